@@ -1,0 +1,10 @@
+//! Processes, signals, files and HTTP. All of the kernel's `unsafe` is here.
+
+#![allow(unsafe_code)]
+
+pub mod cancel;
+pub mod files;
+pub mod http;
+pub mod paths;
+pub mod process;
+pub mod secrets;

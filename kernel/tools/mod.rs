@@ -1,0 +1,1 @@
+//! The six core tools.
