@@ -1,1 +1,43 @@
-//! cancel
+//! A flag that one thread raises and others notice, also in the middle of a wait.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A request to stop. Clones share it, and it is never taken back.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    cancelled: AtomicBool,
+    /// Made for the first waiter. Closing the writing end wakes every one of them.
+    pipe: Mutex<Option<(Arc<PipeReader>, PipeWriter)>>,
+}
+
+impl Cancel {
+    /// Raises the flag and wakes whoever waits on it.
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Ordering::SeqCst);
+        self.0.pipe.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    /// Whether `cancel` has been called on any clone.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.cancelled.load(Ordering::SeqCst)
+    }
+
+    /// A descriptor that is readable from the moment of cancellation, to wait on beside others.
+    pub(crate) fn waker(&self) -> io::Result<Arc<PipeReader>> {
+        let mut pipe = self.0.pipe.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((reader, _)) = &*pipe {
+            return Ok(reader.clone());
+        }
+        let (reader, writer) = io::pipe()?;
+        let reader = Arc::new(reader);
+        if !self.is_cancelled() {
+            *pipe = Some((reader.clone(), writer));
+        }
+        Ok(reader)
+    }
+}

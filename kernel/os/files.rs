@@ -1,1 +1,184 @@
-//! files
+//! Writing a file so that it is wholly old or wholly new, and the same in all but its content.
+
+mod xattrs;
+
+use std::ffi::CString;
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{env, process};
+
+use super::paths;
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Creates a file under a name that nothing in `folder` has.
+pub fn create_unique(folder: &Path, prefix: &str, suffix: &str, mode: u32) -> io::Result<(File, PathBuf)> {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    loop {
+        let number = NEXT.fetch_add(1, Ordering::Relaxed);
+        let path = folder.join(format!("{prefix}{}-{number}{suffix}", process::id()));
+        match OpenOptions::new().read(true).write(true).create_new(true).mode(mode).open(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            result => return Ok((result?, path)),
+        }
+    }
+}
+
+/// Gives `path` this content, creating it and its folders if need be. `new_mode` is for a file that is created.
+pub fn replace(path: &Path, bytes: &[u8], new_mode: Option<u32>) -> io::Result<()> {
+    let path = paths::real(path);
+    let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
+    let old = match fs::metadata(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return create(&path, folder, bytes, new_mode),
+        result => result?,
+    };
+    if !old.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    // A rename asks only the folder, and would go over a file that was made read-only.
+    check_writable(&path)?;
+    if old.nlink() == 1 && swap(&path, folder, bytes, &old)? {
+        return Ok(());
+    }
+    overwrite(&path, folder, bytes)
+}
+
+fn create(path: &Path, folder: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mut draft = Scratch::new(folder, ".tmp", mode.unwrap_or(0o666))?;
+    draft.file.write_all(bytes)?;
+    if let Some(mode) = mode {
+        draft.file.set_permissions(Permissions::from_mode(mode))?;
+    }
+    draft.file.sync_all()?;
+    fs::rename(&draft.path, path)
+}
+
+/// Renames a finished twin over the file. False where no true twin can be put there: the folder is
+/// read-only, the owner is someone else, or the file is a mount point.
+fn swap(path: &Path, folder: &Path, bytes: &[u8], old: &Metadata) -> io::Result<bool> {
+    let mut draft = match Scratch::new(folder, ".tmp", 0o600) {
+        Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+            return Ok(false);
+        }
+        result => result?,
+    };
+    draft.file.write_all(bytes)?;
+    if copy_attributes(path, old, &draft.file).is_err() {
+        return Ok(false);
+    }
+    draft.file.sync_all()?;
+    Ok(fs::rename(&draft.path, path).is_ok())
+}
+
+fn copy_attributes(path: &Path, old: &Metadata, twin: &File) -> io::Result<()> {
+    // A change of owner clears the set-id bits, so the mode comes last.
+    fchown(twin, Some(old.uid()), Some(old.gid()))?;
+    xattrs::copy(&File::open(path)?, twin)?;
+    twin.set_permissions(old.permissions())
+}
+
+/// Writes in place. The old content is on disk under another name until the new is.
+fn overwrite(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().read(true).write(true).open(path)?;
+    let mut backup = Scratch::new(folder, ".backup", 0o600)
+        .or_else(|_| Scratch::new(&env::temp_dir(), ".backup", 0o600))?;
+    io::copy(&mut file, &mut backup.file)?;
+    backup.file.sync_all()?;
+    let Err(error) = fill(&mut file, &mut &*bytes) else { return Ok(()) };
+    if backup.file.rewind().and_then(|()| fill(&mut file, &mut backup.file)).is_ok() {
+        return Err(error);
+    }
+    backup.keep = true;
+    Err(io::Error::new(error.kind(), format!("{error}; its old content is in {}", backup.path.display())))
+}
+
+fn fill(file: &mut File, content: &mut impl io::Read) -> io::Result<()> {
+    file.rewind()?;
+    let length = io::copy(content, file)?;
+    file.set_len(length)?;
+    file.sync_all()
+}
+
+fn check_writable(path: &Path) -> io::Result<()> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: `path` is a NUL-terminated string that outlives the call.
+    if unsafe { libc::access(path.as_ptr(), libc::W_OK) } == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
+}
+
+/// A working file that leaves nothing behind.
+struct Scratch {
+    file: File,
+    path: PathBuf,
+    keep: bool,
+}
+
+impl Scratch {
+    fn new(folder: &Path, suffix: &str, mode: u32) -> io::Result<Self> {
+        let (file, path) = create_unique(folder, ".moonlet-", suffix, mode)?;
+        Ok(Self { file, path, keep: false })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if !self.keep {
+            // After a rename there is nothing left to remove.
+            _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_new_file_gets_its_folders_and_mode() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a/b/key");
+        replace(&path, b"one", Some(0o600)).unwrap();
+        replace(&path, b"two", Some(0o644)).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"two");
+        assert_eq!(fs::metadata(&path).unwrap().mode() & 0o7777, 0o600);
+        assert_eq!(fs::read_dir(folder.path().join("a/b")).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn links_of_both_kinds_survive() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, hard, soft] = ["file", "hard", "soft"].map(|name| folder.path().join(name));
+        fs::write(&file, "a longer text").unwrap();
+        fs::hard_link(&file, &hard).unwrap();
+        symlink("file", &soft).unwrap();
+        replace(&soft, b"short", None).unwrap();
+        assert_eq!(fs::read(&hard).unwrap(), b"short");
+        assert!(soft.is_symlink());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
+
+    #[test]
+    fn extended_attributes_survive_a_rename() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        if xattrs::set(&File::create(&path).unwrap(), c"user.note", b"kept").is_err() {
+            return eprintln!("skipped: this file system has no extended attributes");
+        }
+        let before = fs::metadata(&path).unwrap().ino();
+        replace(&path, b"new", None).unwrap();
+        assert_ne!(fs::metadata(&path).unwrap().ino(), before);
+        assert_eq!(xattrs::get(&File::open(&path).unwrap(), c"user.note").unwrap(), b"kept");
+    }
+}
