@@ -1,0 +1,14 @@
+std = "lua54"
+read_globals = { "moonlet" }
+self = false
+
+-- StyLua wraps code, and leaves long strings alone.
+max_line_length = false
+
+-- A leading underscore says that a name is unused on purpose, as a `<close>` value often is.
+ignore = { "21./_.*" }
+
+-- These build the `moonlet` table and describe it.
+files["kernel"] = { globals = { "moonlet" } }
+files["lua/lib/types.lua"] = { globals = { "moonlet" }, unused = false }
+files["kernel/script/runtime/native.lua"] = { unused = false }
