@@ -1,1 +1,182 @@
-//! http
+//! The one HTTP client. ureq speaks the protocol and keeps connections; we open them ourselves.
+
+mod link;
+mod roots;
+mod route;
+mod tls;
+
+use std::fmt;
+use std::io::{self, Read};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use ureq::http::{HeaderName, HeaderValue, Uri};
+use ureq::{Agent, SendBody};
+
+pub use link::Abort;
+use link::Dialer;
+
+#[derive(Clone, Default)]
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    /// Sent one after the other, and never joined in memory.
+    pub body: Vec<Arc<str>>,
+    /// Refuse a host that resolves to this machine or to a private network.
+    pub public_only: bool,
+    pub abort: Abort,
+}
+
+pub struct Response {
+    pub status: u16,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    /// The connection is kept for the next request once this has been read to its end.
+    pub body: Box<dyn Read + Send>,
+}
+
+/// Why no response came. A status is never an error.
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub message: String,
+    /// Trying again cannot help: a bad URL or certificate, say.
+    pub permanent: bool,
+}
+
+impl Error {
+    fn permanent(message: String) -> Self {
+        Self { message, permanent: true }
+    }
+
+    fn passing(message: String) -> Self {
+        Self { message, permanent: false }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Clones share their kept-alive connections. Nothing is set up before the first request.
+#[derive(Clone, Default)]
+pub struct Client {
+    /// Two pools, so that a `public_only` request never gets a connection that was not judged.
+    agents: Arc<[OnceLock<Agent>; 2]>,
+}
+
+impl Client {
+    /// Blocks until the response's headers are in. Redirects are not followed.
+    pub fn send(&self, request: Request) -> Result<Response, Error> {
+        let agent = self.agents[usize::from(request.public_only)].get_or_init(|| agent(request.public_only));
+        let head = head(&request)?;
+        let host = head.uri().host().unwrap_or_default();
+        loop {
+            let mut pieces = Pieces { rest: &request.body, offset: 0 };
+            let (outcome, reused) = link::exchange(&request.abort, || {
+                if head.headers().contains_key("content-length") {
+                    agent.run(head.clone().map(|()| SendBody::from_reader(&mut pieces)))
+                } else {
+                    agent.run(head.clone())
+                }
+            });
+            match outcome {
+                Ok(response) => return Ok(response.into()),
+                Err(_) if request.abort.is_aborted() => return Err(Error::permanent("cancelled".into())),
+                // The server gave up the kept connection. Each round uses one up, so this ends.
+                Err(ureq::Error::Io(_)) if reused => {}
+                Err(error) => return Err(explain(host, error)),
+            }
+        }
+    }
+}
+
+fn agent(public_only: bool) -> Agent {
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .proxy(None)
+        .allow_non_standard_methods(true)
+        .user_agent(concat!("moonlet/", env!("CARGO_PKG_VERSION")))
+        .max_response_header_size(link::BUFFER_BYTES - 1)
+        .max_idle_age(Duration::from_secs(90))
+        .build();
+    Agent::with_parts(config, Dialer { public_only }, Dialer { public_only })
+}
+
+/// Errors here quote neither the URL nor a header's value, since either may hold a key.
+fn head(request: &Request) -> Result<ureq::http::Request<()>, Error> {
+    let uri = request.url.parse::<Uri>().ok();
+    let uri = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some());
+    let uri = uri.ok_or_else(|| Error::permanent("bad URL: expected one like https://host/path".into()))?;
+    let mut head = ureq::http::Request::builder().method(request.method.to_uppercase().as_str());
+    for (name, value) in &request.headers {
+        let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
+            return Err(Error::permanent(format!("the header {name:?} holds a character that HTTP forbids")));
+        };
+        if name != "content-length" {
+            head = head.header(name, value);
+        }
+    }
+    let length: usize = request.body.iter().map(|piece| piece.len()).sum();
+    if length > 0 || ["POST", "PUT", "PATCH"].iter().any(|verb| request.method.eq_ignore_ascii_case(verb)) {
+        head = head.header("content-length", length);
+    }
+    head.uri(uri).body(()).map_err(|error| Error::permanent(format!("bad request: {error}")))
+}
+
+fn explain(host: &str, error: ureq::Error) -> Error {
+    match error {
+        ureq::Error::Other(other) => match other.downcast::<Error>() {
+            Ok(ours) => *ours,
+            Err(other) => Error::passing(format!("{host}: {other}")),
+        },
+        ureq::Error::Io(error) => Error::passing(format!("the connection to {host} broke: {error}")),
+        ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::LargeResponseHeader(..) => {
+            Error::permanent(format!("{host}: {error}"))
+        }
+        _ => Error::passing(format!("{host}: {error}")),
+    }
+}
+
+impl From<ureq::http::Response<ureq::Body>> for Response {
+    fn from(response: ureq::http::Response<ureq::Body>) -> Self {
+        let (head, body) = response.into_parts();
+        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        Self {
+            status: head.status.as_u16(),
+            headers: head.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect(),
+            body: Box::new(body.into_reader()),
+        }
+    }
+}
+
+/// Reads a body's pieces as one stream, filling each buffer so that small pieces share a write.
+struct Pieces<'a> {
+    rest: &'a [Arc<str>],
+    offset: usize,
+}
+
+impl Read for Pieces<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while let [piece, later @ ..] = self.rest
+            && filled < buffer.len()
+        {
+            let count = (&piece.as_bytes()[self.offset..]).read(&mut buffer[filled..])?;
+            filled += count;
+            self.offset += count;
+            if self.offset == piece.len() {
+                (self.rest, self.offset) = (later, 0);
+            }
+        }
+        Ok(filled)
+    }
+}
+
+#[cfg(test)]
+mod tests;

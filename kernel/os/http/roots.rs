@@ -1,0 +1,117 @@
+//! Which certificate authorities are trusted. A source is read only when those before it did not do.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+
+/// Debian and Alpine, Fedora, openSUSE, macOS and the BSDs.
+const SYSTEM_BUNDLES: [&str; 4] = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+];
+
+static NAMED_FILE: LazyLock<RootCertStore> = LazyLock::new(|| load(named_file()));
+static SYSTEM: LazyLock<RootCertStore> =
+    LazyLock::new(|| load(SYSTEM_BUNDLES.iter().map(PathBuf::from).find(|path| path.exists())));
+static FOLDERS: LazyLock<RootCertStore> = LazyLock::new(|| {
+    let folders = env::var_os("SSL_CERT_DIR").unwrap_or_else(|| "/etc/ssl/certs".into());
+    load(env::split_paths(&folders).flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path()))
+});
+
+fn named_file() -> Option<PathBuf> {
+    env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// What to do about a certificate that was refused.
+pub fn advice() -> String {
+    match named_file() {
+        Some(path) if NAMED_FILE.is_empty() => {
+            format!("SSL_CERT_FILE names {}, where no PEM certificate could be read", path.display())
+        }
+        _ => "if a private authority signed it, set SSL_CERT_FILE to that authority's PEM file".into(),
+    }
+}
+
+fn load(paths: impl IntoIterator<Item = PathBuf>) -> RootCertStore {
+    let mut store = RootCertStore::empty();
+    for path in paths {
+        add_file(&mut store, &path);
+    }
+    store
+}
+
+/// rustls's PEM reader decodes in constant time, which public certificates have no need of.
+fn add_file(store: &mut RootCertStore, path: &Path) {
+    let Ok(pem) = fs::read(path) else { return };
+    const BEGIN: &[u8] = b"-----BEGIN CERTIFICATE-----";
+    store.add_parsable_certificates(memchr::memmem::find_iter(&pem, BEGIN).filter_map(|start| {
+        let rest = &pem[start + BEGIN.len()..];
+        let mut encoded = rest[..memchr::memchr(b'-', rest)?].to_vec();
+        encoded.retain(|byte| !byte.is_ascii_whitespace());
+        BASE64_STANDARD.decode(encoded).ok().map(CertificateDer::from)
+    }));
+}
+
+/// rustls's usual checks, against one source of roots after another.
+#[derive(Debug)]
+pub struct Verifier(WebPkiSupportedAlgorithms);
+
+impl Verifier {
+    pub fn new(algorithms: WebPkiSupportedAlgorithms) -> Self {
+        Self(algorithms)
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let leaf = ParsedCertificate::try_from(leaf)?;
+        let mut refusal = CertificateError::UnknownIssuer.into();
+        for roots in [&NAMED_FILE, &SYSTEM, &FOLDERS] {
+            match verify_server_cert_signed_by_trust_anchor(&leaf, roots, intermediates, now, self.0.all) {
+                Ok(()) => return verify_server_name(&leaf, name).map(|()| ServerCertVerified::assertion()),
+                Err(Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {}
+                Err(more_telling) => refusal = more_telling,
+            }
+        }
+        Err(refusal)
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        verify_tls12_signature(message, certificate, signature, &self.0)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        verify_tls13_signature(message, certificate, signature, &self.0)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.0.supported_schemes()
+    }
+}
