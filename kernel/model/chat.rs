@@ -1,0 +1,249 @@
+//! OpenAI's Chat Completions, and the many servers that follow it more or less.
+
+use serde_json::{Value, json};
+
+use super::body::{Body, IMAGE_NOTE, arguments};
+use super::decoder::Protocol;
+use super::draft::{Draft, RawCall, append, arguments_text, count, list, pick, string};
+use super::replay::{self, Part};
+use super::{Failure, Model};
+use crate::agent::{Image, Message, Prompt, Reply, Stop, Text, Usage};
+
+const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
+
+pub fn request(model: &Model, mut fields: Value, prompt: &Prompt, messages: &[&Message]) -> Body {
+    fields["stream_options"] = json!({ "include_usage": true });
+    if let Some(cap) = model.max_output {
+        fields[&model.max_output_field] = cap.into();
+    }
+    let mut body = Body::open(fields, &model.extra);
+    if !prompt.tools.is_empty() {
+        body.raw(r#","tools":["#);
+        for tool in &prompt.tools {
+            body.item(r#"{"type":"function","function":{"name":"#).string(&tool.name);
+            body.raw(r#","description":"#).string(&tool.description);
+            body.raw(r#","parameters":"#).value(&tool.schema).raw("}}");
+        }
+        body.raw("]");
+    }
+    body.raw(r#","messages":["#);
+    if !prompt.system.is_empty() {
+        body.item(r#"{"role":"system","content":"#).text(&prompt.system).raw("}");
+    }
+    // A tool's message holds only text, so its pictures follow the last result.
+    let mut pictures = Vec::new();
+    for (at, message) in messages.iter().enumerate() {
+        match message {
+            Message::User(user) => write_user(&mut body, model, &user.text, &Vec::from_iter(&user.images)),
+            Message::Reply(reply) => write_reply(&mut body, model, reply),
+            Message::Result(result) => {
+                body.item(r#"{"role":"tool","tool_call_id":"#).string(&result.id);
+                body.raw(r#","content":"#).content(&result.text).raw("}");
+                pictures.extend(&result.images);
+                if !pictures.is_empty() && !matches!(messages.get(at + 1), Some(Message::Result(_))) {
+                    write_user(&mut body, model, &Text::new("Pictures from the results above:"), &pictures);
+                    pictures.clear();
+                }
+            }
+        }
+    }
+    body.raw("]}");
+    body
+}
+
+fn write_user(body: &mut Body, model: &Model, text: &Text, images: &[&Image]) {
+    body.item(r#"{"role":"user","content":"#);
+    if images.is_empty() {
+        body.content(text).raw("}");
+    } else if model.takes_images {
+        body.raw(r#"[{"type":"text","text":"#).content(text).raw("}");
+        for image in images {
+            body.item(r#"{"type":"image_url","image_url":{"url":"#).data_url(image).raw("}}");
+        }
+        body.raw("]}");
+    } else {
+        // A server without pictures may not know lists of parts either.
+        body.string(&format!("{}\n{IMAGE_NOTE}", text.decode())).raw("}");
+    }
+}
+
+fn write_reply(body: &mut Body, model: &Model, reply: &Reply) {
+    let parts = replay::parts(reply, model.replay(reply));
+    let thought = match parts.first() {
+        None => return,
+        Some(Part::Reasoning(thought)) => thought,
+        Some(_) => &Value::Null,
+    };
+    body.item(r#"{"role":"assistant","content":"#).text(&reply.text).fields(thought, &["reasoning_details"]);
+    let came_in = thought["field"].as_str();
+    if let Some(field) = model.reasoning_field.as_deref().or(came_in) {
+        body.raw(",").string(field).raw(":");
+        if came_in.is_some() {
+            body.text(&reply.reasoning)
+        } else {
+            body.string("")
+        };
+    }
+    if !reply.calls.is_empty() {
+        body.raw(r#","tool_calls":["#);
+        let mut default_extra = model.default_call_extra.as_ref();
+        for part in &parts {
+            let Part::Call(call, fields) = part else { continue };
+            body.item(r#"{"id":"#).string(&call.id).raw(r#","type":"function","function":{"name":"#);
+            body.string(&call.name).raw(r#","arguments":"#).string(&arguments(&call.args)).raw("}");
+            if let Some(extra) = fields.get("extra_content").or(default_extra.take()) {
+                body.raw(r#","extra_content":"#).value(extra);
+            }
+            body.raw("}");
+        }
+        body.raw("]");
+    }
+    body.raw("}");
+}
+
+#[derive(Default)]
+pub struct Stream {
+    calls: Vec<OpenCall>,
+    reasoning_field: Option<&'static str>,
+    reasoning_details: Vec<Value>,
+    refused: bool,
+}
+
+#[derive(Default)]
+struct OpenCall {
+    index: Option<u64>,
+    call: RawCall,
+    fields: Value,
+}
+
+impl Protocol for Stream {
+    fn event(&mut self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        let choice = &event["choices"][0];
+        self.take(choice.get("delta").unwrap_or(&choice["message"]), draft)?;
+        for usage in [&event["x_groq"]["usage"], &choice["usage"], &event["usage"]] {
+            if usage.get("prompt_tokens").is_some() {
+                draft.usage = read_usage(usage);
+            }
+        }
+        match string(&choice["finish_reason"]) {
+            "" => Ok(()),
+            _ if self.refused => draft.stop_for("refusal"),
+            // Some servers follow the true reason with a plain "stop".
+            _ if draft.stop.is_some_and(|stop| stop != Stop::End) => Ok(()),
+            reason => draft.stop_for(reason),
+        }
+    }
+
+    fn whole(&mut self, body: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        self.event(body, draft)?;
+        if body["choices"][0]["message"].is_object() {
+            draft.stop.get_or_insert(Stop::End);
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>, draft: &mut Draft) {
+        let details = Some(self.reasoning_details).filter(|details| !details.is_empty());
+        let thought = json!({ "field": self.reasoning_field, "reasoning_details": details });
+        draft.slots.push(replay::reasoning_slot(pick(&thought, &["field", "reasoning_details"])));
+        for open in self.calls {
+            draft.slots.push(replay::call_slot(open.fields));
+            draft.calls.push(open.call);
+        }
+    }
+}
+
+impl Stream {
+    fn take(&mut self, delta: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        if let Some(field) = REASONING_FIELDS.into_iter().find(|field| !string(&delta[field]).is_empty()) {
+            self.reasoning_field.get_or_insert(field);
+            draft.add_reasoning(string(&delta[field]));
+        }
+        for detail in list(&delta["reasoning_details"]) {
+            self.take_detail(detail, draft);
+        }
+        draft.add_text(string(&delta["content"]));
+        for part in list(&delta["content"]) {
+            draft.add_text(string(&part["text"]));
+        }
+        draft.add_text(string(&delta["refusal"]));
+        self.refused |= !string(&delta["refusal"]).is_empty();
+        for piece in list(&delta["tool_calls"]) {
+            self.take_call(piece, draft);
+            draft.check_size()?;
+        }
+        if delta["function_call"].is_object() {
+            self.take_call(&json!({ "function": delta["function_call"] }), draft);
+        }
+        Ok(())
+    }
+
+    /// OpenRouter streams readable reasoning in pieces, and wants it back joined.
+    fn take_detail(&mut self, detail: &Value, draft: &mut Draft) {
+        let key = string(&detail["type"])
+            .strip_prefix("reasoning.")
+            .filter(|key| ["text", "summary"].contains(key));
+        let same = |last: &&mut Value| last["type"] == detail["type"] && last["index"] == detail["index"];
+        let (Some(key), Some(last)) = (key, self.reasoning_details.last_mut().filter(same)) else {
+            draft.charge_part(detail);
+            return self.reasoning_details.push(detail.clone());
+        };
+        draft.charge(string(&detail[key]).len());
+        append(last, key, string(&detail[key]));
+        if !string(&detail["signature"]).is_empty() {
+            last["signature"] = detail["signature"].clone();
+        }
+    }
+
+    /// Servers repeat, omit and blank out `index`, `id` and `name` in every combination.
+    fn take_call(&mut self, piece: &Value, draft: &mut Draft) {
+        let (index, id, name) =
+            (piece["index"].as_u64(), string(&piece["id"]), string(&piece["function"]["name"]));
+        let arguments = arguments_text(&piece["function"]["arguments"]);
+        let same_index = |open: &OpenCall| index.is_none() || open.index.is_none() || open.index == index;
+        let by_id =
+            self.calls.iter().rposition(|open| !id.is_empty() && open.call.id == id && same_index(open));
+        let continued = by_id.or_else(|| self.calls.iter().rposition(same_index)).filter(|at| {
+            let known = &self.calls[*at].call;
+            if name.is_empty() || known.name.is_empty() {
+                return true;
+            }
+            let other_id = !id.is_empty() && !known.id.is_empty() && known.id != id;
+            let starts_over = name != known.name || arguments.trim_start().starts_with('{');
+            !(other_id || starts_over && serde_json::from_str::<Value>(&known.arguments).is_ok())
+        });
+        let at = continued.unwrap_or_else(|| {
+            draft.charge_part(&json!([id, name]));
+            self.calls.push(OpenCall { index, ..OpenCall::default() });
+            self.calls.len() - 1
+        });
+        let OpenCall { call, fields, .. } = &mut self.calls[at];
+        for (known, given) in [(&mut call.id, id), (&mut call.name, name)] {
+            if known.is_empty() {
+                draft.charge(given.len());
+                known.push_str(given);
+            }
+        }
+        draft.charge(arguments.len());
+        call.arguments.push_str(&arguments);
+        if piece["extra_content"].is_object() {
+            *fields = pick(piece, &["extra_content"]);
+            draft.charge(fields.to_string().len());
+        }
+    }
+}
+
+fn read_usage(usage: &Value) -> Usage {
+    let details = &usage["prompt_tokens_details"];
+    let cached = [&details["cached_tokens"], &usage["prompt_cache_hit_tokens"], &usage["cached_tokens"]];
+    let input_tokens = count(&usage["prompt_tokens"]).unwrap_or(0);
+    // Gemini leaves reasoning out of the completion's count, but not out of the total or the bill.
+    let beyond_input = count(&usage["total_tokens"]).unwrap_or(0).saturating_sub(input_tokens);
+    Usage {
+        input_tokens,
+        cached_tokens: cached.into_iter().filter_map(count).max().unwrap_or(0),
+        cache_write_tokens: count(&details["cache_write_tokens"]).unwrap_or(0),
+        output_tokens: count(&usage["completion_tokens"]).unwrap_or(0).max(beyond_input),
+        cost_usd: usage["cost"].as_f64().filter(|cost| *cost >= 0.0),
+    }
+}

@@ -1,0 +1,205 @@
+//! A reply while it arrives, in terms common to the three protocols.
+
+use std::mem;
+
+use serde_json::{Map, Value};
+
+use super::think::ThinkSplitter;
+use super::{Failure, FailureKind};
+use crate::agent::{Call, Reply, Stop, Text, Usage, clip};
+
+/// For one event, and for all that a reply holds.
+pub const MAX_BYTES: usize = 8 << 20;
+/// Calls and blocks of one reply.
+const MAX_PARTS: usize = 1024;
+
+pub fn too_large() -> Failure {
+    let limits = format!("{} MiB or {MAX_PARTS} calls and blocks", MAX_BYTES >> 20);
+    Failure::new(FailureKind::Invalid, format!("the server's reply is over the limit of {limits}"))
+}
+
+/// A piece of the reply, for showing as it comes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Delta {
+    Text(String),
+    Reasoning(String),
+}
+
+#[derive(Default)]
+pub struct RawCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+    /// The server never said that it was whole.
+    pub unfinished: bool,
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub calls: Vec<RawCall>,
+    /// See `replay`.
+    pub slots: Vec<Value>,
+    pub usage: Usage,
+    /// Set when the server says that the reply is over. Without it there is no reply.
+    pub stop: Option<Stop>,
+    /// Nothing more will come, not even usage.
+    pub done: bool,
+    text: String,
+    reasoning: String,
+    think: ThinkSplitter,
+    deltas: Vec<Delta>,
+    bytes: usize,
+    parts: usize,
+}
+
+impl Draft {
+    pub fn add_text(&mut self, text: &str) {
+        self.bytes += text.len();
+        self.think.push(text, &mut self.deltas);
+    }
+
+    pub fn add_reasoning(&mut self, text: &str) {
+        self.bytes += text.len();
+        self.deltas.push(Delta::Reasoning(text.into()));
+    }
+
+    /// Counts what a protocol holds on to towards the limits.
+    pub fn charge(&mut self, bytes: usize) {
+        self.bytes += bytes;
+    }
+
+    pub fn charge_part(&mut self, part: &Value) {
+        self.parts += 1;
+        self.bytes += part.to_string().len();
+    }
+
+    pub fn check_size(&self) -> Result<(), Failure> {
+        if self.bytes > MAX_BYTES || self.parts > MAX_PARTS { Err(too_large()) } else { Ok(()) }
+    }
+
+    /// Takes in a stop reason of any of the protocols.
+    pub fn stop_for(&mut self, reason: &str) -> Result<(), Failure> {
+        let failure = |kind| Err(Failure::new(kind, format!("the server ended the reply with {reason:?}")));
+        self.stop = Some(match reason {
+            "model_context_window_exceeded" if self.bytes == 0 => return failure(FailureKind::Overflow),
+            "error"
+            | "abort"
+            | "network_error"
+            | "insufficient_system_resource"
+            | "schema_enforcement_failed" => {
+                return failure(FailureKind::Transient);
+            }
+            "length" | "max_tokens" | "pause_turn" | "model_context_window_exceeded" => Stop::Length,
+            "content_filter" | "refusal" | "sensitive" => Stop::Refusal,
+            _ => Stop::End,
+        });
+        Ok(())
+    }
+
+    pub fn take_deltas(&mut self) -> Vec<Delta> {
+        if self.stop.is_some() {
+            self.think.flush(&mut self.deltas);
+        }
+        self.deltas.retain(|delta| {
+            let (whole, piece) = match delta {
+                Delta::Text(piece) => (&mut self.text, piece),
+                Delta::Reasoning(piece) => (&mut self.reasoning, piece),
+            };
+            whole.push_str(piece);
+            !piece.is_empty()
+        });
+        mem::take(&mut self.deltas)
+    }
+
+    pub fn into_reply(mut self, stop: Stop, origin: String) -> Reply {
+        self.take_deltas();
+        // Slots that hold only places say nothing that the reply does not.
+        let holds_something = |slot: &Value| {
+            ["reasoning", "text", "call"]
+                .iter()
+                .any(|kind| slot[kind].as_object().is_some_and(|it| !it.is_empty()))
+        };
+        Reply {
+            text: Text::new(&self.text),
+            reasoning: Text::new(&self.reasoning),
+            calls: self.calls.into_iter().map(|call| call.parse(stop)).collect(),
+            stop,
+            usage: self.usage,
+            origin,
+            replay: self.slots.iter().any(holds_something).then_some(Value::Array(self.slots)),
+        }
+    }
+}
+
+impl RawCall {
+    fn parse(self, stop: Stop) -> Call {
+        const CUT_OFF: &str =
+            "The call was cut off, so it did not run. Send it again, in smaller parts if it is long.";
+        let (args, fault) = match parse_arguments(&self.arguments) {
+            Ok(args) => (args, None),
+            Err(error) if error.is_eof() => (Map::new(), Some(CUT_OFF.into())),
+            Err(error) => {
+                let why = clip(&error.to_string(), 200).to_owned();
+                (
+                    Map::new(),
+                    Some(format!(
+                        "The arguments are not a valid JSON object ({why}), so the call did not run."
+                    )),
+                )
+            }
+        };
+        let error = match stop {
+            Stop::Refusal => Some("The provider stopped this reply, so the call did not run.".into()),
+            _ if stop == Stop::Length || self.unfinished => Some(CUT_OFF.into()),
+            _ => fault,
+        };
+        // A nameless call could not be sent back.
+        let name = if self.name.is_empty() { "unnamed".into() } else { self.name };
+        Call { id: self.id, name, args, error }
+    }
+}
+
+fn parse_arguments(json: &str) -> serde_json::Result<Map<String, Value>> {
+    match json.trim() {
+        "" | "null" => Ok(Map::new()),
+        // Small models sometimes encode them twice.
+        quoted if quoted.starts_with('"') => serde_json::from_str(&serde_json::from_str::<String>(quoted)?),
+        json => serde_json::from_str(json),
+    }
+}
+
+/// A string field, where `null` and absent mean empty.
+pub fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A token count, held to a size at which sums cannot overflow.
+pub fn count(value: &Value) -> Option<u64> {
+    value.as_f64().map(|count| u64::from(count as u32))
+}
+
+/// Arguments are JSON text in a string, or on some servers the object itself.
+pub fn arguments_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Those of `keys` that `object` has.
+pub fn pick(object: &Value, keys: &[&str]) -> Value {
+    keys.iter().filter(|key| !object[key].is_null()).map(|key| (*key, object[key].clone())).collect()
+}
+
+/// Extends a string field of `object`.
+pub fn append(object: &mut Value, key: &str, piece: &str) {
+    match object.get_mut(key) {
+        Some(Value::String(text)) => text.push_str(piece),
+        _ => drop(object.as_object_mut().map(|object| object.insert(key.into(), piece.into()))),
+    }
+}

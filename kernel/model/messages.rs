@@ -1,0 +1,224 @@
+//! Anthropic's Messages.
+
+use serde_json::{Value, json};
+
+use super::body::{Body, IMAGE_NOTE, arguments};
+use super::decoder::Protocol;
+use super::draft::{Draft, RawCall, append, arguments_text, count, list, string};
+use super::replay::{self, Part};
+use super::{Failure, Model};
+use crate::agent::{Image, Message, Prompt, Reply, Text, ToolResult};
+
+/// The protocol demands a cap; every model takes this one.
+const DEFAULT_MAX_OUTPUT: u64 = 8192;
+
+pub fn request(model: &Model, mut fields: Value, prompt: &Prompt, messages: &[&Message]) -> Body {
+    fields["max_tokens"] = model.max_output.unwrap_or(DEFAULT_MAX_OUTPUT).into();
+    // At the top level the marker follows the end of the history, so no earlier byte has to change.
+    fields["cache_control"] = json!({ "type": "ephemeral" });
+    let mut body = Body::open(fields, &model.extra);
+    if !prompt.tools.is_empty() {
+        body.raw(r#","tools":["#);
+        for tool in &prompt.tools {
+            body.item(r#"{"name":"#).string(&tool.name).raw(r#","description":"#).string(&tool.description);
+            body.raw(r#","input_schema":"#).value(&input_schema(&tool.schema)).raw("}");
+        }
+        body.raw("]");
+    }
+    if !prompt.system.is_empty() {
+        // This marker lets other sessions, and this one after a compaction, share the cached start.
+        let marker = model.extra.get("cache_control").filter(|marker| marker.is_object());
+        body.raw(r#","system":[{"type":"text","text":"#).content(&prompt.system).raw(r#","cache_control":"#);
+        body.value(marker.unwrap_or(&json!({ "type": "ephemeral" }))).raw("}]");
+    }
+    body.raw(r#","messages":["#);
+    for run in messages.chunk_by(|a, b| matches!((a, b), (Message::Result(_), Message::Result(_)))) {
+        if let Message::Reply(reply) = run[0] {
+            write_reply(&mut body, model, reply);
+            continue;
+        }
+        body.item(r#"{"role":"user","content":["#);
+        for message in run {
+            match message {
+                Message::User(user) => write_blocks(&mut body, model, &user.text, &user.images),
+                Message::Result(result) => write_result(&mut body, model, result),
+                Message::Reply(_) => {}
+            }
+        }
+        body.raw("]}");
+    }
+    body.raw("]}");
+    body
+}
+
+/// A schema must be a plain object at its root.
+fn input_schema(schema: &Value) -> Value {
+    let mut schema = schema.as_object().cloned().unwrap_or_default();
+    schema.retain(|key, _| !matches!(key.as_str(), "anyOf" | "oneOf" | "allOf"));
+    schema.insert("type".into(), "object".into());
+    schema.into()
+}
+
+fn write_blocks(body: &mut Body, model: &Model, text: &Text, images: &[Image]) {
+    body.item(r#"{"type":"text","text":"#).content(text).raw("}");
+    for image in images {
+        if model.takes_images {
+            body.item(r#"{"type":"image","source":{"type":"base64","media_type":"#).string(&image.media_type);
+            body.raw(r#","data":"#).text(&image.data).raw("}}");
+        } else {
+            body.item(r#"{"type":"text","text":"#).string(IMAGE_NOTE).raw("}");
+        }
+    }
+}
+
+fn write_result(body: &mut Body, model: &Model, result: &ToolResult) {
+    body.item(r#"{"type":"tool_result","tool_use_id":"#).string(&result.id);
+    if result.is_error {
+        // An error may hold only text.
+        body.raw(r#","is_error":true,"content":"#).content(&result.text).raw("}");
+    } else if result.images.is_empty() {
+        body.raw(r#","content":"#).content(&result.text).raw("}");
+    } else {
+        write_blocks(body.raw(r#","content":["#), model, &result.text, &result.images);
+        body.raw("]}");
+    }
+}
+
+fn write_reply(body: &mut Body, model: &Model, reply: &Reply) {
+    let parts = replay::parts(reply, model.replay(reply));
+    if parts.is_empty() {
+        return;
+    }
+    body.item(r#"{"role":"assistant","content":["#);
+    for part in parts {
+        match part {
+            Part::Reasoning(block) => body.item("").value(block),
+            Part::Text(text, _) => body.item(r#"{"type":"text","text":"#).text(&text).raw("}"),
+            Part::Call(call, _) => {
+                body.item(r#"{"type":"tool_use","id":"#)
+                    .string(&call.id)
+                    .raw(r#","name":"#)
+                    .string(&call.name);
+                body.raw(r#","input":"#).raw(&arguments(&call.args)).raw("}")
+            }
+        };
+    }
+    body.raw("]}");
+}
+
+#[derive(Default)]
+pub struct Stream {
+    blocks: Vec<Block>,
+    stop_reason: String,
+    /// The prompt's tokens that were neither read from the cache nor written to it.
+    fresh_tokens: u64,
+}
+
+struct Block {
+    index: Option<u64>,
+    /// As it opened, with its thinking and signature filled in since.
+    start: Value,
+    text_bytes: usize,
+    arguments: String,
+}
+
+impl Protocol for Stream {
+    fn event(&mut self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        match string(&event["type"]) {
+            "message_start" => self.take_usage(&event["message"]["usage"], draft),
+            "content_block_start" => self.open(event["index"].as_u64(), &event["content_block"], draft),
+            "content_block_delta" => self.extend(event["index"].as_u64(), &event["delta"], draft),
+            "message_delta" => self.take_ending(&event["delta"], &event["usage"], draft),
+            "message_stop" => {
+                draft.done = true;
+                return draft.stop_for(&self.stop_reason);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn whole(&mut self, body: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        if !body["content"].is_array() {
+            return Ok(());
+        }
+        list(&body["content"]).iter().for_each(|block| self.open(None, block, draft));
+        self.take_ending(body, &body["usage"], draft);
+        draft.stop_for(&self.stop_reason)
+    }
+
+    fn finish(self: Box<Self>, draft: &mut Draft) {
+        for Block { start, text_bytes, arguments, .. } in self.blocks {
+            match string(&start["type"]) {
+                "text" => draft.slots.push(replay::text_slot(json!({}), text_bytes)),
+                "thinking" if string(&start["signature"]).is_empty() => {}
+                "thinking" | "redacted_thinking" => draft.slots.push(replay::reasoning_slot(start)),
+                "tool_use" => {
+                    let arguments =
+                        if arguments.is_empty() { arguments_text(&start["input"]) } else { arguments };
+                    let (id, name) = (string(&start["id"]).into(), string(&start["name"]).into());
+                    draft.calls.push(RawCall { id, name, arguments, unfinished: false });
+                    draft.slots.push(replay::call_slot(json!({})));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Stream {
+    fn open(&mut self, index: Option<u64>, start: &Value, draft: &mut Draft) {
+        let text = string(&start["text"]);
+        draft.charge_part(start);
+        draft.add_text(text);
+        draft.add_reasoning(string(&start["thinking"]));
+        self.blocks.push(Block {
+            index,
+            start: start.clone(),
+            text_bytes: text.len(),
+            arguments: String::new(),
+        });
+    }
+
+    fn extend(&mut self, index: Option<u64>, delta: &Value, draft: &mut Draft) {
+        let [text, thinking, signature, json] =
+            ["text", "thinking", "signature", "partial_json"].map(|key| string(&delta[key]));
+        draft.add_text(text);
+        draft.add_reasoning(thinking);
+        draft.charge(signature.len() + json.len());
+        let Some(block) = self.blocks.iter_mut().rfind(|block| index.is_none() || block.index == index)
+        else {
+            return;
+        };
+        block.text_bytes += text.len();
+        block.arguments.push_str(json);
+        if block.start["type"] == "thinking" {
+            append(&mut block.start, "thinking", thinking);
+            append(&mut block.start, "signature", signature);
+        }
+    }
+
+    fn take_ending(&mut self, ending: &Value, usage: &Value, draft: &mut Draft) {
+        if let Some(reason) = ending["stop_reason"].as_str() {
+            self.stop_reason = reason.into();
+        }
+        if self.stop_reason == "refusal" {
+            draft.add_text(string(&ending["stop_details"]["explanation"]));
+        }
+        self.take_usage(usage, draft);
+    }
+
+    /// Counts are totals so far, and each may be missing.
+    fn take_usage(&mut self, report: &Value, draft: &mut Draft) {
+        let usage = &mut draft.usage;
+        for (key, total) in [
+            ("input_tokens", &mut self.fresh_tokens),
+            ("cache_read_input_tokens", &mut usage.cached_tokens),
+            ("cache_creation_input_tokens", &mut usage.cache_write_tokens),
+            ("output_tokens", &mut usage.output_tokens),
+        ] {
+            *total = count(&report[key]).unwrap_or(*total);
+        }
+        usage.input_tokens = self.fresh_tokens + usage.cached_tokens + usage.cache_write_tokens;
+    }
+}
