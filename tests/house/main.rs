@@ -1,0 +1,8 @@
+//! The rules of the house: how the kernel is layered, what it depends on, and that the harness can be trusted.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod dependencies;
+mod harness;
+mod layers;
