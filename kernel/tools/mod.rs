@@ -1,1 +1,196 @@
-//! The six core tools.
+//! The six core tools, a file each, and what they share.
+
+pub mod bash;
+mod change;
+pub mod diff;
+mod edit_file;
+mod encoding;
+pub mod glob;
+mod grep;
+pub mod image;
+mod lines;
+mod list_dir;
+mod read_file;
+pub mod schema;
+mod spill;
+mod stamp;
+mod target;
+pub mod walk;
+mod write_file;
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+
+use crate::agent::{Image, ToolSpec, clip};
+use crate::os::cancel::Cancel;
+use crate::os::secrets::Secrets;
+pub use spill::Spill;
+
+pub struct CoreTool {
+    pub spec: ToolSpec,
+    pub readonly: bool,
+}
+
+/// What one call may use. The tools keep no state of their own.
+pub struct Context {
+    pub workspace: PathBuf,
+    /// From the agent's last read or write of this call's path.
+    pub stamp: Option<String>,
+    /// Absolute globs, in the style of `.gitignore`, that `grep` and `list_dir` leave out.
+    pub hidden: Vec<String>,
+    /// The most bytes of text that a result may have.
+    pub output_limit: usize,
+    pub cancel: Cancel,
+    pub spill: Spill,
+    pub secrets: Secrets,
+    /// Gets a command's new output while it runs.
+    pub progress: Box<dyn Fn(String) + Send + Sync>,
+}
+
+#[derive(Debug, Default)]
+pub struct Output {
+    pub text: String,
+    pub is_error: bool,
+    pub images: Vec<Image>,
+    /// For the screen, not the model.
+    pub details: Option<Value>,
+    /// Identifies the content that the agent has now seen or written.
+    pub stamp: Option<String>,
+}
+
+type Args = Map<String, Value>;
+
+/// The error is a message for the model.
+type Outcome<T = Output> = Result<T, String>;
+
+const CANCELLED: &str = "Cancelled.";
+
+/// Every request carries these, so each word has to earn its place.
+pub fn all() -> Vec<CoreTool> {
+    let tool = |name: &str, readonly, description: &str, required: usize, parameters: &[(&str, &str)]| {
+        let properties: Args =
+            parameters.iter().map(|(name, kind)| (name.to_string(), json!({ "type": kind }))).collect();
+        let mut schema = json!({ "type": "object", "properties": properties });
+        if required > 0 {
+            schema["required"] = parameters[..required].iter().map(|(name, _)| *name).collect();
+        }
+        CoreTool { spec: ToolSpec { name: name.into(), description: description.into(), schema }, readonly }
+    };
+    let (path, glob) = (("path", "string"), ("glob", "string"));
+    vec![
+        tool(
+            "bash",
+            false,
+            "Run a command in a new shell in the workspace, with no stdin. timeout: seconds (default 120).",
+            1,
+            &[("command", "string"), ("timeout", "number"), ("background", "boolean")],
+        ),
+        tool(
+            "read_file",
+            true,
+            "Read an image, or text as numbered lines. offset: first line, from 1.",
+            1,
+            &[path, ("offset", "integer"), ("limit", "integer")],
+        ),
+        tool(
+            "write_file",
+            false,
+            "Create a file, or overwrite one you have read.",
+            2,
+            &[path, ("content", "string")],
+        ),
+        tool(
+            "edit_file",
+            false,
+            "Replace exact text in a file you have read. old_string must be unique unless replace_all.",
+            3,
+            &[path, ("old_string", "string"), ("new_string", "string"), ("replace_all", "boolean")],
+        ),
+        tool(
+            "grep",
+            true,
+            "Search files by regex, skipping git-ignored ones.",
+            1,
+            &[
+                ("pattern", "string"),
+                path,
+                glob,
+                ("ignore_case", "boolean"),
+                ("context", "integer"),
+                ("files_only", "boolean"),
+            ],
+        ),
+        tool(
+            "list_dir",
+            true,
+            "List files recursively, or find them by glob.",
+            0,
+            &[path, glob, ("depth", "integer")],
+        ),
+    ]
+}
+
+/// Runs one of the five file tools, blocking. `bash` comes in two halves: see its module.
+pub fn run(name: &str, args: &Args, context: &Context) -> Output {
+    let outcome = match name {
+        "read_file" => read_file::run(args, context),
+        "write_file" => write_file::plan(args, context).and_then(|change| change.apply(context)),
+        "edit_file" => edit_file::plan(args, context).and_then(|change| change.apply(context)),
+        "grep" => grep::run(args, context),
+        "list_dir" => list_dir::run(args, context),
+        _ => Err(format!("There is no file tool named {name}.")),
+    };
+    let mut output = outcome.unwrap_or_else(|text| Output { text, is_error: true, ..Output::default() });
+    output.text.truncate(clip(&output.text, context.output_limit).len());
+    output
+}
+
+/// The details that a writer would give, with nothing written. `None` if the call would fail.
+pub fn preview(name: &str, args: &Args, context: &Context) -> Option<Value> {
+    let change = match name {
+        "write_file" => write_file::plan(args, context),
+        "edit_file" => edit_file::plan(args, context),
+        _ => return None,
+    };
+    change.ok().map(|change| change.details(context))
+}
+
+/// Reading arguments that have passed the schema.
+trait Arguments {
+    fn required(&self, name: &str) -> Outcome<&str>;
+    /// Models that must fill in every field send an empty string for none.
+    fn optional(&self, name: &str) -> Option<&str>;
+    /// Likewise, zero counts as none.
+    fn count(&self, name: &str) -> Outcome<Option<usize>>;
+    fn flag(&self, name: &str) -> bool;
+}
+
+impl Arguments for Args {
+    fn required(&self, name: &str) -> Outcome<&str> {
+        self.get(name).and_then(Value::as_str).ok_or_else(|| format!("{name} must be a string."))
+    }
+
+    fn optional(&self, name: &str) -> Option<&str> {
+        self.get(name).and_then(Value::as_str).filter(|text| !text.is_empty())
+    }
+
+    fn count(&self, name: &str) -> Outcome<Option<usize>> {
+        match self.get(name).and_then(Value::as_f64) {
+            Some(number) if number < 0.0 => Err(format!("{name} cannot be negative.")),
+            number => Ok(number.map(|number| number as usize).filter(|&count| count > 0)),
+        }
+    }
+
+    fn flag(&self, name: &str) -> bool {
+        self.get(name).and_then(Value::as_bool).unwrap_or(false)
+    }
+}
+
+/// "1 line", "2 lines".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests;

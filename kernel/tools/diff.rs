@@ -1,0 +1,134 @@
+//! Differences between two texts, by Myers's method.
+
+use std::ops::Range;
+
+const CONTEXT: usize = 3;
+/// After this many edits the best path so far is taken as settled. That bounds time and memory;
+/// a larger diff is still right, though perhaps not the shortest.
+const MAX_EDITS: usize = 256;
+
+/// The hunks of a unified diff, with no file names before them.
+pub fn unified(old: &str, new: &str) -> String {
+    Diff::new(old, new).text
+}
+
+#[derive(Default)]
+pub struct Diff {
+    pub text: String,
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl Diff {
+    pub fn new(old: &str, new: &str) -> Self {
+        let (skipped, old, new) = differing_lines(old, new);
+        let changes = changes(&old, &new);
+        let span = |start: usize, end: usize| match end - start {
+            1 => (skipped + end).to_string(),
+            length => format!("{},{length}", skipped + start + usize::from(length > 0)),
+        };
+        let mut diff = Self::default();
+        for hunk in changes.chunk_by(|one, next| next.0.start - one.0.end <= 2 * CONTEXT) {
+            let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+            let (before, after) = (first.0.start.min(CONTEXT), (old.len() - last.0.end).min(CONTEXT));
+            let mut next = first.0.start - before;
+            let (from, to) =
+                (span(next, last.0.end + after), span(first.1.start - before, last.1.end + after));
+            diff.text += &format!("@@ -{from} +{to} @@\n");
+            for (removed, added) in hunk {
+                diff.push(" ", &old[next..removed.start]);
+                diff.push("-", &old[removed.clone()]);
+                diff.push("+", &new[added.clone()]);
+                diff.removed += removed.len();
+                diff.added += added.len();
+                next = removed.end;
+            }
+            diff.push(" ", &old[next..next + after]);
+        }
+        diff
+    }
+
+    fn push(&mut self, sign: &str, lines: &[&str]) {
+        for line in lines {
+            self.text.extend([
+                sign,
+                line,
+                if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" },
+            ]);
+        }
+    }
+}
+
+/// The lines that matter, and how many come before them. A small edit of a large file then takes little memory.
+fn differing_lines<'a>(old: &'a str, new: &'a str) -> (usize, Vec<&'a str>, Vec<&'a str>) {
+    let lines = |text: &'a str| text.split_inclusive('\n');
+    let start = lines(old).zip(lines(new)).take_while(|(old, new)| old == new).count();
+    let counts = [old, new].map(|text| lines(text).count());
+    let ends = lines(old).rev().zip(lines(new).rev()).take(counts[0].min(counts[1]) - start);
+    let end = ends.take_while(|(old, new)| old == new).count();
+    let (start, end) = (start.saturating_sub(CONTEXT), end.saturating_sub(CONTEXT));
+    let middle = |text, count: usize| lines(text).take(count - end).skip(start).collect();
+    (start, middle(old, counts[0]), middle(new, counts[1]))
+}
+
+/// Each run of `old` that gives way to a run of `new`, in order.
+pub fn changes<T: PartialEq>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut changes: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+    let shared = |(old, new): &(&T, &T)| old == new;
+    let start = old.iter().zip(new).take_while(shared).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(shared).count();
+    let (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
+    let mut at = (start, start);
+    while at != (old.len(), new.len()) {
+        let edits;
+        (edits, at) = advance(old, new, at);
+        for ((x, y), (to_x, to_y)) in edits {
+            match changes.last_mut() {
+                Some((removed, added)) if (removed.end, added.end) == (x, y) => {
+                    (removed.end, added.end) = (to_x, to_y)
+                }
+                _ => changes.push((x..to_x, y..to_y)),
+            }
+        }
+    }
+    changes
+}
+
+/// How many items of the old and of the new have been dealt with.
+type Point = (usize, usize);
+
+/// The edits on the path that gets furthest from `start`, and where it ends.
+fn advance<T: PartialEq>(old: &[T], new: &[T], start: Point) -> (Vec<(Point, Point)>, Point) {
+    let goal = (old.len(), new.len());
+    if start.0 == goal.0 || start.1 == goal.1 {
+        return (vec![(start, goal)], goal);
+    }
+    let slide = |(x, y): Point| {
+        let run = old[x..].iter().zip(&new[y..]).take_while(|(old, new)| old == new).count();
+        (x + run, y + run)
+    };
+    // The better way to have made one edit more than `row` did, `removals` of them removals.
+    let step = |row: &[Option<Point>], removals: usize| {
+        let removal = removals.checked_sub(1).and_then(|fewer| row[fewer]).filter(|from| from.0 < goal.0);
+        let addition = row.get(removals).copied().flatten().filter(|from| from.1 < goal.1);
+        let ways = [removal.map(|(x, y)| ((x, y), (x + 1, y))), addition.map(|(x, y)| ((x, y), (x, y + 1)))];
+        ways.into_iter().flatten().max_by_key(|(_, to)| to.0)
+    };
+    // Row n has the furthest points after n edits.
+    let (mut rows, mut row) = (Vec::new(), vec![Some(slide(start))]);
+    while rows.len() < MAX_EDITS && !row.contains(&Some(goal)) {
+        let next = (0..=row.len()).map(|removals| step(&row, removals).map(|(_, to)| slide(to))).collect();
+        rows.push(std::mem::replace(&mut row, next));
+    }
+    let reached = row.iter().enumerate().filter_map(|(removals, point)| Some((removals, (*point)?)));
+    let (mut removals, end) =
+        reached.max_by_key(|(_, (x, y))| x + y).expect("short of the goal, some edit is possible");
+    let mut edits = Vec::new();
+    for row in rows.iter().rev() {
+        let (from, to) = step(row, removals).expect("the path came this way");
+        removals -= to.0 - from.0;
+        edits.push((from, to));
+    }
+    edits.reverse();
+    (edits, end)
+}

@@ -1,0 +1,115 @@
+//! `edit_file`: find the old text, if need be loosely, and change only the bytes that differ.
+
+mod indent;
+mod locate;
+mod nearest;
+mod splice;
+
+use std::ops::Range;
+
+use super::change::{Change, Original};
+use super::{Args, Arguments, Context, Outcome, counted, write_file};
+use crate::os::secrets::MARKER;
+use locate::Leeway;
+
+pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
+    let original = Original::load(args.required("path")?, context)?;
+    let (mut old, mut new) = (args.required("old_string")?, args.required("new_string")?);
+    let (text, name) = (&original.text, &original.target.name);
+    if !original.encoding.mark().is_empty() && old.starts_with('\u{feff}') {
+        [old, new] = [old, new].map(|given| given.strip_prefix('\u{feff}').unwrap_or(given));
+    }
+    if let Some(why) = &original.opaque {
+        return Err(format!("Cannot edit {name}: {why}."));
+    }
+    if !original.exists && !old.is_empty() {
+        return Err(original.target.unreadable(&std::io::ErrorKind::NotFound.into()));
+    }
+    if old == new {
+        return Err("old_string and new_string are the same, so there is nothing to change.".into());
+    }
+    if old.is_empty() && text.is_empty() {
+        return write_file::replace(original, new, context);
+    }
+    if old.is_empty() {
+        return Err("old_string is empty. Give the text to replace, or the text to insert next to.".into());
+    }
+
+    let (leeway, places) = choose(&original, old, args.flag("replace_all"), context)?;
+    let edited = splice::apply(text, &places, leeway, old, new, original.takes_only_ascii());
+    let edited = edited.ok_or_else(|| original.not_ascii())?;
+    if edited == *text {
+        return Err(format!("{name} already reads as new_string does, so there is nothing to change."));
+    }
+    let summary = format!(
+        "Edited {name}: {} at {}{}.",
+        counted(places.len(), "replacement"),
+        line_numbers(text, &places),
+        match leeway {
+            Leeway::None | Leeway::LineEnds => "",
+            Leeway::Quotes => " (quotes or undecodable bytes differed from old_string)",
+            Leeway::Indentation => " (whitespace differed from old_string; the file's indentation was kept)",
+        }
+    );
+    original.change_to(edited, summary, context)
+}
+
+/// The places to change, or why there is no safe choice.
+fn choose(
+    original: &Original,
+    old: &str,
+    all: bool,
+    context: &Context,
+) -> Outcome<(Leeway, Vec<Range<usize>>)> {
+    let (text, name) = (&original.text, &original.target.name);
+    let Some((leeway, places)) = locate::find(text, old, all) else {
+        if old.contains(MARKER) && original.has_secret(context) {
+            return Err(original.masked());
+        }
+        let hint = nearest::show(&context.secrets.mask(&String::from_utf8_lossy(text)), old);
+        return Err(format!("old_string was not found in {name}. {hint}"));
+    };
+    if places.len() > 1 && (!all || leeway > Leeway::LineEnds) {
+        let advice = match leeway {
+            Leeway::None | Leeway::LineEnds => "Add surrounding lines to pick one, or set replace_all",
+            _ => "None is exact: copy the whitespace and quotes from the file",
+        };
+        let lines = line_numbers(text, &places);
+        return Err(format!("old_string has {} matches in {name}, at {lines}. {advice}.", places.len()));
+    }
+    let secrets = context.secrets.find(text);
+    let is_inside_secret = |at: usize| {
+        secrets
+            .get(secrets.partition_point(|secret| secret.end <= at))
+            .is_some_and(|secret| secret.start < at)
+    };
+    if places.iter().any(|place| is_inside_secret(place.start) || is_inside_secret(place.end)) {
+        return Err(format!("old_string matches part of a masked secret in {name}. Choose text outside it."));
+    }
+    if original.takes_only_ascii() && places.iter().any(|place| may_split_character(text, place.start)) {
+        return Err(format!(
+            "{name} is not UTF-8, and a match may begin in the middle of a character. Start old_string earlier."
+        ));
+    }
+    Ok((leeway, places))
+}
+
+/// In GBK, Big5 and Shift JIS, a character's second byte can look like an ASCII letter or a backslash.
+fn may_split_character(text: &[u8], at: usize) -> bool {
+    let high_bytes = text[..at].iter().rev().take_while(|byte| !byte.is_ascii()).count();
+    high_bytes % 2 == 1 && text[at] >= 0x40
+}
+
+fn line_numbers(text: &[u8], places: &[Range<usize>]) -> String {
+    const SHOWN: usize = 10;
+    let number =
+        |place: &Range<usize>| (memchr::memchr_iter(b'\n', &text[..place.start]).count() + 1).to_string();
+    let mut numbers: Vec<String> = places.iter().take(SHOWN).map(number).collect();
+    numbers.dedup();
+    let (plural, more) =
+        (if numbers.len() > 1 { "s" } else { "" }, if places.len() > SHOWN { ", …" } else { "" });
+    format!("line{plural} {}{more}", numbers.join(", "))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,349 @@
+//! Checking a value against a schema. `format` is only a note, as the standard has it.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap};
+
+use regex::Regex;
+use serde_json::{Map, Number, Value};
+
+use super::{has_type, item_schema, list, referred, type_of, types};
+use crate::agent::clip;
+
+const MAX_DEPTH: usize = 200;
+/// Choices within choices can take exponential time.
+const MAX_STEPS: usize = 2_000_000;
+
+/// The first thing wrong with `value`, and where: `todos[2].status: expected string, got null`.
+///
+/// What `unsupported` reports is passed over, so that a tool with an exotic schema can still be called.
+pub fn check(schema: &Value, value: &Value) -> Result<(), String> {
+    let mut checker = Checker::new(schema, 0);
+    let verdict = checker.check(schema, value, "");
+    checker.gave_up.map_or(verdict, Err)
+}
+
+pub(super) fn fits(root: &Value, schema: &Value, value: &Value, steps: &mut usize) -> bool {
+    let mut checker = Checker::new(root, *steps);
+    let fits = checker.fits(schema, value);
+    *steps = checker.steps;
+    fits && checker.gave_up.is_none()
+}
+
+/// The first part of a schema that `check` cannot enforce, if there is one.
+pub fn unsupported(schema: &Value) -> Option<String> {
+    let mut waiting = vec![schema];
+    while let Some(part) = waiting.pop() {
+        let mut patterns = part["patternProperties"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .map(String::as_str)
+            .chain(part["pattern"].as_str());
+        if let Some(pattern) = patterns.find(|pattern| compile(pattern).is_none()) {
+            return Some(format!(
+                "the pattern {pattern:?} is invalid, or uses look-around, back-references or \\p"
+            ));
+        }
+        if let Some(name) = types(part).into_iter().find(|name| !TYPES.contains(name)) {
+            return Some(format!("there is no type {name:?}"));
+        }
+        for (keyword, inner) in part.as_object().into_iter().flatten() {
+            match (keyword.as_str(), inner) {
+                ("$ref", _) if referred(schema, part).is_none() => return Some(unresolved(inner)),
+                ("unevaluatedProperties" | "unevaluatedItems" | "$dynamicRef" | "$recursiveRef", _) => {
+                    return Some(format!("{keyword} is not supported"));
+                }
+                (
+                    "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas"
+                    | "dependencies",
+                    Value::Object(named),
+                ) => {
+                    waiting.extend(named.values());
+                }
+                ("anyOf" | "oneOf" | "allOf" | "prefixItems" | "items", Value::Array(parts)) => {
+                    waiting.extend(parts)
+                }
+                ("items" | "additionalItems" | "contains" | "additionalProperties" | "propertyNames", _)
+                | ("not" | "if" | "then" | "else", _) => waiting.push(inner),
+                _ => {}
+            }
+        }
+    }
+    None
+}
+
+const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
+
+type Verdict = Result<(), String>;
+
+struct Checker<'a> {
+    root: &'a Value,
+    patterns: HashMap<String, Option<Regex>>,
+    depth: usize,
+    steps: usize,
+    /// Kept apart from the verdict, which `not` would turn round.
+    gave_up: Option<String>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(root: &'a Value, steps: usize) -> Self {
+        Self { root, patterns: HashMap::new(), depth: 0, steps, gave_up: None }
+    }
+
+    fn fits(&mut self, schema: &Value, value: &Value) -> bool {
+        self.check(schema, value, "").is_ok()
+    }
+
+    fn check(&mut self, schema: &Value, value: &Value, path: &str) -> Verdict {
+        self.steps += 1;
+        if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
+            self.gave_up.get_or_insert(format!(
+                "the check goes past the limit of {MAX_DEPTH} levels or {MAX_STEPS} steps"
+            ));
+        }
+        if let Some(reason) = &self.gave_up {
+            return Err(reason.clone());
+        }
+        self.depth += 1;
+        let verdict = check_plain(schema, value).map_err(|problem| at(path, &problem)).and_then(|()| {
+            match value {
+                Value::String(text) => self.check_pattern(schema, text, path)?,
+                Value::Array(items) => self.check_items(schema, items, path)?,
+                Value::Object(fields) => self.check_fields(schema, fields, value, path)?,
+                _ => {}
+            }
+            self.check_combined(schema, value, path)
+        });
+        self.depth -= 1;
+        verdict
+    }
+
+    fn check_combined(&mut self, schema: &Value, value: &Value, path: &str) -> Verdict {
+        if let Some(reference) = schema.get("$ref") {
+            match referred(self.root, schema) {
+                Some(target) => self.check(target, value, path)?,
+                None => self.gave_up = Some(unresolved(reference)),
+            }
+        }
+        list(schema, "allOf").iter().try_for_each(|part| self.check(part, value, path))?;
+        for keyword in ["anyOf", "oneOf"] {
+            let choices = list(schema, keyword);
+            let (mut fitting, mut problems) = (0, Vec::new());
+            for choice in choices {
+                match self.check(choice, value, path) {
+                    Ok(()) => fitting += 1,
+                    Err(problem) => problems.push(problem),
+                }
+                if fitting > 0 && keyword == "anyOf" {
+                    break;
+                }
+            }
+            if fitting == 0 && !choices.is_empty() {
+                return Err(at(
+                    path,
+                    &format!("fits none of the choices ({})", clip(&problems.join("; "), 500)),
+                ));
+            } else if fitting > 1 {
+                return Err(at(path, &format!("fits {fitting} of the choices, but must fit exactly one")));
+            }
+        }
+        if schema.get("not").is_some_and(|banned| self.fits(banned, value)) {
+            return Err(at(path, &format!("must not fit {}", brief(&schema["not"]))));
+        }
+        match schema.get("if").map(|condition| self.fits(condition, value)) {
+            Some(holds) => self.check(&schema[if holds { "then" } else { "else" }], value, path),
+            None => Ok(()),
+        }
+    }
+
+    fn check_pattern(&mut self, schema: &Value, text: &str, path: &str) -> Verdict {
+        match schema["pattern"].as_str() {
+            Some(pattern) if self.matches(pattern, text) == Some(false) => {
+                Err(at(path, &format!("must match {pattern}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_items(&mut self, schema: &Value, items: &[Value], path: &str) -> Verdict {
+        let mut seen = HashMap::new();
+        for (index, item) in items.iter().enumerate() {
+            let path = format!("{path}[{index}]");
+            item_schema(schema, index).map_or(Ok(()), |schema| self.check(schema, item, &path))?;
+            if schema["uniqueItems"] == true
+                && let Some(first) = seen.insert(canonical(item), index)
+            {
+                return Err(at(&path, &format!("repeats item {first}, but items must be unique")));
+            }
+        }
+        if let Some(wanted) = schema.get("contains") {
+            let count = items.iter().filter(|item| self.fits(wanted, item)).count() as u64;
+            if count < schema["minContains"].as_u64().unwrap_or(1)
+                || count > schema["maxContains"].as_u64().unwrap_or(count)
+            {
+                return Err(at(
+                    path,
+                    &format!("has the wrong number of items that fit {}: {count}", brief(wanted)),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_fields(
+        &mut self,
+        schema: &Value,
+        fields: &Map<String, Value>,
+        whole: &Value,
+        path: &str,
+    ) -> Verdict {
+        let path_of = |name: &str| if path.is_empty() { name.into() } else { format!("{path}.{name}") };
+        let require = |names: &[Value]| match names
+            .iter()
+            .filter_map(Value::as_str)
+            .find(|name| !fields.contains_key(*name))
+        {
+            Some(name) => Err(at(&path_of(name), "is required but missing")),
+            None => Ok(()),
+        };
+        require(list(schema, "required"))?;
+        for (name, value) in fields {
+            let path = path_of(name);
+            let mut rules: Vec<&Value> = schema["properties"].get(name).into_iter().collect();
+            for (pattern, rule) in schema["patternProperties"].as_object().into_iter().flatten() {
+                match self.matches(pattern, name) {
+                    Some(is_match) => rules.extend(is_match.then_some(rule)),
+                    None => rules.push(&Value::Null),
+                }
+            }
+            if rules.is_empty() {
+                rules.extend(schema.get("additionalProperties"));
+            }
+            rules.into_iter().try_for_each(|rule| self.check(rule, value, &path))?;
+            if let Some(rule) = schema.get("propertyNames") {
+                self.check(rule, &name.as_str().into(), &format!("the name {path}"))?;
+            }
+        }
+        let dependents = ["dependentRequired", "dependentSchemas", "dependencies"]
+            .map(|keyword| schema[keyword].as_object());
+        let mut applying =
+            dependents.into_iter().flatten().flatten().filter(|(name, _)| fields.contains_key(*name));
+        applying.try_for_each(|(_, rule)| match rule {
+            Value::Array(names) => require(names),
+            rule => self.check(rule, whole, path),
+        })
+    }
+
+    fn matches(&mut self, pattern: &str, text: &str) -> Option<bool> {
+        Some(self.patterns.entry(pattern.into()).or_insert_with(|| compile(pattern)).as_ref()?.is_match(text))
+    }
+}
+
+/// The keywords that need no other schema.
+fn check_plain(schema: &Value, value: &Value) -> Verdict {
+    if *schema == false {
+        return Err("is not allowed here".into());
+    }
+    let types = types(schema);
+    if !types.is_empty() && !types.iter().any(|name| has_type(value, name)) {
+        return Err(format!("expected {}, got {}", types.join(" or "), type_of(value)));
+    }
+    for allowed in
+        [schema.get("const").map(std::slice::from_ref), schema["enum"].as_array().map(Vec::as_slice)]
+            .into_iter()
+            .flatten()
+    {
+        if !allowed.contains(value) && !allowed.iter().any(|choice| canonical(choice) == canonical(value)) {
+            return Err(format!("must be one of {}, got {}", brief(&allowed.into()), brief(value)));
+        }
+    }
+    let (size, least, most, unit) = match value {
+        Value::Number(number) => return check_number(schema, number),
+        Value::String(text) => (text.chars().count(), "minLength", "maxLength", "characters"),
+        Value::Array(items) => (items.len(), "minItems", "maxItems", "items"),
+        Value::Object(fields) => (fields.len(), "minProperties", "maxProperties", "keys"),
+        Value::Null | Value::Bool(_) => return Ok(()),
+    };
+    match (schema[least].as_f64(), schema[most].as_f64()) {
+        (Some(least), _) if (size as f64) < least => {
+            Err(format!("must have at least {least} {unit}, has {size}"))
+        }
+        (_, Some(most)) if size as f64 > most => Err(format!("must have at most {most} {unit}, has {size}")),
+        _ => Ok(()),
+    }
+}
+
+fn check_number(schema: &Value, number: &Number) -> Verdict {
+    for (inclusive, exclusive, outside, sign) in [
+        ("minimum", "exclusiveMinimum", Ordering::Less, ">"),
+        ("maximum", "exclusiveMaximum", Ordering::Greater, "<"),
+    ] {
+        // In draft 4 the second keyword is a flag on the first.
+        for (bound, is_strict) in
+            [(&schema[inclusive], schema[exclusive] == true), (&schema[exclusive], true)]
+        {
+            let Some(order) = bound.as_number().and_then(|bound| compare(number, bound)) else { continue };
+            if order == outside || (is_strict && order == Ordering::Equal) {
+                return Err(format!(
+                    "must be {sign}{} {bound}, got {number}",
+                    if is_strict { "" } else { "=" }
+                ));
+            }
+        }
+    }
+    let Some(step) = schema["multipleOf"].as_number() else { return Ok(()) };
+    let is_multiple = match (number.as_i128(), step.as_i128(), number.as_f64().zip(step.as_f64())) {
+        (Some(number), Some(step @ 1..), _) => number % step == 0,
+        // 0.3 is not quite three times 0.1.
+        (.., floats) => floats
+            .map(|(number, step)| number / step)
+            .is_some_and(|times| (times - times.round()).abs() <= times.abs() * 1e-15),
+    };
+    if is_multiple { Ok(()) } else { Err(format!("must be a multiple of {step}, got {number}")) }
+}
+
+fn compare(number: &Number, other: &Number) -> Option<Ordering> {
+    match (number.as_i128(), other.as_i128()) {
+        (Some(number), Some(other)) => Some(number.cmp(&other)),
+        _ => number.as_f64()?.partial_cmp(&other.as_f64()?),
+    }
+}
+
+/// The same text for values that count as equal: 1 and 1.0, or keys in another order.
+fn canonical(value: &Value) -> String {
+    match value {
+        Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or_default() + 0.0).to_string(),
+        Value::Array(items) => format!("[{}]", items.iter().map(canonical).collect::<Vec<_>>().join(",")),
+        Value::Object(fields) => {
+            let sorted: BTreeMap<_, _> =
+                fields.iter().map(|(name, value)| (name, canonical(value))).collect();
+            format!(
+                "{{{}}}",
+                sorted.iter().map(|(name, value)| format!("{name:?}:{value},")).collect::<String>()
+            )
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// In a schema, as in JavaScript, `\d` and `\w` mean ASCII only.
+fn compile(pattern: &str) -> Option<Regex> {
+    let parts: Vec<String> = pattern
+        .split(r"\\")
+        .map(|part| part.replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]"))
+        .collect();
+    Regex::new(&parts.join(r"\\")).ok()
+}
+
+fn at(path: &str, problem: &str) -> String {
+    if path.is_empty() { problem.into() } else { format!("{path}: {problem}") }
+}
+
+fn brief(value: &Value) -> String {
+    let text = value.to_string();
+    if text.len() > 200 { format!("{}…", clip(&text, 200)) } else { text }
+}
+
+fn unresolved(reference: &Value) -> String {
+    format!("the schema's $ref {reference} does not point to a place in the same schema")
+}

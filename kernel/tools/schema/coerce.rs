@@ -1,0 +1,101 @@
+//! Mending what small models get wrong about types. A value that fits already is never changed.
+
+use serde_json::{Map, Value};
+
+use super::{check, has_type, is_required, item_schema, list, referred, types};
+
+/// How many schemas are looked at in all. References can go round in circles.
+const MAX_STEPS: usize = 100_000;
+const MAX_DEPTH: usize = 64;
+
+/// Turns `"20"` into 20, `"true"` into true, JSON in a string into its value and a number into a string, where
+/// the schema wants that. Drops a null for an optional key, and keys that the schema has no room for.
+pub fn coerce(schema: &Value, value: Value) -> Value {
+    Mender { root: schema, steps: 0 }.mend(schema, value, 0)
+}
+
+struct Mender<'a> {
+    root: &'a Value,
+    steps: usize,
+}
+
+impl Mender<'_> {
+    fn mend(&mut self, schema: &Value, mut value: Value, depth: usize) -> Value {
+        self.steps += 1;
+        if self.steps > MAX_STEPS || depth > MAX_DEPTH {
+            return value;
+        }
+        for part in referred(self.root, schema).into_iter().chain(list(schema, "allOf")) {
+            value = self.mend(part, value, depth + 1);
+        }
+        let choices = || list(schema, "anyOf").iter().chain(list(schema, "oneOf"));
+        if !choices().any(|choice| self.fits(choice, &value)) {
+            let mended = choices().find_map(|choice| {
+                Some(self.mend(choice, value.clone(), depth + 1)).filter(|mended| self.fits(choice, mended))
+            });
+            value = mended.unwrap_or(value);
+        }
+        match convert(value, &types(schema)) {
+            Value::Object(fields) => Value::Object(self.mend_fields(schema, fields, depth + 1)),
+            Value::Array(items) => (0..)
+                .zip(items)
+                .map(|(index, item)| match item_schema(schema, index) {
+                    Some(schema) => self.mend(schema, item, depth + 1),
+                    None => item,
+                })
+                .collect(),
+            value => value,
+        }
+    }
+
+    fn mend_fields(
+        &mut self,
+        schema: &Value,
+        fields: Map<String, Value>,
+        depth: usize,
+    ) -> Map<String, Value> {
+        let others = schema.get("additionalProperties").filter(|_| schema.get("patternProperties").is_none());
+        let mended =
+            fields.into_iter().filter_map(|(name, value)| match schema["properties"].get(&name).or(others) {
+                None => Some((name, value)),
+                Some(Value::Bool(false)) => None,
+                Some(field)
+                    if value.is_null() && !is_required(schema, &name) && !self.fits(field, &value) =>
+                {
+                    None
+                }
+                Some(field) => Some((name, self.mend(field, value, depth))),
+            });
+        mended.collect()
+    }
+
+    fn fits(&mut self, schema: &Value, value: &Value) -> bool {
+        check::fits(self.root, schema, value, &mut self.steps)
+    }
+}
+
+fn convert(value: Value, types: &[&str]) -> Value {
+    let is_wanted = |value: &Value| types.iter().any(|name| has_type(value, name));
+    let converted = match &value {
+        // Scripts tell 3.0 from 3.
+        Value::Number(number)
+            if number.is_f64() && types.contains(&"integer") && !types.contains(&"number") =>
+        {
+            number
+                .as_f64()
+                .filter(|number| number.fract() == 0.0 && number.abs() < 9e15)
+                .map(|whole| (whole as i64).into())
+        }
+        _ if types.is_empty() || is_wanted(&value) => None,
+        Value::String(text) => {
+            let boolean = text.trim().to_ascii_lowercase().parse().ok().map(Value::Bool);
+            boolean
+                .or_else(|| serde_json::from_str(text).ok())
+                .filter(is_wanted)
+                .map(|parsed| convert(parsed, types))
+        }
+        Value::Number(_) | Value::Bool(_) => Some(Value::String(value.to_string())),
+        _ => None,
+    };
+    converted.filter(is_wanted).unwrap_or(value)
+}

@@ -1,0 +1,109 @@
+//! Git's ignore rules, and which of them hold in a folder. A folder's path ends in a slash.
+
+use std::sync::Arc;
+
+use super::repository::{Repository, read_small};
+use super::{as_path, folders_to};
+use crate::tools::glob::{Glob, Syntax};
+
+/// The lines of one ignore file.
+pub struct Rules(Vec<Rule>);
+
+struct Rule {
+    glob: Glob,
+    is_negated: bool,
+    only_folders: bool,
+    /// It has a slash, so it is for the whole path and not for the last name.
+    is_anchored: bool,
+}
+
+impl Rules {
+    pub fn new<'a>(lines: impl Iterator<Item = &'a [u8]>, syntax: Syntax) -> Self {
+        let rules = lines.map(|line| {
+            let (is_negated, only_folders) = (line.starts_with(b"!"), line.ends_with(b"/"));
+            let pattern = &line[usize::from(is_negated)..line.len() - usize::from(only_folders)];
+            let glob = Glob::new(pattern.strip_prefix(b"/").unwrap_or(pattern), syntax);
+            Rule { glob, is_negated, only_folders, is_anchored: pattern.contains(&b'/') }
+        });
+        Self(rules.collect())
+    }
+
+    fn parse(file: &[u8]) -> Self {
+        let lines = file.strip_prefix(b"\xef\xbb\xbf").unwrap_or(file).split(|&byte| byte == b'\n');
+        Self::new(lines.map(trim_end).filter(|line| !line.is_empty() && !line.starts_with(b"#")), Syntax::Git)
+    }
+
+    /// What the last rule that fits a relative path says: true, unless it is negated.
+    pub fn judge(&self, path: &[u8]) -> Option<bool> {
+        let is_folder = path.ends_with(b"/");
+        let path = &path[..path.len() - usize::from(is_folder)];
+        let name = path.rsplit(|&byte| byte == b'/').next()?;
+        let fits = |rule: &&Rule| {
+            (is_folder || !rule.only_folders) && rule.glob.matches(if rule.is_anchored { path } else { name })
+        };
+        self.0.iter().rev().find(fits).map(|rule| !rule.is_negated)
+    }
+}
+
+/// Trailing spaces count only behind a backslash.
+fn trim_end(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    let length = line.len() - line.iter().rev().take_while(|&&byte| byte == b' ').count();
+    let backslashes = line[..length].iter().rev().take_while(|&&byte| byte == b'\\').count();
+    &line[..line.len().min(length + backslashes % 2)]
+}
+
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// From the weakest to the strongest, each with the length of its folder's path.
+    rules: Vec<(usize, Arc<Rules>)>,
+    repository: Option<Arc<Repository>>,
+    /// The folder is ignored, and was entered only for the tracked files in it.
+    only_tracked: bool,
+}
+
+impl Scope {
+    /// What the folders above `root` lay down. `None` if they ignore it: whoever names it wants to look there.
+    pub fn above(root: &[u8], workspace: &[u8]) -> Option<Arc<Self>> {
+        let has_git = |folder: &[u8]| as_path(folder).join(".git").exists();
+        let top = folders_to(root).rev().find(|folder| has_git(folder));
+        let top = top.unwrap_or(if root.starts_with(workspace) { workspace } else { root });
+        let folders: Vec<&[u8]> = folders_to(root).filter(|folder| folder.len() >= top.len()).collect();
+        folders.windows(2).try_fold(Arc::<Self>::default(), |scope, pair| {
+            let scope = scope.enter(pair[0], pair[0] == top, true);
+            (!scope.ignores(pair[1])).then_some(scope)
+        })
+    }
+
+    /// The scope for a folder's entries. A repository inside another goes by its own rules alone.
+    pub fn enter(self: &Arc<Self>, folder: &[u8], has_git: bool, has_ignore_file: bool) -> Arc<Self> {
+        let mut scope = self.clone();
+        let parse = |file: Vec<u8>| (folder.len(), Arc::new(Rules::parse(&file)));
+        if let Some(repository) = has_git.then(|| Repository::open(folder)).flatten() {
+            let rules =
+                repository.exclude_files.iter().filter_map(|path| read_small(path)).map(parse).collect();
+            scope = Arc::new(Self { rules, repository: Some(Arc::new(repository)), only_tracked: false });
+        }
+        // Git does not follow an ignore file that is a link.
+        let path =
+            has_ignore_file.then(|| as_path(folder).join(".gitignore")).filter(|path| !path.is_symlink());
+        if let Some(file) = path.and_then(|path| read_small(&path)) {
+            Arc::make_mut(&mut scope).rules.push(parse(file));
+        }
+        scope
+    }
+
+    /// The scope to take along to `path`, unless git would not see it.
+    pub fn admit(self: &Arc<Self>, path: &[u8]) -> Option<Arc<Self>> {
+        if !self.ignores(path) {
+            return Some(self.clone());
+        }
+        let repository = self.repository.clone().filter(|repository| repository.tracks(path))?;
+        Some(Arc::new(Self { rules: Vec::new(), repository: Some(repository), only_tracked: true }))
+    }
+
+    fn ignores(&self, path: &[u8]) -> bool {
+        self.only_tracked
+            || self.rules.iter().rev().find_map(|(base, rules)| rules.judge(&path[*base..])) == Some(true)
+    }
+}

@@ -1,0 +1,75 @@
+//! The names in git's index, versions 2 to 4. Git sees these files even where a rule ignores them.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::path::Path;
+
+const MAX_NAME: u64 = 64 << 10;
+/// An entry starts with times, ids and a size.
+const STAT_LENGTH: usize = 40;
+
+/// Sorted. A missing or damaged index gives the names that could be read.
+pub fn names(git_folder: &Path, hash_length: usize) -> Vec<Box<[u8]>> {
+    let mut names = Vec::new();
+    if let Ok(shared) = read(&git_folder.join("index"), hash_length, &mut names) {
+        _ = read(&git_folder.join(format!("sharedindex.{shared}")), hash_length, &mut names);
+    }
+    names.sort_unstable();
+    names
+}
+
+/// Adds the names in one file. Succeeds only for a split index, and gives the hash of its other half.
+fn read(path: &Path, hash_length: usize, names: &mut Vec<Box<[u8]>>) -> io::Result<String> {
+    if !path.is_file() {
+        return Err(ErrorKind::NotFound.into());
+    }
+    let mut file = BufReader::with_capacity(32 << 10, File::open(path)?);
+    let (signature, version) = (take(&mut file)?, u32::from_be_bytes(take(&mut file)?));
+    if signature != *b"DIRC" || !(2..=4).contains(&version) {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    let mut name = Vec::new();
+    for _ in 0..u32::from_be_bytes(take(&mut file)?) {
+        file.seek_relative((STAT_LENGTH + hash_length) as i64)?;
+        let [flags, _] = take(&mut file)?;
+        let more_flags = if flags & 0x40 == 0 { 0 } else { 2 };
+        file.seek_relative(more_flags as i64)?;
+        // Version 4 gives only what differs from the name before.
+        let dropped = if version == 4 { variable_number(&mut file)? } else { name.len() };
+        name.truncate(name.len().saturating_sub(dropped));
+        (&mut file).take(MAX_NAME).read_until(0, &mut name)?;
+        if name.pop() != Some(0) || name.len() as u64 > MAX_NAME {
+            return Err(ErrorKind::InvalidData.into());
+        }
+        if version < 4 {
+            let length = STAT_LENGTH + hash_length + 2 + more_flags + name.len() + 1;
+            file.seek_relative((length.next_multiple_of(8) - length) as i64)?;
+        }
+        names.push(name.as_slice().into());
+    }
+    loop {
+        let (extension, length) = (take(&mut file)?, u32::from_be_bytes(take(&mut file)?));
+        if extension == *b"link" {
+            return (0..hash_length).map(|_| take(&mut file).map(|[byte]| format!("{byte:02x}"))).collect();
+        }
+        file.seek_relative(length.into())?;
+    }
+}
+
+fn take<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    file.read_exact(&mut bytes).map(|()| bytes)
+}
+
+/// Seven bits a byte, and each byte that has a successor counts one more.
+fn variable_number(file: &mut impl Read) -> io::Result<usize> {
+    let mut number = 0usize;
+    loop {
+        let [byte] = take(file)?;
+        number = number.saturating_add(usize::from(byte & 0x7f));
+        if byte & 0x80 == 0 {
+            return Ok(number);
+        }
+        number = number.saturating_add(1).saturating_mul(128);
+    }
+}

@@ -1,0 +1,104 @@
+//! Work that threads share, smallest path first, and the first so many of its results.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use crate::os::cancel::Cancel;
+
+pub struct Queue<J, T> {
+    state: Mutex<State<J, T>>,
+    changed: Condvar,
+    limit: usize,
+}
+
+struct State<J, T> {
+    jobs: BTreeMap<Vec<u8>, J>,
+    /// Jobs under way, which may bring more.
+    busy: usize,
+    /// Threads that wait for those. Waking nobody would still cost a system call.
+    idle: usize,
+    results: BTreeMap<Vec<u8>, (T, usize)>,
+    weight: usize,
+}
+
+impl<J, T> Queue<J, T> {
+    pub fn new(first: (Vec<u8>, J), limit: usize) -> Self {
+        let state = State { jobs: [first].into(), busy: 0, idle: 0, results: BTreeMap::new(), weight: 0 };
+        Self { state: Mutex::new(state), changed: Condvar::new(), limit }
+    }
+
+    /// Does jobs until none is left that could matter. A job gives further jobs, and perhaps a weighed result.
+    pub fn work(
+        &self,
+        cancel: &Cancel,
+        mut run: impl FnMut(&[u8], &J) -> (Vec<(Vec<u8>, J)>, Option<(T, usize)>),
+    ) {
+        while let Some((path, job)) = self.take(cancel) {
+            let _turn = Turn(self);
+            let (jobs, result) = run(&path, &job);
+            if !jobs.is_empty() || result.is_some() {
+                let mut state = self.lock();
+                state.jobs.extend(jobs);
+                if let Some(result) = result {
+                    state.keep(path, result, self.limit);
+                }
+            }
+        }
+    }
+
+    pub fn results(self) -> Vec<T> {
+        std::mem::take(&mut self.lock().results).into_values().map(|(result, _)| result).collect()
+    }
+
+    fn take(&self, cancel: &Cancel) -> Option<(Vec<u8>, J)> {
+        let mut state = self.lock();
+        while !cancel.is_cancelled() {
+            match state.jobs.pop_first() {
+                Some((path, _))
+                    if state.weight > self.limit && state.results.keys().next_back() < Some(&path) =>
+                {
+                    state.jobs.clear();
+                }
+                Some(job) => {
+                    state.busy += 1;
+                    return Some(job);
+                }
+                None if state.busy == 0 => break,
+                None => {
+                    state.idle += 1;
+                    state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+                    state.idle -= 1;
+                }
+            }
+        }
+        None
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State<J, T>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<J, T> State<J, T> {
+    /// One result beyond the limit stays, to show that there are more.
+    fn keep(&mut self, path: Vec<u8>, result: (T, usize), limit: usize) {
+        self.weight += result.1;
+        self.results.insert(path, result);
+        while let Some(last) = self.results.last_entry().filter(|last| self.weight - last.get().1 > limit) {
+            self.weight -= last.remove().1;
+        }
+    }
+}
+
+/// Ends a job even if it panics, so that the other threads do not wait for ever.
+struct Turn<'a, J, T>(&'a Queue<J, T>);
+
+impl<J, T> Drop for Turn<'_, J, T> {
+    fn drop(&mut self) {
+        let mut state = self.0.lock();
+        state.busy -= 1;
+        if state.idle > 0 {
+            self.0.changed.notify_all();
+        }
+    }
+}
