@@ -132,3 +132,6 @@ fn advance<T: PartialEq>(old: &[T], new: &[T], start: Point) -> (Vec<(Point, Poi
     edits.reverse();
     (edits, end)
 }
+
+#[cfg(test)]
+mod tests;

@@ -229,3 +229,6 @@ fn class(pattern: &[char]) -> Option<(Step, usize)> {
     }
     Some((Step::Class { ranges, negated }, at + 1))
 }
+
+#[cfg(test)]
+mod tests;

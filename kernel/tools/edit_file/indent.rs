@@ -1,6 +1,6 @@
 //! Translating the model's indentation into the file's, going by the lines that matched.
 
-use super::locate::{leading_blanks, trailing_blanks};
+use super::locate::{leading_blanks, starts_line, trailing_blanks};
 use super::splice::Line;
 
 /// What a tab is taken to be when the lines that matched do not tell.
@@ -14,25 +14,39 @@ struct Pair<'a> {
     real: &'a [u8],
 }
 
+fn pairs<'a>(old: &[Line<'a>], found: &[Line<'a>]) -> Vec<Pair<'a>> {
+    let indent = |line: &Line<'a>| &line.text[..leading_blanks(line.text)];
+    (0..old.len())
+        .filter(|&line| !old[line].text.trim_ascii().is_empty())
+        .map(|line| Pair { line, given: indent(&old[line]), real: indent(&found[line]) })
+        .collect()
+}
+
+/// How many blanks at the end of `before` belong to the match. A first line with no indentation was either
+/// quoted from its first word, or moved to the left with the whole block; the other lines tell which.
+pub fn lost(before: &[u8], old: &[Line], found: &[Line]) -> usize {
+    let (rest, blanks) = before.split_at(before.len() - trailing_blanks(before));
+    let columns = |blanks: &[u8]| -> usize {
+        blanks.iter().map(|&blank| if blank == b'\t' { USUAL_TAB } else { 1 }).sum()
+    };
+    let has_moved = |pair: &Pair| {
+        columns(pair.given) < columns(pair.real) && pair.real.len() >= blanks.len() + pair.given.len().min(1)
+    };
+    match &pairs(old, found)[..] {
+        [Pair { line: 0, .. }, others @ ..] if starts_line(rest) && others.iter().all(has_moved) => {
+            blanks.len()
+        }
+        _ => 0,
+    }
+}
+
 pub struct Indents<'a>(Vec<Pair<'a>>);
 
 impl<'a> Indents<'a> {
-    /// `found` is what matched `old`, from `start` in `text`.
-    pub fn new(text: &'a [u8], start: usize, old: &[Line<'a>], found: &[Line<'a>]) -> Self {
-        let indent = |line: &Line<'a>| &line.text[..leading_blanks(line.text)];
-        let mut pairs: Vec<Pair> = (0..old.len())
-            .filter(|&line| !old[line].text.trim_ascii().is_empty())
-            .map(|line| Pair { line, given: indent(&old[line]), real: indent(&found[line]) })
-            .collect();
-        // A first line with no indentation was either quoted from its middle, or lost it with the rest of the block.
-        if let [first @ Pair { line: 0, given: [], .. }, rest @ ..] = &mut pairs[..] {
-            let line_start = start - trailing_blanks(&text[..start]);
-            first.real = &text[line_start..start];
-            let is_shifted = |pair: &Pair| pair.real.len() >= first.real.len() + pair.given.len().min(1);
-            if !(text[..line_start].last().is_none_or(|&byte| byte == b'\n') && rest.iter().all(is_shifted)) {
-                pairs.remove(0);
-            }
-        }
+    /// `found` is what matched `old`.
+    pub fn new(old: &[Line<'a>], found: &[Line<'a>], is_from_line_start: bool) -> Self {
+        let mut pairs = pairs(old, found);
+        pairs.retain(|pair| pair.line > 0 || is_from_line_start);
         Self(pairs)
     }
 

@@ -46,13 +46,18 @@ fn places(text: &[u8], old: &[u8], leeway: Leeway, disjoint: bool) -> Vec<Range<
             }
             if indent > 0 && !needle.starts_with(b"\n") {
                 start -= trailing_blanks(&text[..start]);
-                if start > 0 && text[start - 1] != b'\n' {
+                if !starts_line(&text[..start]) {
                     return None;
                 }
             }
             Some(start..end)
         })
         .collect()
+}
+
+/// Whether what comes after `text` is at the start of a line.
+pub fn starts_line(text: &[u8]) -> bool {
+    text.last().is_none_or(|&byte| byte == b'\n')
 }
 
 pub fn leading_blanks(text: &[u8]) -> usize {

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memrchr};
 
-use super::indent::Indents;
-use super::locate::{Leeway, first_character, leading_blanks, trailing_blanks};
+use super::indent::{self, Indents};
+use super::locate::{Leeway, first_character, leading_blanks, starts_line, trailing_blanks};
 use crate::tools::diff;
 
 /// `None` if `only_ascii` is set and something else would have to be written.
@@ -24,36 +24,31 @@ pub fn apply(
     let mut out = Writer { bytes: Vec::with_capacity(text.len() + new.len()), only_ascii };
     let mut done = 0;
     for place in places {
-        out.keep(&text[done..place.start]);
+        let mut start = place.start;
+        if leeway == Leeway::Indentation {
+            start -= indent::lost(&text[..start], &old_lines, &split(&text[place.clone()]));
+        }
+        out.keep(&text[done..start]);
         done = place.end;
         if leeway == Leeway::None {
             out.insert(new.as_bytes())?;
             continue;
         }
-        let found = split(&text[place.clone()]);
-        let indents =
-            (leeway == Leeway::Indentation).then(|| Indents::new(text, place.start, &old_lines, &found));
+        let found = split(&text[start..place.end]);
+        let indents = Indents::new(&old_lines, &found, starts_line(&text[..start]));
         for (line, &Source { index, is_counterpart }) in new_lines.iter().zip(&sources) {
             let counterpart = is_counterpart.then(|| (old_lines[index].text, found[index].text));
-            match (counterpart, &indents) {
-                (Some((old, found)), _) if old == line.text => out.keep(found),
-                (_, None) => out.merge(line.text, counterpart)?,
-                (_, Some(indents)) => {
-                    let (indent, content) = line.text.split_at(leading_blanks(line.text));
-                    let is_first = out.bytes.len() > 0 && std::ptr::eq(line, &new_lines[0]);
-                    let continues_line = is_first && !out.bytes.ends_with(b"\n");
-                    out.keep(&if continues_line || line.text.is_empty() {
-                        indent.into()
-                    } else {
-                        indents.convert(indent, index)
-                    });
-                    out.merge(content, counterpart.map(|(old, found)| (trim(old), trim(found))))?;
-                }
+            if leeway == Leeway::Indentation {
+                out.reindent(line.text, counterpart, |given| indents.convert(given, index))?;
+            } else {
+                out.merge(line.text, counterpart)?;
             }
-            out.keep(match line.ending {
-                b"\n" if found[index].ending.is_empty() => local_ending(text, place.end),
-                b"\n" => found[index].ending,
-                spelled_out => spelled_out,
+            out.keep(match (line.ending, found[index].ending) {
+                (b"", _) => b"",
+                // Only the new text spells its line ends out, so they are meant.
+                (b"\r\n", _) if !old.contains('\r') => b"\r\n",
+                (_, b"") => local_ending(text, place.end),
+                (_, own) => own,
             });
         }
     }
@@ -108,9 +103,11 @@ fn local_ending(text: &[u8], at: usize) -> &'static [u8] {
     if end.is_some_and(|end| text[..end].ends_with(b"\r")) { b"\r\n" } else { b"\n" }
 }
 
-fn trim(line: &[u8]) -> &[u8] {
-    let line = &line[leading_blanks(line)..];
-    &line[..line.len() - trailing_blanks(line)]
+/// The blanks before, the content, and the blanks after.
+fn parts(line: &[u8]) -> [&[u8]; 3] {
+    let (before, rest) = line.split_at(leading_blanks(line));
+    let (content, after) = rest.split_at(rest.len() - trailing_blanks(rest));
+    [before, content, after]
 }
 
 struct Writer {
@@ -127,7 +124,30 @@ impl Writer {
         (!self.only_ascii || bytes.is_ascii()).then(|| self.keep(bytes))
     }
 
-    /// Writes a changed line. Its counterpart is the old line and what matched that, character for character.
+    /// Writes a line with the file's blanks around it.
+    fn reindent(
+        &mut self,
+        new: &[u8],
+        counterpart: Option<(&[u8], &[u8])>,
+        convert: impl Fn(&[u8]) -> Vec<u8>,
+    ) -> Option<()> {
+        let [before, content, after] = parts(new);
+        let counterpart = counterpart.map(|(old, found)| (parts(old), parts(found)));
+        let is_line_start = starts_line(&self.bytes);
+        match counterpart {
+            Some((old, found)) if content.is_empty() && old == [before, content, after] => {
+                self.keep(found[0])
+            }
+            _ if new.is_empty() || !is_line_start => self.keep(before),
+            _ => self.keep(&convert(before)),
+        }
+        self.merge(content, counterpart.map(|(old, found)| (old[1], found[1])))?;
+        let same_end = counterpart.filter(|(old, _)| old[2] == after && !content.is_empty());
+        self.keep(same_end.map_or(after, |(_, found)| found[2]));
+        Some(())
+    }
+
+    /// Writes a line. Its counterpart is the old line and what matched that, character for character.
     fn merge(&mut self, new: &[u8], counterpart: Option<(&[u8], &[u8])>) -> Option<()> {
         let Some((old, found)) = counterpart.filter(|(old, found)| old != found || self.only_ascii) else {
             return self.insert(new);
