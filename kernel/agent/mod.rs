@@ -1,7 +1,11 @@
 //! Messages, the log and the loop's decisions. Nothing here does I/O.
 
+mod entry;
+mod history;
 mod message;
 mod text;
 
+pub use entry::{Entry, FORMAT_VERSION, SNAPSHOT_MARKS};
+pub use history::{History, Item, Step};
 pub use message::{Call, Image, Message, Prompt, Reply, Stop, ToolResult, ToolSpec, Usage, UserMessage};
 pub use text::{Text, clip};

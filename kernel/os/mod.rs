@@ -5,6 +5,11 @@
 pub mod cancel;
 pub mod files;
 pub mod http;
+pub mod journal;
 pub mod paths;
 pub mod process;
 pub mod secrets;
+pub mod signals;
+pub mod system;
+pub mod tty;
+pub mod workers;

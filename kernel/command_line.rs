@@ -1,0 +1,58 @@
+//! Running as a program of our own: with signal handlers, the terminal and the working directory.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use crate::os::process::Children;
+use crate::os::signals::{self, Signal};
+use crate::os::system;
+use crate::script::{Interrupter, Runtime, Sink};
+use crate::term;
+
+/// How long the Lua thread has to take up an interrupt. Only a script stuck in a blocking call misses this.
+const PATIENCE: Duration = Duration::from_secs(2);
+const GLANCE: Duration = Duration::from_millis(10);
+
+/// The whole of the `moonlet` command. It is public only for the binary's sake, and may change.
+#[doc(hidden)]
+pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
+    system::use_one_heap();
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        term::restore();
+        report_panic(panic);
+    }));
+    let code = run(arguments.collect());
+    term::restore();
+    code.map(ExitCode::from).unwrap_or_else(|error| {
+        term::write(format!("moonlet: {}\n", term::clean(&error.to_string())).as_bytes());
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
+    let answer = system::take_stdout()?;
+    let runtime = Runtime::new()?;
+    runtime.define("stdout", move |_, _, ()| Ok(Sink::new(answer.try_clone()?)))?;
+    runtime.define("change_dir", |_, _, folder: PathBuf| Ok(std::env::set_current_dir(folder)?))?;
+    let (interrupter, children) = (runtime.host.jobs.interrupter(), runtime.host.children.clone());
+    signals::watch(move |signal| deliver(signal, &interrupter, &children))?;
+    runtime.enter::<mlua::Function>("command_line")?.call(arguments)
+}
+
+fn deliver(signal: Signal, interrupter: &Interrupter, children: &Children) {
+    interrupter.send(signal.name, signal.interrupts.then(|| signal.exit_code()));
+    let mut waited = Duration::ZERO;
+    while interrupter.is_pending() {
+        if waited > PATIENCE {
+            children.end_all();
+            term::restore();
+            term::write(b"moonlet: interrupted while a script was stuck in a blocking call\n");
+            std::process::exit(signal.exit_code());
+        }
+        std::thread::sleep(GLANCE);
+        waited += GLANCE;
+    }
+}

@@ -1,0 +1,64 @@
+//! Signals, delivered to an ordinary thread. Only the command line installs these handlers.
+
+use std::io::{self, Read};
+use std::os::fd::IntoRawFd;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signal {
+    pub name: &'static str,
+    number: libc::c_int,
+    /// Whether it asks moonlet to stop what it is doing.
+    pub interrupts: bool,
+}
+
+impl Signal {
+    /// What a shell reports for a process that this signal ended.
+    pub fn exit_code(self) -> i32 {
+        128 + self.number
+    }
+}
+
+const WATCHED: [Signal; 5] = [
+    Signal { name: "INT", number: libc::SIGINT, interrupts: true },
+    Signal { name: "TERM", number: libc::SIGTERM, interrupts: true },
+    Signal { name: "HUP", number: libc::SIGHUP, interrupts: true },
+    Signal { name: "WINCH", number: libc::SIGWINCH, interrupts: false },
+    Signal { name: "CONT", number: libc::SIGCONT, interrupts: false },
+];
+
+static PIPE: AtomicI32 = AtomicI32::new(-1);
+
+extern "C" fn forward(number: libc::c_int) {
+    let byte = number as u8;
+    // SAFETY: `write` is async-signal-safe, and the pipe is never closed. A write that succeeds leaves errno alone.
+    unsafe { libc::write(PIPE.load(Ordering::Relaxed), (&raw const byte).cast(), 1) };
+}
+
+/// Calls `handle` on a thread of its own for each signal, for the rest of the process's life.
+pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
+    let (mut reader, writer) = io::pipe()?;
+    PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
+    for signal in WATCHED {
+        // SAFETY: `forward` does only what a handler may. `signal` restarts interrupted calls on Linux and macOS.
+        let previous = unsafe { libc::signal(signal.number, forward as *const () as libc::sighandler_t) };
+        // That is how `nohup` asks to outlive the terminal.
+        if previous == libc::SIG_IGN && signal.number == libc::SIGHUP {
+            ignore(libc::SIGHUP);
+        }
+    }
+    // Passing a file size limit should fail the write, not end the process.
+    ignore(libc::SIGXFSZ);
+    std::thread::Builder::new().name("signals".into()).spawn(move || {
+        let mut byte = [0];
+        while reader.read_exact(&mut byte).is_ok() {
+            WATCHED.into_iter().filter(|signal| signal.number == i32::from(byte[0])).for_each(&handle);
+        }
+    })?;
+    Ok(())
+}
+
+fn ignore(number: libc::c_int) {
+    // SAFETY: ignoring a signal runs no code.
+    unsafe { libc::signal(number, libc::SIG_IGN) };
+}

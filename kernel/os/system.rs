@@ -1,0 +1,43 @@
+//! Small services of the process and the machine.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Seconds since 1970, to the millisecond.
+pub fn unix_time() -> f64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64 / 1000.0
+}
+
+/// Unguessable bytes.
+pub fn random(count: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; count];
+    for part in bytes.chunks_mut(256) {
+        // SAFETY: the pointer and length are those of `part`, which is within getentropy's limit.
+        if unsafe { libc::getentropy(part.as_mut_ptr().cast(), part.len()) } != 0 {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    Ok(bytes)
+}
+
+/// Takes standard output for the answer. Whatever else writes there, such as a script's `io.write`
+/// or `os.execute`, then goes to standard error and can't corrupt a pipe.
+pub fn take_stdout() -> io::Result<File> {
+    let answer = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    // SAFETY: both descriptors are open: the runtime sees to that before `main`.
+    if !answer.is_terminal() && unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(answer)
+}
+
+/// Keeps glibc from giving each thread a heap of its own, which costs memory and buys us no speed.
+pub fn use_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` only sets a parameter of the allocator.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}

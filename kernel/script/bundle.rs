@@ -1,0 +1,76 @@
+//! The scripts, skills and manual that ship inside the binary.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mlua::chunk::ChunkMode;
+use mlua::{Function, Lua, Table};
+
+use super::Runtime;
+
+struct Embedded {
+    name: &'static str,
+    text: &'static str,
+    bytecode: &'static [u8],
+}
+
+// FOLDERS, CHECKOUT (in a debug build) and FILES (in a release build).
+include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
+
+pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("bundled_names", |_, _, folder: String| Ok(names(&folder)))?;
+    runtime.define("bundled_text", |_, _, name: String| Ok(text(&name)))?;
+    runtime.define("bundled_chunk", |lua, _, (name, globals): (String, _)| compiled(lua, &name, globals))
+}
+
+/// A bundled script as a function, ready to run with `globals`.
+pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
+    let chunk = match (embedded(name), text(name)) {
+        (Some(file), _) if file.bytecode.is_empty() => return Ok(None),
+        (Some(file), _) => lua.load(file.bytecode).set_mode(ChunkMode::Binary),
+        (None, Some(text)) => lua.load(text.into_owned()).set_name(format!("@bundled:{name}")),
+        (None, None) => return Ok(None),
+    };
+    chunk.set_environment(globals.unwrap_or_else(|| lua.globals())).into_function().map(Some)
+}
+
+fn text(name: &str) -> Option<Cow<'static, str>> {
+    match embedded(name) {
+        Some(file) => Some(file.text.into()),
+        None => fs::read_to_string(in_checkout(name)?).ok().map(Cow::from),
+    }
+}
+
+/// Every file below `folder`, relative to it, in order.
+fn names(folder: &str) -> Vec<String> {
+    let below = |file: &Embedded| Some(file.name.strip_prefix(folder)?.strip_prefix('/')?.to_owned());
+    let mut names: Vec<_> = FILES.iter().filter_map(below).collect();
+    if let Some(root) = in_checkout(folder) {
+        list(&root, "", &mut names);
+        names.sort();
+    }
+    names
+}
+
+fn list(folder: &Path, prefix: &str, names: &mut Vec<String>) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = format!("{prefix}{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            list(&entry.path(), &format!("{name}/"), names);
+        } else {
+            names.push(name);
+        }
+    }
+}
+
+fn embedded(name: &str) -> Option<&'static Embedded> {
+    FILES.iter().find(|file| file.name == name)
+}
+
+fn in_checkout(name: &str) -> Option<PathBuf> {
+    let (top, rest) = name.split_once('/').unwrap_or((name, ""));
+    let (folder, _) = FOLDERS.iter().find(|(_, bundled)| *bundled == top)?;
+    let stays_inside = rest.is_empty() || rest.split('/').all(|part| !matches!(part, "" | ".."));
+    stays_inside.then_some(Path::new(CHECKOUT?).join(folder).join(rest))
+}

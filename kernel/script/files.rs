@@ -1,0 +1,143 @@
+//! The file system, for scripts. The runtime makes every path absolute before it gets here.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use mlua::{BString, Lua, LuaString, Table};
+
+use super::jobs::Job;
+use super::streams::Fallible;
+use super::{Host, Runtime};
+use crate::os::cancel::Cancel;
+use crate::os::{files, paths};
+use crate::tools::walk;
+
+const MAX_READ: u64 = 64 * 1024 * 1024;
+const DEFAULT_WALK_LIMIT: usize = 100_000;
+
+pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("home", |_, _, ()| Ok(paths::home()))?;
+    runtime
+        .define("current_dir", |_, _, ()| Ok(std::env::current_dir().map_err(|error| error.to_string())))?;
+    runtime.define("environment", |lua, _, ()| lua.create_table_from(std::env::vars_os()))?;
+    runtime.define("resolve", |_, _, (base, path): (PathBuf, PathBuf)| {
+        Ok(path.to_str().map_or_else(|| paths::real(&base.join(&path)), |path| paths::resolve(&base, path)))
+    })?;
+    runtime.define("read", |_, _, (path, offset, limit): (PathBuf, Option<u64>, _)| {
+        Ok(read(&path, offset.unwrap_or(0), limit).map(BString::from).map_err(at(&path)))
+    })?;
+    runtime.define("write", |_, _, (path, bytes, options): (PathBuf, LuaString, Table)| {
+        let written = write(
+            &path,
+            &bytes.as_bytes(),
+            options.get("append")?,
+            options.get("private")?,
+            options.get("mode")?,
+        );
+        Ok(written.map(|()| true).map_err(at(&path)))
+    })?;
+    runtime.define("stat", |lua, _, path: PathBuf| match fs::metadata(&path) {
+        Ok(metadata) => describe(lua, &metadata).map(Ok),
+        Err(error) => Ok(Err(at(&path)(error))),
+    })?;
+    runtime.define("list", |_, _, path: PathBuf| Ok(list(&path).map_err(at(&path))))?;
+    runtime.define("mkdir", |_, _, (path, private): (PathBuf, bool)| {
+        let created = if private { files::create_private_dir(&path) } else { fs::create_dir_all(&path) };
+        Ok(created.map(|()| true).map_err(at(&path)))
+    })?;
+    runtime.define("remove", |_, _, (path, recursive): (PathBuf, bool)| {
+        Ok(remove(&path, recursive).map(|()| true).map_err(at(&path)))
+    })?;
+    runtime.define("walk", start_walk)
+}
+
+/// Words an error as `path: cause`.
+pub fn at(path: &Path) -> impl Fn(io::Error) -> String {
+    move |error| {
+        let cause = error.to_string();
+        format!("{}: {}", path.display(), cause.split(" (os error").next().unwrap_or_default())
+    }
+}
+
+fn read(path: &Path, offset: u64, limit: Option<u64>) -> io::Result<Vec<u8>> {
+    // Without this flag a named pipe would block the Lua thread.
+    let mut file: File = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let expected = metadata.len().saturating_sub(offset).min(limit.unwrap_or(u64::MAX));
+    if expected > MAX_READ {
+        return Err(io::Error::other("over the limit of 64 MiB for one read"));
+    }
+    file.seek(SeekFrom::Start(offset))?;
+    let mut bytes = Vec::with_capacity(expected as usize);
+    file.take(limit.unwrap_or(MAX_READ)).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn write(path: &Path, bytes: &[u8], append: bool, private: bool, mode: Option<u32>) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        if private { files::create_private_dir(folder) } else { fs::create_dir_all(folder) }?;
+    }
+    let mode = mode.or(private.then_some(0o600));
+    if append {
+        OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(mode.unwrap_or(0o666))
+            .open(path)?
+            .write_all(bytes)?;
+    } else {
+        files::replace(path, bytes, mode)?;
+    }
+    mode.map_or(Ok(()), |mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)))
+}
+
+fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {
+    let kind = match metadata.file_type() {
+        kind if kind.is_file() => "file",
+        kind if kind.is_dir() => "folder",
+        _ => "other",
+    };
+    let table = lua.create_table_from([("kind", kind)])?;
+    table.set("size", metadata.len())?;
+    table.set("mode", metadata.mode() & 0o7777)?;
+    table.set("modified", metadata.mtime() as f64 + metadata.mtime_nsec() as f64 / 1e9)?;
+    Ok(table)
+}
+
+fn list(folder: &Path) -> io::Result<Vec<std::ffi::OsString>> {
+    let mut names =
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+    names.sort();
+    Ok(names)
+}
+
+/// Removes a link itself, never what it points to.
+fn remove(path: &Path, recursive: bool) -> io::Result<()> {
+    match fs::symlink_metadata(path)?.is_dir() {
+        true if recursive => fs::remove_dir_all(path),
+        true => fs::remove_dir(path),
+        false => fs::remove_file(path),
+    }
+}
+
+fn start_walk(_: &Lua, host: &Host, (root, options): (PathBuf, Table)) -> mlua::Result<Job> {
+    let options = walk::Options {
+        glob: options.get("glob")?,
+        depth: options.get("depth")?,
+        ignored: options.get("ignored")?,
+        hidden: options.get::<Option<_>>("hidden")?.unwrap_or_default(),
+        limit: options.get::<Option<_>>("limit")?.unwrap_or(DEFAULT_WALK_LIMIT),
+    };
+    let cancel = Cancel::default();
+    let cancelled = cancel.clone();
+    let job = host.jobs.start(move |_| {
+        let listing = fs::read_dir(&root).map(|_| walk::files(&root, &options, &cancelled));
+        Fallible(listing.map(|listing| (listing.files, listing.truncated)).map_err(at(&root)))
+    });
+    Ok(job.on_abandon(move || cancel.cancel()))
+}

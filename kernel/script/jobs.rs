@@ -1,0 +1,226 @@
+//! Work handed to other threads, the one channel on which it comes back, and the guard against runaway scripts.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use mlua::{
+    Function, HookTriggers, IntoLuaMulti, Lua, MultiValue, Table, UserData, UserDataMethods, VmState,
+};
+
+use super::{Host, Runtime};
+use crate::os::system;
+use crate::os::workers::Workers;
+
+const INSTRUCTIONS_PER_CHECK: u32 = 10_000;
+/// How long a script may keep the thread once an interrupt or a deadline is waiting for it.
+const GRACE: Duration = Duration::from_millis(300);
+
+type Values = Box<dyn FnOnce(&Lua) -> mlua::Result<MultiValue> + Send>;
+
+enum Event {
+    Progress(u64, String),
+    Done(u64, Values),
+    Signal(&'static str, Option<i32>),
+}
+
+pub struct Jobs {
+    workers: Workers,
+    receiver: Receiver<Event>,
+    interrupter: Interrupter,
+    last_id: Cell<u64>,
+    epoch: Instant,
+    /// The next deadline of a run, in seconds from `epoch`.
+    alarm: Cell<Option<f64>>,
+    overdue_since: Cell<Option<Instant>>,
+}
+
+/// Reaches the Lua thread from any other.
+#[derive(Clone, Debug)]
+pub struct Interrupter {
+    sender: Sender<Event>,
+    pending: Arc<AtomicBool>,
+}
+
+impl Interrupter {
+    /// Raises the `signal` operation. A signal with an exit code is urgent: it also stops a runaway script.
+    pub fn send(&self, name: &'static str, exit_code: Option<i32>) {
+        self.pending.fetch_or(exit_code.is_some(), Ordering::SeqCst);
+        let _ = self.sender.send(Event::Signal(name, exit_code));
+    }
+
+    /// Whether an urgent signal has yet to be taken up.
+    pub fn is_pending(&self) -> bool {
+        self.pending.load(Ordering::SeqCst)
+    }
+}
+
+/// Lua's handle on work under way.
+pub struct Job {
+    id: u64,
+    abandon: Option<Box<dyn Fn()>>,
+}
+
+impl Job {
+    /// Says how to stop the work when nobody waits for it any more. Without this it runs on unheard.
+    pub fn on_abandon(self, abandon: impl Fn() + 'static) -> Self {
+        Self { abandon: Some(Box::new(abandon)), ..self }
+    }
+}
+
+impl UserData for Job {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("id", |_, job, ()| Ok(job.id));
+        methods.add_method("abandon", |_, job, ()| {
+            job.abandon.iter().for_each(|abandon| abandon());
+            Ok(())
+        });
+    }
+}
+
+pub type Progress = Box<dyn Fn(String) + Send + Sync>;
+
+impl Default for Jobs {
+    fn default() -> Self {
+        let (sender, receiver) = mpsc::channel();
+        Self {
+            workers: Workers::default(),
+            receiver,
+            interrupter: Interrupter { sender, pending: Arc::default() },
+            last_id: Cell::new(0),
+            epoch: Instant::now(),
+            alarm: Cell::new(None),
+            overdue_since: Cell::new(None),
+        }
+    }
+}
+
+impl Jobs {
+    pub fn interrupter(&self) -> Interrupter {
+        self.interrupter.clone()
+    }
+
+    /// Runs `work` on another thread. What it returns is what the waiting script gets.
+    pub fn start<R: IntoLuaMulti + Send + 'static>(
+        &self,
+        work: impl FnOnce(Progress) -> R + Send + 'static,
+    ) -> Job {
+        self.start_boxed(Box::new(|progress| {
+            let outcome = work(progress);
+            Box::new(|lua| outcome.into_lua_multi(lua))
+        }))
+    }
+
+    fn start_boxed(&self, work: Box<dyn FnOnce(Progress) -> Values + Send>) -> Job {
+        let id = self.last_id.get() + 1;
+        self.last_id.set(id);
+        let (sender, progress) = (self.interrupter.sender.clone(), self.interrupter.sender.clone());
+        let started = self.workers.run(move || {
+            let progress = Box::new(move |text| drop(progress.send(Event::Progress(id, text))));
+            let values = catch_unwind(AssertUnwindSafe(|| work(progress)));
+            let _ = sender
+                .send(Event::Done(id, values.unwrap_or_else(|_| failure("its thread panicked".into()))));
+        });
+        if let Err(error) = started {
+            let _ = self
+                .interrupter
+                .sender
+                .send(Event::Done(id, failure(format!("can't start a thread: {error}"))));
+        }
+        Job { id, abandon: None }
+    }
+
+    fn clock(&self) -> f64 {
+        self.epoch.elapsed().as_secs_f64()
+    }
+
+    fn wait(&self, lua: &Lua, seconds: Option<f64>) -> mlua::Result<MultiValue> {
+        let event = match seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok()) {
+            Some(timeout) => self.receiver.recv_timeout(timeout).ok(),
+            None => self.receiver.recv().ok(),
+        };
+        self.overdue_since.set(None);
+        match event {
+            None => Ok(MultiValue::new()),
+            Some(Event::Progress(id, text)) => ("progress", id, text).into_lua_multi(lua),
+            Some(Event::Done(id, values)) => match values(lua) {
+                Ok(values) => ("done", id, values).into_lua_multi(lua),
+                Err(error) => ("done", id, mlua::Nil, error.to_string()).into_lua_multi(lua),
+            },
+            Some(Event::Signal(name, exit_code)) => {
+                self.interrupter.pending.fetch_and(exit_code.is_none(), Ordering::SeqCst);
+                ("signal", name, exit_code).into_lua_multi(lua)
+            }
+        }
+    }
+
+    fn is_hogged(&self) -> bool {
+        if !self.interrupter.is_pending() && self.alarm.get().is_none_or(|alarm| self.clock() < alarm) {
+            return false;
+        }
+        let since = self.overdue_since.get().unwrap_or_else(Instant::now);
+        self.overdue_since.set(Some(since));
+        since.elapsed() > GRACE
+    }
+}
+
+fn failure(message: String) -> Values {
+    Box::new(|lua| (mlua::Nil, message).into_lua_multi(lua))
+}
+
+pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.lua.set_app_data(Rc::clone(&runtime.host));
+    runtime.define("wait", |lua, host, seconds| host.jobs.wait(lua, seconds))?;
+    runtime.define("clock", |_, host, ()| Ok(host.jobs.clock()))?;
+    runtime.define("now", |_, _, ()| Ok(system::unix_time()))?;
+    runtime.define("set_alarm", |_, host, time| {
+        host.jobs.alarm.set(time);
+        Ok(())
+    })?;
+    runtime.define("script_position", |lua, _, ()| Ok(script_position(lua)))?;
+    runtime.define("definition_of", |_, _, function: Function| {
+        let info = function.info();
+        Ok(format!(
+            "{}:{}",
+            info.source.unwrap_or_default().trim_start_matches('@'),
+            info.line_defined.unwrap_or(0)
+        ))
+    })?;
+    runtime.define("guard", guard)
+}
+
+/// Takes the thread back from a task that won't yield, noting where it was in `preempted.at`.
+/// An error would not do, because `pcall` swallows those.
+fn guard(lua: &Lua, _: &Host, preempted: Table) -> mlua::Result<()> {
+    let scheduler = lua.current_thread().to_pointer();
+    lua.set_global_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |lua, _| {
+        if !super::host(lua).jobs.is_hogged() {
+            return Ok(VmState::Continue);
+        }
+        let is_scheduler = lua.current_thread().to_pointer() == scheduler;
+        let Some(position) = script_position(lua).filter(|_| !is_scheduler) else {
+            return Ok(VmState::Continue);
+        };
+        // Being here twice means that the yield could not get through a callback or a script's own coroutine.
+        if preempted.contains_key("at")? {
+            preempted.raw_remove("at")?;
+            return Err(mlua::Error::runtime(format!("{position}: stopped, since it never waited")));
+        }
+        preempted.set("at", position)?;
+        Ok(VmState::Yield)
+    })
+}
+
+/// The innermost `file:line` on the stack that belongs to a script and not to the runtime.
+fn script_position(lua: &Lua) -> Option<String> {
+    let position = |frame: &mlua::debug::Debug| {
+        let source = frame.source().source?;
+        let file = source.strip_prefix('@').filter(|file| !file.starts_with("bundled:runtime/"))?;
+        Some(format!("{file}:{}", frame.current_line()?))
+    };
+    (0..).map_while(|level| lua.inspect_stack(level, position)).flatten().next()
+}

@@ -1,0 +1,251 @@
+//! A session: its history in memory, kept in step with its file.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::agent::{Entry, FORMAT_VERSION, History, Message, SNAPSHOT_MARKS};
+use crate::os::journal::Journal;
+use crate::os::secrets::Secrets;
+use crate::os::system::unix_time;
+
+const MAX_DAMAGE_REPORTS: usize = 5;
+
+pub struct Log {
+    pub history: History,
+    journal: Option<Journal>,
+    last_seq: u64,
+    /// Nothing goes to the file before the first message, so that a mere command leaves no session behind.
+    has_messages: bool,
+}
+
+impl Log {
+    /// A new session, kept only in memory if there is no `path`.
+    pub fn create(path: Option<PathBuf>, header: &Value) -> Self {
+        let mut journal = path.map(Journal::create);
+        journal.iter_mut().for_each(|journal| journal.push(&header_line(header)));
+        Self { history: History::default(), journal, last_seq: 0, has_messages: false }
+    }
+
+    /// A stored session, read from its last snapshot on, with a message for each damaged line.
+    pub fn open(path: PathBuf, header: &Value) -> io::Result<(Self, Vec<String>)> {
+        let mut journal = Journal::open(path)?;
+        check_version(&journal)?;
+        let start = last_snapshot(&journal)?;
+        let replay = Replay::read(&journal, start, u64::MAX)?;
+        let damage = replay.describe_damage(&journal)?;
+        match replay.unfinished {
+            Some(Unfinished::Torn(offset)) => journal.discard_from(offset),
+            Some(Unfinished::Whole) => journal.push(""),
+            None => {}
+        }
+        if journal.end() == 0 {
+            journal.push(&header_line(header));
+        }
+        let log = Self {
+            history: replay.history,
+            journal: Some(journal),
+            last_seq: replay.last_seq,
+            has_messages: true,
+        };
+        Ok((log, damage))
+    }
+
+    /// Adds an entry to the history and queues its line, or says what is wrong with it. Returns its `seq`.
+    pub fn append(&mut self, mut json: Value, secrets: &Secrets) -> Result<u64, String> {
+        let (seq, time) = (self.last_seq + 1, unix_time());
+        let Some(kind) = json["type"].as_str().filter(|kind| *kind != "session").map(str::to_owned) else {
+            return Err("an entry needs a \"type\", other than \"session\"".into());
+        };
+        mask(&mut json, secrets);
+        if kind == "compaction" {
+            let summary = json["summary"].as_str().ok_or("\"summary\" must be a string")?;
+            json["snapshot"] =
+                self.history.compacted(seq, time, summary, json["keep_from"].as_u64())?.snapshot();
+        } else if kind == "rewind" {
+            json["snapshot"] =
+                self.rewound(json["to"].as_u64().ok_or("\"to\" must be an entry's seq")?)?.snapshot();
+        }
+
+        let mut entry = Entry::from_json(&json)?;
+        let mut line = json!({ "type": kind, "seq": seq, "time": time });
+        if let Entry::Message(message) = &mut entry {
+            if let Message::Reply(reply) = message {
+                self.history.admit(seq, reply);
+            }
+            let details = json["details"].take();
+            json = message.to_json();
+            if !details.is_null() {
+                json["details"] = details;
+            }
+        } else if let Entry::Prompt(prompt) = &entry {
+            json = prompt.to_json();
+        }
+        let is_message = matches!(entry, Entry::Message(_) | Entry::Snapshot(_));
+        self.history.apply(seq, time, entry)?;
+        self.has_messages |= is_message;
+        self.last_seq = seq;
+        if let Some(journal) = &mut self.journal {
+            add_missing_fields(&mut line, json);
+            journal.push(&line.to_string());
+        }
+        Ok(seq)
+    }
+
+    /// Writes what is queued, and with `sync` makes it survive a power cut.
+    pub fn flush(&mut self, sync: bool) -> Result<(), String> {
+        let Some(journal) = self.journal.as_mut().filter(|_| self.has_messages) else { return Ok(()) };
+        let written = if sync { journal.sync() } else { journal.flush() };
+        written.map_err(|error| {
+            let path = journal.path().display();
+            format!("can't write the session to {path}: {error}; make room there, or run with --no-session")
+        })
+    }
+
+    /// Lets go of the file, so that another process may open it.
+    pub fn close(&mut self) {
+        self.journal = None;
+    }
+
+    /// The history as it was after entry `seq`. What has been spent since stays spent.
+    fn rewound(&mut self, seq: u64) -> Result<History, String> {
+        self.flush(false)?;
+        let mut earlier = match self.journal.as_ref().filter(|_| self.has_messages) {
+            Some(journal) => Replay::read(journal, 0, seq).map_err(|error| error.to_string())?.history,
+            None => self.history.clone(),
+        };
+        earlier.truncate(seq);
+        earlier.usage = self.history.usage;
+        Ok(earlier)
+    }
+}
+
+/// A last line that lacks its line end.
+enum Unfinished {
+    Torn(u64),
+    Whole,
+}
+
+#[derive(Default)]
+struct Replay {
+    history: History,
+    last_seq: u64,
+    /// The offset of each bad line, and what is wrong with it.
+    damage: Vec<(u64, String)>,
+    unfinished: Option<Unfinished>,
+}
+
+impl Replay {
+    fn read(journal: &Journal, start: u64, until_seq: u64) -> io::Result<Self> {
+        let mut replay = Self::default();
+        journal.read_lines(start, |offset, line| {
+            let parsed = serde_json::from_slice::<Value>(line).map_err(|_| "it is not JSON".to_owned());
+            if !line.ends_with(b"\n") && offset + line.len() as u64 == journal.end() {
+                replay.unfinished =
+                    Some(if parsed.is_ok() { Unfinished::Whole } else { Unfinished::Torn(offset) });
+            }
+            if parsed.as_ref().is_ok_and(|json| json["seq"].as_u64() > Some(until_seq)) {
+                return false;
+            }
+            let applied = parsed.and_then(|json| replay.apply(&json));
+            if let Err(problem) = applied
+                && !line.trim_ascii().is_empty()
+                && replay.damage.len() < MAX_DAMAGE_REPORTS
+            {
+                replay.damage.push((offset, problem));
+            }
+            true
+        })?;
+        Ok(replay)
+    }
+
+    fn apply(&mut self, json: &Value) -> Result<(), String> {
+        let seq = json["seq"].as_u64().map_or(self.last_seq, |seq| seq.min(u64::from(u32::MAX)));
+        self.last_seq = self.last_seq.max(seq);
+        self.history.apply(seq, json["time"].as_f64().unwrap_or_default(), Entry::from_json(json)?)
+    }
+
+    fn describe_damage(&self, journal: &Journal) -> io::Result<Vec<String>> {
+        let (mut reports, mut line_number) = (Vec::new(), 0);
+        if !self.damage.is_empty() {
+            journal.read_lines(0, |offset, _| {
+                line_number += 1;
+                if let Some((_, problem)) = self.damage.iter().find(|(damaged, _)| *damaged == offset) {
+                    let what = match self.unfinished {
+                        Some(Unfinished::Torn(torn)) if torn == offset => {
+                            "dropped a last line that was cut short".into()
+                        }
+                        _ => format!("skipped a damaged line ({problem}); the rest is kept"),
+                    };
+                    reports.push(format!("{}:{line_number}: {what}", journal.path().display()));
+                }
+                reports.len() < self.damage.len()
+            })?;
+        }
+        Ok(reports)
+    }
+}
+
+fn check_version(journal: &Journal) -> io::Result<()> {
+    let mut version = None;
+    journal.read_lines(0, |_, line| {
+        version = serde_json::from_slice::<Value>(line).ok().and_then(|header| header["version"].as_u64());
+        false
+    })?;
+    match version {
+        Some(version) if version > FORMAT_VERSION => Err(io::Error::other(format!(
+            "its format is version {version}, which is newer than this moonlet's ({FORMAT_VERSION}); upgrade moonlet"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// The offset of the last snapshot that is intact, or 0.
+fn last_snapshot(journal: &Journal) -> io::Result<u64> {
+    let mut limit = journal.end();
+    while let Some(offset) = journal.find_last(&SNAPSHOT_MARKS, limit)? {
+        let mut intact = false;
+        journal.read_lines(offset, |_, line| {
+            intact = serde_json::from_slice(line).is_ok_and(|json| Replay::default().apply(&json).is_ok());
+            false
+        })?;
+        if intact {
+            return Ok(offset);
+        }
+        limit = offset;
+    }
+    Ok(0)
+}
+
+fn header_line(fields: &Value) -> String {
+    let mut header = json!({ "type": "session", "version": FORMAT_VERSION, "time": unix_time() });
+    add_missing_fields(&mut header, fields.clone());
+    header.to_string()
+}
+
+fn add_missing_fields(object: &mut Value, more: Value) {
+    if let (Value::Object(object), Value::Object(more)) = (object, more) {
+        for (key, value) in more {
+            object.entry(key).or_insert(value);
+        }
+    }
+}
+
+/// Masks secrets in every string, except in pictures and signed reasoning, which a changed byte would ruin.
+pub fn mask(json: &mut Value, secrets: &Secrets) {
+    match json {
+        Value::String(text) => {
+            if let Cow::Owned(masked) = secrets.mask(text) {
+                *text = masked;
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, secrets)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .filter(|(key, _)| !matches!(key.as_str(), "images" | "replay"))
+            .for_each(|(_, field)| mask(field, secrets)),
+        _ => {}
+    }
+}

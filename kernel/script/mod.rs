@@ -1,0 +1,92 @@
+//! The Lua state. The modules here give it the native functions; `runtime/` builds the public API on them.
+
+mod bundle;
+mod core_tools;
+mod files;
+mod jobs;
+mod json;
+mod log;
+mod requests;
+mod session;
+mod streams;
+mod terminal;
+mod text;
+
+use std::rc::Rc;
+
+use mlua::{FromLuaMulti, IntoLuaMulti, Lua, LuaOptions, StdLib, Table};
+
+pub use jobs::Interrupter;
+pub use json::Json;
+pub use streams::Sink;
+
+use crate::os::http::Client;
+use crate::os::process::Children;
+use crate::os::secrets::Secrets;
+
+const MEMORY_LIMIT: usize = 256 * 1024 * 1024;
+
+/// What the native functions share.
+#[derive(Default)]
+pub struct Host {
+    pub jobs: jobs::Jobs,
+    pub children: Children,
+    http: Client,
+    secrets: Secrets,
+}
+
+/// One Lua state, with the `native` table that only the runtime sees.
+pub struct Runtime {
+    pub lua: Lua,
+    pub host: Rc<Host>,
+    native: Table,
+}
+
+impl Runtime {
+    pub fn new() -> mlua::Result<Self> {
+        // The runtime has a `require` of its own, which can yield and starts afresh on a reload.
+        let lua = Lua::new_with(StdLib::ALL_SAFE ^ StdLib::PACKAGE, LuaOptions::new())?;
+        lua.set_memory_limit(MEMORY_LIMIT)?;
+        let runtime = Self { native: lua.create_table()?, lua, host: Rc::default() };
+        runtime.native.set("version", env!("CARGO_PKG_VERSION"))?;
+        runtime.native.set("os", std::env::consts::OS)?;
+        bundle::install(&runtime)?;
+        core_tools::install(&runtime)?;
+        files::install(&runtime)?;
+        jobs::install(&runtime)?;
+        json::install(&runtime)?;
+        requests::install(&runtime)?;
+        session::install(&runtime)?;
+        streams::install(&runtime)?;
+        terminal::install(&runtime)?;
+        text::install(&runtime)?;
+        Ok(runtime)
+    }
+
+    /// Adds a function to the `native` table. One that returns a `Result` gives Lua `nil, message` for an error.
+    pub fn define<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        function: impl Fn(&Lua, &Host, A) -> mlua::Result<R> + 'static,
+    ) -> mlua::Result<()> {
+        let host = Rc::clone(&self.host);
+        self.native.set(name, self.lua.create_function(move |lua, args| function(lua, &host, args))?)
+    }
+
+    /// Loads the runtime's module `name`, and all that it requires.
+    pub fn enter<T: FromLuaMulti>(&self, name: &str) -> mlua::Result<T> {
+        let init = bundle::compiled(&self.lua, "runtime/init.lua", None)?;
+        init.ok_or_else(|| mlua::Error::runtime("the bundled runtime is missing"))?.call((&self.native, name))
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.host.children.end_all();
+    }
+}
+
+/// The host, for the methods of userdata.
+fn host(lua: &Lua) -> Rc<Host> {
+    Rc::clone(&lua.app_data_ref::<Rc<Host>>().expect("`jobs::install` stores the host"))
+}

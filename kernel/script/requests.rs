@@ -1,0 +1,113 @@
+//! Building a model request from a log, and decoding the reply. Sending it is the `http` operation's job.
+
+use std::sync::Arc;
+
+use mlua::{
+    IntoLuaMulti, Lua, LuaString, MetaMethod, MultiValue, Table, UserData, UserDataMethods, UserDataRef,
+};
+use serde_json::json;
+
+use super::log::Log;
+use super::{Host, Json, Runtime};
+use crate::agent::{Message, Prompt, Text};
+use crate::model::{self, Decoder, Delta, Failure, Model};
+
+/// A request's body, which shares its text with the history. `tostring` makes a copy for a script to read.
+pub struct Body(pub Vec<Arc<str>>);
+
+impl UserData for Body {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::ToString, |_, body, ()| Ok(body.0.concat()));
+        methods.add_meta_method(MetaMethod::Len, |_, body, ()| {
+            Ok(body.0.iter().map(|piece| piece.len()).sum::<usize>())
+        });
+        // Lua's collector can't see this memory, and would let many bodies pile up.
+        methods.add_meta_method_mut(MetaMethod::Close, |_, body, _: MultiValue| {
+            body.0 = Vec::new();
+            Ok(())
+        });
+    }
+}
+
+/// `None` once it has finished.
+struct Reading(Option<Decoder>);
+
+impl UserData for Reading {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        let finished = || mlua::Error::runtime("this reply has been read");
+        methods.add_method_mut("feed", move |_, reading, bytes: LuaString| {
+            let deltas = reading.0.as_mut().ok_or_else(finished)?.feed(&bytes.as_bytes());
+            let event = |delta| match delta {
+                Delta::Text(text) => json!({ "type": "text", "text": text }),
+                Delta::Reasoning(text) => json!({ "type": "reasoning", "text": text }),
+            };
+            Ok(deltas.map(|deltas| Json(deltas.into_iter().map(event).collect())).map_err(describe))
+        });
+        methods.add_method("progress", move |_, reading, ()| {
+            let decoder = reading.0.as_ref().ok_or_else(finished)?;
+            Ok((decoder.events(), decoder.is_done()))
+        });
+        methods.add_method_mut("finish", move |_, reading, ()| {
+            Ok(reading
+                .0
+                .take()
+                .ok_or_else(finished)?
+                .finish()
+                .map(|reply| Json(reply.to_json()))
+                .map_err(describe))
+        });
+    }
+}
+
+pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("build_request", build)?;
+    runtime.define("backoff", |_, _, attempt| Ok(model::backoff(attempt)))?;
+    runtime.define("http_failure", |_, _, (status, headers, body): (u16, Table, LuaString)| {
+        let headers = headers.pairs().collect::<mlua::Result<Vec<_>>>()?;
+        Ok(describe(Failure::from_response(status, &headers, &body.to_string_lossy())))
+    })
+}
+
+/// Returns the `http` event and a decoder for its response.
+fn build(
+    lua: &Lua,
+    host: &Host,
+    (log, id, Json(model), system, extra): (
+        UserDataRef<Log>,
+        String,
+        Json,
+        Option<String>,
+        Option<Vec<Json>>,
+    ),
+) -> mlua::Result<MultiValue> {
+    let model = match Model::from_json(&model) {
+        Ok(model) => model,
+        Err(problem) => return (mlua::Nil, problem).into_lua_multi(lua),
+    };
+    let mut extra_messages = Vec::new();
+    for Json(mut json) in extra.unwrap_or_default() {
+        super::log::mask(&mut json, &host.secrets);
+        extra_messages.push(Message::from_json(&json).map_err(mlua::Error::runtime)?);
+    }
+    // A system prompt of its own makes a request stand apart from the conversation.
+    let standalone = Prompt { system: Text::new(system.as_deref().unwrap_or_default()), tools: Vec::new() };
+    let (prompt, items) = match system {
+        Some(_) => (&standalone, &[][..]),
+        None => (log.history.prompt.as_ref().unwrap_or(&standalone), log.history.items()),
+    };
+    let messages: Vec<_> = items.iter().map(|item| &item.message).chain(&extra_messages).collect();
+    let outgoing = model.request(prompt, &messages, &id);
+
+    let request = lua.create_table_from([("method", "POST"), ("url", &outgoing.url)])?;
+    request.set("headers", lua.create_table_from(outgoing.headers)?)?;
+    request.set("body", Body(outgoing.body))?;
+    (request, Reading(Some(model.decoder()))).into_lua_multi(lua)
+}
+
+fn describe(failure: Failure) -> Json {
+    let mut json = json!({ "is_error": true, "kind": failure.kind.as_str(), "text": failure.message });
+    if let Some(seconds) = failure.retry_after {
+        json["retry_after"] = seconds.into();
+    }
+    Json(json)
+}

@@ -1,0 +1,220 @@
+-- The agent object: a session's log, and the ways to act on it.
+
+local display = require("runtime.display")
+local errors = require("runtime.errors")
+local gate = require("runtime.gate")
+local native = require("native")
+local operations = require("runtime.operations")
+local paths = require("runtime.paths")
+local registry = require("runtime.registry")
+local request = require("runtime.request")
+local results = require("runtime.results")
+local scopes = require("runtime.scopes")
+local settings = require("runtime.settings")
+local supervisor = require("runtime.supervisor")
+require("runtime.loop")
+
+local OPTIONS = {
+  parent = "table|nil",
+  name = "string|nil",
+  prompt = "string|nil",
+  tools = "table|nil",
+  model = "string|nil",
+  mode = "string|nil",
+  max_turns = "number|nil",
+  resume = "string|nil",
+  store = "boolean|nil",
+}
+local MIN_KEY_LENGTH = 8
+
+---@class runtime.Agent: moonlet.Agent
+---@field log any
+---@field activities { input?: runtime.Activity, run?: runtime.Activity }
+---@field steering moonlet.Message[]
+---@field has_streamed? boolean whether the reply under way has been shown
+local Agent = {}
+Agent.__index = Agent
+
+---@param options? moonlet.AgentOptions
+---@return runtime.Agent?, string?
+function Agent.new(options)
+  options = options or {}
+  errors.expect_fields(options, OPTIONS, "agent")
+  local parent, path = options.parent, options.resume and paths.resolve(options.resume)
+  local id = path and path:match("([^/]*)%.jsonl$") or native.random(6)
+  local header = { id = id, cwd = paths.known.workspace, parent = parent and parent.id, name = options.name }
+  local is_stored = options.store ~= false
+    and not settings.values.no_session
+    and (not parent or parent.path ~= nil)
+
+  local log, reports
+  if path then
+    log, reports = native.open_log(path, header)
+    if not log then
+      return nil, reports[1]
+    end
+  else
+    local folder = parent and parent.path and parent.path:gsub("%.jsonl$", "") or paths.known.sessions
+    path = ("%s/%s.jsonl"):format(folder, id)
+    log, reports = native.create_log(is_stored and path or nil, header), {}
+  end
+  if not is_stored then
+    log:close()
+  end
+  for _, report in ipairs(reports) do
+    display.warn(report)
+  end
+  local agent = {
+    id = id,
+    path = is_stored and path or nil,
+    options = options,
+    log = log,
+    activities = {},
+    steering = {},
+  }
+  return setmetatable(agent, Agent)
+end
+
+operations.define("open", "value", function()
+  return Agent.new()
+end)
+
+---@param message string|moonlet.Message
+---@return table
+local function to_event(message)
+  errors.expect(message, "string|table", "a message")
+  if type(message) == "string" then
+    return { text = message }
+  end
+  return {
+    text = message.text,
+    images = message.images,
+    source = message.source,
+    attachments = message.attachments,
+  }
+end
+
+---@param self runtime.Agent
+---@param operation "input"|"run"
+---@param event table
+---@return moonlet.Outcome
+local function start(self, operation, event)
+  if self.activities.run then
+    return results.outcome(nil, "the agent is already running; steer it, or wait")
+  end
+  event.agent = self
+  local outcome = supervisor.supervise(operation, event)
+  if not self.activities.input and self.steering[1] then
+    outcome.unsent, self.steering = self.steering, {}
+  end
+  return outcome
+end
+
+function Agent:input(message)
+  local event = to_event(message)
+  event.text, event.attachments, event.images = event.text or "", event.attachments or {}, event.images or {}
+  return start(self, "input", event)
+end
+
+function Agent:run(message)
+  return start(self, "run", to_event(message or {}))
+end
+
+function Agent:steer(message)
+  local event = to_event(message)
+  errors.expect(event.text, "string", "a message's text")
+  self.steering[#self.steering + 1] = event
+end
+
+function Agent:cancel(options)
+  errors.expect_fields(options or {}, { status = "string|nil", reason = "string|nil" }, "cancel")
+  return supervisor.cancel(self, options or {})
+end
+
+function Agent:is_running()
+  return self.activities.run ~= nil
+end
+
+function Agent:call(name, args)
+  errors.expect(name, "string", "a tool's name")
+  errors.expect(args, "table|nil", "a call's arguments")
+  return gate.pass(
+    gate.prepare(self, { id = "nested_" .. native.random(4), name = name, args = args or {}, nested = true })
+  )
+end
+
+function Agent:request(options)
+  errors.expect_fields(
+    options,
+    { text = "string", images = "table|nil", system = "string|nil", model = "table|nil" },
+    "request"
+  )
+  return request.aside(self, options)
+end
+
+function Agent:model(name)
+  local model, why = operations.call("choose", { agent = self, name = name })
+  model = model or { name = name or "none", error = why }
+  -- Placeholders such as "lm-studio" are ordinary words, and masking them would mangle files.
+  local key = model.api_key or ""
+  if #key >= 2 * MIN_KEY_LENGTH or (#key >= MIN_KEY_LENGTH and (key:find("%d") or key:find("^sk%-"))) then
+    native.add_secret(key)
+  end
+  return model
+end
+
+function Agent:tools()
+  if not self.options.tools then
+    return registry.list("tool")
+  end
+  local allowed = {}
+  for _, tool in ipairs(registry.list("tool")) do
+    for _, pattern in ipairs(self.options.tools) do
+      if native.glob(pattern, tool.name) then
+        allowed[#allowed + 1] = tool
+        break
+      end
+    end
+  end
+  return allowed
+end
+
+---A line that can't be written now is kept, and the loop stops on that failure before its next step.
+function Agent:append(entry)
+  errors.expect(entry, "table", "an entry")
+  local seq, why = self.log:append(entry)
+  if not seq then
+    errors.misuse("append: %s", why)
+  end
+  self.log:flush()
+  return seq
+end
+
+function Agent:entries(filter)
+  errors.expect_fields(
+    filter or {},
+    { after = "number|nil", last = "number|nil", brief = "boolean|nil" },
+    "entries"
+  )
+  return self.log:messages(filter or {})
+end
+
+function Agent:prompt()
+  return self.log:prompt()
+end
+
+function Agent:state(key)
+  return self.log:state(key)
+end
+
+function Agent:usage()
+  return self.log:usage() or scopes.no_usage()
+end
+
+function Agent:close()
+  self.log:flush()
+  self.log:close()
+end
+Agent.__close = Agent.close
+
+return Agent

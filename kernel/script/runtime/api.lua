@@ -1,0 +1,142 @@
+-- The `moonlet` table: all that scripts see of the kernel. `docs/lua.md` is its manual.
+
+local Agent = require("runtime.agent")
+local display = require("runtime.display")
+local errors = require("runtime.errors")
+local loader = require("runtime.loader")
+local native = require("native")
+local operations = require("runtime.operations")
+local outside = require("runtime.outside")
+local registry = require("runtime.registry")
+local settings = require("runtime.settings")
+local tasks = require("runtime.tasks")
+
+---@param kind string
+---@param fields table<string, string>
+---@return fun(definition: table): moonlet.Handle
+local function definer(kind, fields)
+  return function(definition)
+    errors.expect_fields(definition, fields, kind)
+    if not definition.name:find("^[%w_:.-]+$") then
+      errors.misuse('the name "%s" may hold only letters, digits and "_:.-"', definition.name)
+    end
+    return registry.add(kind, definition.name, definition)
+  end
+end
+
+---@param secret string|{ pattern: string, prefixes: string[] }
+local function mask(secret)
+  if type(secret) == "string" then
+    native.add_secret(secret)
+  else
+    errors.expect_fields(secret, { pattern = "string", prefixes = "table" }, "mask")
+    native.add_secret_pattern(secret.prefixes, secret.pattern)
+  end
+end
+
+local json = {
+  null = native.null,
+  check = native.schema_check,
+  unsupported = native.schema_unsupported,
+  shape = native.schema_shape,
+}
+
+---@param value any
+---@param options? { pretty?: boolean }
+function json.encode(value, options)
+  return native.json_encode(value, options and options.pretty)
+end
+
+---@param text string
+---@param options? { lenient?: boolean }
+function json.decode(text, options)
+  errors.expect(text, "string", "JSON")
+  return native.json_decode(text, options and options.lenient)
+end
+
+---@param list? table
+function json.array(list)
+  return setmetatable(list or {}, native.array_metatable)
+end
+
+local api = {
+  version = native.version,
+  os = native.os,
+  paths = require("runtime.paths").known,
+  settings = settings.values,
+  store = {},
+
+  tool = require("runtime.tools").define,
+  command = definer("command", {
+    name = "string",
+    description = "string|nil",
+    usage = "string|nil",
+    group = "string|nil",
+    aliases = "table|nil",
+    complete = "function|nil",
+    run = "function",
+  }),
+  agent_type = definer("agent_type", {
+    name = "string",
+    description = "string|nil",
+    prompt = "string|function|nil",
+    tools = "table|nil",
+    model = "string|nil",
+    mode = "string|nil",
+    max_turns = "number|nil",
+  }),
+  setting = settings.declare,
+  on = operations.on,
+  list = registry.list,
+  find = registry.find,
+  reload = loader.reload,
+  trust = require("runtime.trust").check,
+
+  agent = Agent.new,
+  call = function(name, event, base)
+    if name == "show" then
+      return display.show(event)
+    end
+    return operations.call(name, event, base)
+  end,
+
+  spawn = function(fn, options)
+    errors.expect(fn, "function", "what is spawned")
+    errors.expect_fields(options or {}, { detached = "boolean|nil" }, "spawn")
+    return tasks.spawn(fn, options)
+  end,
+  sleep = tasks.sleep,
+  channel = require("runtime.channel"),
+  defer = tasks.defer,
+
+  process = outside.process,
+  http = outside.http,
+  listen = outside.listen,
+  stdio = outside.stdio,
+  term = require("runtime.terminal"),
+  fs = require("runtime.fs"),
+  env = native.environment,
+
+  json = json,
+  regex = native.regex,
+  hash = native.hash,
+  random = native.random,
+  now = native.now,
+  mask = mask,
+  text = {
+    clip = native.clip,
+    diff = native.diff,
+    glob = native.glob,
+    masked = native.masked,
+    suggest = errors.suggestion,
+    base64 = native.base64,
+    from_base64 = native.from_base64,
+    image_type = native.image_type,
+  },
+}
+
+rawset(_G, "moonlet", api)
+rawset(_G, "print", display.print)
+rawset(_G, "warn", display.warn)
+
+return api

@@ -1,0 +1,93 @@
+-- The command line. Scripts declare options as they load, and each declaration claims its own words.
+-- That works because what looks like an option is never taken for another's value.
+
+---@class runtime.Argument
+---@field text string as it was typed
+---@field option? string "--name" or "-n"
+---@field value? string what followed "="
+---@field literal? boolean it came after "--"
+---@field claimed? boolean
+
+local arguments = {}
+
+---@param argv string[]
+---@return runtime.Argument[]
+function arguments.split(argv)
+  local list, literal = {}, false
+  for _, text in ipairs(argv) do
+    local long, value = text:match("^(%-%-%w[%w_-]*)=(.*)$")
+    long = long or text:match("^%-%-%w[%w_-]*$")
+    if literal then
+      list[#list + 1] = { text = text, literal = true }
+    elseif text == "--" then
+      literal = true
+    elseif text:find("^%-%a+$") then
+      for position, letter in text:gmatch("()(%a)") do
+        list[#list + 1] = { text = position == 2 and text or "", option = "-" .. letter }
+      end
+    else
+      list[#list + 1] = { text = text, option = long, value = value }
+    end
+  end
+  return list
+end
+
+---@param name string a setting's or a shortcut's
+---@return string
+function arguments.option_for(name)
+  return #name == 1 and "-" .. name or "--" .. name:gsub("_", "-")
+end
+
+---Claims each use of a setting's options.
+---@param list runtime.Argument[]
+---@param setting moonlet.Setting
+---@return { origin: string, text?: string, value?: any, problem?: string }[]
+function arguments.claim(list, setting)
+  local own = { [arguments.option_for(setting.name)] = true, ["-" .. (setting.short or "")] = true }
+  local shortcuts, uses = {}, {}
+  for name, value in pairs(setting.shortcuts or {}) do
+    shortcuts[arguments.option_for(name)] = value
+  end
+  for index, argument in ipairs(list) do
+    local use = { origin = argument.option, text = argument.value }
+    if shortcuts[argument.option] ~= nil then
+      use = {
+        origin = argument.option,
+        value = shortcuts[argument.option],
+        problem = argument.value and "takes no value",
+      }
+    elseif own[argument.option] and not argument.value then
+      local following = list[index + 1] or { literal = true }
+      local fits = setting.type ~= "boolean" and not (following.option or following.literal)
+      if fits and following.text:find(setting.optional or "") then
+        use.text, following.claimed = following.text, true
+      elseif setting.type == "boolean" or setting.optional then
+        use.text = setting.optional and "" or "true"
+      else
+        use.problem = "needs a value"
+      end
+    end
+    if own[argument.option] or shortcuts[argument.option] ~= nil then
+      uses[#uses + 1], argument.claimed = use, true
+    end
+  end
+  return uses
+end
+
+---What no setting claimed. After a slash command, unknown options are that command's own.
+---@param list runtime.Argument[]
+---@return string[] words
+---@return string? unknown_option
+function arguments.rest(list)
+  local words, unknown = {}, nil
+  for _, argument in ipairs(list) do
+    if argument.option and not argument.claimed and not (words[1] or ""):find("^/[%w_:.-]+$") then
+      unknown = unknown or argument.option
+    elseif not argument.claimed and argument.text ~= "" then
+      words[#words + 1] = argument.text
+    end
+  end
+  return words, unknown
+end
+
+return arguments

@@ -1,0 +1,76 @@
+-- The life of the `moonlet` command: load, hand over to a front end, end.
+
+local display = require("runtime.display")
+local errors = require("runtime.errors")
+local loader = require("runtime.loader")
+local native = require("native")
+local operations = require("runtime.operations")
+local outside = require("runtime.outside")
+local paths = require("runtime.paths")
+local tasks = require("runtime.tasks")
+require("runtime.api")
+
+local EXIT_FAILED, EXIT_USAGE = 1, 2
+local LAST_FLUSH_TIMEOUT = 2
+
+---@param text string
+local function say(text)
+  native.screen_write(native.screen_clean(native.masked(text)) .. "\n")
+end
+
+function display.fallback(event)
+  if event.type == "print" or event.type == "notice" then
+    say((event.type == "notice" and "moonlet: " or "") .. event.text)
+  end
+end
+
+operations.define("main", "value", function(event)
+  say(
+    "moonlet: "
+      .. (event.problem or event.failures[1] or 'no front end is loaded; check the "disable" setting')
+  )
+  return EXIT_USAGE
+end)
+
+---@type runtime.Task
+local main
+---@type integer?
+local signal_code
+
+operations.define("signal", nil, function(event)
+  if event.exit_code then
+    signal_code = event.exit_code
+    main:cancel()
+  end
+end)
+
+function tasks.on_signal(name, exit_code)
+  tasks.spawn(function()
+    local handled, problem = errors.try(operations.call, "signal", { name = name, exit_code = exit_code })
+    if not handled then
+      say("moonlet: " .. problem)
+      signal_code = exit_code
+      main:cancel()
+    end
+  end)
+end
+
+---@param argv string[]
+---@return integer exit_code
+return function(argv)
+  return tasks.run(function()
+    main = tasks.spawn(function()
+      local load = loader.boot({ argv = argv })
+      local problem = load.problems[1] and table.concat(load.problems, "\n")
+      return operations.call("main", { words = load.words, problem = problem, failures = load.failures })
+    end)
+    local code, problem = main:wait()
+    if problem and not signal_code then
+      say("moonlet: " .. problem)
+    end
+    loader.run_exit_layers("exit")
+    outside.flush_stdout(LAST_FLUSH_TIMEOUT)
+    paths.remove_temporary_outputs()
+    return signal_code or (math.tointeger(code) or EXIT_FAILED) & 255
+  end)
+end

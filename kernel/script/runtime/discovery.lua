@@ -1,0 +1,106 @@
+-- Finding scripts: bundled, then the user's, then the project's.
+
+local native = require("native")
+
+local MAX_DEPTH = 8
+local MAX_FILES = 2000
+
+local discovery = {}
+
+---The scripts below a folder, in path order. Links are followed, as people keep these in their dotfiles.
+---@param root string
+---@param origin "user"|"project"
+---@return moonlet.Script[]
+function discovery.scan(root, origin)
+  local scripts, visited = {}, 0
+  local function visit(folder, depth)
+    for _, entry in ipairs(native.list(root .. "/" .. folder) or {}) do
+      local name = folder .. entry
+      local path = root .. "/" .. name
+      visited = visited + 1
+      if visited > MAX_FILES or depth > MAX_DEPTH then
+        local problem = ("%s: over the limit of %d files or %d levels"):format(root, MAX_FILES, MAX_DEPTH)
+        scripts[#scripts + 1] = { name = name, path = path, origin = origin, error = problem }
+        return false
+      elseif entry:find("^[^.].*%.lua$") then
+        scripts[#scripts + 1] = { name = name, path = path, origin = origin }
+      elseif
+        entry:find("^[^.]")
+        and (native.stat(path) or {}).kind == "folder"
+        and not visit(name .. "/", depth + 1)
+      then
+        return false
+      end
+    end
+    return true
+  end
+  visit("", 1)
+  table.sort(scripts, function(a, b)
+    return a.name < b.name
+  end)
+  return scripts
+end
+
+---Reads a project's scripts now, so that what runs is exactly what was agreed to.
+---@param scripts moonlet.Script[]
+---@return string fingerprint
+function discovery.pin(scripts)
+  local lines = {}
+  for index, script in ipairs(scripts) do
+    if not script.error then
+      script.source, script.error = native.read(script.path)
+    end
+    lines[index] = ("%s %q\n"):format(native.hash(script.source or ""), script.name)
+  end
+  return table.concat(lines)
+end
+
+---Lays groups of scripts over the bundled ones. A script with an earlier one's name takes its place.
+---@param ... moonlet.Script[]
+---@return moonlet.Script[] scripts to run, in order
+---@return table<string, moonlet.Script> modules that replace or add to the bundled `lib/`
+function discovery.combine(...)
+  local scripts, positions, modules = {}, {}, {}
+  local function add(script)
+    if script.name:find("^lib/") then
+      modules[script.name] = script
+    else
+      positions[script.name] = positions[script.name] or #scripts + 1
+      scripts[positions[script.name]] = script
+    end
+  end
+  for _, name in ipairs(native.bundled_names("lua")) do
+    if name:find("%.lua$") and not name:find("^lib/") then
+      add({ name = name, path = "bundled:lua/" .. name, origin = "bundled" })
+    end
+  end
+  for _, group in ipairs({ ... }) do
+    for _, script in ipairs(group) do
+      add(script)
+    end
+  end
+  return scripts, modules
+end
+
+---@param script moonlet.Script
+---@param globals table
+---@return function? chunk
+---@return string? problem
+function discovery.compile(script, globals)
+  if script.origin == "bundled" then
+    return native.bundled_chunk("lua/" .. script.name, globals)
+  end
+  local source, problem = script.source, script.error
+  if not (source or problem) then
+    source, problem = native.read(script.path)
+  end
+  if not source then
+    return nil, problem
+  elseif source:find("^\xFF\xFE") or source:find("^\xFE\xFF") then
+    return nil, script.path .. ":1: it looks like UTF-16; save it as UTF-8"
+  end
+  source = source:gsub("^\xEF\xBB\xBF", ""):gsub("^#[^\n]*", "")
+  return load(source, "@" .. script.path, "t", globals)
+end
+
+return discovery

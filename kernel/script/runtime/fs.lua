@@ -1,0 +1,120 @@
+-- `moonlet.fs`. Paths are relative to the workspace; those that begin `bundled:` are inside the binary.
+
+local Stream = require("runtime.stream")
+local errors = require("runtime.errors")
+local native = require("native")
+local paths = require("runtime.paths")
+local tasks = require("runtime.tasks")
+
+local fs = {}
+
+---@param path string
+---@return string
+function fs.resolve(path)
+  errors.expect(path, "string", "a path")
+  return paths.resolve(path)
+end
+
+---@param path string
+---@return string? name within the bundle
+local function bundled(path)
+  errors.expect(path, "string", "a path")
+  return path:match("^bundled:(.-)/?$")
+end
+
+---@param path string
+---@param options? { offset?: integer, limit?: integer }
+---@return string?, string?
+function fs.read(path, options)
+  local name, offset, limit = bundled(path), options and options.offset, options and options.limit
+  if not name then
+    return native.read(fs.resolve(path), offset, limit)
+  end
+  local text = native.bundled_text(name)
+  if not text then
+    return nil, path .. ": No such file or directory"
+  end
+  return text:sub((offset or 0) + 1, limit and (offset or 0) + limit)
+end
+
+---@param path string
+---@return runtime.Stream?, string?
+function fs.open(path)
+  local source, why = tasks.await(native.open(fs.resolve(path)))
+  return source and Stream.new(source, nil), why
+end
+
+---@param path string
+---@param text string
+---@param options? { append?: boolean, private?: boolean, mode?: integer }
+---@return true?, string?
+function fs.write(path, text, options)
+  errors.expect(text, "string", "what is written")
+  if bundled(path) then
+    return nil, path .. ": bundled files can't be changed"
+  end
+  return native.write(fs.resolve(path), text, options or {})
+end
+
+---@param path string
+---@return moonlet.Stat?, string?
+function fs.stat(path)
+  local name = bundled(path)
+  if not name then
+    return native.stat(fs.resolve(path))
+  end
+  local text = native.bundled_text(name)
+  if not (text or native.bundled_names(name)[1]) then
+    return nil, path .. ": No such file or directory"
+  end
+  return { kind = text and "file" or "folder", size = #(text or ""), mode = tonumber("444", 8), modified = 0 }
+end
+
+---@param path string
+---@return string[]?, string?
+function fs.list(path)
+  local name = bundled(path)
+  if not name then
+    return native.list(fs.resolve(path))
+  end
+  local names = {}
+  for _, file in ipairs(native.bundled_names(name)) do
+    local first = file:match("^[^/]+")
+    names[#names + 1] = first ~= names[#names] and first or nil
+  end
+  return names
+end
+
+---@param path string
+---@param options? moonlet.WalkOptions
+---@return string[]? files
+---@return boolean|string truncated_or_why
+function fs.walk(path, options)
+  local name = bundled(path)
+  if name then
+    return native.bundled_names(name), false
+  end
+  return tasks.await(native.walk(fs.resolve(path), options or {}))
+end
+
+---@param path string
+---@param options? { private?: boolean }
+---@return true?, string?
+function fs.mkdir(path, options)
+  return native.mkdir(fs.resolve(path), options and options.private)
+end
+
+---@param path string
+---@param options? { recursive?: boolean }
+---@return true?, string?
+function fs.remove(path, options)
+  errors.expect(path, "string", "a path")
+  -- Resolving the last part too would remove what a link points to.
+  local folder, name = path:match("^(.-)([^/]*)/*$")
+  if name == "" or name == "." or name == ".." then
+    return nil, ('can\'t remove "%s": name the file or folder itself'):format(path)
+  end
+  return native.remove(fs.resolve(folder .. ".") .. "/" .. name, options and options.recursive)
+end
+
+return fs

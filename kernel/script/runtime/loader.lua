@@ -1,0 +1,316 @@
+-- Loading settings and scripts into a new registry, at start-up and on a reload.
+
+local ConfigFile = require("runtime.config_file")
+local core_tools = require("runtime.core_tools")
+local discovery = require("runtime.discovery")
+local display = require("runtime.display")
+local errors = require("runtime.errors")
+local native = require("native")
+local operations = require("runtime.operations")
+local paths = require("runtime.paths")
+local registry = require("runtime.registry")
+local settings = require("runtime.settings")
+local tasks = require("runtime.tasks")
+local trust = require("runtime.trust")
+
+local EXIT_TIMEOUT = 5
+
+---How moonlet was started.
+---@class runtime.Launch
+---@field argv? string[]
+---@field settings? table<string, any>
+---@field scripts? moonlet.Script[]
+---@field register? function adds the host's tools
+
+---@class runtime.Load
+---@field registry runtime.Registry
+---@field words string[]
+---@field problems string[] wrong usage or configuration
+---@field failures string[] scripts that did not load
+---@field warnings string[]
+---@field untrusted? moonlet.TrustClaim what was left out for want of trust
+
+local loader = {}
+
+---@type runtime.Launch
+local launch
+local is_project_loaded = false
+local is_loading = true
+
+operations.define("start", nil, function() end)
+operations.define("exit", nil, function() end)
+
+---Each load has globals and modules of its own, so that running tasks keep theirs across a reload.
+---@param modules table<string, moonlet.Script>
+---@return table
+local function new_globals(modules)
+  local globals, loaded = setmetatable({}, { __index = _G }), {}
+  function globals.require(name)
+    errors.expect(name, "string", "a module's name")
+    if loaded[name] == nil then
+      local file = "lib/" .. name:gsub("%.", "/") .. ".lua"
+      local chunk, problem = discovery.compile(modules[file] or { name = file, origin = "bundled" }, globals)
+      if not chunk then
+        errors.misuse("%s", problem or ('no module "%s"; it would be lua/%s'):format(name, file))
+      end
+      local value = chunk(name)
+      loaded[name] = loaded[name] or value == nil or value
+    end
+    return loaded[name]
+  end
+  return globals
+end
+
+---@param name string
+---@return boolean
+local function is_disabled(name)
+  for _, pattern in ipairs(settings.values.disable) do
+    if native.glob(pattern .. "{,.lua,/**}", name) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param load runtime.Load
+---@param ... moonlet.Script[]
+local function run_scripts(load, ...)
+  local scripts, modules = discovery.combine(...)
+  local globals = new_globals(modules)
+  for _, script in ipairs(scripts) do
+    script.disabled = is_disabled(script.name) or nil
+    if not script.disabled then
+      local started, registered = native.clock(), #load.registry.entries
+      local ran, problem = errors.try(function()
+        local chunk, why = discovery.compile(script, globals)
+        return why or chunk and chunk() and nil
+      end)
+      if problem or not ran then
+        registry.roll_back(load.registry, registered)
+        script.error, load.failures[#load.failures + 1] = problem, problem
+      end
+      script.seconds = native.clock() - started
+    end
+    script.source = script.origin == "embedded" and script.source or nil
+    registry.add("script", script.name, script)
+  end
+end
+
+local function declare_kernel_settings()
+  local declare = settings.declare
+  declare({
+    name = "max_turns",
+    default = 200,
+    minimum = 1,
+    description = "Stop after this many model requests",
+  })
+  declare({
+    name = "timeout",
+    type = "number",
+    minimum = 0.001,
+    placeholder = "SECONDS",
+    description = "Stop after this long",
+  })
+  declare({
+    name = "disable",
+    type = "list",
+    placeholder = "SCRIPT",
+    description = "Leave scripts out, by path or glob",
+  })
+  if declare({ name = "no_session", type = "boolean", description = "Store nothing" }) then
+    paths.use_temporary_outputs()
+  end
+end
+
+---@param scripts moonlet.Script[]
+---@param keys string[]
+---@return string
+local function describe_skipped(scripts, keys)
+  local names, parts = {}, {}
+  for index, script in ipairs(scripts) do
+    names[index] = ".moonlet/lua/" .. script.name
+  end
+  table.sort(keys)
+  parts[#parts + 1] = names[1] and ("scripts (%s)"):format(table.concat(names, ", "))
+  parts[#parts + 1] = keys[1] and ("settings in .moonlet/config.json (%s)"):format(table.concat(keys, ", "))
+  return table.concat(parts, " and ")
+end
+
+---@param load runtime.Load
+---@param sources runtime.Sources
+---@param options { dir?: string, trust?: boolean }
+local function fill(load, sources, options)
+  local unfiled = { "flag", "env" }
+  local dir =
+    settings.declare({ name = "dir", short = "d", sources = unfiled, description = "The workspace" })
+  settings.declare({
+    name = "trust",
+    type = "boolean",
+    sources = unfiled,
+    description = "Trust this project for this run",
+  })
+  local entered, why = paths.enter(options.dir or (not paths.known.workspace and dir) or ".")
+  sources.problems[#sources.problems + 1] = why
+
+  local user_scripts, project_scripts, claim, is_trusted = {}, {}, nil, false
+  if entered then
+    local own = paths.known.project .. "/.moonlet"
+    local user, project =
+      ConfigFile.read(paths.known.config .. "/config.json"), ConfigFile.read(own .. "/config.json")
+    user_scripts = discovery.scan(paths.known.config .. "/lua", "user")
+    project_scripts = discovery.scan(own .. "/lua", "project")
+    claim = { name = "scripts", content = discovery.pin(project_scripts) .. project.text }
+    if options.trust then
+      trust.grant_for_now(claim.name, claim.content)
+    end
+    is_trusted = trust.is_granted(claim.name, claim.content)
+    user.trusted, project.trusted, sources.files = true, is_trusted, { user, project }
+    sources.problems[#sources.problems + 1] = user.problem or project.problem
+  end
+
+  declare_kernel_settings()
+  core_tools.register()
+  if launch.register then
+    launch.register()
+  end
+  run_scripts(load, user_scripts, is_trusted and project_scripts or {}, launch.scripts or {})
+
+  local unknown_keys
+  load.words, unknown_keys = settings.finish()
+  if claim and not is_trusted and (project_scripts[1] or sources.skipped[1]) then
+    claim.description = describe_skipped(project_scripts, sources.skipped)
+    load.untrusted = claim
+  end
+  -- A script that did not run may have declared the key.
+  local skipped_any = load.failures[1]
+    or settings.values.disable[1]
+    or (not is_trusted and project_scripts[1])
+  local complaints = skipped_any and load.warnings or sources.problems
+  table.move(unknown_keys, 1, #unknown_keys, #complaints + 1, complaints)
+end
+
+---Runs `fn` in a task whose registrations go to the load's registry. Its error counts as a script's.
+---@param load runtime.Load
+---@param fn function
+local function within(load, fn)
+  local _, problem = tasks.spawn(fn, { context = { registry = load.registry } }):wait()
+  load.failures[#load.failures + 1] = problem
+end
+
+---@param options { dir?: string, trust?: boolean }
+---@return runtime.Load
+local function load_once(options)
+  local sources = settings.begin(launch)
+  local load =
+    { registry = registry.new(), words = {}, problems = sources.problems, failures = {}, warnings = {} }
+  within(load, function()
+    fill(load, sources, options)
+  end)
+  return load
+end
+
+---The question comes after a first load, because it takes a script to ask it.
+---@param options { dir?: string, trust?: boolean }
+---@return runtime.Load
+local function load_with_consent(options)
+  local restore_settings = settings.checkpoint()
+  local load, is_trusted = load_once(options), false
+  if load.untrusted and not (settings.values.help or settings.values.version) then
+    within(load, function()
+      is_trusted = trust.check(load.untrusted)
+    end)
+  end
+  if is_trusted then
+    restore_settings()
+    return load_once({})
+  elseif load.untrusted then
+    local advice = "; pass --trust, or agree when moonlet asks in a terminal"
+    table.insert(
+      load.warnings,
+      1,
+      "this project is not trusted: skipped its " .. load.untrusted.description .. advice
+    )
+  end
+  return load
+end
+
+---@param load runtime.Load
+---@param event table
+local function start(load, event)
+  within(load, function()
+    operations.call("start", event)
+  end)
+end
+
+---@param load runtime.Load
+local function activate(load)
+  registry.activate(load.registry)
+  is_project_loaded = not load.untrusted
+  for _, warning in ipairs(load.warnings) do
+    display.warn(warning)
+  end
+end
+
+---@param how runtime.Launch
+---@return runtime.Load
+function loader.boot(how)
+  launch = how
+  local load = load_with_consent({})
+  activate(load)
+  if not load.problems[1] then
+    start(load, { reason = "launch" })
+  end
+  is_loading = false
+  return load
+end
+
+---@param reason "exit"|"reload"
+function loader.run_exit_layers(reason)
+  local task <close> = tasks.spawn(function()
+    operations.call("exit", { reason = reason })
+  end, { detached = true })
+  local _, problem = task:wait(EXIT_TIMEOUT)
+  if problem then
+    display.warn(
+      problem == "timeout" and ('gave up on an "exit" layer after %d s'):format(EXIT_TIMEOUT) or problem
+    )
+  end
+end
+
+---Swaps the scripts in only if they all load.
+---@param options? { dir?: string, trust?: boolean }
+---@return true?, string?
+function loader.reload(options)
+  options = options or {}
+  errors.expect_fields(options, { dir = "string|nil", trust = "boolean|nil" }, "reload")
+  if is_loading then
+    return nil, "the scripts are being loaded already"
+  end
+  local workspace, project, is_swapped = paths.known.workspace, paths.known.project, false
+  local restore_settings = settings.checkpoint()
+  is_loading = true
+  local _ <close> = tasks.defer(function()
+    is_loading = false
+    if not is_swapped then
+      restore_settings()
+      paths.enter(workspace)
+    end
+  end)
+
+  local load = load_with_consent(options)
+  if load.untrusted and is_project_loaded and paths.known.project == project then
+    return nil, ("the project's %s changed, and that is not trusted yet"):format(load.untrusted.description)
+  elseif not (load.problems[1] or load.failures[1]) then
+    start(load, { reason = "reload" })
+  end
+  local problem = load.problems[1] or load.failures[1]
+  if problem then
+    return nil, problem
+  end
+  loader.run_exit_layers("reload")
+  activate(load)
+  is_swapped = true
+  return true
+end
+
+return loader

@@ -1,0 +1,111 @@
+-- The one rule: an operation is a base function, wrapped in the layers that scripts add.
+
+local errors = require("runtime.errors")
+local native = require("native")
+local registry = require("runtime.registry")
+local results = require("runtime.results")
+local tasks = require("runtime.tasks")
+
+local operations = {}
+
+---@type table<string, { complete?: function, base: function }>
+local defined = {}
+
+---@param name string
+---@param returns? "result"|"outcome"|"verdict"|"value" what every layer owes
+---@param base function
+function operations.define(name, returns, base)
+  defined[name] = { complete = results[returns], base = base }
+end
+
+---@param name string
+local function check_name(name)
+  errors.expect(name, "string", "an operation's name")
+  if not (defined[name] or name:find(".", 1, true)) then
+    local suggestion = errors.suggestion(name, defined)
+    errors.misuse('unknown operation "%s"%s (one of your own needs a dot in its name)', name, suggestion)
+  end
+end
+
+---@param name string
+---@param fn function
+---@param options? { order?: number }
+---@return moonlet.Handle
+function operations.on(name, fn, options)
+  check_name(name)
+  errors.expect(fn, "function", "a layer")
+  errors.expect_fields(options or {}, { order = "number|nil" }, "on")
+  return registry.add("on " .. name, name, { fn = fn, order = options and options.order or 0 })
+end
+
+---@type table<table, table[]>
+local sorted = setmetatable({}, { __mode = "k" })
+
+---@param name string
+---@return { fn: function, order: number }[] innermost_first
+local function layers_of(name)
+  local layers = registry.layers(name)
+  if not sorted[layers] then
+    local list = {}
+    for _, layer in ipairs(layers) do
+      local position = #list + 1
+      while position > 1 and list[position - 1].order > layer.order do
+        position = position - 1
+      end
+      table.insert(list, position, layer)
+    end
+    sorted[layers] = list
+  end
+  return sorted[layers]
+end
+
+---Holds a layer to its duty of returning something, and spells out the short forms.
+---@param name string
+---@param fn function
+---@param ... any
+---@return any ...
+local function settle(name, fn, ...)
+  local complete = defined[name] and defined[name].complete
+  if not complete then
+    return ...
+  end
+  local value, why = ...
+  local made, whole = false, "returned nothing; did you forget `return proceed(event)`?"
+  if value ~= nil or why ~= nil then
+    if complete == results.value then
+      return ...
+    end
+    made, whole = pcall(complete, value, why)
+  end
+  return made and whole or errors.misuse('%s: the "%s" layer: %s', native.definition_of(fn), name, whole)
+end
+
+---@param name string
+---@param event? table
+---@param base? function what the innermost layer's `proceed` does, in place of the operation's own
+---@return any ...
+function operations.call(name, event, base)
+  check_name(name)
+  errors.expect(event, "table|nil", "an event")
+  event = event or {}
+  event.agent = event.agent or tasks.context().agent
+  base = base or defined[name] and defined[name].base or function() end
+  local layers = layers_of(name)
+
+  local function enter(depth, passed)
+    if depth == 0 then
+      return settle(name, base, base(passed))
+    end
+    local fn = layers[depth].fn
+    local function proceed(rewritten)
+      errors.expect(rewritten, "table|nil", "the event given to proceed")
+      rewritten = rewritten or passed
+      rewritten.agent = rewritten.agent or passed.agent
+      return enter(depth - 1, rewritten)
+    end
+    return settle(name, fn, fn(passed, proceed))
+  end
+  return enter(#layers, event)
+end
+
+return operations

@@ -1,0 +1,101 @@
+-- Where things are: the workspace, its project, and the user's own folders.
+
+local native = require("native")
+
+local MAX_FOLDER_NAME = 60
+
+local paths = {}
+
+---This very table is `moonlet.paths`.
+---@type moonlet.Paths
+---@diagnostic disable-next-line: missing-fields
+local known = {}
+paths.known = known
+
+---@param variable string
+---@param fallback string below the home folder
+---@return string?
+local function user_folder(variable, fallback)
+  local base = os.getenv(variable)
+  if not (base and base:find("^/")) then
+    base = known.home and known.home .. fallback
+  end
+  return base and native.resolve("/", base .. "/moonlet")
+end
+
+---Finds the repository, and the nearest folder within it that has a `.moonlet`.
+---@param workspace string
+---@return string? repo
+---@return string project
+local function enclosing(workspace)
+  ---@type string?, string?
+  local folder, project = workspace, nil
+  while folder and folder ~= "" do
+    project = project or (native.stat(folder .. "/.moonlet") and folder) or nil
+    if native.stat(folder .. "/.git") then
+      return folder, project or workspace
+    end
+    folder = folder:match("^(.*)/")
+  end
+  return nil, workspace
+end
+
+---Makes `folder` the workspace.
+---@param folder string
+---@return true?, string?
+function paths.enter(folder)
+  local base, why = known.workspace, nil
+  if not base then
+    base, why = native.current_dir()
+  end
+  if not base and not folder:find("^[/~]") then
+    return nil, ("can't find the current folder: %s; name one with --dir"):format(why)
+  end
+  local workspace = native.resolve(base or "/", folder)
+  if (native.stat(workspace) or {}).kind ~= "folder" then
+    return nil, ("%s is not a folder, so it can't be the workspace"):format(workspace)
+  end
+
+  local home = native.home()
+  known.home = home and native.resolve("/", home)
+  local config, state =
+    user_folder("XDG_CONFIG_HOME", "/.config"), user_folder("XDG_STATE_HOME", "/.local/state")
+  if not (config and state) then
+    return nil, "can't find your home folder; set HOME, or XDG_CONFIG_HOME and XDG_STATE_HOME"
+  end
+  -- The name is for people; the hash keeps apart folders that share it.
+  local name = workspace:gsub("[^%w]+", "-"):sub(-MAX_FOLDER_NAME):gsub("^%-", "")
+  known.workspace, known.config, known.state = workspace, config, state
+  known.sessions = ("%s/sessions/%s-%s"):format(state, name, native.hash(workspace):sub(1, 8))
+  known.outputs = known.outputs or state .. "/outputs"
+  known.repo, known.project = enclosing(workspace)
+  if native.change_dir then
+    native.change_dir(workspace)
+  end
+  return true
+end
+
+---@type string?
+local temporary
+
+---For a run that is to store nothing.
+function paths.use_temporary_outputs()
+  temporary = temporary
+    or native.resolve("/", (os.getenv("TMPDIR") or "/tmp") .. "/moonlet-" .. native.random(8))
+  known.outputs = temporary
+end
+
+function paths.remove_temporary_outputs()
+  if temporary then
+    native.remove(temporary, true)
+  end
+end
+
+---The real, absolute form of a path, as tools and rules see it.
+---@param path string
+---@return string
+function paths.resolve(path)
+  return path:find("^bundled:") and path or native.resolve(known.workspace or "/", path)
+end
+
+return paths

@@ -1,0 +1,169 @@
+-- One model request: its budget, its layers, its retries and its accounts.
+
+local display = require("runtime.display")
+local native = require("native")
+local operations = require("runtime.operations")
+local results = require("runtime.results")
+local scopes = require("runtime.scopes")
+local tasks = require("runtime.tasks")
+
+local DEFAULTS = { retries = 4, first_byte_timeout = 300, idle_timeout = 300 }
+local MAX_RETRY_WAIT = 120
+local MAX_ERROR_BODY = 64 * 1024
+local ERROR_BODY_TIMEOUT = 10
+---Reading on to the end of a finished reply lets its connection be used again.
+local DRAIN_TIMEOUT = 0.25
+
+local request = {}
+
+---@param model moonlet.Model
+---@param name "retries"|"first_byte_timeout"|"idle_timeout"
+---@return number
+local function limit(model, name)
+  return model[name] or DEFAULTS[name]
+end
+
+---@param event table
+---@param response runtime.Stream
+---@param decoder any
+---@param deadline number for the first event
+---@return moonlet.Reply
+local function read_reply(event, response, decoder, deadline)
+  local events_seen, is_done = 0, false
+  while true do
+    local chunk, why = response:read(nil, math.max(deadline - native.clock(), 0))
+    if why == "timeout" and not is_done then
+      local name = events_seen == 0 and "first_byte_timeout" or "idle_timeout"
+      return results.failure(
+        ("the model sent nothing for %g s (%s)"):format(limit(event.model, name), name),
+        "transient"
+      )
+    elseif not chunk then
+      local reply, failure = decoder:finish()
+      if failure and why then
+        failure.text = ("%s (%s)"):format(failure.text, why)
+      end
+      return reply or failure
+    end
+    local deltas, failure = decoder:feed(chunk)
+    if not deltas then
+      return failure
+    end
+    for _, delta in ipairs(event.quiet and {} or deltas) do
+      delta.agent = event.agent
+      display.show(delta)
+    end
+    local events
+    events, is_done = decoder:progress()
+    if events > events_seen then
+      events_seen = events
+      deadline = native.clock() + (is_done and DRAIN_TIMEOUT or limit(event.model, "idle_timeout"))
+    end
+  end
+end
+
+---@param event table
+---@return moonlet.Reply
+local function attempt(event)
+  local agent = event.agent --[[@as runtime.Agent]]
+  local outgoing, decoder = native.build_request(agent.log, agent.id, event.model, event.system, event.extra)
+  if not outgoing then
+    return results.failure(decoder, "usage")
+  end
+  local _ <close> = outgoing.body
+  outgoing.agent, outgoing.model, outgoing.timeout =
+    agent, event.model, limit(event.model, "first_byte_timeout")
+  local deadline = native.clock() + outgoing.timeout
+  local response <close>, why, kind = operations.call("http", outgoing)
+  if not response then
+    return results.failure(why, kind or "invalid")
+  elseif response.status // 100 ~= 2 then
+    local body = response:read(MAX_ERROR_BODY, ERROR_BODY_TIMEOUT) or response:read(nil, 0)
+    return native.http_failure(response.status, response.headers, body or "")
+  end
+  return read_reply(event, response, decoder, deadline)
+end
+
+operations.define("choose", "value", function()
+  return { name = "none", error = "no script chooses a model" }
+end)
+
+operations.define("model", "result", function(event)
+  if event.model.error then
+    return results.failure(event.model.error, "usage")
+  end
+  for retry = 0, math.huge do
+    local reply = attempt(event)
+    local seconds = reply.retry_after or native.backoff(retry)
+    if reply.kind ~= "transient" or retry >= limit(event.model, "retries") or seconds > MAX_RETRY_WAIT then
+      return reply
+    end
+    display.show({
+      type = "retry",
+      agent = event.agent,
+      text = reply.text,
+      seconds = seconds,
+      attempt = retry + 1,
+    })
+    tasks.sleep(seconds)
+  end
+end)
+
+---@param agent runtime.Agent
+---@param event table
+---@return moonlet.Reply
+local function ask_model(agent, event)
+  local spent, why = scopes.take_turn()
+  if not spent then
+    return results.failure(why --[[@as string]], "limit")
+  end
+  event.agent, event.spent, event.model = agent, spent, event.model or agent:model()
+  if not event.quiet then
+    display.show({ type = "request", agent = agent, model = event.model })
+  end
+  local reply = operations.call("model", event)
+  if not reply.is_error then
+    reply.usage, reply.calls = reply.usage or scopes.no_usage(), reply.calls or {}
+    scopes.spend(reply.usage)
+    local ancestor = agent.options.parent
+    while ancestor do
+      ancestor:append({ type = "usage", usage = reply.usage, agent = agent.id })
+      ancestor = ancestor.options.parent
+    end
+  end
+  return reply
+end
+
+---The conversation's next reply, which is stored and shown.
+---@param agent runtime.Agent
+---@return moonlet.Reply
+function request.next_reply(agent)
+  agent.has_streamed = false
+  local reply = ask_model(agent, {})
+  if not reply.is_error then
+    reply.type = "reply"
+    agent:append(reply)
+    -- A provider written in Lua need not stream.
+    if reply.text ~= "" and not agent.has_streamed then
+      display.show({ type = "text", agent = agent, text = reply.text })
+    end
+    display.show({ type = "reply", agent = agent, reply = reply })
+  end
+  return reply
+end
+
+---A request beside the conversation, of which only the cost is stored.
+---@param agent runtime.Agent
+---@param options moonlet.RequestOptions
+---@return moonlet.Reply
+function request.aside(agent, options)
+  local extra = { { type = "user", text = options.text, images = options.images } }
+  local reply =
+    ask_model(agent, { extra = extra, system = options.system, model = options.model, quiet = true })
+  if not reply.is_error then
+    agent:append({ type = "usage", usage = reply.usage })
+  end
+  return reply
+end
+
+return request

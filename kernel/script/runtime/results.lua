@@ -1,0 +1,67 @@
+-- The short forms that scripts may return, made whole.
+
+local errors = require("runtime.errors")
+
+local DECISIONS = { allow = true, ask = true, deny = true }
+
+local results = {}
+
+---@param text string
+---@param kind? string
+---@return moonlet.Result
+function results.failure(text, kind)
+  return { text = text, is_error = true, kind = kind }
+end
+
+---@param value any
+---@param why any
+---@return moonlet.Result
+function results.result(value, why)
+  if type(value) == "table" then
+    errors.expect(value.text, "string|nil", "a result's text")
+    value.text = value.text or ""
+    return value
+  elseif not value and why ~= nil then
+    return results.failure(tostring(why))
+  end
+  errors.expect(value, "string|number|boolean", "a result")
+  return { text = tostring(value) }
+end
+
+---A result with a `status`, whose `text` is the answer and whose `error` says why there is none.
+---@param value any
+---@param why any
+---@return moonlet.Outcome
+function results.outcome(value, why)
+  local outcome = results.result(value, why) --[[@as moonlet.Outcome]]
+  if outcome.is_error and not outcome.error then
+    outcome.text, outcome.error = "", outcome.text
+  end
+  if outcome.is_error and (outcome.status or "done") == "done" then
+    outcome.status = outcome.kind == "limit" and "limit" or "failed"
+  end
+  outcome.status = outcome.status or "done"
+  outcome.is_error = outcome.status ~= "done"
+  return outcome
+end
+
+---@param value any
+---@param why any
+---@return moonlet.Verdict
+function results.verdict(value, why)
+  local verdict = type(value) == "table" and value or { decision = value or "deny", reason = why }
+  if verdict.is_error then
+    return { decision = "deny", reason = verdict.text }
+  elseif not DECISIONS[verdict.decision] then
+    errors.misuse('a permit layer decides "allow", "ask" or "deny", not %s', tostring(verdict.decision))
+  end
+  return verdict
+end
+
+---@param ... any
+---@return any ...
+function results.value(...)
+  return ...
+end
+
+return results

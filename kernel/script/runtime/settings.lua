@@ -1,0 +1,278 @@
+-- Settings. One declaration gives a config key, a flag, a variable and a line of help.
+
+local arguments = require("runtime.arguments")
+local errors = require("runtime.errors")
+local native = require("native")
+local registry = require("runtime.registry")
+local setting_values = require("runtime.setting_values")
+
+local FIELDS = {
+  name = "string",
+  description = "string|nil",
+  type = "string|nil",
+  default = "string|number|boolean|table|nil",
+  choices = "table|nil",
+  minimum = "number|nil",
+  check = "function|nil",
+  short = "string|nil",
+  shortcuts = "table|nil",
+  optional = "string|nil",
+  placeholder = "string|nil",
+  env = "table|nil",
+  sources = "table|nil",
+  safe = "boolean|function|nil",
+  secret = "boolean|nil",
+}
+
+---Where values come from during one load of the scripts, and what was wrong with them.
+---@class runtime.Sources
+---@field arguments runtime.Argument[]
+---@field given table<string, any> from the Rust API
+---@field files runtime.ConfigFile[] weakest first
+---@field kept table<string, any> what scripts changed before a reload
+---@field resolved table<string, any>
+---@field keys table<string, true> the valid config keys
+---@field options table<string, true>
+---@field skipped string[] keys of an untrusted file that were left out
+---@field problems string[]
+
+local settings = {}
+
+---This very table is `moonlet.settings`.
+---@type table<string, any>
+settings.values = {}
+
+---@type runtime.Sources
+local sources
+
+---@return function restore puts all settings back as they are now
+function settings.checkpoint()
+  local saved_sources, saved = sources, {}
+  for name, value in pairs(settings.values) do
+    saved[name] = value
+  end
+  return function()
+    sources = saved_sources
+    for name in pairs(settings.values) do
+      settings.values[name] = nil
+    end
+    for name, value in pairs(saved) do
+      settings.values[name] = value
+    end
+  end
+end
+
+---Starts afresh, keeping what scripts have changed, such as the mode.
+---@param launch { argv?: string[], settings?: table<string, any> }
+---@return runtime.Sources
+function settings.begin(launch)
+  local kept = {}
+  for name, value in pairs(settings.values) do
+    local origin = (registry.find("setting", name) or {}).source
+    if value ~= sources.resolved[name] and type(value) ~= "table" and origin ~= "project" then
+      kept[name] = value
+    end
+  end
+  sources = {
+    arguments = arguments.split(launch.argv or {}),
+    -- Merging changes tables in place, so each load has a copy.
+    given = native.json_decode(native.json_encode(launch.settings or {})),
+    files = {},
+    kept = kept,
+    resolved = {},
+    keys = {},
+    options = {},
+    skipped = {},
+    problems = {},
+  }
+  return sources
+end
+
+---The setting's own name, then those of its shortcuts that are words.
+---@param setting moonlet.Setting
+---@return string[]
+local function names_of(setting)
+  local names = {}
+  for name in pairs(setting.shortcuts or {}) do
+    names[#names + 1] = #name > 1 and name or nil
+  end
+  table.sort(names)
+  table.insert(names, 1, setting.name)
+  return names
+end
+
+---Everywhere that the setting is given a value, weakest first.
+---@param setting moonlet.Setting
+---@param allowed table<string, true>
+---@return table[]
+local function uses_of(setting, allowed)
+  local uses = {}
+  local function add(name, use)
+    if name ~= setting.name then
+      local is_on, problem = setting_values.read({ name = name, type = "boolean" }, use)
+      use.text, use.value, use.problem = nil, setting.shortcuts[name], problem
+      use = (is_on or problem) and use or nil
+    end
+    uses[#uses + 1] = use
+  end
+  local names = names_of(setting)
+  for index, file in ipairs(allowed.config and sources.files or {}) do
+    for _, name in ipairs(names) do
+      local value = file.values[name]
+      if value ~= nil and value ~= native.null then
+        local origin = ('%s: "%s"'):format(file:position(name), name)
+        add(
+          name,
+          {
+            source = index == 1 and "user" or "project",
+            origin = origin,
+            value = value,
+            untrusted = not file.trusted and name,
+          }
+        )
+      end
+    end
+  end
+  local function add_variable(name, variable, may_be_empty)
+    local text = allowed.env and os.getenv(variable)
+    if text and (text ~= "" or may_be_empty) then
+      add(name, { source = "env", origin = variable, text = text })
+    end
+  end
+  for _, variable in ipairs(setting.env or {}) do
+    add_variable(setting.name, variable)
+  end
+  -- An empty variable means "not set", unless it can switch a default off.
+  local can_be_emptied = setting.default
+    and not setting.choices
+    and (setting.type == "string" or setting.type == "list")
+  for _, name in ipairs(names) do
+    add_variable(name, "MOONLET_" .. name:upper(), can_be_emptied)
+  end
+  for _, use in ipairs(allowed.flag and arguments.claim(sources.arguments, setting) or {}) do
+    use.source, uses[#uses + 1] = "flag", use
+  end
+  for _, name in ipairs(names) do
+    if sources.given[name] ~= nil then
+      add(name, { source = "flag", origin = ('the setting "%s"'):format(name), value = sources.given[name] })
+      sources.given[name] = nil
+    end
+  end
+  return uses
+end
+
+---What an untrusted project may say about a setting.
+---@param setting moonlet.Setting
+---@param value any
+---@return any
+local function safe_part(setting, value)
+  local safe = setting.safe
+  if type(safe) == "function" then
+    return safe(value)
+  end
+  return safe == true and value or nil
+end
+
+---@param setting moonlet.Setting
+---@param allowed table<string, true>
+---@return any
+local function resolve(setting, allowed)
+  local resolved
+  for _, use in ipairs(uses_of(setting, allowed)) do
+    local value, problem = nil, use.problem
+    if not problem and (setting.safe or not use.untrusted) then
+      value, problem = setting_values.read(setting, use)
+    end
+    if use.untrusted and not problem then
+      local whole = native.json_encode(value)
+      value = value ~= nil and safe_part(setting, value) or nil
+      sources.skipped[#sources.skipped + 1] = (value == nil or native.json_encode(value) ~= whole)
+          and use.untrusted
+        or nil
+    end
+    if problem then
+      sources.problems[#sources.problems + 1] = use.origin .. " " .. problem
+    elseif value ~= nil then
+      resolved, setting.source = setting_values.merge(resolved, value), use.source
+    end
+  end
+  if resolved == nil then
+    return setting.default or ((setting.type == "list" or setting.type == "table") and {} or setting.default)
+  end
+  return resolved
+end
+
+---@param setting moonlet.Setting
+---@return any value
+function settings.declare(setting)
+  errors.expect_fields(setting, FIELDS, "setting")
+  local default = setting.default
+  setting.type = setting.type
+    or (math.type(default) == "integer" and "integer")
+    or (default == nil and "string")
+    or type(default)
+  if not setting.name:find("^%a[%w_]+$") then
+    errors.misuse('the setting name "%s" must be a word of letters, digits and "_"', setting.name)
+  elseif not setting_values.TYPES[setting.type] then
+    errors.misuse(
+      'the setting type "%s" must be string, boolean, integer, number, list or table',
+      setting.type
+    )
+  end
+  setting.sources = setting.sources
+    or (setting.type == "table" and { "env", "config" } or { "flag", "env", "config" })
+  local allowed = {}
+  for _, source in ipairs(setting.sources) do
+    allowed[source] = true
+  end
+  for _, name in ipairs(names_of(setting)) do
+    sources.keys[name], sources.options[arguments.option_for(name)] = allowed.config, allowed.flag
+  end
+
+  local name = setting.name
+  if not registry.find("setting", name) then
+    local value = resolve(setting, allowed)
+    sources.resolved[name] = value
+    if sources.kept[name] ~= nil then
+      value = sources.kept[name]
+    end
+    settings.values[name] = value
+    registry.add("setting", name, setting)
+  end
+  return settings.values[name]
+end
+
+---Call this when all is declared.
+---@return string[] words that are no option's
+---@return string[] unknown_keys a message for each
+function settings.finish()
+  local words, option = arguments.rest(sources.arguments)
+  if option then
+    local suggestion = errors.suggestion(option, #option > 2 and sources.options or {})
+    table.insert(
+      sources.problems,
+      ("unknown option %s%s"):format(option, suggestion ~= "" and suggestion or "; see --help")
+    )
+  end
+  for name in pairs(sources.given) do
+    table.insert(
+      sources.problems,
+      ('unknown setting "%s"%s'):format(name, errors.suggestion(name, settings.values))
+    )
+  end
+  local unknown = {}
+  for _, file in ipairs(sources.files) do
+    for key in pairs(file.values) do
+      if not sources.keys[key] then
+        local advice = registry.find("setting", key) and "; it can't be set in a file"
+          or errors.suggestion(key, sources.keys)
+        unknown[#unknown + 1] = ('%s: unknown key "%s"%s'):format(file:position(key), key, advice)
+        sources.skipped[#sources.skipped + 1] = not file.trusted and key or nil
+      end
+    end
+  end
+  table.sort(unknown)
+  return words, unknown
+end
+
+return settings

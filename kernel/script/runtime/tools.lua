@@ -1,0 +1,158 @@
+-- Defining a tool, and working out what a call to it touches.
+
+local errors = require("runtime.errors")
+local native = require("native")
+local paths = require("runtime.paths")
+local registry = require("runtime.registry")
+
+local FIELDS = {
+  name = "string",
+  description = "string|nil",
+  params = "table|nil",
+  schema = "table|nil",
+  readonly = "boolean|nil",
+  deferred = "boolean|nil",
+  access = "function|nil",
+  run = "function",
+}
+local JSON_TYPES = {
+  string = "string",
+  path = "string",
+  integer = "integer",
+  number = "number",
+  boolean = "boolean",
+  object = "object",
+}
+
+local tools = {}
+
+---@return table
+local function new_list()
+  return setmetatable({}, native.array_metatable)
+end
+
+---@param kind string "integer", "path[]" or "low|high"
+---@return table?
+local function schema_of(kind)
+  local item = kind:match("^(.+)%[%]$")
+  if item then
+    local items = schema_of(item)
+    return items and { type = "array", items = items }
+  elseif kind:find("|", 1, true) then
+    local choices = {}
+    for choice in kind:gmatch("[^|]+") do
+      choices[#choices + 1] = choice
+    end
+    return { type = "string", enum = choices }
+  end
+  return JSON_TYPES[kind] and { type = JSON_TYPES[kind] }
+end
+
+---@param params table<string, string> "TYPE: description", or "TYPE?: description" if optional
+---@return table schema
+---@return table<string, true> path_params
+local function expand(params)
+  local properties, required, path_params = {}, new_list(), {}
+  for name, text in pairs(params) do
+    errors.expect(text, "string", ('the parameter "%s"'):format(name))
+    local kind, optional, description = text:match("^%s*([^%s?:]*)(%??)%s*:?%s*(.*)$")
+    local property = schema_of(kind)
+    if not property then
+      local types = "string, path, integer, number, boolean, object, TYPE[] or a|b"
+      errors.misuse('the parameter "%s" has the unknown type "%s"; use %s', name, kind, types)
+    end
+    property.description = description ~= "" and description or nil
+    properties[name], path_params[name] = property, (kind == "path" or kind == "path[]") or nil
+    required[#required + 1] = optional == "" and name or nil
+  end
+  table.sort(required)
+  return { type = "object", properties = properties, required = required[1] and required }, path_params
+end
+
+---An empty Lua table would be sent as `{}`, which providers refuse where a list belongs.
+---@param schema table
+local function mend_empty_lists(schema)
+  for key, value in pairs(schema) do
+    if
+      key == "required"
+      and type(value) == "table"
+      and next(value) == nil
+      and type(schema.type) == "string"
+    then
+      schema[key] = new_list()
+    elseif type(value) == "table" then
+      mend_empty_lists(value)
+    end
+  end
+end
+
+---@type table<moonlet.Tool, table<string, true>>
+local path_params_of = setmetatable({}, { __mode = "k" })
+
+---@param definition moonlet.Tool
+---@return moonlet.Handle
+function tools.define(definition)
+  errors.expect_fields(definition, FIELDS, "tool")
+  if not definition.name:find("^[%w_-]+$") or #definition.name > 64 then
+    errors.misuse('the tool name "%s" must be 1 to 64 letters, digits, "_" or "-"', definition.name)
+  elseif definition.params and definition.schema then
+    errors.misuse('tool "%s": give params or schema, not both', definition.name)
+  end
+  local schema, path_params = expand(definition.params or {})
+  schema = definition.schema or schema
+  -- Failing now names the script; failing at the first request would not.
+  native.json_encode(schema)
+  mend_empty_lists(schema)
+  path_params.path = type(schema.properties) == "table" and schema.properties.path and true or nil
+
+  local tool = {}
+  for field in pairs(FIELDS) do
+    tool[field] = definition[field]
+  end
+  tool.description, tool.schema, tool.params = definition.description or "", schema, nil
+  path_params_of[tool] = path_params
+  return registry.add("tool", tool.name, tool)
+end
+
+---@param tool moonlet.Tool
+---@param args table
+---@return moonlet.Access
+function tools.access(tool, args)
+  local declared = tool.access and tool.access(args) or {}
+  local access = { readonly = declared.readonly, reads = {}, writes = {}, commands = {}, hosts = {} }
+  if access.readonly == nil then
+    access.readonly = tool.readonly == true
+  end
+  local function add(list, values, convert)
+    for _, value in ipairs(type(values) == "table" and values or { values }) do
+      list[#list + 1] = type(value) == "string" and convert(value) or nil
+    end
+  end
+  for name in pairs(path_params_of[tool]) do
+    add(access.readonly and access.reads or access.writes, args[name], paths.resolve)
+  end
+  add(access.reads, declared.reads, paths.resolve)
+  add(access.writes, declared.writes, paths.resolve)
+  add(access.commands, declared.commands, tostring)
+  add(access.hosts, declared.hosts, string.lower)
+  access.readonly = access.readonly and not access.writes[1]
+  return access
+end
+
+---Makes the arguments fit the tool's schema where their meaning is plain, as with "20" for 20.
+---@param tool moonlet.Tool
+---@param call moonlet.Call
+---@return string? problem
+function tools.fit_arguments(tool, call)
+  call.args = native.schema_coerce(tool.schema, call.args)
+  local fits, why = native.schema_check(tool.schema, call.args)
+  if not fits then
+    return ("Invalid arguments for %s: %s\nExpected: %s"):format(
+      tool.name,
+      why,
+      native.schema_shape(tool.schema)
+    )
+  end
+end
+
+return tools

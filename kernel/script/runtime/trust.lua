@@ -1,0 +1,102 @@
+-- A project's say-so counts only once the user has agreed to that very content.
+
+local errors = require("runtime.errors")
+local native = require("native")
+local operations = require("runtime.operations")
+local paths = require("runtime.paths")
+local settings = require("runtime.settings")
+
+local STORE_VERSION = 1
+
+local trust = {}
+
+---The first content seen under each name. `--trust` covers that, and not what a command plants later.
+---@type table<string, string>
+local first_seen = {}
+---@type table<string, string>
+local agreed_for_now = {}
+
+---@return table? store
+---@return string path_or_why
+local function read_store()
+  local path = paths.known.state .. "/trust.json"
+  if not native.stat(path) then
+    return { version = STORE_VERSION, projects = {} }, path
+  end
+  local store = native.json_decode(native.read(path) or "")
+  if type(store) ~= "table" or store.version ~= STORE_VERSION or type(store.projects) ~= "table" then
+    return nil,
+      path .. " is damaged or from a newer moonlet, so no trust is remembered; delete it to start afresh"
+  end
+  return store, path
+end
+
+---@param name string
+---@return string
+local function key_of(name)
+  return paths.known.project .. "\0" .. name
+end
+
+---@param name string
+---@param content string
+---@return boolean
+function trust.is_granted(name, content)
+  local key, hash = key_of(name), native.hash(content)
+  first_seen[key] = first_seen[key] or hash
+  if content == "" or agreed_for_now[key] == hash or (settings.values.trust and first_seen[key] == hash) then
+    return true
+  end
+  local store = read_store()
+  local agreed = store and store.projects[paths.known.project]
+  return type(agreed) == "table" and agreed[name] == hash
+end
+
+---Trusts the content until this process ends.
+---@param name string
+---@param content string
+function trust.grant_for_now(name, content)
+  agreed_for_now[key_of(name)] = native.hash(content)
+end
+
+---@param name string
+---@param content string
+local function remember(name, content)
+  local store, path_or_why = read_store()
+  ---@type string?
+  local problem = path_or_why
+  if store then
+    local project = paths.known.project
+    store.projects[project] = store.projects[project] or {}
+    store.projects[project][name] = native.hash(content)
+    problem =
+      select(2, native.write(path_or_why, native.json_encode(store, true) .. "\n", { private = true }))
+  end
+  if problem then
+    warn(problem)
+  end
+end
+
+---Asks the user, unless they have agreed before.
+---@param claim moonlet.TrustClaim
+---@return boolean
+function trust.check(claim)
+  errors.expect_fields(claim, { name = "string", content = "string", description = "string|nil" }, "trust")
+  if trust.is_granted(claim.name, claim.content) then
+    return true
+  elseif not claim.description then
+    return false
+  end
+  local question = ("%s has %s. That can run anything, as you. Trust it?"):format(
+    paths.known.project,
+    claim.description
+  )
+  local answer = operations.call("ask", { kind = "confirm", question = question })
+  if answer.is_error or answer.text ~= "yes" then
+    return false
+  end
+  trust.grant_for_now(claim.name, claim.content)
+  remember(claim.name, claim.content)
+  return true
+end
+
+return trust

@@ -1,0 +1,87 @@
+//! The log, as the runtime's agents see it.
+
+use std::path::PathBuf;
+
+use mlua::{Table, UserData, UserDataMethods};
+use serde_json::{Value, json};
+
+use super::log::Log;
+use super::{Json, Runtime, host};
+use crate::agent::{Call, Item, Message, Step};
+
+pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("create_log", |_, _, (path, Json(header)): (Option<PathBuf>, _)| {
+        Ok(Log::create(path, &header))
+    })?;
+    runtime.define("open_log", |_, _, (path, Json(header)): (PathBuf, _)| {
+        Ok(match Log::open(path.clone(), &header) {
+            Ok((log, damage)) => (Some(log), damage),
+            Err(error) => (None, vec![format!("can't open the session {}: {error}", path.display())]),
+        })
+    })
+}
+
+impl UserData for Log {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method_mut("append", |lua, log, Json(entry)| Ok(log.append(entry, &host(lua).secrets)));
+        methods.add_method_mut("flush", |_, log, sync| Ok(log.flush(sync).map(|()| true)));
+        methods.add_method_mut("close", |_, log, ()| {
+            log.close();
+            Ok(())
+        });
+        methods.add_method("next", |_, log, ()| {
+            Ok(match log.history.next() {
+                Step::Ask => ("ask", None),
+                Step::Run(calls) => ("run", Some(Json(calls.iter().map(Call::to_json).collect()))),
+                Step::Stop => ("stop", None),
+            })
+        });
+        methods.add_method("has_prompt", |_, log, ()| Ok(log.history.prompt.is_some()));
+        methods.add_method("prompt", |_, log, ()| {
+            Ok(log.history.prompt.as_ref().map(|prompt| Json(prompt.to_json())))
+        });
+        methods.add_method("usage", |_, log, ()| Ok(log.history.usage.map(|usage| Json(usage.to_json()))));
+        methods.add_method("state", |_, log, key: Option<String>| {
+            let state = &log.history.state;
+            Ok(key.map_or_else(|| Some(state.clone().into()), |key| state.get(&key).cloned()).map(Json))
+        });
+        methods.add_method("messages", |_, log, filter: Table| {
+            let after = filter.get::<Option<u64>>("after")?;
+            let last = filter.get::<Option<usize>>("last")?.unwrap_or(usize::MAX);
+            let describe = if filter.get("brief")? { brief } else { Item::to_json };
+            let newest_first =
+                log.history.items().iter().rev().filter(|item| Some(item.seq) > after).take(last);
+            let mut messages: Vec<_> = newest_first.map(describe).collect();
+            messages.reverse();
+            Ok(Json(messages.into()))
+        });
+    }
+}
+
+/// A message's size in place of its content, which is cheap at any length.
+fn brief(item: &Item) -> Value {
+    let mut json = match &item.message {
+        Message::User(user) => {
+            json!({ "type": "user", "bytes": user.text.json().len(), "image_count": user.images.len(), "source": user.source })
+        }
+        Message::Reply(reply) => {
+            let calls: usize = reply.calls.iter().map(|call| call.to_json().to_string().len()).sum();
+            let bytes = reply.text.json().len() + reply.reasoning.json().len() + calls;
+            json!({ "type": "reply", "bytes": bytes, "image_count": 0, "usage": reply.usage.to_json() })
+        }
+        Message::Result(result) => json!({
+            "type": "result",
+            "bytes": result.text.json().len(),
+            "image_count": result.images.len(),
+            "id": result.id,
+            "name": result.name,
+        }),
+    };
+    json["seq"] = item.seq.into();
+    json["time"] = item.time.into();
+    json["masked"] = item.masked.into();
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    json
+}

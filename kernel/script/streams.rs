@@ -1,0 +1,291 @@
+//! The ends of pipes, sockets and HTTP bodies, and the calls that open them. Each read or write is a job.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use mlua::{
+    BString, IntoLuaMulti, Lua, LuaString, MultiValue, Table, UserData, UserDataMethods, UserDataRef,
+};
+
+use super::jobs::Job;
+use super::requests::Body;
+use super::{Host, Runtime, host};
+use crate::os::http::{Abort, Request, Response};
+use crate::os::process::{Child, Spec, Stderr};
+
+const CHUNK: usize = 32 * 1024;
+/// A peer that reads nothing for this long is given up, so that it can't hold a thread for ever.
+const SOCKET_WRITE_TIMEOUT: Duration = Duration::from_secs(60);
+
+enum Reader {
+    File(File),
+    Other(Box<dyn Read + Send>),
+}
+
+/// Something to read from.
+pub struct Source {
+    /// Empty while a read is under way, and after the end.
+    reader: Arc<Mutex<Option<Reader>>>,
+    ended: Arc<AtomicBool>,
+    /// Wakes a read that is blocked.
+    abort: Option<Box<dyn Fn() + Send>>,
+}
+
+impl Source {
+    fn new(reader: Reader, abort: Option<Box<dyn Fn() + Send>>) -> Self {
+        Self { reader: Arc::new(Mutex::new(Some(reader))), ended: Arc::default(), abort }
+    }
+
+    pub fn from_file(file: File) -> Self {
+        Self::new(Reader::File(file), None)
+    }
+
+    /// Hands a pipe over to a core tool.
+    pub fn take_file(&self) -> Option<File> {
+        match self.reader.lock().ok()?.take()? {
+            Reader::File(file) => Some(file),
+            Reader::Other(_) => None,
+        }
+    }
+
+    fn read(&self, host: &Host) -> Job {
+        let (slot, ended) = (Arc::clone(&self.reader), Arc::clone(&self.ended));
+        host.jobs.start(move |_| {
+            let Some(mut reader) = slot.lock().ok().and_then(|mut slot| slot.take()) else { return Ok(None) };
+            let mut chunk = vec![0; CHUNK];
+            let length = loop {
+                let read = match &mut reader {
+                    Reader::File(file) => file.read(&mut chunk),
+                    Reader::Other(other) => other.read(&mut chunk),
+                };
+                match read {
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    read => break read.map_err(|error| error.to_string())?,
+                }
+            };
+            if length == 0 {
+                ended.store(true, Ordering::SeqCst);
+                return Ok::<_, String>(None);
+            }
+            if let Some(mut slot) = slot.lock().ok().filter(|_| !ended.load(Ordering::SeqCst)) {
+                *slot = Some(reader);
+            }
+            chunk.truncate(length);
+            Ok(Some(BString::from(chunk)))
+        })
+    }
+
+    fn close(&self) {
+        // A response that was read to its end has given its connection back for the next request.
+        if !self.ended.swap(true, Ordering::SeqCst) {
+            self.abort.iter().for_each(|abort| abort());
+        }
+        drop(self.reader.lock().map(|mut slot| slot.take()));
+    }
+}
+
+impl UserData for Source {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("read", |lua, source, ()| Ok(source.read(&host(lua))));
+        methods.add_method("close", |_, source, ()| {
+            source.close();
+            Ok(())
+        });
+    }
+}
+
+/// Something to write to. It closes once the writes under way are done.
+pub struct Sink(Option<Arc<Mutex<dyn Write + Send>>>);
+
+impl Sink {
+    pub fn new(writer: impl Write + Send + 'static) -> Self {
+        Self(Some(Arc::new(Mutex::new(writer))))
+    }
+}
+
+impl UserData for Sink {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("write", |lua, sink, bytes: BString| {
+            let writer = sink.0.clone();
+            Ok(host(lua).jobs.start(move |_| {
+                let mut writer =
+                    writer.as_ref().and_then(|writer| writer.lock().ok()).ok_or("the stream is closed")?;
+                writer.write_all(&bytes).map(|()| true).map_err(|error| error.to_string())
+            }))
+        });
+        methods.add_method_mut("close", |_, sink, ()| {
+            sink.0 = None;
+            Ok(())
+        });
+    }
+}
+
+/// The writing half of a socket, which tells the peer when it is dropped.
+struct Outbound(TcpStream);
+
+impl Write for Outbound {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Outbound {
+    fn drop(&mut self) {
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
+/// Several values for a script, or `nil, message`.
+pub struct Fallible<T>(pub Result<T, String>);
+
+impl<T: IntoLuaMulti> IntoLuaMulti for Fallible<T> {
+    fn into_lua_multi(self, lua: &Lua) -> mlua::Result<MultiValue> {
+        match self.0 {
+            Ok(values) => values.into_lua_multi(lua),
+            Err(message) => (mlua::Nil, message).into_lua_multi(lua),
+        }
+    }
+}
+
+impl UserData for Child {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("id", |_, child, ()| Ok(child.id()));
+        methods.add_method("stop", |_, child, ()| {
+            child.end();
+            Ok(())
+        });
+        methods.add_method("wait", |lua, child, ()| {
+            let child = child.clone();
+            Ok(host(lua).jobs.start(move |_| {
+                let exit = child.wait();
+                (exit.code, exit.signal)
+            }))
+        });
+    }
+}
+
+struct Listener(Option<Arc<TcpListener>>);
+
+impl UserData for Listener {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("accept", |lua, listener, ()| {
+            let listener =
+                listener.0.clone().ok_or_else(|| mlua::Error::runtime("the listener is closed"))?;
+            Ok(host(lua).jobs.start(move |_| Fallible(accept(&listener).map_err(|error| error.to_string()))))
+        });
+        methods.add_method_mut("close", |_, listener, ()| {
+            // Connecting is the portable way to wake a blocked `accept`.
+            drop(listener.0.take().map(|listener| listener.local_addr().and_then(TcpStream::connect)));
+            Ok(())
+        });
+    }
+}
+
+pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("spawn", spawn)?;
+    runtime.define("send", send)?;
+    runtime.define("listen", |_, _, port: u16| {
+        let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .and_then(|listener| Ok((listener.local_addr()?.port(), Listener(Some(Arc::new(listener))))));
+        Ok(Fallible(bound.map_err(|error| format!("can't listen on 127.0.0.1:{port}: {error}"))))
+    })?;
+    runtime.define("stdin", |_, _, ()| {
+        Ok(Source::from_file(io::stdin().as_fd().try_clone_to_owned()?.into()))
+    })?;
+    runtime
+        .define("stdout", |_, _, ()| Ok(Sink::new(File::from(io::stdout().as_fd().try_clone_to_owned()?))))?;
+    // Opening a named pipe blocks until it has a writer.
+    runtime.define("open", |_, host, path: PathBuf| {
+        Ok(host
+            .jobs
+            .start(move |_| File::open(&path).map(Source::from_file).map_err(super::files::at(&path))))
+    })
+}
+
+/// Returns the child, its input, its output and its error output.
+fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<impl IntoLuaMulti + use<>> {
+    let mut env = Vec::new();
+    event.get::<Table>("env")?.for_each(|name, value: mlua::Value| {
+        env.push((name, if value == mlua::Value::Boolean(false) { None } else { Some(value.to_string()?) }));
+        Ok(())
+    })?;
+    let spec = Spec {
+        argv: event.get("argv")?,
+        cwd: event.get("cwd")?,
+        env,
+        clear_env: event.get("clear_env")?,
+        stdin: event.get("stdin")?,
+        terminal: event.get("terminal")?,
+        stderr: match event.get::<Option<String>>("stderr")?.as_deref() {
+            None | Some("merge") => Stderr::Merge,
+            Some("pipe") => Stderr::Pipe,
+            Some("null") => Stderr::Null,
+            Some(other) => {
+                return Err(mlua::Error::runtime(format!("stderr is merge, pipe or null, not \"{other}\"")));
+            }
+        },
+    };
+    let program = spec.argv.first().ok_or_else(|| mlua::Error::runtime("argv must name a program"))?;
+    let spawned = host.children.spawn(&spec).map_err(|error| format!("can't run {program}: {error}"));
+    Ok(Fallible(spawned.map(|spawned| {
+        let (stdout, stderr) = (spawned.stdout.map(Source::from_file), spawned.stderr.map(Source::from_file));
+        (spawned.child, spawned.stdin.map(Sink::new), stdout, stderr)
+    })))
+}
+
+/// The job gives the body, the status and the headers, or `nil`, a message and whether trying again is useless.
+fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Job> {
+    let body = match event.get::<mlua::Value>("body")? {
+        mlua::Value::Nil => Vec::new(),
+        mlua::Value::UserData(_) => event.get::<UserDataRef<Body>>("body")?.0.clone(),
+        _ => vec![Arc::from(&*event.get::<LuaString>("body")?.to_str()?)],
+    };
+    let mut headers =
+        event.get::<Table>("headers")?.pairs().collect::<mlua::Result<Vec<(String, String)>>>()?;
+    headers.sort();
+    let abort = Abort::default();
+    let request = Request {
+        method: event.get("method")?,
+        url: event.get("url")?,
+        headers,
+        body,
+        public_only: event.get("public_only")?,
+        abort: abort.clone(),
+    };
+    let (client, on_close) = (host.http.clone(), abort.clone());
+    let job = host.jobs.start(move |_| Sent(client.send(request), on_close));
+    Ok(job.on_abandon(move || abort.abort()))
+}
+
+struct Sent(Result<Response, crate::os::http::Error>, Abort);
+
+impl IntoLuaMulti for Sent {
+    fn into_lua_multi(self, lua: &Lua) -> mlua::Result<MultiValue> {
+        match self {
+            Self(Ok(response), abort) => {
+                let body = Source::new(Reader::Other(response.body), Some(Box::new(move || abort.abort())));
+                (body, response.status, lua.create_table_from(response.headers)?).into_lua_multi(lua)
+            }
+            Self(Err(error), _) => (mlua::Nil, error.message, error.permanent).into_lua_multi(lua),
+        }
+    }
+}
+
+fn accept(listener: &TcpListener) -> io::Result<(Source, Sink)> {
+    let (socket, _) = listener.accept()?;
+    socket.set_nodelay(true)?;
+    socket.set_write_timeout(Some(SOCKET_WRITE_TIMEOUT))?;
+    let (reading, closing) = (socket.try_clone()?, socket.try_clone()?);
+    let abort = move || drop(closing.shutdown(Shutdown::Read));
+    Ok((Source::new(Reader::Other(Box::new(reading)), Some(Box::new(abort))), Sink::new(Outbound(socket))))
+}

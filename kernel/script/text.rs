@@ -1,0 +1,106 @@
+//! Pure functions on text that would be too slow, or too easy to get wrong, in Lua.
+
+use std::fmt::Write;
+
+use aws_lc_rs::digest;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use mlua::{BString, IntoLua, Lua, LuaString, MultiValue, UserData, UserDataMethods};
+use regex::bytes::{Captures, Regex};
+
+use super::Runtime;
+use crate::agent::clip;
+use crate::os::system;
+use crate::tools::{diff, glob, image};
+
+const MAX_RANDOM_BYTES: usize = 1024;
+
+pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("regex", |_, _, pattern: String| {
+        Ok(Regex::new(&pattern).map(Pattern).map_err(|error| error.to_string()))
+    })?;
+    runtime.define("hash", |_, _, text: LuaString| {
+        Ok(hex(digest::digest(&digest::SHA256, &text.as_bytes()).as_ref()))
+    })?;
+    runtime.define("random", |_, _, count: usize| match count {
+        0..=MAX_RANDOM_BYTES => Ok(hex(&system::random(count)?)),
+        _ => Err(mlua::Error::runtime(format!("random gives at most {MAX_RANDOM_BYTES} bytes"))),
+    })?;
+    runtime.define("base64", |_, _, bytes: LuaString| Ok(BASE64_STANDARD.encode(bytes.as_bytes())))?;
+    runtime.define("from_base64", |_, _, text: LuaString| {
+        Ok(BASE64_STANDARD.decode(text.as_bytes()).map(BString::from).map_err(|error| error.to_string()))
+    })?;
+    runtime.define("clip", |_, _, (text, limit): (LuaString, usize)| {
+        Ok(clip(&text.to_string_lossy(), limit).to_owned())
+    })?;
+    runtime.define("diff", |_, _, (old, new): (LuaString, LuaString)| {
+        Ok(diff::unified(&old.to_string_lossy(), &new.to_string_lossy()))
+    })?;
+    runtime.define("glob", |_, _, (pattern, path): (LuaString, LuaString)| {
+        Ok(glob::matches(&pattern.to_string_lossy(), &path.to_string_lossy()))
+    })?;
+    runtime.define("image_type", |_, _, bytes: LuaString| Ok(image::sniff(&bytes.as_bytes())))?;
+    runtime.define("add_secret", |_, host, secret: LuaString| {
+        host.secrets.add(&secret.to_string_lossy());
+        Ok(())
+    })?;
+    runtime.define("add_secret_pattern", |_, host, (prefixes, pattern): (_, String)| {
+        host.secrets.add_pattern(prefixes, &pattern);
+        Ok(())
+    })?;
+    runtime.define("masked", |lua, host, text: LuaString| match host.secrets.is_empty() {
+        true => Ok(text),
+        false => lua.create_string(&*host.secrets.mask(&text.to_string_lossy())),
+    })
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    })
+}
+
+/// A regular expression, with methods that answer as Lua's string functions do.
+struct Pattern(Regex);
+
+impl Pattern {
+    fn search<'a>(&self, text: &'a [u8], start: Option<usize>) -> Option<Captures<'a>> {
+        let start = start.unwrap_or(1).saturating_sub(1);
+        (start <= text.len()).then(|| self.0.captures_at(text, start))?
+    }
+}
+
+impl UserData for Pattern {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("find", |lua, pattern, (text, start): (LuaString, _)| {
+            let text = text.as_bytes();
+            let Some(captures) = pattern.search(&text, start) else {
+                return Ok(MultiValue::from_iter([mlua::Nil]));
+            };
+            let whole = captures.get_match();
+            let span = [whole.start() + 1, whole.end()].map(|position| position.into_lua(lua));
+            span.into_iter().chain(groups(lua, &captures, 1)).collect()
+        });
+        methods.add_method("match", |lua, pattern, (text, start): (LuaString, _)| {
+            match pattern.search(&text.as_bytes(), start) {
+                Some(captures) => groups(lua, &captures, usize::from(captures.len() > 1)).collect(),
+                None => Ok(MultiValue::from_iter([mlua::Nil])),
+            }
+        });
+        methods.add_method("all", |lua, pattern, text: LuaString| {
+            let (text, matches) = (text.as_bytes(), lua.create_table()?);
+            for found in pattern.0.find_iter(&text) {
+                matches.raw_push(lua.create_string(found.as_bytes())?)?;
+            }
+            Ok(matches)
+        });
+    }
+}
+
+/// The groups from `first` on. One that took no part in the match is `false`.
+fn groups(lua: &Lua, captures: &Captures, first: usize) -> impl Iterator<Item = mlua::Result<mlua::Value>> {
+    captures.iter().skip(first).map(|group| match group {
+        Some(group) => lua.create_string(group.as_bytes()).map(mlua::Value::String),
+        None => Ok(mlua::Value::Boolean(false)),
+    })
+}

@@ -1,0 +1,346 @@
+---@meta
+-- The Lua API's types, for editors and the language server. `docs/lua.md` is its manual.
+
+---@class moonlet.Image
+---@field media_type string
+---@field data string base64
+
+---What a tool, a command or a layer gives. A string and `nil, "why"` are short forms.
+---@class moonlet.Result
+---@field text string
+---@field is_error? boolean
+---@field kind? string what sort of failure: "usage", "limit", "overflow", "transient", …
+---@field images? moonlet.Image[]
+---@field details? table for the screen, not the model
+
+---@class moonlet.Usage
+---@field input_tokens integer cached ones included
+---@field cached_tokens integer
+---@field cache_write_tokens integer
+---@field output_tokens integer
+---@field cost_usd? number nil when a price is unknown
+
+---How an input or a run ended.
+---@class moonlet.Outcome: moonlet.Result
+---@field status "done"|"failed"|"limit"|"refused"|"interrupted"
+---@field error? string why, unless it is done
+---@field session_id? string
+---@field turns? integer
+---@field usage? moonlet.Usage
+---@field denied? { tool: string, args: table, reason: string }[]
+---@field unsent? moonlet.Message[] steering that never reached the model
+---@field agent? moonlet.Agent from a command: the front end goes on with this agent
+---@field exit? boolean from a command: the front end ends
+
+---@class moonlet.Reply: moonlet.Result
+---@field type? "reply"
+---@field reasoning? string
+---@field calls? { id?: string, name: string, args?: table, error?: string }[]
+---@field stop? "end"|"length"|"refusal"
+---@field usage? moonlet.Usage
+---@field retry_after? number
+
+---@class moonlet.Model
+---@field name string
+---@field error? string why it can't be used
+---@field provider? string
+---@field api? "chat"|"responses"|"messages"
+---@field base_url? string
+---@field api_key? string
+---@field window? integer
+---@field max_output? integer
+---@field [string] any
+
+---@class moonlet.Message
+---@field text? string
+---@field images? moonlet.Image[]
+---@field source? string who wrote it, if not the user
+---@field attachments? string[] for `input`: text that is added as it is
+
+---What a call touches. Paths are real and absolute.
+---@class moonlet.Access
+---@field readonly boolean
+---@field reads string[]
+---@field writes string[]
+---@field commands string[]
+---@field hosts string[]
+
+---@class moonlet.Call
+---@field id string
+---@field name string
+---@field args table
+---@field agent moonlet.Agent
+---@field access moonlet.Access
+---@field output_limit integer more bytes than this go to a file
+---@field nested? boolean a script made it, not the model
+---@field hidden? string[] globs that its verdict said to leave out
+---@field error? string why it can't run
+---@field [string] any
+
+---@class moonlet.Verdict
+---@field decision "allow"|"ask"|"deny"
+---@field reason? string
+---@field hint? string how to allow it when there is nobody to ask
+---@field rule? string what the answer "always" would save
+---@field hidden? string[] absolute globs that grep and list_dir leave out
+---@field [string] any
+
+---@class moonlet.Tool
+---@field name string
+---@field description? string
+---@field params? table<string, string> "TYPE: description", or "TYPE?: description" if optional
+---@field schema? table a JSON Schema, in place of `params`
+---@field readonly? boolean
+---@field deferred? boolean the prompt has only its name
+---@field access? fun(args: table): table? any of the fields of `moonlet.Access`
+---@field run fun(args: table, call: moonlet.Call): any, string?
+
+---@class moonlet.Command
+---@field name string
+---@field description? string
+---@field usage? string its arguments, for /help
+---@field group? string its heading in /help
+---@field aliases? string[]
+---@field complete? fun(text: string, agent: moonlet.Agent): string[] what may follow the name
+---@field run fun(text: string, agent: moonlet.Agent): any, string?
+
+---@class moonlet.AgentType
+---@field name string
+---@field description? string
+---@field prompt? string|fun(): string
+---@field tools? string[]
+---@field model? string
+---@field mode? string
+---@field max_turns? integer
+
+---@class moonlet.Setting
+---@field name string
+---@field description? string
+---@field type? "string"|"boolean"|"integer"|"number"|"list"|"table" by default, that of `default`
+---@field default? any
+---@field choices? string[]
+---@field minimum? number
+---@field check? fun(value: any): any, string?
+---@field short? string one letter
+---@field shortcuts? table<string, any> flags and keys that each stand for one value
+---@field optional? string the flag takes the next word only if it fits this Lua pattern, and else means ""
+---@field placeholder? string for its value, in --help
+---@field env? string[] further variables
+---@field sources? ("flag"|"env"|"config")[] where it may be set, in this order
+---@field safe? boolean|fun(value: any): any an untrusted project may set it, or this part of it
+---@field secret? boolean never shown
+---@field source? "flag"|"env"|"project"|"user" filled in: the strongest place that set it
+
+---@class moonlet.Script
+---@field name string its path below lua/
+---@field path? string
+---@field origin "bundled"|"user"|"project"|"embedded"
+---@field source? string
+---@field seconds? number
+---@field error? string
+---@field disabled? boolean
+
+---@class moonlet.TrustClaim
+---@field name string which of the project's things this is
+---@field content string trust lapses when this changes
+---@field description? string for the question; without it nobody is asked
+
+---@class moonlet.Paths
+---@field workspace string
+---@field project string the folder that holds .moonlet/
+---@field repo? string the git repository's root
+---@field home? string
+---@field config string
+---@field state string
+---@field sessions string this workspace's sessions
+---@field outputs string where long outputs are kept
+
+---Also removed by `<close>`.
+---@class moonlet.Handle
+---@field remove fun()
+
+---@class moonlet.AgentOptions
+---@field parent? moonlet.Agent
+---@field name? string
+---@field prompt? string in place of the usual instructions
+---@field tools? string[] names or globs; by default, all
+---@field model? string
+---@field mode? string
+---@field max_turns? integer
+---@field resume? string a session file
+---@field store? boolean false keeps it in memory only
+
+---@class moonlet.RequestOptions
+---@field text string
+---@field images? moonlet.Image[]
+---@field system? string makes the request stand apart from the conversation and its tools
+---@field model? moonlet.Model
+
+---@class moonlet.Agent
+---@field id string
+---@field path? string its session file, once anything was said
+---@field options moonlet.AgentOptions
+---@field input fun(self: moonlet.Agent, message: string|moonlet.Message): moonlet.Outcome
+---@field run fun(self: moonlet.Agent, message?: string|moonlet.Message): moonlet.Outcome
+---@field steer fun(self: moonlet.Agent, message: string|moonlet.Message)
+---@field cancel fun(self: moonlet.Agent, options?: { status?: string, reason?: string }): boolean
+---@field is_running fun(self: moonlet.Agent): boolean
+---@field call fun(self: moonlet.Agent, name: string, args?: table): moonlet.Result
+---@field request fun(self: moonlet.Agent, options: moonlet.RequestOptions): moonlet.Reply
+---@field model fun(self: moonlet.Agent, name?: string): moonlet.Model
+---@field tools fun(self: moonlet.Agent): moonlet.Tool[]
+---@field append fun(self: moonlet.Agent, entry: table): integer
+---@field entries fun(self: moonlet.Agent, filter?: { after?: integer, last?: integer, brief?: boolean }): table[]
+---@field prompt fun(self: moonlet.Agent): { type: "prompt", system: string, tools: table[] }?
+---@field state fun(self: moonlet.Agent, key?: string): any
+---@field usage fun(self: moonlet.Agent): moonlet.Usage
+---@field close fun(self: moonlet.Agent)
+
+---@class moonlet.Task
+---@field wait fun(self: moonlet.Task, timeout?: number): any, any
+---@field cancel fun(self: moonlet.Task)
+
+---@class moonlet.Channel
+---@field send fun(self: moonlet.Channel, value: any): true?, string?
+---@field receive fun(self: moonlet.Channel, timeout?: number): any, string?
+---@field close fun(self: moonlet.Channel)
+
+---@class moonlet.Stream
+---@field limit integer the most that one read may gather
+---@field read fun(self: moonlet.Stream, what?: "line"|"all"|integer, timeout?: number): string?, string?
+---@field lines fun(self: moonlet.Stream): fun(): string?
+---@field write fun(self: moonlet.Stream, bytes: string): true?, string?
+---@field flush fun(self: moonlet.Stream, timeout?: number): true?, string?
+---@field shutdown fun(self: moonlet.Stream)
+---@field close fun(self: moonlet.Stream)
+
+---@class moonlet.Process: moonlet.Stream
+---@field pid integer
+---@field stderr? moonlet.Stream
+---@field wait fun(self: moonlet.Process, timeout?: number): integer?, string?
+
+---@class moonlet.Response: moonlet.Stream
+---@field status integer
+---@field headers table<string, string> with lower-case names
+
+---@class moonlet.Listener
+---@field port integer
+---@field accept fun(self: moonlet.Listener): moonlet.Stream?, string?
+---@field close fun(self: moonlet.Listener)
+
+---@class moonlet.ProcessOptions
+---@field argv string[]
+---@field cwd? string
+---@field env? table<string, string|false> false unsets
+---@field clear_env? boolean
+---@field stdin? boolean a pipe to write to, in place of /dev/null
+---@field stderr? "merge"|"pipe"|"null"
+---@field terminal? boolean hand it our terminal, as for an editor
+---@field detached? boolean outlive a cancel of the task that started it
+---@field call? moonlet.Call the call whose command this is
+---@field [string] any
+
+---@class moonlet.HttpOptions
+---@field url string
+---@field method? string
+---@field headers? table<string, string>
+---@field body? string
+---@field timeout? number until the response begins
+---@field public_only? boolean refuse loopback, private and link-local addresses
+---@field detached? boolean
+---@field [string] any
+
+---@class moonlet.Stat
+---@field kind "file"|"folder"|"other"
+---@field size integer
+---@field mode integer
+---@field modified number
+
+---@class moonlet.WalkOptions
+---@field glob? string
+---@field depth? integer
+---@field ignored? boolean also what git ignores
+---@field hidden? string[] absolute globs to leave out
+---@field limit? integer
+
+---@class moonlet.Regex
+---@field find fun(self: moonlet.Regex, text: string, start?: integer): integer?, integer?, ...
+---@field match fun(self: moonlet.Regex, text: string, start?: integer): string?, ...
+---@field all fun(self: moonlet.Regex, text: string): string[]
+
+---@class moonlet.fs
+---@field resolve fun(path: string): string
+---@field read fun(path: string, options?: { offset?: integer, limit?: integer }): string?, string?
+---@field open fun(path: string): moonlet.Stream?, string?
+---@field write fun(path: string, text: string, options?: { append?: boolean, private?: boolean, mode?: integer }): true?, string?
+---@field stat fun(path: string): moonlet.Stat?, string?
+---@field list fun(path: string): string[]?, string?
+---@field walk fun(path: string, options?: moonlet.WalkOptions): string[]?, boolean|string
+---@field mkdir fun(path: string, options?: { private?: boolean }): true?, string?
+---@field remove fun(path: string, options?: { recursive?: boolean }): true?, string?
+
+---@class moonlet.json
+---@field null userdata
+---@field encode fun(value: any, options?: { pretty?: boolean }): string
+---@field decode fun(text: string, options?: { lenient?: boolean }): any, string?
+---@field array fun(list?: table): table
+---@field check fun(schema: table, value: any): true?, string?
+---@field unsupported fun(schema: table): string? what in it `check` could not judge
+---@field shape fun(schema: table): string
+
+---@class moonlet.text
+---@field clip fun(text: string, bytes: integer): string
+---@field diff fun(old: string, new: string): string
+---@field glob fun(pattern: string, path: string): boolean
+---@field masked fun(text: string): string
+---@field suggest fun(word: string, names: string[]): string
+---@field base64 fun(bytes: string): string
+---@field from_base64 fun(text: string): string?, string?
+---@field image_type fun(bytes: string): string?
+
+---@class moonlet.term
+---@field interactive boolean whether there is a user to ask
+---@field stdin? boolean whether it is a terminal
+---@field stdout? boolean
+---@field stderr? boolean
+---@field write fun(bytes: string)
+---@field clean fun(text: string): string
+---@field size fun(): integer, integer
+---@field readline fun(options: { prompt: string, history?: string[] }): string?, string?
+
+---@class moonlet
+---@field version string
+---@field os string
+---@field paths moonlet.Paths
+---@field settings table<string, any>
+---@field store table<string, any> kept across reloads
+---@field tool fun(definition: moonlet.Tool): moonlet.Handle
+---@field command fun(definition: moonlet.Command): moonlet.Handle
+---@field agent_type fun(definition: moonlet.AgentType): moonlet.Handle
+---@field setting fun(definition: moonlet.Setting): any
+---@field on fun(operation: string, layer: (fun(event: any, proceed: function): ...), options?: { order?: number }): moonlet.Handle
+---@field call fun(operation: string, event?: table, base?: function): ...
+---@field list fun(kind: "tool"|"command"|"agent_type"|"setting"|"script"): any[]
+---@field find fun(kind: "tool"|"command"|"agent_type"|"setting"|"script", name: string): any
+---@field reload fun(options?: { dir?: string, trust?: boolean }): true?, string?
+---@field trust fun(claim: moonlet.TrustClaim): boolean
+---@field agent fun(options?: moonlet.AgentOptions): moonlet.Agent?, string?
+---@field spawn fun(fn: function, options?: { detached?: boolean }): moonlet.Task
+---@field sleep fun(seconds: number)
+---@field channel fun(): moonlet.Channel
+---@field defer fun(fn: function): table
+---@field process fun(options: moonlet.ProcessOptions): moonlet.Process?, string?
+---@field http fun(options: moonlet.HttpOptions): moonlet.Response?, string?
+---@field listen fun(options?: { port?: integer, detached?: boolean }): moonlet.Listener?, string?
+---@field stdio fun(): moonlet.Stream
+---@field term moonlet.term
+---@field fs moonlet.fs
+---@field env fun(): table<string, string>
+---@field json moonlet.json
+---@field regex fun(pattern: string): moonlet.Regex?, string?
+---@field hash fun(bytes: string): string
+---@field random fun(bytes: integer): string
+---@field now fun(): number
+---@field mask fun(secret: string|{ pattern: string, prefixes: string[] })
+---@field text moonlet.text
+moonlet = nil
