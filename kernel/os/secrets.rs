@@ -89,6 +89,7 @@ impl Secrets {
     /// Where the secrets in `text` are: in order, and with overlapping ones joined.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
         let mut found: Vec<_> = self.rules().iter().flat_map(|rule| rule.find(text)).collect();
+        found.retain(|range| !range.is_empty());
         found.sort_by_key(|range| range.start);
         found.dedup_by(|next, kept| {
             let overlaps = next.start < kept.end;

@@ -15,7 +15,7 @@ use crate::os::files;
 use crate::os::secrets::MARKER;
 
 /// A change is worked out in memory.
-const MAX_FILE: u64 = 64 << 20;
+pub const MAX_FILE: u64 = 64 << 20;
 const MAX_DIFF: usize = 32 << 10;
 
 /// A file as it is before the change.

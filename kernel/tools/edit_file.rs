@@ -7,10 +7,10 @@ mod splice;
 
 use std::ops::Range;
 
-use super::change::{Change, Original};
+use super::change::{Change, MAX_FILE, Original};
 use super::{Args, Arguments, Context, Outcome, counted, write_file};
 use crate::os::secrets::MARKER;
-use locate::Leeway;
+use locate::{Leeway, MAX_MATCHES};
 
 pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
     let original = Original::load(args.required("path")?, context)?;
@@ -36,6 +36,9 @@ pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
     }
 
     let (leeway, places) = choose(&original, old, args.flag("replace_all"), context)?;
+    if (text.len() + places.len() * new.len().saturating_sub(old.len())) as u64 > MAX_FILE {
+        return Err(format!("The edit would take {name} over the limit of {} MiB.", MAX_FILE >> 20));
+    }
     let edited = splice::apply(text, &places, leeway, old, new, original.takes_only_ascii());
     let edited = edited.ok_or_else(|| original.not_ascii())?;
     if edited == *text {
@@ -69,6 +72,9 @@ fn choose(
         let hint = nearest::show(&context.secrets.mask(&String::from_utf8_lossy(text)), old);
         return Err(format!("old_string was not found in {name}. {hint}"));
     };
+    if places.len() > MAX_MATCHES {
+        return Err(format!("old_string has more than the limit of {MAX_MATCHES} matches in {name}."));
+    }
     if places.len() > 1 && (!all || leeway > Leeway::LineEnds) {
         let advice = match leeway {
             Leeway::None | Leeway::LineEnds => "Add surrounding lines to pick one, or set replace_all",

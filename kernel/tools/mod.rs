@@ -66,69 +66,47 @@ type Outcome<T = Output> = Result<T, String>;
 
 const CANCELLED: &str = "Cancelled.";
 
-/// Every request carries these, so each word has to earn its place.
+/// Name, description and parameters. Every request carries these, so each word has to earn its place.
+const DECLARATIONS: [[&str; 3]; 6] = [
+    [
+        "bash",
+        "Run a command in a new shell in the workspace, with no stdin. timeout: seconds (default 120).",
+        "command:string timeout?:number background?:boolean",
+    ],
+    [
+        "read_file",
+        "Read an image, or text as numbered lines. offset: first line, from 1.",
+        "path:string offset?:integer limit?:integer",
+    ],
+    ["write_file", "Create a file, or overwrite one you have read.", "path:string content:string"],
+    [
+        "edit_file",
+        "Replace exact text in a file you have read. old_string must be unique unless replace_all.",
+        "path:string old_string:string new_string:string replace_all?:boolean",
+    ],
+    [
+        "grep",
+        "Search files by regex, skipping git-ignored ones.",
+        "pattern:string path?:string glob?:string ignore_case?:boolean context?:integer files_only?:boolean",
+    ],
+    ["list_dir", "List files recursively, or find them by glob.", "path?:string glob?:string depth?:integer"],
+];
+
 pub fn all() -> Vec<CoreTool> {
-    let tool = |name: &str, readonly, description: &str, required: usize, parameters: &[(&str, &str)]| {
+    let declare = |[name, description, parameters]: [&str; 3]| {
+        let parameters = parameters.split(' ').filter_map(|parameter| parameter.split_once(':'));
+        let required: Vec<&str> =
+            parameters.clone().map(|(name, _)| name).filter(|name| !name.ends_with('?')).collect();
         let properties: Args =
-            parameters.iter().map(|(name, kind)| (name.to_string(), json!({ "type": kind }))).collect();
+            parameters.map(|(name, kind)| (name.replace('?', ""), json!({ "type": kind }))).collect();
         let mut schema = json!({ "type": "object", "properties": properties });
-        if required > 0 {
-            schema["required"] = parameters[..required].iter().map(|(name, _)| *name).collect();
+        if !required.is_empty() {
+            schema["required"] = required.into();
         }
+        let readonly = matches!(name, "read_file" | "grep" | "list_dir");
         CoreTool { spec: ToolSpec { name: name.into(), description: description.into(), schema }, readonly }
     };
-    let (path, glob) = (("path", "string"), ("glob", "string"));
-    vec![
-        tool(
-            "bash",
-            false,
-            "Run a command in a new shell in the workspace, with no stdin. timeout: seconds (default 120).",
-            1,
-            &[("command", "string"), ("timeout", "number"), ("background", "boolean")],
-        ),
-        tool(
-            "read_file",
-            true,
-            "Read an image, or text as numbered lines. offset: first line, from 1.",
-            1,
-            &[path, ("offset", "integer"), ("limit", "integer")],
-        ),
-        tool(
-            "write_file",
-            false,
-            "Create a file, or overwrite one you have read.",
-            2,
-            &[path, ("content", "string")],
-        ),
-        tool(
-            "edit_file",
-            false,
-            "Replace exact text in a file you have read. old_string must be unique unless replace_all.",
-            3,
-            &[path, ("old_string", "string"), ("new_string", "string"), ("replace_all", "boolean")],
-        ),
-        tool(
-            "grep",
-            true,
-            "Search files by regex, skipping git-ignored ones.",
-            1,
-            &[
-                ("pattern", "string"),
-                path,
-                glob,
-                ("ignore_case", "boolean"),
-                ("context", "integer"),
-                ("files_only", "boolean"),
-            ],
-        ),
-        tool(
-            "list_dir",
-            true,
-            "List files recursively, or find them by glob.",
-            0,
-            &[path, glob, ("depth", "integer")],
-        ),
-    ]
+    DECLARATIONS.map(declare).into()
 }
 
 /// Runs one of the five file tools, blocking. `bash` comes in two halves: see its module.

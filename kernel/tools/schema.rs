@@ -2,11 +2,14 @@
 
 mod check;
 mod coerce;
+mod plain;
 
 use serde_json::Value;
 
 pub use check::{check, unsupported};
 pub use coerce::coerce;
+
+type Verdict = Result<(), String>;
 
 /// How deep a shape is spelled out.
 const SHAPE_DEPTH: usize = 4;

@@ -143,6 +143,7 @@ impl<'a> Walk<'a> {
     /// Whether a folder was named that has nothing but ignored files, which must then be the ones that are meant.
     pub fn has_only_ignored(&self) -> bool {
         self.root != self.workspace
+            && self.glob.is_none()
             && self.left_out.ignored.load(Ordering::Relaxed) > 0
             && !self.has_visited.load(Ordering::Relaxed)
     }
@@ -156,8 +157,7 @@ impl<'a> Walk<'a> {
             count(&self.left_out.hidden);
             return None;
         }
-        let scope =
-            (kind.is_dir() && !self.options.ignored).then(|| Scope::above(path, &self.workspace)).flatten();
+        let scope = (kind.is_dir() && !self.options.ignored).then(|| Scope::above(path, &self.workspace));
         Some((path.to_vec(), Job { kind, depth: 0, scope }))
     }
 

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
+/// A search stops at one match more than this.
+pub const MAX_MATCHES: usize = 100_000;
+
 /// What may differ between the old text and the file. Each includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Leeway {
@@ -52,6 +55,7 @@ fn places(text: &[u8], old: &[u8], leeway: Leeway, disjoint: bool) -> Vec<Range<
             }
             Some(start..end)
         })
+        .take(MAX_MATCHES + 1)
         .collect()
 }
 

@@ -1,12 +1,12 @@
 //! Checking a value against a schema. `format` is only a note, as the standard has it.
 
-use std::cmp::Ordering;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use regex::Regex;
-use serde_json::{Map, Number, Value};
+use serde_json::{Map, Value};
 
-use super::{has_type, item_schema, list, referred, type_of, types};
+use super::plain::{self, brief, canonical};
+use super::{Verdict, item_schema, list, referred, types};
 use crate::agent::clip;
 
 const MAX_DEPTH: usize = 200;
@@ -74,8 +74,6 @@ pub fn unsupported(schema: &Value) -> Option<String> {
 
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
-type Verdict = Result<(), String>;
-
 struct Checker<'a> {
     root: &'a Value,
     patterns: HashMap<String, Option<Regex>>,
@@ -105,7 +103,7 @@ impl<'a> Checker<'a> {
             return Err(reason.clone());
         }
         self.depth += 1;
-        let verdict = check_plain(schema, value).map_err(|problem| at(path, &problem)).and_then(|()| {
+        let verdict = plain::check(schema, value).map_err(|problem| at(path, &problem)).and_then(|()| {
             match value {
                 Value::String(text) => self.check_pattern(schema, text, path)?,
                 Value::Array(items) => self.check_items(schema, items, path)?,
@@ -239,93 +237,6 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The keywords that need no other schema.
-fn check_plain(schema: &Value, value: &Value) -> Verdict {
-    if *schema == false {
-        return Err("is not allowed here".into());
-    }
-    let types = types(schema);
-    if !types.is_empty() && !types.iter().any(|name| has_type(value, name)) {
-        return Err(format!("expected {}, got {}", types.join(" or "), type_of(value)));
-    }
-    for allowed in
-        [schema.get("const").map(std::slice::from_ref), schema["enum"].as_array().map(Vec::as_slice)]
-            .into_iter()
-            .flatten()
-    {
-        if !allowed.contains(value) && !allowed.iter().any(|choice| canonical(choice) == canonical(value)) {
-            return Err(format!("must be one of {}, got {}", brief(&allowed.into()), brief(value)));
-        }
-    }
-    let (size, least, most, unit) = match value {
-        Value::Number(number) => return check_number(schema, number),
-        Value::String(text) => (text.chars().count(), "minLength", "maxLength", "characters"),
-        Value::Array(items) => (items.len(), "minItems", "maxItems", "items"),
-        Value::Object(fields) => (fields.len(), "minProperties", "maxProperties", "keys"),
-        Value::Null | Value::Bool(_) => return Ok(()),
-    };
-    match (schema[least].as_f64(), schema[most].as_f64()) {
-        (Some(least), _) if (size as f64) < least => {
-            Err(format!("must have at least {least} {unit}, has {size}"))
-        }
-        (_, Some(most)) if size as f64 > most => Err(format!("must have at most {most} {unit}, has {size}")),
-        _ => Ok(()),
-    }
-}
-
-fn check_number(schema: &Value, number: &Number) -> Verdict {
-    for (inclusive, exclusive, outside, sign) in [
-        ("minimum", "exclusiveMinimum", Ordering::Less, ">"),
-        ("maximum", "exclusiveMaximum", Ordering::Greater, "<"),
-    ] {
-        // In draft 4 the second keyword is a flag on the first.
-        for (bound, is_strict) in
-            [(&schema[inclusive], schema[exclusive] == true), (&schema[exclusive], true)]
-        {
-            let Some(order) = bound.as_number().and_then(|bound| compare(number, bound)) else { continue };
-            if order == outside || (is_strict && order == Ordering::Equal) {
-                return Err(format!(
-                    "must be {sign}{} {bound}, got {number}",
-                    if is_strict { "" } else { "=" }
-                ));
-            }
-        }
-    }
-    let Some(step) = schema["multipleOf"].as_number() else { return Ok(()) };
-    let is_multiple = match (number.as_i128(), step.as_i128(), number.as_f64().zip(step.as_f64())) {
-        (Some(number), Some(step @ 1..), _) => number % step == 0,
-        // 0.3 is not quite three times 0.1.
-        (.., floats) => floats
-            .map(|(number, step)| number / step)
-            .is_some_and(|times| (times - times.round()).abs() <= times.abs() * 1e-15),
-    };
-    if is_multiple { Ok(()) } else { Err(format!("must be a multiple of {step}, got {number}")) }
-}
-
-fn compare(number: &Number, other: &Number) -> Option<Ordering> {
-    match (number.as_i128(), other.as_i128()) {
-        (Some(number), Some(other)) => Some(number.cmp(&other)),
-        _ => number.as_f64()?.partial_cmp(&other.as_f64()?),
-    }
-}
-
-/// The same text for values that count as equal: 1 and 1.0, or keys in another order.
-fn canonical(value: &Value) -> String {
-    match value {
-        Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or_default() + 0.0).to_string(),
-        Value::Array(items) => format!("[{}]", items.iter().map(canonical).collect::<Vec<_>>().join(",")),
-        Value::Object(fields) => {
-            let sorted: BTreeMap<_, _> =
-                fields.iter().map(|(name, value)| (name, canonical(value))).collect();
-            format!(
-                "{{{}}}",
-                sorted.iter().map(|(name, value)| format!("{name:?}:{value},")).collect::<String>()
-            )
-        }
-        _ => value.to_string(),
-    }
-}
-
 /// In a schema, as in JavaScript, `\d` and `\w` mean ASCII only.
 fn compile(pattern: &str) -> Option<Regex> {
     let parts: Vec<String> = pattern
@@ -337,11 +248,6 @@ fn compile(pattern: &str) -> Option<Regex> {
 
 fn at(path: &str, problem: &str) -> String {
     if path.is_empty() { problem.into() } else { format!("{path}: {problem}") }
-}
-
-fn brief(value: &Value) -> String {
-    let text = value.to_string();
-    if text.len() > 200 { format!("{}…", clip(&text, 200)) } else { text }
 }
 
 fn unresolved(reference: &Value) -> String {

@@ -63,15 +63,18 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// What the folders above `root` lay down. `None` if they ignore it: whoever names it wants to look there.
-    pub fn above(root: &[u8], workspace: &[u8]) -> Option<Arc<Self>> {
+    /// What the folders above `root` lay down. Rules that ignore it are dropped: whoever names it wants to look there.
+    pub fn above(root: &[u8], workspace: &[u8]) -> Arc<Self> {
         let has_git = |folder: &[u8]| as_path(folder).join(".git").exists();
         let top = folders_to(root).rev().find(|folder| has_git(folder));
         let top = top.unwrap_or(if root.starts_with(workspace) { workspace } else { root });
         let folders: Vec<&[u8]> = folders_to(root).filter(|folder| folder.len() >= top.len()).collect();
-        folders.windows(2).try_fold(Arc::<Self>::default(), |scope, pair| {
-            let scope = scope.enter(pair[0], pair[0] == top, true);
-            (!scope.ignores(pair[1])).then_some(scope)
+        folders.windows(2).fold(Arc::<Self>::default(), |scope, pair| {
+            let mut scope = scope.enter(pair[0], pair[0] == top, true);
+            if scope.ignores(pair[1]) {
+                Arc::make_mut(&mut scope).rules.clear();
+            }
+            scope
         })
     }
 

@@ -117,11 +117,12 @@ proptest! {
         git(root, &[vec!["add", "-f", "--"], paths[1..=tracked].iter().map(String::as_str).collect()].concat());
         git(root, &["update-index", index]);
         prop_assert_eq!(seen_by_us(root), seen_by_git(root));
-        // An ignored folder is shown in full to whoever names it.
-        let inner = root.join("a");
-        let (ours, everything) = (seen_by_us(&inner), walk(&inner, Options { ignored: true, limit: 999, ..Options::default() }));
-        let is_ignored = Scope::above(&folder_path(&inner), &folder_path(root)).is_none();
-        prop_assert_eq!(ours, if is_ignored { everything.files } else { seen_by_git(&inner) });
+        // From inside a folder it is the same, unless that folder is ignored: then there is more to see.
+        let (ours, gits) = (seen_by_us(&root.join("a")), seen_by_git(&root.join("a")));
+        scratch.write("a/.gitignore", "!*");
+        scratch.write("a/probe", "");
+        let is_ignored = !seen_by_git(root).contains(&"a/probe".into());
+        prop_assert!(ours == gits || (is_ignored && gits.iter().all(|path| ours.contains(path))), "{:?} {:?}", ours, gits);
     }
 }
 
@@ -149,6 +150,18 @@ fn worktrees_and_inner_repositories_go_by_their_own_rules() {
     assert_eq!(seen_by_us(&root.join("tree")), [".gitignore", "e.txt", "kept/b.log"]);
     assert_eq!(seen_by_us(root), seen_by_git(root));
     assert!(seen_by_us(root).contains(&"inner/c.log".into()));
+}
+
+#[test]
+fn a_project_in_an_ignored_folder_keeps_its_own_rules() {
+    let scratch = Scratch::new();
+    init(&scratch.context.workspace, &[]);
+    for (path, content) in
+        [(".gitignore", "*"), ("project/.gitignore", "*.o"), ("project/a.c", ""), ("project/a.o", "")]
+    {
+        scratch.write(path, content);
+    }
+    assert_eq!(seen_by_us(&scratch.context.workspace.join("project")), [".gitignore", "a.c"]);
 }
 
 #[test]
