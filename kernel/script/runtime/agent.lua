@@ -36,7 +36,8 @@ local Agent = {}
 Agent.__index = Agent
 
 ---@param options? moonlet.AgentOptions
----@return runtime.Agent?, string?
+---@return runtime.Agent? agent
+---@return string? why
 function Agent.new(options)
   options = options or {}
   errors.expect_fields(options, OPTIONS, "agent")
@@ -72,7 +73,7 @@ function Agent.new(options)
     activities = {},
     steering = {},
   }
-  return setmetatable(agent, Agent)
+  return setmetatable(agent, Agent), nil
 end
 
 operations.define("open", "value", function()

@@ -41,7 +41,7 @@ end
 ---Claims each use of a setting's options.
 ---@param list runtime.Argument[]
 ---@param setting moonlet.Setting
----@return { origin: string, text?: string, value?: any, problem?: string }[]
+---@return { origin: string, text?: string, value?: any, problem?: string, source?: string }[]
 function arguments.claim(list, setting)
   local own = { [arguments.option_for(setting.name)] = true, ["-" .. (setting.short or "")] = true }
   local shortcuts, uses = {}, {}

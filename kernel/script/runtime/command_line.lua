@@ -18,11 +18,11 @@ local function say(text)
   native.screen_write(native.screen_clean(native.masked(text)) .. "\n")
 end
 
-function display.fallback(event)
+display.on_unshown(function(event)
   if event.type == "print" or event.type == "notice" then
     say((event.type == "notice" and "moonlet: " or "") .. event.text)
   end
-end
+end)
 
 operations.define("main", "value", function(event)
   say(
@@ -44,7 +44,7 @@ operations.define("signal", nil, function(event)
   end
 end)
 
-function tasks.on_signal(name, exit_code)
+tasks.on_signal(function(name, exit_code)
   tasks.spawn(function()
     local handled, problem = errors.try(operations.call, "signal", { name = name, exit_code = exit_code })
     if not handled then
@@ -53,7 +53,7 @@ function tasks.on_signal(name, exit_code)
       main:cancel()
     end
   end)
-end
+end)
 
 ---@param argv string[]
 ---@return integer exit_code

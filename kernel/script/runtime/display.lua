@@ -9,10 +9,15 @@ local display = {}
 
 ---Gets what no layer has shown. The command line and the Rust API each set it.
 ---@type fun(event: table)
-display.fallback = function() end
+local fallback
+
+---@param handler fun(event: table)
+function display.on_unshown(handler)
+  fallback = handler
+end
 
 operations.define("show", nil, function(event)
-  display.fallback(event)
+  fallback(event)
 end)
 
 operations.define("ask", "result", function()
@@ -36,7 +41,7 @@ function display.show(event)
   local shown, problem = errors.try(operations.call, "show", event)
   if not shown and not reported[problem] then
     reported[problem] = true
-    display.fallback({ type = "notice", level = "error", text = native.masked(problem) })
+    fallback({ type = "notice", level = "error", text = native.masked(problem) })
   end
 end
 
@@ -73,6 +78,6 @@ function display.warn(...)
   show_from_anywhere({ type = "notice", level = "warning", text = join("", ...) })
 end
 
-tasks.on_error = display.warn
+tasks.on_error(display.warn)
 
 return display

@@ -16,7 +16,7 @@ operations.define("main", "value", function()
 end)
 operations.define("signal", nil, function() end)
 
-function display.fallback(event)
+display.on_unshown(function(event)
   local is_subagent = event.agent and event.agent.options.parent
   if native.host_event and (event.type == "notice" or not is_subagent) then
     local call, result = event.call or {}, event.result or event
@@ -30,7 +30,7 @@ function display.fallback(event)
       is_error = result.is_error,
     })
   end
-end
+end)
 
 ---@param definitions moonlet.Tool[]
 local function register(definitions)
@@ -55,11 +55,11 @@ local function session_of(agent)
 
   function session.run(prompt)
     -- A cancel that came between runs is not meant for this one.
-    function tasks.on_signal() end
+    tasks.on_signal(function() end)
     tasks.take_events(false)
-    function tasks.on_signal()
+    tasks.on_signal(function()
       agent:cancel()
-    end
+    end)
     local outcome = tasks.run(function()
       return agent:input(prompt)
     end)

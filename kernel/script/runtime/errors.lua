@@ -59,12 +59,13 @@ end
 ---@param b string
 ---@return integer
 local function distance(a, b)
-  local older, above, row = {}, {}, {}
+  local above, row = {}, {}
   for j = 0, #b do
     row[j] = j
   end
   for i = 1, #a do
-    older, above, row = above, row, { [0] = i }
+    local older = above
+    above, row = row, { [0] = i }
     for j = 1, #b do
       local change = a:byte(i) == b:byte(j) and 0 or 1
       row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + change)

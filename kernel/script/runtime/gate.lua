@@ -120,7 +120,9 @@ function gate.prepare(agent, written)
     end
     call.name, call.args = parsed.name, parsed.args or {}
     local tool, unfit = tool_for(call)
-    call.access = tool and tools.access(tool, call.args)
+    if tool then
+      call.access = tools.access(tool, call.args)
+    end
     return unfit
   end)
   call.id, call.output_limit = id, OUTPUT_LIMIT

@@ -51,7 +51,7 @@ local function new_globals(modules)
       local file = "lib/" .. name:gsub("%.", "/") .. ".lua"
       local chunk, problem = discovery.compile(modules[file] or { name = file, origin = "bundled" }, globals)
       if not chunk then
-        errors.misuse("%s", problem or ('no module "%s"; it would be lua/%s'):format(name, file))
+        error(problem or ('no module "%s"; it would be lua/%s'):format(name, file), 0)
       end
       local value = chunk(name)
       loaded[name] = loaded[name] or value == nil or value

@@ -29,7 +29,7 @@ local function wait_for_exit(self, timeout)
   if not self.awaited then
     self.awaited = true
     tasks.listen(self.child:wait(), function(code, signal)
-      self.exit_code = code or 128 + (math.tointeger(signal) or 0)
+      self.exit_code = code or (128 + (math.tointeger(signal) or 0))
       self.changed:notify()
     end)
   end

@@ -8,7 +8,7 @@ local results = {}
 
 ---@param text string
 ---@param kind? string
----@return moonlet.Result
+---@return moonlet.Reply failure which fits wherever a result is due
 function results.failure(text, kind)
   return { text = text, is_error = true, kind = kind }
 end

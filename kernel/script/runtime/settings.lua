@@ -121,15 +121,12 @@ local function uses_of(setting, allowed)
       local value = file.values[name]
       if value ~= nil and value ~= native.null then
         local origin = ('%s: "%s"'):format(file:position(name), name)
-        add(
-          name,
-          {
-            source = index == 1 and "user" or "project",
-            origin = origin,
-            value = value,
-            untrusted = not file.trusted and name,
-          }
-        )
+        add(name, {
+          source = index == 1 and "user" or "project",
+          origin = origin,
+          value = value,
+          untrusted = not file.trusted and name,
+        })
       end
     end
   end
@@ -206,11 +203,8 @@ end
 ---@return any value
 function settings.declare(setting)
   errors.expect_fields(setting, FIELDS, "setting")
-  local default = setting.default
-  setting.type = setting.type
-    or (math.type(default) == "integer" and "integer")
-    or (default == nil and "string")
-    or type(default)
+  local implied = math.type(setting.default) == "integer" and "integer" or type(setting.default or "")
+  setting.type = setting.type or (setting.default == false and "boolean") or implied --[[@as any]]
   if not setting.name:find("^%a[%w_]+$") then
     errors.misuse('the setting name "%s" must be a word of letters, digits and "_"', setting.name)
   elseif not setting_values.TYPES[setting.type] then

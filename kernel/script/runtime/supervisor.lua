@@ -8,9 +8,13 @@ local scopes = require("runtime.scopes")
 local settings = require("runtime.settings")
 local tasks = require("runtime.tasks")
 
+---@class runtime.Stop
+---@field status? string
+---@field reason? string
+
 ---@class runtime.Activity
 ---@field task runtime.Task
----@field stop? { status?: string, reason?: string } why it was cancelled
+---@field stop? runtime.Stop why it was cancelled
 
 local supervisor = {}
 
@@ -31,7 +35,7 @@ end
 
 ---Stops the agent's run, and after it the input that started the run.
 ---@param agent runtime.Agent
----@param stop { status?: string, reason?: string }
+---@param stop runtime.Stop
 ---@return boolean was_busy
 function supervisor.cancel(agent, stop)
   local activity = agent.activities.run or agent.activities.input

@@ -27,10 +27,19 @@ local preempted = {}
 native.guard(preempted)
 
 ---@type fun(name: string, exit_code?: integer)
-tasks.on_signal = function() end
----Hears of an error in a task for which nobody waits.
+local handle_signal = function() end
 ---@type fun(message: string)
-tasks.on_error = function() end
+local report_error
+
+---@param handler fun(name: string, exit_code?: integer) runs in the scheduler, and must not wait
+function tasks.on_signal(handler)
+  handle_signal = handler
+end
+
+---@param handler fun(message: string) hears of an error in a task for which nobody waits
+function tasks.on_error(handler)
+  report_error = handler
+end
 
 ---@class runtime.Condition
 ---@field waiting runtime.Task[]
@@ -180,7 +189,7 @@ local function finish(task, outcome)
     task.parent.children[task] = nil
   end
   if not (outcome[1] or task.watched or task.ended.waiting[1] or outcome[2] == "cancelled") then
-    tasks.on_error(outcome[2])
+    report_error(outcome[2])
   end
   task.ended:notify()
 end
@@ -197,7 +206,7 @@ local function close_the_dying()
     end
     current, preempted.at = nil, nil
     if not closed then
-      tasks.on_error(tostring(problem))
+      report_error(tostring(problem))
     end
     finish(
       task,
@@ -213,7 +222,7 @@ end
 local function dispatch(kind, id, ...)
   local listener = listeners[id]
   if kind == "signal" then
-    tasks.on_signal(id, ...)
+    handle_signal(id, ...)
   elseif kind == "done" and listener then
     listeners[id] = nil
     listener.done(...)

@@ -50,7 +50,7 @@ end
 
 ---@param params table<string, string> "TYPE: description", or "TYPE?: description" if optional
 ---@return table schema
----@return table<string, true> path_params
+---@return table<string, boolean?> path_params
 local function expand(params)
   local properties, required, path_params = {}, new_list(), {}
   for name, text in pairs(params) do
@@ -86,7 +86,7 @@ local function mend_empty_lists(schema)
   end
 end
 
----@type table<moonlet.Tool, table<string, true>>
+---@type table<moonlet.Tool, table<string, boolean?>>
 local path_params_of = setmetatable({}, { __mode = "k" })
 
 ---@param definition moonlet.Tool

@@ -1,0 +1,61 @@
+local checks = {}
+local fs, json = moonlet.fs, moonlet.json
+
+function checks.json_keeps_what_lua_would_blur()
+  local text = '{"z":{},"a":[],"n":null,"i":1,"f":1.0,"list":[null,false]}'
+  assert(json.encode(json.decode(text)) == text)
+  assert(json.encode({ b = 1, a = json.array(), c = "\xFF" }) == '{"a":[],"b":1,"c":"\u{FFFD}"}')
+  assert(select(2, json.decode("{\n,")):find("line 2"))
+  local loop = {}
+  loop.self = loop
+  assert(tostring(select(2, pcall(json.encode, loop))):find("contains itself"))
+end
+
+function checks.files_round_trip()
+  assert(fs.write("deep/er/a.bin", "\0\xFFab"))
+  assert(fs.write("deep/er/a.bin", "c", { append = true }))
+  assert(
+    fs.read("deep/er/a.bin") == "\0\xFFabc" and fs.read("deep/er/a.bin", { offset = 2, limit = 2 }) == "ab"
+  )
+  assert(fs.open("deep/er/a.bin"):read("all") == "\0\xFFabc")
+  assert(
+    fs.stat("deep/er/a.bin").size == 5 and fs.list("deep")[1] == "er" and fs.walk("deep")[1] == "er/a.bin"
+  )
+  assert(select(2, fs.read("deep/none")):find("deep/none: No such file"))
+  assert(fs.write("key", "k", { private = true }) and fs.stat("key").mode == tonumber("600", 8))
+end
+
+function checks.removing_a_link_keeps_its_target()
+  assert(fs.write("kept/file", "x"))
+  assert(moonlet.process({ argv = { "ln", "-s", "kept", "link" } }):wait() == 0)
+  assert(fs.remove("link/", { recursive = true }))
+  assert(fs.read("kept/file") == "x" and not fs.stat("link"))
+  assert(not fs.remove("", { recursive = true }))
+end
+
+function checks.bundled_files_read_like_others()
+  assert(fs.read("bundled:docs/lua.md"):find("^# The Lua API"))
+  assert(fs.stat("bundled:lua/lib").kind == "folder")
+  assert(not fs.read("bundled:docs/../Cargo.toml") and not fs.write("bundled:docs/lua.md", ""))
+end
+
+function checks.regexes_answer_as_patterns_do()
+  local pair = moonlet.regex([[(\w+)=(\d+)?]])
+  assert(json.encode({ pair:find("a=1 é=", 4) }) == '[5,7,"é",false]')
+  assert(pair:match("a=1") == "a" and pair:match("none") == nil)
+  assert(table.concat(pair:all("a=1 b=2"), ",") == "a=1,b=2")
+  assert(select(2, moonlet.regex("(")):find("unclosed"))
+end
+
+function checks.small_functions()
+  assert(moonlet.hash("abc"):find("^ba7816bf8f01cfea"))
+  assert(#moonlet.random(8) == 16 and moonlet.random(8) ~= moonlet.random(8))
+  assert(
+    moonlet.text.clip("a語", 3) == "a" and moonlet.text.from_base64(moonlet.text.base64("\xFF")) == "\xFF"
+  )
+  assert(moonlet.term.clean("a\27[2J\r\n\u{202E}") == "a␛[2J\n\u{FFFD}")
+  moonlet.mask("hunter2-hunter2")
+  assert(not moonlet.text.masked("is hunter2-hunter2!"):find("hunter2"))
+end
+
+return checks
