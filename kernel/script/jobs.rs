@@ -207,7 +207,9 @@ fn guard(lua: &Lua, _: &Host, preempted: Table) -> mlua::Result<()> {
         };
         // Being here twice means that the yield could not get through a callback or a script's own coroutine.
         if preempted.contains_key("at")? {
-            preempted.raw_remove("at")?;
+            // The error unwinds to a place that can yield, and the very next instruction there does.
+            let always = HookTriggers::new().every_nth_instruction(1);
+            lua.current_thread().set_hook(always, |_, _| Ok(VmState::Yield))?;
             return Err(mlua::Error::runtime(format!("{position}: stopped, since it never waited")));
         }
         preempted.set("at", position)?;

@@ -103,8 +103,8 @@ fn the_time_limit_stops_a_runaway_script() {
 #[test]
 fn an_interrupt_ends_a_script_that_loops_or_blocks_while_loading() {
     for stuck in ["while true do end", "io.read()"] {
-        let running =
-            with_script(&format!("print('stuck') {stuck}")).moonlet(&["/help"]).open_stdin().spawn();
+        let project = with_script(&format!("print('stuck') {stuck}"));
+        let running = project.moonlet(&["/help"]).open_stdin().spawn();
         wait_until("the script to start", || running.stderr().contains("stuck"));
         running.signal(SIGINT);
         running.wait().exits(130);
@@ -131,7 +131,7 @@ fn a_reload_swaps_everything_or_nothing() {
           return table.concat(seen, "|") .. moonlet.call("my.op") .. moonlet.settings.max_turns
         end }"#,
     );
-    let output = project.moonlet(&["--profile", "bare", "--disable", "context/*", "/go"]).run().exits(0);
+    let output = project.moonlet(&["/go"]).run().exits(0);
     assert_eq!(output.stdout, "one|onenew.lua:1: half|late7\n");
 }
 
