@@ -1,0 +1,64 @@
+-- Running a program to its end, for its output.
+
+local DEFAULT_TIMEOUT = 120
+local DEFAULT_LIMIT = 1024 * 1024
+---A background job may hold the pipes open, so reading stops this long after the program's exit.
+local DRAIN_SECONDS = 1
+
+---@class child.Options: moonlet.ProcessOptions
+---@field input? string for its standard input
+---@field timeout? number
+---@field limit? integer bytes kept of each output
+
+---@class child.Finished
+---@field code? integer nil if it timed out
+---@field output string
+---@field errors string empty unless `stderr` is "pipe"
+---@field truncated boolean
+
+local child = {}
+
+---Reads on past the limit, so that the program never blocks on a full pipe.
+---@param stream? moonlet.Stream
+---@param limit integer
+---@return fun(): string, boolean finish
+local function gather(stream, limit)
+  local parts, size = {}, 0
+  local reader = moonlet.spawn(function()
+    local chunk = stream and stream:read()
+    while stream and chunk do
+      parts[#parts + 1] = size < limit and chunk:sub(1, limit - size) or nil
+      size, chunk = size + #chunk, stream:read()
+    end
+  end)
+  return function()
+    reader:wait(DRAIN_SECONDS)
+    reader:cancel()
+    return table.concat(parts), size > limit
+  end
+end
+
+---@param options child.Options
+---@return child.Finished?, string?
+function child.run(options)
+  options.stdin = options.input ~= nil
+  local process <close>, why = moonlet.process(options)
+  if not process then
+    return nil, why
+  end
+  local limit = options.limit or DEFAULT_LIMIT
+  local finish_output, finish_errors = gather(process, limit), gather(process.stderr, limit)
+  if options.input then
+    process:write(options.input)
+    process:shutdown()
+  end
+  local code = process:wait(options.timeout or DEFAULT_TIMEOUT)
+  if not code then
+    process:close()
+  end
+  local output, is_output_cut = finish_output()
+  local errors, are_errors_cut = finish_errors()
+  return { code = code, output = output, errors = errors, truncated = is_output_cut or are_errors_cut }
+end
+
+return child
