@@ -1,0 +1,177 @@
+-- Changing one value of a config.json, and keeping its comments and layout.
+
+local json = moonlet.json
+
+---@class config_edit.Member
+---@field key string
+---@field first integer where its key begins
+---@field value integer where its value begins
+---@field last integer where its value ends
+---@field comma? integer
+
+local config_edit = {}
+
+---@param text string
+---@param at integer
+---@return integer position of the next thing that is neither space nor a comment
+local function skip_blanks(text, at)
+  while true do
+    at = text:match("^%s*()", at)
+    local after = text:match("^//[^\n]*()", at) or text:match("^/%*.-%*/()", at)
+    if not after then
+      return at
+    end
+    at = after
+  end
+end
+
+---@param text string valid JSON, which may have comments
+---@param at integer where a value begins
+---@return integer last
+local function end_of_value(text, at)
+  local depth = 0
+  while true do
+    local char = text:sub(at, at)
+    if char == '"' then
+      repeat
+        at = text:find('["\\]', at + 1) --[[@as integer]]
+        local is_escape = text:sub(at, at) == "\\"
+        at = is_escape and at + 1 or at
+      until not is_escape
+    elseif char:find("[%[%]{}]") then
+      depth = depth + (char:find("[%[{]") and 1 or -1)
+    else
+      at = text:match("^.[%w.+-]*()", at) - 1
+    end
+    if depth == 0 then
+      return at
+    end
+    at = skip_blanks(text, at + 1)
+  end
+end
+
+---@param text string
+---@param open integer an object's opening brace
+---@return config_edit.Member[] members
+---@return integer close
+local function members_of(text, open)
+  local members, at = {}, skip_blanks(text, open + 1)
+  while text:sub(at, at) == '"' do
+    local key_end = end_of_value(text, at)
+    local member = { key = json.decode(text:sub(at, key_end)), first = at }
+    member.value = skip_blanks(text, skip_blanks(text, key_end + 1) + 1)
+    member.last = end_of_value(text, member.value)
+    at = skip_blanks(text, member.last + 1)
+    if text:sub(at, at) == "," then
+      member.comma, at = at, skip_blanks(text, at + 1)
+    end
+    members[#members + 1] = member
+  end
+  return members, at
+end
+
+---@param text string
+---@param first integer
+---@param last integer
+---@param replacement string
+---@return string
+local function splice(text, first, last, replacement)
+  return text:sub(1, first - 1) .. replacement .. text:sub(last + 1)
+end
+
+---@param text string
+---@param at integer
+---@return string? margin the line end and indentation before `at`, if it begins a line
+local function margin_at(text, at)
+  return text:sub(1, at - 1):match("\r?\n[ \t]*$")
+end
+
+---@param value any
+---@param margin? string without one, it stays on one line
+---@return string
+local function encode(value, margin)
+  return (json.encode(value, { pretty = margin ~= nil }):gsub("\n", margin or "\n"))
+end
+
+---@param text string
+---@param open integer
+---@param key string
+---@param value any
+---@return string
+local function insert(text, open, key, value)
+  local members, close = members_of(text, open)
+  local last, closing_margin = members[#members], margin_at(text, close)
+  local margin = closing_margin and (last and margin_at(text, last.first) or closing_margin .. "  ")
+  local member = (margin or last and " " or "") .. json.encode(key) .. ": " .. encode(value, margin)
+  local at = closing_margin and close - #closing_margin or text:sub(1, close - 1):find(" *$") --[[@as integer]]
+  text = splice(text, at, at - 1, member .. (last and last.comma and "," or ""))
+  return last and not last.comma and splice(text, last.last + 1, last.last, ",") or text
+end
+
+---@param text string
+---@param members config_edit.Member[]
+---@param index integer
+---@return string
+local function remove(text, members, index)
+  local member, previous = members[index], members[index - 1]
+  text = member.comma and splice(text, member.comma, member.comma, "") or text
+  local margin = text:find("^[ \t]*\r?\n", member.last + 1) and margin_at(text, member.first)
+  text = splice(text, member.first - #(margin or ""), member.last, "")
+  return previous and not member.comma and splice(text, previous.comma, previous.comma, "") or text
+end
+
+---@param text string
+---@param open integer
+---@param keys string[]
+---@param value any
+---@return string
+local function change(text, open, keys, value)
+  local members, found = members_of(text, open), nil
+  for index, member in ipairs(members) do
+    found = member.key == keys[1] and index or found
+  end
+  local member = members[found]
+  if member and keys[2] and text:sub(member.value, member.value) == "{" then
+    return change(text, member.value, { table.unpack(keys, 2) }, value)
+  elseif value == nil then
+    -- Once more, as the key may be there twice.
+    return member and not keys[2] and change(remove(text, members, found), open, keys, nil) or text
+  end
+  for depth = #keys, 2, -1 do
+    value = { [keys[depth]] = value }
+  end
+  if not member then
+    return insert(text, open, keys[1], value)
+  end
+  return splice(text, member.value, member.last, encode(value, margin_at(text, member.first)))
+end
+
+---Creates the file and the objects on the way, if need be. A broken file is left alone.
+---@param path string
+---@param keys string[] such as { "permissions", "allow" }
+---@param value any nil removes the key
+---@return true?, string?
+function config_edit.set(path, keys, value)
+  local exists = moonlet.fs.stat(path)
+  local old, why = moonlet.fs.read(path)
+  if exists and not old then
+    return nil, why
+  end
+  local text = old or ""
+  local start = text:match("^\xEF\xBB\xBF()") or 1
+  if skip_blanks(text, start) > #text then
+    text = text .. (text:find("[^\n]$", start) and "\n" or "") .. "{\n}\n"
+  end
+  local open = skip_blanks(text, start)
+  local _, problem = json.decode(text, { lenient = true })
+  if problem or text:sub(open, open) ~= "{" then
+    return nil, ("%s: %s; mend the file first"):format(path, problem or "not a JSON object")
+  end
+  local new = change(text, open, keys, value)
+  if new == text then
+    return true
+  end
+  return moonlet.fs.write(path, new, { private = not exists })
+end
+
+return config_edit
