@@ -163,7 +163,7 @@
 ---@field parent? moonlet.Agent
 ---@field name? string
 ---@field prompt? string in place of the usual instructions
----@field tools? string[] names or globs; by default, all
+---@field tools? string[] names or globs, of which the last match decides and "!name" leaves out; by default, all
 ---@field model? string
 ---@field mode? string
 ---@field max_turns? integer

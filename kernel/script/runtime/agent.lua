@@ -170,12 +170,14 @@ function Agent:tools()
   end
   local allowed = {}
   for _, tool in ipairs(registry.list("tool")) do
+    local is_allowed = false
     for _, pattern in ipairs(self.options.tools) do
-      if native.glob(pattern, tool.name) then
-        allowed[#allowed + 1] = tool
-        break
+      local negation, glob = pattern:match("^(!?)(.*)$")
+      if native.glob(glob, tool.name) then
+        is_allowed = negation == ""
       end
     end
+    allowed[#allowed + 1] = is_allowed and tool or nil
   end
   return allowed
 end
