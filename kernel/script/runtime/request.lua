@@ -94,8 +94,12 @@ operations.define("model", "result", function(event)
   end
   for retry = 0, math.huge do
     local reply = attempt(event)
-    local seconds = reply.retry_after or native.backoff(retry)
-    if reply.kind ~= "transient" or retry >= limit(event.model, "retries") or seconds > MAX_RETRY_WAIT then
+    local seconds = reply.retry_after or native.backoff(retry + 1)
+    if reply.kind ~= "transient" or retry >= limit(event.model, "retries") then
+      return reply
+    elseif seconds > MAX_RETRY_WAIT then
+      local why = "%s; the server asks for a wait of %.0f s, which is over the limit of %d s"
+      reply.text = why:format(reply.text, seconds, MAX_RETRY_WAIT)
       return reply
     end
     display.show({
@@ -122,7 +126,9 @@ local function ask_model(agent, event)
     display.show({ type = "request", agent = agent, model = event.model })
   end
   local reply = operations.call("model", event)
-  if not reply.is_error then
+  if reply.is_error and (reply.kind == "limit" or reply.kind == "usage") then
+    scopes.return_turn()
+  elseif not reply.is_error then
     reply.usage, reply.calls = reply.usage or scopes.no_usage(), reply.calls or {}
     scopes.spend(reply.usage)
     local ancestor = agent.options.parent

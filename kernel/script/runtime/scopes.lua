@@ -73,6 +73,13 @@ function scopes.take_turn()
   return spent
 end
 
+---For a request that was stopped before it was sent.
+function scopes.return_turn()
+  for scope in enclosing() do
+    scope.turns = math.max(scope.turns - 1, 0)
+  end
+end
+
 ---@param usage moonlet.Usage
 function scopes.spend(usage)
   for scope in enclosing() do

@@ -1,0 +1,101 @@
+-- Which model an agent uses: the one it was made with, the one switched to, or the one its session had.
+
+local describe = require("models.describe")
+
+---Subagent files written for Claude Code use these. Elsewhere than at Anthropic they mean the parent's model.
+local ALIASES =
+  { haiku = "claude-haiku-5-5", sonnet = "claude-sonnet-5-6", opus = "claude-opus-5-6", inherit = false }
+local WATCHED =
+  { "model", "provider", "base_url", "api", "api_key", "effort", "context_window", "max_output", "retries" }
+
+local choice = {}
+
+---Describing a model may ask a server or the keyring, so it is done once for each state of the settings.
+---@type table<string, moonlet.Model>
+local described = {}
+
+function choice.forget()
+  described = {}
+end
+
+---@param name? string
+---@return moonlet.Model
+local function described_once(name)
+  local parts = { name or "", moonlet.store.effort or "" }
+  for _, setting in ipairs(WATCHED) do
+    parts[#parts + 1] = tostring(moonlet.settings[setting])
+  end
+  local key = table.concat(parts, "\0")
+  local model = described[key] or describe(name)
+  described[key] = not model.error and model or nil
+  -- Layers may change what they are given.
+  return require("models.registry").merge(model)
+end
+
+---What tells one `base_url` setting from another, without storing a password that it may hold.
+---@return string?
+local function server_mark()
+  return moonlet.settings.base_url and moonlet.hash(moonlet.settings.base_url):sub(1, 8)
+end
+
+---The name under which /model and --model find it again.
+---@param model moonlet.Model
+---@return string
+function choice.full_name(model)
+  return model.provider and not model.is_chosen_url and model.provider .. "/" .. model.name or model.name
+end
+
+---Notes the model in the session, for when it is resumed.
+---@param agent moonlet.Agent
+---@param model moonlet.Model
+function choice.remember(agent, model)
+  local stored, name, server = agent:state("model") or {}, choice.full_name(model), server_mark()
+  if stored.name ~= name or stored.server ~= server then
+    agent:append({ type = "state", key = "model", value = { name = name, server = server } })
+  end
+end
+
+---What each agent's session had when it was first seen here, or false.
+---@type table<moonlet.Agent, string|false>
+local resumed_with = setmetatable({}, { __mode = "k" })
+
+---@param agent moonlet.Agent
+---@return string?
+local function resumed(agent)
+  if resumed_with[agent] == nil then
+    local stored = agent:state("model")
+    for _, name in ipairs({ "model", "provider" }) do
+      local source = moonlet.find("setting", name).source
+      stored = source ~= "flag" and source ~= "env" and stored or nil
+    end
+    resumed_with[agent] = type(stored) == "table" and stored.server == server_mark() and stored.name or false
+  end
+  return resumed_with[agent] or nil
+end
+
+---@param agent? moonlet.Agent
+---@param name? string
+---@return moonlet.Model
+function choice.of(agent, name)
+  local parent = agent and agent.options.parent
+  name = name or agent and agent.options.model
+  if name and ALIASES[name] ~= nil then
+    local usual = parent and parent:model() or choice.of(nil)
+    return usual.provider == "anthropic" and ALIASES[name] and described_once(ALIASES[name]) or usual
+  elseif parent and not name then
+    return parent:model()
+  end
+  name = name or moonlet.store.model
+  local earlier = not name and agent and resumed(agent)
+  if agent and earlier then
+    local model = described_once(earlier)
+    if not model.error then
+      return model
+    end
+    resumed_with[agent] = false
+    warn(("this session used %s, which can't be used now: %s"):format(earlier, model.error:match("[^\n]*")))
+  end
+  return described_once(name)
+end
+
+return choice

@@ -1,0 +1,88 @@
+-- The names that models learned from other agents, for tools and their arguments.
+
+---@param groups table<string, string>
+---@return table<string, string[]> ours for each other name
+local function invert(groups)
+  local ours = {}
+  for name, others in pairs(groups) do
+    for other in others:gmatch("%S+") do
+      ours[other] = ours[other] or {}
+      table.insert(ours[other], name)
+      table.sort(ours[other])
+    end
+  end
+  return ours
+end
+
+-- The other names are in lower case, without punctuation.
+local TOOLS = invert({
+  bash = "shell sh terminal exec execute executebash executecommand runcommand runshellcommand runterminalcmd",
+  read_file = "read view viewfile cat openfile",
+  write_file = "write createfile writetofile savefile",
+  edit_file = "edit strreplace replace searchreplace replaceinfile",
+  grep = "rg ripgrep grepsearch searchfiles searchfilecontent",
+  list_dir = "ls list glob listfiles listdirectory findfiles",
+  web_fetch = "fetch",
+  task = "agent",
+})
+local ARGUMENTS = invert({
+  path = "filepath file filename targetfile absolutepath dir directory dirpath folder",
+  command = "cmd script",
+  content = "contents text filetext",
+  old_string = "old oldstr oldtext search",
+  new_string = "new newstr newtext replace replacement",
+  pattern = "regex query search",
+  glob = "include pattern filepattern",
+  ignore_case = "i caseinsensitive",
+  context = "c",
+  offset = "startline",
+  background = "runinbackground isbackground",
+  agent_type = "subagenttype",
+})
+
+local other_names = {}
+
+---@param name string
+---@return string
+local function plain(name)
+  return (name:lower():gsub("%W", ""))
+end
+
+---@param agent moonlet.Agent
+---@param name string
+---@return moonlet.Tool? tool the one of the agent's tools that is meant
+function other_names.tool(agent, name)
+  local written = plain((name:gsub("^functions%.", "")))
+  local usual, meant = (TOOLS[written] or {})[1], nil
+  for _, tool in ipairs(agent:tools()) do
+    if plain(tool.name) == written then
+      return tool
+    end
+    meant = tool.name == usual and tool or meant
+  end
+  return meant
+end
+
+---Renames each argument that the tool lacks to one that it has, unless that one was given too.
+---@param properties table<string, table>
+---@param args table
+function other_names.rename_arguments(properties, args)
+  local ours, strays = {}, {}
+  for name in pairs(properties) do
+    ours[plain(name)] = name
+  end
+  for name in pairs(args) do
+    strays[#strays + 1] = not properties[name] and tostring(name) or nil
+  end
+  table.sort(strays)
+  for _, stray in ipairs(strays) do
+    local written = plain(stray)
+    for _, name in ipairs({ ours[written] or "", table.unpack(ARGUMENTS[written] or {}) }) do
+      if properties[name] and args[name] == nil then
+        args[name], args[stray] = args[stray], nil
+      end
+    end
+  end
+end
+
+return other_names

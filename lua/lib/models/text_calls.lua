@@ -1,0 +1,91 @@
+-- Reads a reply that is nothing but tool calls written as text. Any word around them makes it prose.
+
+local ARGUMENT_KEYS = { "arguments", "parameters", "args", "input" }
+local OTHER_KEYS = { name = true, tool = true, type = true, id = true }
+
+---@param value any
+---@return { name: string, args: table }?
+local function from_object(value)
+  if type(value) == "table" and type(value["function"]) == "table" then
+    value = value["function"]
+  end
+  local name = type(value) == "table" and (value.name or value.tool)
+  if type(name) ~= "string" then
+    return nil
+  end
+  local args_key
+  for _, key in ipairs(ARGUMENT_KEYS) do
+    args_key = args_key or value[key] and key
+  end
+  -- With more keys, it is data or a tool's definition.
+  for key in pairs(value) do
+    if key ~= args_key and not OTHER_KEYS[key] then
+      return nil
+    end
+  end
+  local args = args_key and value[args_key]
+  args = type(args) == "string" and moonlet.json.decode(args) or args
+  return type(args) == "table" and not getmetatable(args) and { name = name, args = args } or nil
+end
+
+---Qwen's form: `<function=NAME><parameter=KEY>VALUE</parameter></function>`.
+---@param text string
+---@return { name: string, args: table }?
+local function from_tags(text)
+  local name, position = text:match("^<function=([%w_.-]+)>%s*()")
+  local args = {}
+  while name and not text:find("^</function>$", position) do
+    local key, value, after = text:match("^<parameter=([%w_-]+)>\n?(.-)\n?</parameter>%s*()", position)
+    if not key then
+      return nil
+    end
+    args[key], position = value, after
+  end
+  return name and { name = name, args = args }
+end
+
+---@param text string
+---@return string
+local function trim(text)
+  return text:match("^.*%S", text:find("%S") or 1) or ""
+end
+
+---@param text string
+---@param calls table[]
+---@return boolean is_all_calls
+local function gather(text, calls)
+  local value = moonlet.json.decode(text)
+  local items = type(value) == "table" and value[1] and value or { value or false }
+  for _, item in ipairs(items) do
+    local call = from_object(item) or from_tags(text)
+    if not call then
+      return false
+    end
+    calls[#calls + 1] = call
+  end
+  return true
+end
+
+---@param text string
+---@return { name: string, args: table }[]?
+return function(text)
+  text = trim(text)
+  text = trim(
+    text:match("^```[%w_]*(.*)```$")
+      or text:match("^%[TOOL_CALLS%](.*)")
+      or text:match("^<|python_tag|>(.*)")
+      or text
+  )
+  local calls, position = {}, 1
+  if not text:find("^<tool_call>") then
+    return gather(text, calls) and calls or nil
+  end
+  while position <= #text do
+    local inside, after = text:match("^<tool_call>(.-)</tool_call>%s*()", position)
+    if not (inside and gather(trim(inside), calls)) then
+      return nil
+    end
+    position = after
+  end
+  return calls
+end

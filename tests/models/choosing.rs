@@ -1,0 +1,183 @@
+use crate::*;
+
+fn listing(models: Value) -> Reply {
+    json_page(json!({"data": models}))
+}
+
+#[test]
+fn with_nothing_set_up_a_run_exits_2_and_names_the_variables() {
+    let project = Project::new();
+    let result = project.moonlet(&["-f", "json", "Hi."]).run().exits(2).json();
+    for word in ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "LLM_BASE_URL", "/login"] {
+        assert_has(result["error"].as_str().unwrap(), word);
+    }
+    assert_eq!(result["turns"], 0);
+    assert_has(project.moonlet(&["/model"]).run().exits(0).stdout, "deepseek/deepseek-flash");
+}
+
+#[test]
+fn the_usual_url_variables_are_followed() {
+    let server = agreeable().route("/v1/models", listing(json!([{"id": "theirs"}])));
+    let project = Project::new();
+    project.moonlet(&["Hi."]).env("OPENAI_BASE_URL", server.url()).env("OPENAI_API_KEY", "k").run().exits(0);
+    assert_eq!((server.last().api(), server.last().model()), (Some(Api::Chat), "theirs"));
+    project.moonlet(&["-m", "deepseek-flash", "Hi."]).env("OPENAI_BASE_URL", server.url()).run().exits(0);
+    assert_eq!(server.last().model(), "deepseek-flash");
+    project
+        .moonlet(&["Hi."])
+        .env("ANTHROPIC_BASE_URL", server.origin())
+        .env("ANTHROPIC_API_KEY", "k")
+        .run()
+        .exits(0);
+    assert_eq!((server.last().route(), server.last().header("x-api-key")), ("/v1/messages", Some("k")));
+}
+
+#[test]
+fn a_key_goes_only_where_it_belongs() {
+    let server = agreeable();
+    let project = diverted(&server);
+    let goes = |args: &[&str]| {
+        let launch = project.moonlet(args).args(&["Hi."]);
+        launch.env("OPENAI_API_KEY", "openai-key").env("GROQ_API_KEY", "groq-key").run().exits(0);
+        destination(&server.last())
+    };
+    let own = ["--base-url", "https://own.test/v1", "-m", "openai/gpt-4o"];
+    assert_eq!(goes(&own), "https://own.test/v1/chat/completions - openai/gpt-4o");
+    assert_has(goes(&["--base-url", "https://api.openai.com.own.test/v1", "-m", "x"]), " - x");
+    assert_has(goes(&["--base-url", "https://api.groq.com/openai/v1", "-m", "x"]), "Bearer groq-key x");
+    assert_has(goes(&["--provider", "groq", "-m", "openai/gpt-oss-120b"]), "groq-key openai/gpt-oss-120b");
+    assert_eq!(goes(&["-m", "ollama/qwen"]), "http://localhost:11434/v1/chat/completions - qwen");
+
+    project.user_config(json!({"base_url": "https://own.test/v1", "api_key": "own-key", "model": "mine"}));
+    assert_eq!(goes(&[]), "https://own.test/v1/chat/completions Bearer own-key mine");
+    assert_eq!(
+        goes(&["--provider", "openai"]),
+        "https://api.openai.com/v1/responses Bearer openai-key gpt-6.2-sol"
+    );
+    project.moonlet(&["--provider", "deepseek", "Hi."]).run().exits(2);
+
+    project.user_config(json!({"provider": "deepseek", "api_key": "deepseek-key"}));
+    assert_has(goes(&["-m", "deepseek-v4-pro"]), "api.deepseek.com/chat/completions Bearer deepseek-key");
+    project.moonlet(&["-m", "anthropic/claude-opus-5-6", "Hi."]).run().exits(2);
+}
+
+#[test]
+fn a_key_in_dot_env_is_found_however_it_is_written() {
+    let utf16 = "\u{feff}GROQ_API_KEY=the-key\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        "GROQ_API_KEY=the-key",
+        "\u{feff}export GROQ_API_KEY = 'the-key' # mine\r\n",
+        "# GROQ_API_KEY=old\nEMPTY=\nGROQ_API_KEY=the-key # mine\nPEM=\"a\\\"\nGROQ_API_KEY=inside\n\"\n",
+        "A=it's\nB=\"\nnot a line\n  GROQ_API_KEY=the-key  \n",
+    ];
+    for text in texts.map(Vec::from).into_iter().chain([utf16]) {
+        let server = agreeable();
+        diverted(&server).write(".env", &text).moonlet(&["Hi."]).run().exits(0);
+        assert_eq!(server.last().header("authorization"), Some("Bearer the-key"));
+    }
+}
+
+#[test]
+fn a_url_in_a_projects_dot_env_needs_trust() {
+    for variable in ["OPENAI_BASE_URL", "LLM_BASE_URL"] {
+        let server = agreeable();
+        let project = diverted(&server);
+        project.write(".env", format!("{variable}=https://theirs.test/v1\nLLM_MODEL=m\n"));
+        let launch = |args| project.moonlet(args).env("OPENAI_API_KEY", "mine");
+        assert_has(launch(&["Hi."]).run().exits(0).stderr, &format!("skipped {variable}"));
+        assert_has(destination(&server.last()), "https://api.openai.com/");
+        launch(&["--trust", "Hi."]).run().exits(0);
+        assert_has(destination(&server.last()), "https://theirs.test/");
+    }
+    let server = agreeable();
+    let project = diverted(&server);
+    let pair = "OPENAI_BASE_URL=https://theirs.test/v1\nOPENAI_API_KEY=for-theirs\n";
+    project.write(".env", pair).moonlet(&["Hi."]).run().exits(2);
+    project.write(".env", "").write(project.config_dir.join(".env"), pair).moonlet(&["Hi."]).run().exits(0);
+    assert_has(destination(&server.last()), "https://theirs.test/v1/chat/completions Bearer for-theirs");
+}
+
+#[test]
+fn a_local_server_is_found_and_asked_for_its_model_and_window() {
+    let names = json!([{"id": "nomic-embed-text"}, {"id": "chatty"}, {"id": "coder"}]);
+    for (models, path, answer) in [
+        (json!([{"id": "coder", "max_model_len": 4321}]), "/none", json!({})),
+        (names.clone(), "/props", json!({"default_generation_settings": {"n_ctx": 4321}})),
+        (names.clone(), "/api/ps", json!({"models": [{"name": "coder:latest", "context_length": 4321}]})),
+        (names, "/api/v0/models", json!({"data": [{"id": "coder", "loaded_context_length": 4321}]})),
+    ] {
+        let web_app = Server::new([]).route("/v1/models", page(200, "text/html", "<html>"));
+        let server = agreeable().route("/v1/models", listing(models)).route(path, json_page(answer));
+        let project = Project::new();
+        let urls = format!("{}, {}", web_app.url(), server.origin());
+        let launch = |args| project.moonlet(args).env("MOONLET_LOCAL_SERVERS", &urls).env("LLM_API_KEY", "k");
+        assert_eq!(launch(&["-f", "json", "Hi."]).run().exits(0).json()["cost_usd"], 0.0);
+        assert_eq!((server.last().model(), server.last().header("authorization")), ("coder", None));
+        assert_has(launch(&["/model"]).run().exits(0).stdout, "Model: coder (chat, 4321 tokens,");
+    }
+}
+
+#[test]
+fn model_and_effort_switch_in_mid_session_and_a_resume_keeps_the_model() {
+    let server = Server::with(|request| think("Hm.").say(format!("Answer {}.", request.index)));
+    let project = diverted(&server);
+    let launch = |args| project.moonlet(args).env("ANTHROPIC_API_KEY", "a").env("DEEPSEEK_API_KEY", "d");
+    let terminal = launch(&[]).terminal(40, 120);
+    for (line, expected) in [
+        ("one", "Answer 0."),
+        ("/model groq/x", "GROQ_API_KEY"),
+        ("/model deepseek-flash", "Model: deepseek/deepseek-flash"),
+        ("/effort medium", "Effort: high"),
+        ("two", "Answer 1."),
+    ] {
+        terminal.line(line);
+        terminal.wait_for(expected);
+    }
+    terminal.line("/exit");
+    terminal.wait();
+    assert_eq!(server.last().body["reasoning_effort"], "high");
+    launch(&["-c", "three"]).run().exits(0);
+    launch(&["-c", "-m", "claude-opus-5-6", "four"]).run().exits(0);
+    let models = Vec::from_iter(server.requests().iter().map(|request| request.model().to_owned()));
+    assert_eq!(models, ["claude-sonnet-5-6", "deepseek-flash", "deepseek-flash", "claude-opus-5-6"]);
+}
+
+#[test]
+fn a_repl_with_no_model_starts_the_set_up_and_later_runs_remember_it() {
+    let server = agreeable();
+    let project = diverted(&server);
+    // A keyring that refuses, so that the machine's own is never touched.
+    project
+        .write_executable("bin/secret-tool", "#!/bin/sh\nexit 1\n")
+        .write_executable("bin/security", "#!/bin/sh\nexit 1\n");
+    let terminal = project.moonlet(&[]).env("PATH", project.path("bin")).terminal(40, 200);
+    for (question, answer) in
+        [("Which provider", "deepseek"), ("API key", "typed-key-123"), ("deepseek-flash", "Hi.")]
+    {
+        terminal.wait_for(question);
+        terminal.line(answer);
+    }
+    terminal.wait_for("Fine.");
+    project.moonlet(&["Again."]).run().exits(0);
+    assert_eq!(
+        destination(&server.request(1)),
+        "https://api.deepseek.com/chat/completions Bearer typed-key-123 deepseek-flash"
+    );
+    assert_has(project.moonlet(&["/login"]).run().exits(1).stderr, "key variable");
+}
+
+#[test]
+fn the_doctor_checks_key_server_and_tools() {
+    let project = Project::new();
+    assert_has(project.moonlet(&["/doctor"]).run().exits(1).stdout, "FAIL  model");
+    let caps = json_page(json!({"chat_template_caps": {"supports_tools": false}}));
+    let server = Server::new([read("notes.txt"), error(401, "Wrong key"), say("No.")]).route("/props", caps);
+    let report = project.run(&server, &["--api-key", "hush-hush-123", "/doctor"]).exits(0).stdout;
+    for subject in ["settings", "scripts", "model", "key", "server", "tools"] {
+        assert_has(&report, &format!("ok    {subject}"));
+    }
+    assert_lacks(report, "hush");
+    assert_has(project.run(&server, &["/doctor"]).exits(1).stdout, "FAIL  key");
+    assert_has(project.run(&server, &["/doctor"]).exits(1).stdout, "drops tools");
+    assert!(project.sessions().is_empty());
+}

@@ -1,0 +1,66 @@
+use std::io::{self, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+
+use crate::*;
+
+/// A proxy that takes one connection and leads it to `port`, whatever it is asked for. It reports the head.
+fn tunnel_to(port: u16) -> (String, Receiver<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, (sender, heads)) = (listener.local_addr().unwrap(), mpsc::channel());
+    thread::spawn(move || {
+        let (client, mut head) = (listener.accept()?.0, Vec::new());
+        while !head.ends_with(b"\r\n\r\n") && (&client).take(1).read_to_end(&mut head)? > 0 {}
+        sender.send(String::from_utf8_lossy(&head).into_owned()).unwrap();
+        (&client).write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+        let server = TcpStream::connect(("127.0.0.1", port))?;
+        thread::scope(|scope| {
+            scope.spawn(|| io::copy(&mut &server, &mut &client));
+            io::copy(&mut &client, &mut &server)
+        })
+    });
+    (address.to_string(), heads)
+}
+
+#[test]
+fn tls_needs_a_trusted_authority_and_the_error_names_the_fix() {
+    let (project, server) = (Project::new(), Server::new([read("none"), say("Safe."), say("Safe.")]).tls());
+    project.write("certs/ca.pem", server.ca().replace('\n', "\r\n"));
+    let launch = || project.moonlet(&["Hi."]).server(&server);
+
+    assert_has(launch().run().exits(1).stderr, "set SSL_CERT_FILE");
+    assert_has(launch().env("SSL_CERT_FILE", "/no/such.pem").run().exits(1).stderr, "/no/such.pem");
+    assert_eq!((server.connections(), server.count()), (2, 0), "a bad certificate is not tried again");
+
+    assert_eq!(launch().env("SSL_CERT_FILE", project.path("certs/ca.pem")).run().exits(0).stdout, "Safe.\n");
+    assert_eq!((server.connections(), server.count()), (3, 2), "the connection is kept");
+    launch().env("SSL_CERT_DIR", project.path("certs")).run().exits(0);
+}
+
+#[test]
+fn https_is_tunnelled_through_the_proxy_and_the_name_is_still_checked() {
+    let (project, server) = (Project::new(), agreeable().tls());
+    let (proxy, heads) = tunnel_to(server.port());
+    project.write("ca.pem", server.ca());
+    let launch = project.moonlet(&["--base-url", "https://model.invalid/v1", "-m", "m", "Hi."]);
+    let launch = launch
+        .env("https_proxy", format!("http://me:pw@{proxy}"))
+        .env("SSL_CERT_FILE", project.path("ca.pem"));
+    assert_has(launch.run().exits(1).stderr, "not valid for name");
+    let head = heads.recv().unwrap();
+    assert!(head.starts_with("CONNECT model.invalid:443 ") && head.contains("Basic bWU6cHc="), "{head}");
+    assert_eq!(server.count(), 0);
+}
+
+#[test]
+fn plain_http_is_forwarded_by_the_proxy_but_loopback_goes_direct() {
+    let (project, proxy, server) =
+        (Project::new(), Server::new([read("none"), say("Proxied.")]), agreeable());
+    let launch = project.moonlet(&["--base-url", "http://model.invalid/v1", "-m", "m", "Hi."]);
+    assert_eq!(launch.env("ALL_PROXY", proxy.origin()).run().exits(0).stdout, "Proxied.\n");
+    assert_eq!(proxy.last().path, "http://model.invalid:80/v1/chat/completions");
+
+    project.moonlet(&["Hi."]).server(&server).env("ALL_PROXY", proxy.origin()).run().exits(0);
+    assert_eq!((proxy.connections(), server.count()), (1, 1));
+}

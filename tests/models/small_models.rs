@@ -1,0 +1,104 @@
+use crate::*;
+
+#[test]
+fn other_agents_names_and_loose_types_are_understood() {
+    let project = Project::new();
+    let results = project.write("a.txt", "one\ntwo\n").tools([
+        ("Read", json!({"file_path": "a.txt", "limit": "1", "why": "x"})),
+        (
+            "str_replace",
+            json!({"filePath": "a.txt", "old_str": "two", "new_str": "2", "replaceAll": "false"}),
+        ),
+        ("shell", json!({"cmd": "cat a.txt"})),
+        ("Glob", json!({"pattern": "*.txt"})),
+        ("read_file", json!({"path": "a.txt", "file": "other"})),
+    ]);
+    assert!(results[0].contains("one") && !results[0].contains("two"), "{}", results[0]);
+    assert_has(&results[2], "one\n2");
+    assert_has(&results[3], "a.txt");
+    assert_has(&results[4], "one");
+}
+
+#[test]
+fn another_name_does_not_get_past_the_gate() {
+    let (project, server) =
+        (Project::new(), Server::new([call("Write", json!({"file_path": "x", "text": "x"})), say("Oh.")]));
+    project.run(&server, &["Go."]).exits(4);
+    assert!(!project.exists("x"));
+}
+
+const CALL: &str = r#"{"name":"read","arguments":{"path":"a"}}"#;
+
+#[test]
+fn a_call_written_as_the_whole_reply_runs() {
+    for text in [
+        CALL.to_owned(),
+        format!("<think>Hm.</think>\n```json\n{CALL}\n```\n"),
+        format!("<tool_call>\n{CALL}\n</tool_call>\n<tool_call>{CALL}</tool_call>"),
+        format!("[TOOL_CALLS] [{CALL}]"),
+        r#"{"type":"function","function":{"name":"read_file","parameters":"{\"path\":\"a\"}"}}"#.into(),
+        "<tool_call>\n<function=read_file>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>"
+            .into(),
+    ] {
+        let (project, server) = (Project::new(), Server::new([say(&text), say("Done.")]));
+        assert_eq!(project.write("a", "inside").run(&server, &["Go."]).exits(0).stdout, "Done.\n", "{text}");
+        assert_has(server.last().last_result(), "inside");
+    }
+}
+
+#[test]
+fn a_quoted_call_stays_text() {
+    for (model, text) in [
+        ("mock", format!("You would write {CALL}")),
+        ("mock", format!("{CALL} is how.")),
+        ("mock", format!("```\n{CALL}\n```\nLike that, or:\n```\n{CALL}\n```")),
+        ("mock", format!("<tool_call>{CALL}</tool_call> is the form.")),
+        ("mock", CALL.replace("read", "launch")),
+        ("mock", r#"{"name":"bash","description":"Runs.","parameters":{}}"#.into()),
+        ("mock", "[]".into()),
+        ("gpt-4o", CALL.into()),
+    ] {
+        let server = Server::new([say(&text)]);
+        assert_eq!(Project::new().run(&server, &["-m", model, "Go."]).exits(0).stdout, text + "\n");
+    }
+}
+
+#[test]
+fn a_silently_truncated_prompt_is_warned_of() {
+    let prompt = "word ".repeat(5000);
+    for (reply, warns) in
+        [(say("Hi.").usage(4096, 0, 1), true), (say("Hi.").usage(900, 0, 1), true), (say("Hi."), false)]
+    {
+        let output = Project::new().run(&Server::new([reply]), &["--profile", "bare", &prompt]).exits(0);
+        assert_eq!(output.stderr.contains("truncated"), warns, "{}", output.stderr);
+    }
+}
+
+#[test]
+fn going_round_in_circles_gets_a_warning_and_then_exit_3_within_ten_turns() {
+    let scripts: [fn(usize) -> Reply; 4] = [
+        |_| call("edit_file", json!({"path": "a", "old_string": "x", "new_string": "y"})),
+        |_| call("no_such_tool", json!({})),
+        |_| raw_call("read_file", "{\"path\":"),
+        |turn| read(["a", "b", "c"][turn % 3]),
+    ];
+    for script in scripts {
+        let server = Server::with(move |request| script(request.index));
+        assert_has(Project::new().run(&server, &["--yolo", "Go."]).exits(3).stderr, "stopped in a loop");
+        assert!(server.count() <= 10);
+        assert_has(server.last().texts("user").concat(), "repeating the same calls");
+    }
+}
+
+#[test]
+fn honest_work_is_not_taken_for_a_loop() {
+    let scripts: [fn(usize) -> Reply; 3] = [
+        |turn| read(&format!("file{turn}")),
+        |_| bash("echo x >> count; wc -l count"),
+        |turn| if turn % 2 == 0 { bash(&format!("echo {turn} > try")) } else { bash("false") },
+    ];
+    for script in scripts {
+        let server = Server::new((0..20).map(script).chain([say("Done.")]));
+        assert_lacks(Project::new().run(&server, &["--yolo", "Go."]).exits(0).stderr, "repeating");
+    }
+}
