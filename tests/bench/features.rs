@@ -1,0 +1,245 @@
+//! What single features cost.
+
+use crate::Scope::{Alone, Needs};
+use crate::Target::{self, AtMost};
+use crate::Workload;
+use crate::agent::Agent;
+use crate::meter::{Cost, measure};
+use crate::support::*;
+use std::io::{BufWriter, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+const TREE: &str = "MOONLET_BENCH_TREE";
+const RIPGREP: &str = "MOONLET_BENCH_RG";
+
+pub const WORKLOADS: &[Workload] = &[
+    Workload {
+        name: "tls",
+        figures: &[
+            ("first request, ms", Target::None),
+            ("more than plain HTTP, ms", AtMost(10.0)),
+            ("more CPU than plain HTTP, ms", Target::None),
+        ],
+        runs: 11,
+        scope: Alone,
+        measure: tls,
+    },
+    Workload {
+        name: "grep",
+        figures: &[
+            ("files", Target::None),
+            ("grep, ms", Target::None),
+            ("ripgrep, ms", Target::None),
+            ("x ripgrep", AtMost(1.5)),
+        ],
+        runs: 7,
+        scope: Needs(&[TREE, RIPGREP]),
+        measure: grep,
+    },
+    Workload {
+        name: "subagents",
+        figures: &[("16 at once: peak, MiB", AtMost(16.0))],
+        runs: 5,
+        scope: Alone,
+        measure: subagents,
+    },
+    Workload {
+        name: "cap-data",
+        figures: &[("ulimit -d 32 MiB: peak, MiB", Target::None)],
+        runs: 3,
+        scope: Alone,
+        measure: |agent| task_under_cap(agent, "-d"),
+    },
+    Workload {
+        name: "cap-address",
+        figures: &[("ulimit -v 32 MiB: peak, MiB", Target::None)],
+        runs: 3,
+        scope: Alone,
+        measure: |agent| task_under_cap(agent, "-v"),
+    },
+    Workload {
+        name: "map",
+        figures: &[("5,000 files, cold, ms", AtMost(3000.0)), ("5,000 files: peak, MiB", Target::None)],
+        runs: 3,
+        scope: Alone,
+        measure: map,
+    },
+    Workload {
+        name: "sessions",
+        figures: &[("list 2,000, ms", AtMost(100.0))],
+        runs: 5,
+        scope: Alone,
+        measure: sessions,
+    },
+    Workload {
+        name: "resume",
+        figures: &[("500 MB log: first request, ms", Target::None), ("500 MB log: peak, MiB", AtMost(20.0))],
+        runs: 1,
+        scope: Alone,
+        measure: resume,
+    },
+];
+
+fn tls(agent: &Agent) -> Vec<f64> {
+    let (plain, secure) = (Server::new([say("Done.")]), Server::new([say("Done.")]).tls());
+    // Loading the usual roots is part of the price.
+    let roots =
+        std::fs::read_to_string("/etc/ssl/certs/ca-certificates.crt").unwrap_or_default() + &secure.ca();
+    let [plain, secure] = [plain, secure].map(|server| {
+        let project = Project::new();
+        project.write("roots.pem", &roots);
+        let cost = measure(&project, BINARY, |launch| {
+            agent
+                .configure(launch, &project, &server)
+                .env("SSL_CERT_FILE", project.path("roots.pem"))
+                .args(&["hi"])
+        });
+        (cost.ms_until(&server.request(0)), cost.cpu_ms)
+    });
+    vec![secure.0, secure.0 - plain.0, secure.1 - plain.1]
+}
+
+fn grep(agent: &Agent) -> Vec<f64> {
+    let [tree, ripgrep] = [TREE, RIPGREP].map(|name| std::env::var(name).unwrap());
+    // It matches nothing, so that neither side can stop early. The second search shows that the first looked.
+    let pattern = r"absent_\w+_from_any_tree";
+    let server = Server::new([
+        call("grep", json!({"pattern": pattern})),
+        call("grep", json!({"pattern": "return", "files_only": true})),
+        say("Done."),
+    ]);
+    let project = Project::new();
+    agent.run(&project, &server, &["--dir", &tree]);
+    assert!(server.last().last_result().lines().count() > 10, "{}", server.last().last_result());
+    let ours = (server.request(1).arrived - server.request(0).arrived).as_secs_f64() * 1e3;
+
+    let search = format!("\"$0\" --line-number '{pattern}' .; [ $? = 1 ]");
+    let theirs =
+        measure(&project, "sh", |launch| launch.current_dir(&tree).args(&["-c", &search, &ripgrep])).wall_ms;
+    let files = project.program(&ripgrep).current_dir(&tree).args(&["--files"]).run().stdout.lines().count();
+    vec![files as f64, ours, theirs, ours / theirs]
+}
+
+fn subagents(agent: &Agent) -> Vec<f64> {
+    const CHILDREN: usize = 16;
+    let waiting = Arc::new(AtomicUsize::new(0));
+    let server = Server::with(move |request| {
+        if request.index == 0 {
+            let task = |child| json!({"agent_type": "explore", "prompt": format!("Look into part {child}.")});
+            return (0..CHILDREN).fold(Reply::default(), |reply, child| reply.call("task", task(child)));
+        }
+        if !request.texts("user").concat().contains("Look into part") {
+            return say("Done.");
+        }
+        if request.results().is_empty() {
+            return call("read_file", json!({"path": "part.txt"}));
+        }
+        waiting.fetch_add(1, Relaxed);
+        let together = holds_within(Duration::from_secs(5), || waiting.load(Relaxed) == CHILDREN);
+        say(if together { "All were here." } else { "Not all ran at once." })
+    });
+    let project = Project::new();
+    let cost = agent.run(project.write("part.txt", "a line of the part\n".repeat(500)), &server, &[]);
+    server.last().results().iter().for_each(|result| assert_has(result, "All were here."));
+    vec![cost.peak_mib]
+}
+
+fn task_under_cap(agent: &Agent, limit: &str) -> Vec<f64> {
+    let project = Project::new();
+    write_sources(&project, 200);
+    project.write("add.sh", "echo $(($1 - $2))\n");
+    let server = Server::new([
+        call("list_dir", json!({}))
+            .call("grep", json!({"pattern": "echo"}))
+            .call("read_file", json!({"path": "add.sh"})),
+        call("edit_file", json!({"path": "add.sh", "old_string": "-", "new_string": "+"})),
+        bash("seq 1000000; bash add.sh 1200000 34567"),
+        say("Done."),
+    ]);
+    let cost = measure(&project, "bash", |launch| {
+        let capped = launch.args(&["-c", &format!("ulimit {limit} 32768 && exec \"$@\""), "bash", BINARY]);
+        agent.configure(capped, &project, &server).args(&["Fix add.sh."])
+    });
+    assert_has(&server.last().results()[1], "add.sh");
+    assert_has(server.last().last_result(), "1234567");
+    vec![cost.peak_mib]
+}
+
+/// Files of 120 lines in three languages. Each defines twenty functions, which call those of other files.
+fn write_sources(project: &Project, count: usize) {
+    let languages = [
+        (
+            "rs",
+            "/// One step.\npub fn NAME(value: usize) -> usize {\n    let next = OTHER(value);\n    next + 1\n}\n\n",
+        ),
+        (
+            "py",
+            "def NAME(value):\n    \"\"\"One step.\"\"\"\n    next = OTHER(value)\n    return next + 1\n\n\n",
+        ),
+        (
+            "ts",
+            "// One step.\nexport function NAME(value: number) {\n  const next = OTHER(value);\n  return next + 1;\n}\n\n",
+        ),
+    ];
+    for file in 0..count {
+        let (extension, template) = languages[file % languages.len()];
+        let function = |step: usize| {
+            let other = format!("step_{}_{step}", (file * 31 + step * 977) % (1 + count / (step + 1)));
+            template.replace("NAME", &format!("step_{file}_{step}")).replace("OTHER", &other)
+        };
+        project.write(
+            format!("src/part{}/file{file}.{extension}", file / 50),
+            (0..20).map(function).collect::<String>(),
+        );
+    }
+}
+
+fn command(project: &Project, name: &str) -> Cost {
+    measure(project, BINARY, |launch| launch.args(&[name]))
+}
+
+fn map(_: &Agent) -> Vec<f64> {
+    let project = Project::new();
+    write_sources(&project, 5000);
+    let cost = command(&project, "/map");
+    assert_has(&cost.output.stdout, "step_");
+    vec![cost.wall_ms, cost.peak_mib]
+}
+
+fn sessions(agent: &Agent) -> Vec<f64> {
+    let project = Project::new();
+    agent.run(&project, &Server::new([bash("seq 4000"), say("Done.")]), &[]);
+    let original = project.session();
+    let (id, log) = (original.file_stem().unwrap().to_str().unwrap(), project.read(&original));
+    for copy in 1..2000 {
+        let new_id = format!("{copy:04}{}", id.chars().skip(4).collect::<String>());
+        project.write(original.with_file_name(format!("{new_id}.jsonl")), log.replace(id, &new_id));
+    }
+    let cost = command(&project, "/sessions");
+    assert_has(&cost.output.stdout, "Do the task.");
+    vec![cost.wall_ms]
+}
+
+/// The log is a real one, made long by repeating its exchange, with a compaction at its end.
+fn resume(agent: &Agent) -> Vec<f64> {
+    let project = Project::new();
+    let server = Server::new([bash("seq 4000"), say("Done."), say("Done.")]);
+    agent.run(&project, &server, &[]);
+    let entries = project.entries();
+    let of_type = |kind: &str| entries.iter().find(|entry| entry["type"] == kind).unwrap().clone();
+    let exchange = format!("{}\n{}\n", of_type("reply"), of_type("result"));
+    let mut log = BufWriter::new(std::fs::File::options().append(true).open(project.session()).unwrap());
+    for _ in 0..500_000_000 / exchange.len() {
+        log.write_all(exchange.as_bytes()).unwrap();
+    }
+    let summary = json!({"type": "user", "seq": 1_000_000, "text": "The story so far.", "source": "summary"});
+    let snapshot = json!({"prompt": of_type("prompt"), "messages": [summary]});
+    writeln!(log, "{}", json!({"type": "compaction", "seq": 1_000_000, "snapshot": snapshot})).unwrap();
+    drop(log);
+
+    let cost = agent.run(&project, &server, &["--continue"]);
+    assert_has(server.last().text(), "The story so far.");
+    vec![cost.ms_until(&server.last()), cost.peak_mib]
+}
