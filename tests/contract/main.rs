@@ -2,3 +2,43 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+
+mod arguments;
+mod bounds;
+mod diagnostics;
+mod discovery;
+mod gate;
+mod history;
+mod output;
+mod pipes;
+mod sessions;
+mod settings;
+mod signals;
+mod trust;
+mod turns;
+
+/// A command that waits for ever, in a child of the shell whose id it writes to the file `pid`.
+const SLEEPER: &str = "sleep 600 & echo $! > pid; wait";
+
+/// A script that declares a command with a fixed answer.
+fn command(name: &str, answer: &str) -> String {
+    format!(
+        "moonlet.command {{ name = {name:?}, description = 'A test.', run = function() return {answer:?} end }}"
+    )
+}
+
+/// A script that declares a tool with no parameters.
+fn tool(name: &str, readonly: bool, body: &str) -> String {
+    format!(
+        "moonlet.tool {{ name = {name:?}, description = 'A test.', readonly = {readonly},
+           run = function(args, call) {body} end }}\n"
+    )
+}
+
+fn can_trace(project: &support::Project) -> bool {
+    let works = project.shell("strace true").run().code == 0;
+    if !works {
+        eprintln!("skipped: strace cannot run here");
+    }
+    works
+}
