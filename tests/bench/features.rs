@@ -14,17 +14,23 @@ use std::time::Duration;
 const TREE: &str = "MOONLET_BENCH_TREE";
 const RIPGREP: &str = "MOONLET_BENCH_RG";
 
+const TLS_FIGURES: &[(&str, Target)] =
+    &[("first request, ms", Target::None), ("more than plain HTTP, ms", AtMost(10.0))];
+
 pub const WORKLOADS: &[Workload] = &[
     Workload {
         name: "tls",
-        figures: &[
-            ("first request, ms", Target::None),
-            ("more than plain HTTP, ms", AtMost(10.0)),
-            ("more CPU than plain HTTP, ms", Target::None),
-        ],
+        figures: TLS_FIGURES,
         runs: 11,
         scope: Alone,
-        measure: tls,
+        measure: |agent| tls(agent, Server::tls),
+    },
+    Workload {
+        name: "tls-p384",
+        figures: TLS_FIGURES,
+        runs: 11,
+        scope: Alone,
+        measure: |agent| tls(agent, Server::tls_with_p384),
     },
     Workload {
         name: "grep",
@@ -82,8 +88,8 @@ pub const WORKLOADS: &[Workload] = &[
     },
 ];
 
-fn tls(agent: &Agent) -> Vec<f64> {
-    let (plain, secure) = (Server::new([say("Done.")]), Server::new([say("Done.")]).tls());
+fn tls(agent: &Agent, secured: fn(Server) -> Server) -> Vec<f64> {
+    let (plain, secure) = (Server::new([say("Done.")]), secured(Server::new([say("Done.")])));
     // Loading the usual roots is part of the price.
     let roots =
         std::fs::read_to_string("/etc/ssl/certs/ca-certificates.crt").unwrap_or_default() + &secure.ca();
@@ -96,9 +102,9 @@ fn tls(agent: &Agent) -> Vec<f64> {
                 .env("SSL_CERT_FILE", project.path("roots.pem"))
                 .args(&["hi"])
         });
-        (cost.ms_until(&server.request(0)), cost.cpu_ms)
+        cost.ms_until(&server.request(0))
     });
-    vec![secure.0, secure.0 - plain.0, secure.1 - plain.1]
+    vec![secure, secure - plain]
 }
 
 fn grep(agent: &Agent) -> Vec<f64> {

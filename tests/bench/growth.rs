@@ -40,7 +40,7 @@ pub const WORKLOADS: &[Workload] = &[
     Workload {
         name: "growth-flood",
         figures: &[("5 GB of output: CPU, x", AtMost(10.0)), ("5 GB of output: peak, x", AtMost(1.1))],
-        runs: 1,
+        runs: 3,
         scope: Long,
         measure: |agent| growth(&flood(agent, 500), &flood(agent, 5000)),
     },

@@ -4,6 +4,8 @@ use super::http::{self, Socket};
 use super::reply::{Reply, error, page};
 use super::request::{Api, Request};
 use super::{stream, strict, wait_until};
+use rustls::crypto::SupportedKxGroup;
+use rustls::crypto::aws_lc_rs::kx_group;
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufReader};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -77,7 +79,13 @@ impl Server {
 
     /// Serves HTTPS, with a certificate for 127.0.0.1 and localhost from a new authority: see [`Server::ca`].
     pub fn tls(self) -> Self {
-        self.state().tls = Some(tls_identity());
+        self.state().tls = Some(tls_identity(kx_group::X25519));
+        self
+    }
+
+    /// The same, as a server that will not agree a key by X25519, the usual way.
+    pub fn tls_with_p384(self) -> Self {
+        self.state().tls = Some(tls_identity(kx_group::SECP384R1));
         self
     }
 
@@ -268,7 +276,7 @@ fn answer_model(request: &mut Request, api: Api, state: &Mutex<State>) -> Reply 
     responder(request)
 }
 
-fn tls_identity() -> (Arc<rustls::ServerConfig>, String) {
+fn tls_identity(key_exchange: &'static dyn SupportedKxGroup) -> (Arc<rustls::ServerConfig>, String) {
     let mut authority = rcgen::CertificateParams::default();
     authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
     authority.distinguished_name.push(rcgen::DnType::CommonName, "moonlet test authority");
@@ -277,8 +285,9 @@ fn tls_identity() -> (Arc<rustls::ServerConfig>, String) {
     let key = rcgen::KeyPair::generate().unwrap();
     let names = rcgen::CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
     let certificate = names.signed_by(&key, &authority).unwrap();
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let config = rustls::ServerConfig::builder_with_provider(provider)
+    let mut provider = rustls::crypto::aws_lc_rs::default_provider();
+    provider.kx_groups = vec![key_exchange];
+    let config = rustls::ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
