@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Each room, and the rooms that it may use. Files directly in `kernel/` are on top, and may use any.
+/// Each room, and the rooms that it may use. `embed/` and the files directly in `kernel/` are on top.
 const ROOMS: [(&str, &[&str]); 6] = [
     ("os", &[]),
     ("agent", &[]),
@@ -97,7 +97,7 @@ fn assert_none(rule: &str, faults: impl IntoIterator<Item = String>) {
 fn imports_run_one_way() {
     let mut faults = Vec::new();
     for source in kernel() {
-        let Some(room) = source.room() else { continue };
+        let Some(room) = source.room().filter(|room| *room != "embed") else { continue };
         let (_, below) =
             ROOMS.iter().find(|(name, _)| *name == room).unwrap_or_else(|| panic!("new room: {room}"));
         let wrong =
