@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use mlua::{BString, Lua, LuaString, Table};
@@ -41,6 +41,18 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("stat", |lua, _, path: PathBuf| match fs::metadata(&path) {
         Ok(metadata) => describe(lua, &metadata).map(Ok),
         Err(error) => Ok(Err(at(&path)(error))),
+    })?;
+    runtime.define("stat_link", |lua, _, path: PathBuf| match fs::symlink_metadata(&path) {
+        Ok(metadata) => {
+            let stat = describe(lua, &metadata)?;
+            stat.set("target", fs::read_link(&path).ok())?;
+            Ok(Ok(stat))
+        }
+        Err(error) => Ok(Err(at(&path)(error))),
+    })?;
+    runtime.define("link", |_, _, (path, target): (PathBuf, PathBuf)| {
+        let linked = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| symlink(target, &path));
+        Ok(linked.map(|()| true).map_err(at(&path)))
     })?;
     runtime.define("list", |_, _, path: PathBuf| Ok(list(&path).map_err(at(&path))))?;
     runtime.define("mkdir", |_, _, (path, private): (PathBuf, bool)| {
@@ -100,12 +112,14 @@ fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {
     let kind = match metadata.file_type() {
         kind if kind.is_file() => "file",
         kind if kind.is_dir() => "folder",
+        kind if kind.is_symlink() => "link",
         _ => "other",
     };
     let table = lua.create_table_from([("kind", kind)])?;
     table.set("size", metadata.len())?;
     table.set("mode", metadata.mode() & 0o7777)?;
     table.set("modified", metadata.mtime() as f64 + metadata.mtime_nsec() as f64 / 1e9)?;
+    table.set("changed", metadata.ctime() as f64 + metadata.ctime_nsec() as f64 / 1e9)?;
     Ok(table)
 }
 

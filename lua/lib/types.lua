@@ -251,10 +251,12 @@
 ---@field [string] any
 
 ---@class moonlet.Stat
----@field kind "file"|"folder"|"other"
+---@field kind "file"|"folder"|"link"|"other"
+---@field target? string of a link
 ---@field size integer
 ---@field mode integer
 ---@field modified number
+---@field changed number when its content, name or mode last changed
 
 ---@class moonlet.WalkOptions
 ---@field glob? string
@@ -273,7 +275,8 @@
 ---@field read fun(path: string, options?: { offset?: integer, limit?: integer }): string?, string?
 ---@field open fun(path: string): moonlet.Stream?, string?
 ---@field write fun(path: string, text: string, options?: { append?: boolean, private?: boolean, mode?: integer }): true?, string?
----@field stat fun(path: string): moonlet.Stat?, string?
+---@field link fun(path: string, target: string): true?, string?
+---@field stat fun(path: string, options?: { follow?: boolean }): moonlet.Stat?, string?
 ---@field list fun(path: string): string[]?, string?
 ---@field walk fun(path: string, options?: moonlet.WalkOptions): string[]?, boolean|string
 ---@field mkdir fun(path: string, options?: { private?: boolean }): true?, string?

@@ -56,18 +56,38 @@ function fs.write(path, text, options)
   return native.write(fs.resolve(path), text, options or {})
 end
 
+---Resolves all but the last part, so that a link there stays a link.
 ---@param path string
+---@return string? unless the path ends in no name
+local function resolve_folder(path)
+  errors.expect(path, "string", "a path")
+  local folder, name = path:match("^(.-)([^/]*)/*$")
+  if name ~= "" and name ~= "." and name ~= ".." then
+    return fs.resolve(folder .. ".") .. "/" .. name
+  end
+end
+
+---@param path string
+---@param options? { follow?: boolean }
 ---@return moonlet.Stat?, string?
-function fs.stat(path)
+function fs.stat(path, options)
   local name = bundled(path)
-  if not name then
+  if not name and options and options.follow == false then
+    return native.stat_link(resolve_folder(path) or fs.resolve(path))
+  elseif not name then
     return native.stat(fs.resolve(path))
   end
   local text = native.bundled_text(name)
   if not (text or native.bundled_names(name)[1]) then
     return nil, path .. ": No such file or directory"
   end
-  return { kind = text and "file" or "folder", size = #(text or ""), mode = tonumber("444", 8), modified = 0 }
+  return {
+    kind = text and "file" or "folder",
+    size = #(text or ""),
+    mode = tonumber("444", 8),
+    modified = 0,
+    changed = 0,
+  }
 end
 
 ---@param path string
@@ -108,13 +128,19 @@ end
 ---@param options? { recursive?: boolean }
 ---@return true?, string?
 function fs.remove(path, options)
-  errors.expect(path, "string", "a path")
-  -- Resolving the last part too would remove what a link points to.
-  local folder, name = path:match("^(.-)([^/]*)/*$")
-  if name == "" or name == "." or name == ".." then
+  local itself = resolve_folder(path)
+  if not itself then
     return nil, ('can\'t remove "%s": name the file or folder itself'):format(path)
   end
-  return native.remove(fs.resolve(folder .. ".") .. "/" .. name, options and options.recursive)
+  return native.remove(itself, options and options.recursive)
+end
+
+---@param path string
+---@param target string
+---@return true?, string?
+function fs.link(path, target)
+  errors.expect(target, "string", "a link's target")
+  return native.link(resolve_folder(path) or fs.resolve(path), target)
 end
 
 return fs

@@ -27,7 +27,8 @@ end
 
 function checks.removing_a_link_keeps_its_target()
   assert(fs.write("kept/file", "x"))
-  assert(moonlet.process({ argv = { "ln", "-s", "kept", "link" } }):wait() == 0)
+  assert(fs.link("link", "kept"))
+  assert(fs.stat("link").kind == "folder" and fs.stat("link", { follow = false }).target == "kept")
   assert(fs.remove("link/", { recursive = true }))
   assert(fs.read("kept/file") == "x" and not fs.stat("link"))
   assert(not fs.remove("", { recursive = true }))
