@@ -1,5 +1,6 @@
 std = "lua54"
 read_globals = { "moonlet" }
+globals = { "moonlet.settings", "moonlet.store" }
 self = false
 
 -- StyLua wraps code, and leaves long strings alone.
