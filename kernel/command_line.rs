@@ -19,11 +19,6 @@ const GLANCE: Duration = Duration::from_millis(10);
 #[doc(hidden)]
 pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     system::use_one_heap();
-    let report_panic = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        term::restore();
-        report_panic(panic);
-    }));
     let code = run(arguments.collect());
     term::restore();
     code.map(ExitCode::from).unwrap_or_else(|error| {
@@ -38,6 +33,14 @@ fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
     runtime.define("stdout", move |_, _, ()| Ok(Sink::new(answer.try_clone()?)))?;
     runtime.define("change_dir", |_, _, folder: PathBuf| Ok(std::env::set_current_dir(folder)?))?;
     let (interrupter, children) = (runtime.host.jobs.interrupter(), runtime.host.children.clone());
+    let (report_panic, orphans) = (std::panic::take_hook(), children.clone());
+    std::panic::set_hook(Box::new(move |panic| {
+        term::restore();
+        report_panic(panic);
+        if cfg!(panic = "abort") {
+            orphans.end_all();
+        }
+    }));
     signals::watch(move |signal| deliver(signal, &interrupter, &children))?;
     runtime.enter::<mlua::Function>("command_line")?.call(arguments)
 }

@@ -1,19 +1,29 @@
 //! The scripts, skills and manual that ship inside the binary.
 
-use std::borrow::Cow;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, Table};
 
-use super::Runtime;
+use super::{Runtime, packing};
 
 struct Embedded {
     name: &'static str,
-    text: &'static str,
-    bytecode: &'static [u8],
+    text: Place,
+    /// In `PLAIN`.
+    bytecode: Range<usize>,
 }
+
+#[allow(dead_code, reason = "a debug build embeds nothing")]
+enum Place {
+    Plain(Range<usize>),
+    Packed(Range<usize>),
+}
+
+static PLAIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plain"));
+static PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/packed"));
 
 // FOLDERS, CHECKOUT (in a debug build) and FILES (in a release build).
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
@@ -26,20 +36,24 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 
 /// A bundled script as a function, ready to run with `globals`.
 pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
-    let chunk = match (embedded(name), text(name)) {
-        (Some(file), _) if file.bytecode.is_empty() => return Ok(None),
-        (Some(file), _) => lua.load(file.bytecode).set_mode(ChunkMode::Binary),
-        (None, Some(text)) => lua.load(text.into_owned()).set_name(format!("@bundled:{name}")),
-        (None, None) => return Ok(None),
+    let chunk = match embedded(name) {
+        Some(file) if file.bytecode.is_empty() => return Ok(None),
+        Some(file) => lua.load(&PLAIN[file.bytecode.clone()]).set_mode(ChunkMode::Binary),
+        None => match text(name) {
+            Some(text) => lua.load(text).set_name(format!("@bundled:{name}")),
+            None => return Ok(None),
+        },
     };
     chunk.set_environment(globals.unwrap_or_else(|| lua.globals())).into_function().map(Some)
 }
 
-fn text(name: &str) -> Option<Cow<'static, str>> {
-    match embedded(name) {
-        Some(file) => Some(file.text.into()),
-        None => fs::read_to_string(in_checkout(name)?).ok().map(Cow::from),
-    }
+fn text(name: &str) -> Option<String> {
+    let bytes = match embedded(name).map(|file| &file.text) {
+        Some(Place::Plain(range)) => PLAIN[range.clone()].to_vec(),
+        Some(Place::Packed(range)) => packing::unpack(PACKED, range.end)[range.clone()].to_vec(),
+        None => fs::read(in_checkout(name)?).ok()?,
+    };
+    String::from_utf8(bytes).ok()
 }
 
 /// Every file below `folder`, relative to it, in order.
@@ -48,8 +62,8 @@ fn names(folder: &str) -> Vec<String> {
     let mut names: Vec<_> = FILES.iter().filter_map(below).collect();
     if let Some(root) = in_checkout(folder) {
         list(&root, "", &mut names);
-        names.sort();
     }
+    names.sort();
     names
 }
 

@@ -6,6 +6,7 @@ mod files;
 mod jobs;
 mod json;
 mod log;
+mod packing;
 mod requests;
 mod session;
 mod streams;

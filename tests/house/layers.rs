@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each room, and the rooms that it may use. `embed/` and the files directly in `kernel/` are on top.
-const ROOMS: [(&str, &[&str]); 6] = [
+const ROOMS: [(&str, &[&str]); 7] = [
+    ("build", &[]),
     ("os", &[]),
     ("agent", &[]),
     ("model", &["os", "agent"]),
