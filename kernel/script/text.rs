@@ -7,9 +7,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use mlua::{BString, IntoLua, Lua, LuaString, MultiValue, UserData, UserDataMethods};
 use regex::bytes::{Captures, Regex};
 
-use super::Runtime;
+use super::{Host, Runtime};
 use crate::agent::clip;
+use crate::os::secrets::Masker;
 use crate::os::system;
+use crate::tools::bash::Screen;
 use crate::tools::{diff, glob, image};
 
 const MAX_RANDOM_BYTES: usize = 1024;
@@ -38,6 +40,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("glob", |_, _, (pattern, path): (LuaString, LuaString)| {
         Ok(glob::matches(&pattern.to_string_lossy(), &path.to_string_lossy()))
     })?;
+    runtime.define("output_filter", output_filter)?;
     runtime.define("image_type", |_, _, bytes: LuaString| Ok(image::sniff(&bytes.as_bytes())))?;
     runtime.define("add_secret", |_, host, secret: LuaString| {
         host.secrets.add(&secret.to_string_lossy());
@@ -50,6 +53,23 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("masked", |lua, host, text: LuaString| match host.secrets.is_empty() {
         true => Ok(text),
         false => lua.create_string(&*host.secrets.mask(&text.to_string_lossy())),
+    })
+}
+
+/// Cleans and masks a command's output as `bash` does, chunk by chunk. Given no chunk, it returns the rest.
+fn output_filter(lua: &Lua, host: &Host, (): ()) -> mlua::Result<mlua::Function> {
+    let (mut screen, mut masker) = (Screen::default(), Masker::new(&host.secrets));
+    lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
+        let (mut clean, mut masked) = (Vec::new(), Vec::new());
+        match &chunk {
+            Some(chunk) => screen.push(&chunk.as_bytes(), &mut clean),
+            None => screen.finish(&mut clean),
+        }
+        masker.push(&clean, &mut masked);
+        if chunk.is_none() {
+            masker.finish(&mut masked);
+        }
+        lua.create_string(masked)
     })
 }
 

@@ -15,7 +15,7 @@ use super::spill::Capture;
 use super::{Args, Arguments, Context, Output};
 use crate::os::process::{self, Child, Exit, Spec};
 use crate::os::secrets::Masker;
-use screen::Screen;
+pub use screen::Screen;
 
 const DEFAULT_TIMEOUT: f64 = 120.0;
 const MAX_TIMEOUT: f64 = 7.0 * 24.0 * 3600.0;

@@ -78,9 +78,6 @@ local function read_task(words)
     end
     task.attachments[1] = piped:find("%S") and piped or nil
   end
-  if not (task.text:find("%S") or task.attachments[1]) then
-    return nil, "there is no prompt; give one as an argument or on standard input, or see --help"
-  end
   return task
 end
 
@@ -98,6 +95,16 @@ local function work(event, job)
   end
   if not (task and job.agent) then
     return failure(why --[[@as string]], "usage")
+  end
+  if not (task.text:find("%S") or task.attachments[1]) then
+    -- A script may know what there is to do, such as an unfinished goal.
+    task.text = moonlet.call("one_shot.default", { agent = job.agent })
+    if not task.text then
+      return failure(
+        "there is no prompt; give one as an argument or on standard input, or see --help",
+        "usage"
+      )
+    end
   end
   report.follow(job.agent)
   return job.agent:input(task)

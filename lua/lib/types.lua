@@ -229,7 +229,8 @@
 ---@field close fun(self: moonlet.Listener)
 
 ---@class moonlet.ProcessOptions
----@field argv string[]
+---@field argv? string[]
+---@field command? string in place of `argv`: a shell line, started as the bash tool would
 ---@field cwd? string
 ---@field env? table<string, string|false> false unsets
 ---@field clear_env? boolean
@@ -294,6 +295,7 @@
 ---@class moonlet.text
 ---@field clip fun(text: string, bytes: integer): string
 ---@field diff fun(old: string, new: string): string
+---@field filter fun(): fun(chunk?: string): string cleans and masks streamed output; no chunk gives the rest
 ---@field glob fun(pattern: string, path: string): boolean
 ---@field masked fun(text: string): string
 ---@field suggest fun(word: string, names: string[]): string

@@ -126,6 +126,7 @@ local api = {
   text = {
     clip = native.clip,
     diff = native.diff,
+    filter = native.output_filter,
     glob = native.glob,
     masked = native.masked,
     suggest = errors.suggestion,

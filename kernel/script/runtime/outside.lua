@@ -83,10 +83,18 @@ end
 ---@param options moonlet.ProcessOptions
 function outside.process(options)
   errors.expect(options, "table", "the argument of process")
-  errors.expect(options.argv, "table", 'process: "argv"')
   local event = copy(options)
+  if options.command then
+    errors.expect(options.command, "string", 'process: "command"')
+    local shell = native.bash_process({ command = options.command }, paths.known.workspace)
+    for name, value in pairs(options.env or {}) do
+      shell.env[name] = value
+    end
+    event.argv, event.env, event.command = shell.argv, shell.env, nil
+  end
+  errors.expect(event.argv, "table", 'process: "argv"')
   event.argv, event.env, event.cwd =
-    copy(options.argv), copy(options.env or {}), paths.resolve(options.cwd or ".")
+    copy(event.argv), copy(event.env or {}), paths.resolve(options.cwd or ".")
   return operations.call("process", event)
 end
 

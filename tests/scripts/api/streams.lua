@@ -18,6 +18,18 @@ function checks.a_process_talks_both_ways()
   assert(child.stderr:read("all") == "aside\n" and child:wait() == 3)
 end
 
+function checks.a_shell_line_runs_and_its_output_can_be_filtered()
+  moonlet.mask("split-secret-1")
+  local child <close> =
+    moonlet.process({ command = [[printf '1%%\r\033[1m%s\n' "$X"]], env = { X = "split-secret-1" } })
+  local filter, text = moonlet.text.filter(), ""
+  repeat
+    local byte = child:read(1)
+    text = text .. filter(byte)
+  until not byte
+  assert(text == "[masked]\n", text)
+end
+
 function checks.a_read_is_bounded()
   local child <close> = moonlet.process({ argv = { "cat", "/dev/zero" } })
   child.limit = 100000
