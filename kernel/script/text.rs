@@ -63,7 +63,7 @@ fn output_filter(lua: &Lua, host: &Host, (): ()) -> mlua::Result<mlua::Function>
         let (mut clean, mut masked) = (Vec::new(), Vec::new());
         match &chunk {
             Some(chunk) => screen.push(&chunk.as_bytes(), &mut clean),
-            None => screen.finish(&mut clean),
+            None => clean = std::mem::take(&mut screen).finish(),
         }
         masker.push(&clean, &mut masked);
         if chunk.is_none() {
