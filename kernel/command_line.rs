@@ -28,9 +28,7 @@ pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
 }
 
 fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
-    let answer = system::take_stdout()?;
     let runtime = Runtime::new()?;
-    runtime.define("stdout", move |_, _, ()| Ok(Sink::new(answer.try_clone()?)))?;
     runtime.define("change_dir", |_, _, folder: PathBuf| Ok(std::env::set_current_dir(folder)?))?;
     let (interrupter, children) = (runtime.host.jobs.interrupter(), runtime.host.children.clone());
     let (report_panic, orphans) = (std::panic::take_hook(), children.clone());
@@ -42,7 +40,11 @@ fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
         }
     }));
     signals::watch(move |signal| deliver(signal, &interrupter, &children))?;
-    runtime.enter::<mlua::Function>("command_line")?.call(arguments)
+    // The runtime notes what standard output is, so it loads before that is taken.
+    let main = runtime.enter::<mlua::Function>("command_line")?;
+    let answer = system::take_stdout()?;
+    runtime.define("stdout", move |_, _, ()| Ok(Sink::new(answer.try_clone()?)))?;
+    main.call((arguments, std::env::current_exe().ok()))
 }
 
 fn deliver(signal: Signal, interrupter: &Interrupter, children: &Children) {

@@ -4,9 +4,10 @@ local report = require("frontend.report")
 local slash = require("slash")
 
 local SILENT_PIPE_SECONDS = 3
+local LAST_WORDS_SECONDS = 2
 local MAX_PIPED_BYTES = 10 * 1024 * 1024
 local EXIT_CODES = { done = 0, failed = 1, limit = 3, refused = 4, interrupted = 130 }
-local EXIT_USAGE = 2
+local EXIT_USAGE, EXIT_READER_LEFT = 2, 141
 
 moonlet.setting({
   name = "prompt",
@@ -123,11 +124,16 @@ moonlet.on("main", function(event)
     if not (job.agent and job.agent:cancel()) then
       worker:cancel()
     end
+    -- The last words may be stuck behind a reader that never reads.
+    moonlet.sleep(LAST_WORDS_SECONDS)
+    return proceed(signal)
   end)
 
   local outcome, problem = worker:wait()
   outcome = outcome or failure(problem)
-  if signal_code then
+  if outcome.error == report.READER_LEFT then
+    return EXIT_READER_LEFT
+  elseif signal_code then
     outcome.status, outcome.error = "interrupted", "interrupted"
   end
   local code = signal_code

@@ -152,6 +152,7 @@
 ---@field home? string
 ---@field config string
 ---@field state string
+---@field program? string moonlet itself, unless it is embedded
 ---@field sessions string this workspace's sessions
 ---@field outputs string where long outputs are kept
 
@@ -316,6 +317,7 @@
 ---@class moonlet
 ---@field version string
 ---@field os string
+---@field arguments string[] the command line, as it was given
 ---@field paths moonlet.Paths
 ---@field settings table<string, any>
 ---@field store table<string, any> kept across reloads

@@ -65,6 +65,7 @@ local api = {
   paths = require("runtime.paths").known,
   settings = settings.values,
   store = {},
+  arguments = {},
 
   tool = require("runtime.tools").define,
   command = definer("command", {

@@ -1,5 +1,6 @@
 -- The life of the `moonlet` command: load, hand over to a front end, end.
 
+local api = require("runtime.api")
 local display = require("runtime.display")
 local errors = require("runtime.errors")
 local loader = require("runtime.loader")
@@ -8,7 +9,6 @@ local operations = require("runtime.operations")
 local outside = require("runtime.outside")
 local paths = require("runtime.paths")
 local tasks = require("runtime.tasks")
-require("runtime.api")
 
 local EXIT_FAILED, EXIT_USAGE = 1, 2
 local LAST_FLUSH_TIMEOUT = 2
@@ -56,8 +56,10 @@ tasks.on_signal(function(name, exit_code)
 end)
 
 ---@param argv string[]
+---@param program? string
 ---@return integer exit_code
-return function(argv)
+return function(argv, program)
+  api.arguments, api.paths.program = table.move(argv, 1, #argv, 1, {}), program
   return tasks.run(function()
     main = tasks.spawn(function()
       local load = loader.boot({ argv = argv })

@@ -2,7 +2,7 @@
 
 local json = moonlet.json
 
-local report = {}
+local report = { READER_LEFT = "standard output was closed" }
 
 ---The public form of each `show` event. "result" is kept for the last line.
 ---@type table<string, fun(event: table): table>
@@ -40,9 +40,16 @@ for _, name in ipairs({ "text", "reasoning", "notice" }) do
 end
 
 ---@param value table
----@return true?
+---@return true?, string?
 local function write_line(value)
-  return (moonlet.stdio():write(moonlet.text.masked(json.encode(value)) .. "\n"))
+  return moonlet.stdio():write(moonlet.text.masked(json.encode(value)) .. "\n")
+end
+
+---A reader such as `head` has what it wanted, so this is no failure.
+---@param why? string
+---@return boolean
+local function has_reader_left(why)
+  return (why or ""):find("Broken pipe") ~= nil
 end
 
 ---@param agent moonlet.Agent
@@ -51,8 +58,9 @@ local function write_json_lines(agent)
     local line = JSON_LINES[event.type] and JSON_LINES[event.type](event)
     if line then
       line.session_id = (event.agent or agent).id
-      if not write_line(line) then
-        agent:cancel({ reason = "standard output was closed" })
+      local _, why = write_line(line)
+      if has_reader_left(why) then
+        agent:cancel({ reason = report.READER_LEFT })
       end
     end
     return proceed(event)
@@ -104,8 +112,7 @@ function report.finish(outcome)
     stdout:write((term.stdout and term.clean(text) or text) .. (text:sub(-1) == "\n" and "" or "\n"))
   end
   local _, why = stdout:flush()
-  -- A reader that has left, such as `head`, has what it wanted.
-  local problem = why and not why:find("Broken pipe") and "can't write the answer: " .. why or nil
+  local problem = why and not has_reader_left(why) and "can't write the answer: " .. why or nil
   if outcome.error or problem then
     term.write(term.clean("moonlet: " .. (problem or outcome.error)) .. "\n")
   end
