@@ -1,5 +1,6 @@
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
@@ -36,6 +37,46 @@ fn tls_needs_a_trusted_authority_and_the_error_names_the_fix() {
     assert_eq!(launch().env("SSL_CERT_FILE", project.path("certs/ca.pem")).run().exits(0).stdout, "Safe.\n");
     assert_eq!((server.connections(), server.count()), (3, 2), "the connection is kept");
     launch().env("SSL_CERT_DIR", project.path("certs")).run().exits(0);
+}
+
+/// Answers any request with status 418, under a certificate that is its own authority. Gives the URL and the PEM.
+fn self_signed(name: &str, last_year: i32) -> (String, String) {
+    let mut params = rcgen::CertificateParams::new([name.to_owned()]).unwrap();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+    let key = rcgen::KeyPair::generate().unwrap();
+    let certificate = params.self_signed(&key).unwrap();
+    let config =
+        rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .with_protocol_versions(&[&rustls::version::TLS12])
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![certificate.der().clone()], key.serialize_der().try_into().unwrap());
+    let connection = rustls::ServerConnection::new(Arc::new(config.unwrap())).unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}/v1", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        let mut stream = rustls::StreamOwned::new(connection, listener.accept()?.0);
+        stream.read_exact(&mut [0])?;
+        stream.write_all(b"HTTP/1.1 418 Reached\r\nContent-Length: 0\r\n\r\n")?;
+        io::copy(&mut stream, &mut io::sink())
+    });
+    (url, certificate.pem())
+}
+
+#[test]
+fn a_self_signed_certificate_counts_only_if_it_is_named_current_and_for_this_host() {
+    for (name, last_year, is_named, outcome) in [
+        ("127.0.0.1", 4000, true, "HTTP 418"),
+        ("127.0.0.1", 4000, false, "not trusted"),
+        ("127.0.0.1", 2001, true, "expired"),
+        ("other.test", 4000, true, "not valid for name"),
+    ] {
+        let (project, (url, pem)) = (Project::new(), self_signed(name, last_year));
+        project.write("ca.pem", if is_named { pem } else { agreeable().tls().ca() });
+        let launch = project.moonlet(&["--base-url", &url, "-m", "m", "Hi."]);
+        assert_has(launch.env("SSL_CERT_FILE", project.path("ca.pem")).run().exits(1).stderr, outcome);
+    }
 }
 
 #[test]

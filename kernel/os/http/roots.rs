@@ -45,21 +45,29 @@ pub fn advice() -> String {
 fn load(paths: impl IntoIterator<Item = PathBuf>) -> RootCertStore {
     let mut store = RootCertStore::empty();
     for path in paths {
-        add_file(&mut store, &path);
+        store.add_parsable_certificates(certificates_in(&path));
     }
     store
 }
 
 /// rustls's PEM reader decodes in constant time, which public certificates have no need of.
-fn add_file(store: &mut RootCertStore, path: &Path) {
-    let Ok(pem) = fs::read(path) else { return };
+fn certificates_in(path: &Path) -> Vec<CertificateDer<'static>> {
     const BEGIN: &[u8] = b"-----BEGIN CERTIFICATE-----";
-    store.add_parsable_certificates(memchr::memmem::find_iter(&pem, BEGIN).filter_map(|start| {
+    let pem = fs::read(path).unwrap_or_default();
+    let decode = |start: usize| {
         let rest = &pem[start + BEGIN.len()..];
         let mut encoded = rest[..memchr::memchr(b'-', rest)?].to_vec();
         encoded.retain(|byte| !byte.is_ascii_whitespace());
         BASE64_STANDARD.decode(encoded).ok().map(CertificateDer::from)
-    }));
+    };
+    memchr::memmem::find_iter(&pem, BEGIN).filter_map(decode).collect()
+}
+
+/// `openssl req -x509` makes a certificate that is its own authority, which webpki refuses for a server
+/// after it has checked the dates. Like curl, we take one that the user has named, byte for byte.
+fn is_named_self_signed(leaf: &CertificateDer<'_>, refusal: &Error) -> bool {
+    format!("{refusal:?}").contains("CaUsedAsEndEntity")
+        && named_file().is_some_and(|path| certificates_in(&path).contains(leaf))
 }
 
 /// rustls's usual checks, against one source of roots after another.
@@ -81,12 +89,14 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let leaf = ParsedCertificate::try_from(leaf)?;
+        let parsed = ParsedCertificate::try_from(leaf)?;
+        let check_name = || verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion());
         let mut refusal = CertificateError::UnknownIssuer.into();
         for roots in [&NAMED_FILE, &SYSTEM, &FOLDERS] {
-            match verify_server_cert_signed_by_trust_anchor(&leaf, roots, intermediates, now, self.0.all) {
-                Ok(()) => return verify_server_name(&leaf, name).map(|()| ServerCertVerified::assertion()),
+            match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.0.all) {
+                Ok(()) => return check_name(),
                 Err(Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {}
+                Err(refusal) if is_named_self_signed(leaf, &refusal) => return check_name(),
                 Err(more_telling) => refusal = more_telling,
             }
         }

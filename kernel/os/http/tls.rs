@@ -3,8 +3,8 @@
 use std::io;
 use std::sync::{Arc, LazyLock};
 
-use aws_lc_rs::agreement::{self, PrivateKey, PublicKey, UnparsedPublicKey};
-use rustls::crypto::aws_lc_rs::{cipher_suite, default_provider, kx_group};
+use aws_lc_rs::agreement::{self, Algorithm, PrivateKey, PublicKey, UnparsedPublicKey};
+use rustls::crypto::aws_lc_rs::{cipher_suite, default_provider};
 use rustls::crypto::{
     ActiveKeyExchange, CryptoProvider, GetRandomFailed, SecureRandom, SharedSecret, SupportedKxGroup,
 };
@@ -13,6 +13,12 @@ use rustls::{ClientConfig, ClientConnection, NamedGroup, PeerMisbehaved, StreamO
 use super::Error;
 use super::link::Stream;
 use super::roots::{self, Verifier};
+
+static CURVES: [Curve; 3] = [
+    Curve { name: NamedGroup::X25519, algorithm: &agreement::X25519, key_bytes: 32 },
+    Curve { name: NamedGroup::secp256r1, algorithm: &agreement::ECDH_P256, key_bytes: 32 },
+    Curve { name: NamedGroup::secp384r1, algorithm: &agreement::ECDH_P384, key_bytes: 48 },
+];
 
 static CONFIG: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| {
     let provider = CryptoProvider {
@@ -24,7 +30,7 @@ static CONFIG: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| {
             cipher_suite::TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
             cipher_suite::TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,
         ],
-        kx_groups: vec![&X25519, kx_group::SECP256R1, kx_group::SECP384R1],
+        kx_groups: CURVES.iter().map(|curve| curve as _).collect(),
         secure_random: &SystemRandom,
         ..default_provider()
     };
@@ -74,35 +80,45 @@ impl SecureRandom for SystemRandom {
     }
 }
 
-/// AWS-LC's X25519, with a key from `SystemRandom`: any 32 bytes are one.
+/// One of AWS-LC's curves, with keys from `SystemRandom`.
 #[derive(Debug)]
-struct X25519;
+struct Curve {
+    name: NamedGroup,
+    algorithm: &'static Algorithm,
+    key_bytes: usize,
+}
 
-struct X25519Key {
+struct Key {
+    name: NamedGroup,
     private: PrivateKey,
     public: PublicKey,
 }
 
-impl SupportedKxGroup for X25519 {
+impl SupportedKxGroup for Curve {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, rustls::Error> {
-        let mut seed = [0; 32];
-        SystemRandom.fill(&mut seed)?;
-        let private = PrivateKey::from_private_key(&agreement::X25519, &seed).map_err(|_| GetRandomFailed)?;
+        let seed = &mut [0; 48][..self.key_bytes];
+        SystemRandom.fill(seed)?;
+        // One P-256 seed in four billion is out of range. It is refused here, and the request is retried.
+        let private = PrivateKey::from_private_key(self.algorithm, seed).map_err(|_| GetRandomFailed)?;
         let public = private.compute_public_key().map_err(|_| GetRandomFailed)?;
-        Ok(Box::new(X25519Key { private, public }))
+        Ok(Box::new(Key { name: self.name, private, public }))
     }
 
     fn name(&self) -> NamedGroup {
-        NamedGroup::X25519
+        self.name
     }
 }
 
-impl ActiveKeyExchange for X25519Key {
+impl ActiveKeyExchange for Key {
     fn complete(self: Box<Self>, peer: &[u8]) -> Result<SharedSecret, rustls::Error> {
-        let peer = UnparsedPublicKey::new(&agreement::X25519, peer);
-        agreement::agree(&self.private, peer, PeerMisbehaved::InvalidKeyShare.into(), |secret| {
-            Ok(secret.into())
-        })
+        let invalid = rustls::Error::from(PeerMisbehaved::InvalidKeyShare);
+        // AWS-LC reads several encodings of a key, and TLS allows only the one that ours is in.
+        let ours = self.public.as_ref();
+        if peer.len() != ours.len() || self.name != NamedGroup::X25519 && peer[0] != ours[0] {
+            return Err(invalid);
+        }
+        let peer = UnparsedPublicKey::new(self.private.algorithm(), peer);
+        agreement::agree(&self.private, peer, invalid, |secret| Ok(secret.into()))
     }
 
     fn pub_key(&self) -> &[u8] {
@@ -110,6 +126,26 @@ impl ActiveKeyExchange for X25519Key {
     }
 
     fn group(&self) -> NamedGroup {
-        NamedGroup::X25519
+        self.name
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustls::crypto::aws_lc_rs::kx_group;
+
+    use super::*;
+
+    #[test]
+    fn each_curve_agrees_with_the_one_in_rustls_and_refuses_a_bad_key() {
+        for (ours, theirs) in CURVES.iter().zip([kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1])
+        {
+            let key = ours.start().unwrap();
+            assert_ne!(key.pub_key(), ours.start().unwrap().pub_key());
+            let answer = theirs.start_and_complete(key.pub_key()).unwrap();
+            assert_eq!(key.group(), answer.group);
+            assert_eq!(key.complete(&answer.pub_key).unwrap().secret_bytes(), answer.secret.secret_bytes());
+            assert!(ours.start().unwrap().complete(&vec![0; answer.pub_key.len()]).is_err());
+        }
     }
 }
