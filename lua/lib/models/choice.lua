@@ -5,8 +5,19 @@ local describe = require("models.describe")
 ---Subagent files written for Claude Code use these. Elsewhere than at Anthropic they mean the parent's model.
 local ALIASES =
   { haiku = "claude-haiku-5-5", sonnet = "claude-sonnet-5-6", opus = "claude-opus-5-6", inherit = false }
-local WATCHED =
-  { "model", "provider", "base_url", "api", "api_key", "effort", "context_window", "max_output", "retries" }
+local WATCHED = {
+  "model",
+  "provider",
+  "base_url",
+  "api",
+  "api_key",
+  "effort",
+  "context_window",
+  "max_output",
+  "retries",
+  "first_byte_timeout",
+  "idle_timeout",
+}
 
 local choice = {}
 

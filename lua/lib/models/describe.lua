@@ -138,7 +138,9 @@ local function describe(switched)
   effort.apply(model, effort.parse(wanted))
   if model.headers or model.body then
     local _, why = require("placeholders").expand({ model.headers, model.body })
-    return why and fail(why) or model
+    if why then
+      fail(why)
+    end
   end
   return model
 end
