@@ -167,6 +167,25 @@ fn a_repl_with_no_model_starts_the_set_up_and_later_runs_remember_it() {
 }
 
 #[test]
+fn the_set_up_takes_a_url_for_azure_or_any_other_server() {
+    for (provider, path, header) in [("other", "", "authorization"), ("azure", "/openai/v1", "api-key")] {
+        let server = agreeable();
+        let project = diverted(&server);
+        let script = r#"local answers = { "https://own.test", "mine", "typed-key" }
+            moonlet.on("ask", function() return table.remove(answers, 1) end)"#;
+        project.user_script("answers.lua", script);
+        let login = project.moonlet(&["/login", provider]).env("PATH", project.path("no-keyring"));
+        assert_has(login.run().exits(0).stdout, "mine (");
+        for args in [&["Hi."][..], &["-c", "More."]] {
+            assert_lacks(project.moonlet(args).run().exits(0).stderr, "can't be used");
+            assert_has(destination(&server.last()), &format!("https://own.test{path}/"));
+            assert_has(server.last().header(header).unwrap(), "typed-key");
+            assert_eq!(server.last().model(), "mine");
+        }
+    }
+}
+
+#[test]
 fn the_doctor_checks_key_server_and_tools() {
     let project = Project::new();
     assert_has(project.moonlet(&["/doctor"]).run().exits(1).stdout, "FAIL  model");
