@@ -1,44 +1,63 @@
--- AGENTS.md: the user's, then the repository's, from its root down to the workspace.
+-- Memory: AGENTS.md, CLAUDE.md and the user's private notes.
 
 if not require("profile").includes("coding") then
   return
 end
 
-local MAX_BYTES = 32 * 1024
+local news = require("news")
+local places = require("memory.places")
 
----@return string
-local function gather()
-  local paths = moonlet.paths
-  local folder = paths.repo or paths.workspace
-  local folders = { paths.config, folder }
-  for name in paths.workspace:sub(#folder + 1):gmatch("[^/]+") do
-    folder = folder .. "/" .. name
-    folders[#folders + 1] = folder
-  end
-  local sections = {}
-  for _, place in ipairs(folders) do
-    local text = moonlet.fs.read(place .. "/AGENTS.md", { limit = MAX_BYTES + 1 })
-    if text and #text > MAX_BYTES then
-      warn(("%s/AGENTS.md is over the limit of %d bytes, and was cut"):format(place, MAX_BYTES))
+---@type news.Topic
+local topic = {
+  name = "memory",
+  separator = "\n\n",
+  gather = function(agent)
+    local groups = places.all(agent)
+    return groups[1] and require("memory.files").read(groups, agent) or {}
+  end,
+}
+news.follow(topic)
+
+---@type table<moonlet.Agent, true?>
+local has_news = setmetatable({}, { __mode = "k" })
+
+moonlet.on("execute", function(call, proceed)
+  local result = proceed(call)
+  for _, paths in ipairs({ call.access.reads, call.access.writes }) do
+    for _, path in ipairs(paths) do
+      has_news[call.agent] = places.touch(call.agent, path) or has_news[call.agent]
     end
-    sections[#sections + 1] = text
-      and ("\n\n# %s/AGENTS.md\n%s"):format(place, moonlet.text.clip(text, MAX_BYTES))
   end
-  return table.concat(sections)
-end
-
-moonlet.on("prompt", function(event, proceed)
-  local memory = gather()
-  event.agent:append({ type = "state", key = "memory", value = moonlet.hash(memory) })
-  return proceed(event) .. memory
+  return result
 end)
 
-moonlet.on("run", function(event, proceed)
-  local known = event.agent:state("memory")
-  local memory = known and gather()
-  if memory and moonlet.hash(memory) ~= known then
-    event.agent:append({ type = "state", key = "memory", value = moonlet.hash(memory) })
-    event.agent:append({ type = "user", source = "memory", text = "The AGENTS.md files now read:" .. memory })
+moonlet.on("model", function(event, proceed)
+  if has_news[event.agent] and not event.extra then
+    has_news[event.agent] = nil
+    news.tell(topic, event.agent)
   end
   return proceed(event)
-end)
+end, { order = 50 })
+
+moonlet.command({
+  name = "memory",
+  usage = "[add [SCOPE] FACT | edit [SCOPE] | forget TEXT | search WORDS]",
+  group = "Context",
+  description = "Show, edit or forget what is remembered.",
+  complete = function(text)
+    return require("memory.command").complete(text)
+  end,
+  run = function(text, agent)
+    return require("memory.command").run(text, agent)
+  end,
+})
+
+moonlet.command({
+  name = "init",
+  usage = "[WISHES]",
+  group = "Project",
+  description = "Have the model draft an AGENTS.md.",
+  run = function(text, agent)
+    return require("memory.command").init(text, agent)
+  end,
+})

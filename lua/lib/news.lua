@@ -1,0 +1,83 @@
+-- Parts of the system prompt that may change. The prompt is never rewritten, so a change is told in a message.
+
+---@class news.Item
+---@field id string
+---@field text string
+
+---@class news.Topic
+---@field name string the state key, and the messages' source
+---@field gather fun(agent: moonlet.Agent): news.Item[]
+---@field heading? string a line above the items
+---@field separator string between the items
+
+local news = {}
+
+---@param topic news.Topic
+---@param texts string[]
+---@return string
+local function render(topic, texts)
+  return (topic.heading and topic.heading .. "\n" or "") .. table.concat(texts, topic.separator)
+end
+
+---Compares the items with what the agent was told, and records that it has now been told these.
+---@param topic news.Topic
+---@param agent moonlet.Agent
+---@param told table<string, string>
+---@return string[] changed texts
+---@return string[] gone ids
+local function update(topic, agent, told)
+  local hashes, changed, gone = {}, {}, {}
+  for _, item in ipairs(topic.gather(agent)) do
+    hashes[item.id] = moonlet.hash(item.text):sub(1, 12)
+    changed[#changed + 1] = hashes[item.id] ~= told[item.id] and item.text or nil
+  end
+  for id in pairs(told) do
+    gone[#gone + 1] = not hashes[id] and id or nil
+  end
+  table.sort(gone)
+  if changed[1] or gone[1] then
+    agent:append({ type = "state", key = topic.name, value = hashes })
+  end
+  return changed, gone
+end
+
+---Tells an agent that has its prompt what has changed since it last heard.
+---@param topic news.Topic
+---@param agent moonlet.Agent
+function news.tell(topic, agent)
+  local changed, gone = update(topic, agent, agent:state(topic.name) or {})
+  local parts =
+    { changed[1] and "New or changed, in place of any earlier version:\n" .. render(topic, changed) }
+  parts[#parts + 1] = gone[1] and ("No longer there (%s): %s"):format(topic.name, table.concat(gone, ", "))
+  if parts[1] then
+    agent:append({ type = "user", source = topic.name, text = table.concat(parts, "\n\n") })
+  end
+end
+
+---Puts a topic in the prompt, tells its changes before each run, and keeps them through a compaction.
+---@param topic news.Topic
+function news.follow(topic)
+  moonlet.on("prompt", function(event, proceed)
+    local system, why = proceed(event)
+    local texts = update(topic, event.agent, {})
+    return system and texts[1] and system .. "\n\n" .. render(topic, texts) or system, why
+  end)
+
+  moonlet.on("run", function(event, proceed)
+    if event.agent:prompt() then
+      news.tell(topic, event.agent)
+    end
+    return proceed(event)
+  end)
+
+  moonlet.on("context.carry", function(event, proceed)
+    local system, texts = (event.agent:prompt() or {}).system or "", {}
+    for _, item in ipairs(topic.gather(event.agent)) do
+      texts[#texts + 1] = not system:find(moonlet.text.masked(item.text), 1, true) and item.text or nil
+    end
+    event.sections[#event.sections + 1] = texts[1] and render(topic, texts)
+    return proceed(event)
+  end)
+end
+
+return news
