@@ -1,0 +1,75 @@
+-- Makes a subagent type of a Markdown file.
+
+local definitions = require("markdown.definitions")
+local front_matter = require("front_matter")
+local mode = require("mode")
+local tool_names = require("tool_names")
+
+---@param patterns string[]
+---@param written string such as "Read", "Bash(git diff:*)" or "mcp__server"
+---@param prefix ""|"!"
+local function add(patterns, written, prefix)
+  local name = written:match("^[^(]*")
+  name = tool_names.native(name)
+  local capitalised = name:gsub("^%l", string.upper)
+  name = tool_names.native(capitalised) ~= capitalised and tool_names.native(capitalised) or name
+  patterns[#patterns + 1] = prefix .. name
+  patterns[#patterns + 1] = name:find("^mcp__") and not name:find("__", 6, true) and prefix .. name .. "__*"
+    or nil
+end
+
+---@param fields table<string, string|table>
+---@return string[]
+local function tools_of(fields)
+  local given = fields.tools or fields.allowed_tools
+  local patterns, listed = {}, front_matter.list(given)
+  -- A map, such as `write: false`, switches single tools off.
+  local is_map = next(listed) and not listed[1]
+  if not given or given == "" or is_map or type(given) == "string" and given:lower():find("^all%f[%s\0]") then
+    patterns[1] = "*"
+  end
+  for _, name in ipairs(listed) do
+    add(patterns, name, "")
+  end
+  for name, value in pairs(is_map and listed or {}) do
+    if front_matter.flag(value) == false then
+      add(patterns, tostring(name), "!")
+    end
+  end
+  for _, name in ipairs(front_matter.list(fields.disallowed_tools)) do
+    add(patterns, name, "!")
+  end
+  return patterns
+end
+
+---@param definition markdown.Definition
+return function(definition)
+  local fields = definition.fields
+  local written_mode = front_matter.text(fields.permission_mode) or front_matter.text(fields.mode)
+  -- In OpenCode's files, `mode` says whether the agent is a subagent.
+  if written_mode == "subagent" or written_mode == "primary" or written_mode == "all" then
+    written_mode = nil
+  elseif written_mode and not mode.named(written_mode) then
+    local problem = '%s: unknown mode "%s" (the modes are %s)'
+    return definitions.skip(problem:format(definition.path, written_mode, table.concat(mode.NAMES, ", ")))
+  end
+  local turns = front_matter.text(fields.max_turns)
+  local max_turns = turns and math.tointeger(tonumber(turns))
+  if turns and (max_turns or 0) < 1 then
+    return definitions.skip(
+      ("%s: maxTurns must be a whole number above 0, not %s"):format(definition.path, turns)
+    )
+  end
+  moonlet.agent_type({
+    name = definition.name,
+    description = definition.description,
+    tools = tools_of(fields),
+    model = front_matter.text(fields.model),
+    mode = mode.named(written_mode),
+    max_turns = max_turns,
+    prompt = function()
+      local is_read, body = definitions.read(definition)
+      return is_read and (body ~= "" and body or definition.description) or error(body, 0)
+    end,
+  })
+end

@@ -1,0 +1,170 @@
+-- Finding and reading skills, commands and subagent types.
+
+local front_matter = require("front_matter")
+local text_file = require("text_file")
+
+local MAX_FILE_BYTES = 256 * 1024
+local MAX_DEPTH = 4
+local MAX_ENTRIES = 2000
+
+---@class markdown.Root
+---@field path string
+---@field origin "bundled"|"user"|"project"
+
+---@class markdown.Definition
+---@field path string
+---@field origin "bundled"|"user"|"project"
+---@field name string
+---@field description string on one line
+---@field fields table<string, string|table>
+
+local paths = moonlet.paths
+
+local definitions = {}
+
+---@param problem string
+function definitions.skip(problem)
+  require("once").warn(problem .. "; the file is skipped")
+end
+
+---@type markdown.Root[]?
+local roots
+
+---@return markdown.Root[] roots that exist, weakest first
+local function find_roots()
+  local found, seen = { { path = "bundled:", origin = "bundled" } }, {}
+  local function add(folder, origin)
+    if not seen[folder] and moonlet.fs.stat(folder) then
+      seen[folder], found[#found + 1] = true, { path = folder .. "/", origin = origin }
+    end
+  end
+  for _, name in ipairs(paths.home and { "/.claude", "/.agents" } or {}) do
+    add(paths.home .. name, "user")
+  end
+  for _, pack in ipairs(moonlet.fs.list(paths.config .. "/packs") or {}) do
+    if not pack:find("^%.") then
+      add(paths.config .. "/packs/" .. pack, "user")
+    end
+  end
+  add(paths.config, "user")
+  for _, folder in ipairs(require("memory.places").project_folders()) do
+    for _, name in ipairs({ "/.claude", "/.agents", "/.moonlet" }) do
+      add(folder .. name, "project")
+    end
+  end
+  return found
+end
+
+---@param root string
+---@param kind string
+---@return string[] files relative to the root
+local function files_in(root, kind)
+  local files, visited = {}, 0
+  local function visit(folder, depth)
+    local names = moonlet.fs.list(root .. folder) or {}
+    for _, name in ipairs(kind == "skills" and names or {}) do
+      if name:upper() == "SKILL.MD" and depth > 0 then
+        files[#files + 1] = folder .. "/" .. name
+        return
+      end
+    end
+    for _, name in ipairs(names) do
+      visited = visited + 1
+      if visited > MAX_ENTRIES then
+        return require("once").warn(
+          ("%s has over %d entries; the rest are skipped"):format(root, MAX_ENTRIES)
+        )
+      elseif name:find("^[^.].*%.[mM][dD]$") then
+        files[#files + 1] = kind ~= "skills" and name ~= "README.md" and folder .. "/" .. name or nil
+      elseif name:find("^[^.]") and name ~= "node_modules" and depth < MAX_DEPTH then
+        visit(folder .. "/" .. name, depth + 1)
+      end
+    end
+  end
+  visit("", 0)
+  return files
+end
+
+---@param file { path: string, origin: string }
+---@return table<string, string|table>? fields
+---@return string body_or_why
+function definitions.read(file)
+  local real = file.origin == "project" and moonlet.fs.resolve(file.path) or file.path
+  if real ~= file.path and not require("project_file").may_read(real, file.path) then
+    return nil, file.path .. ": it links to a file that is not trusted"
+  end
+  local text, trouble = text_file.read(file.path, MAX_FILE_BYTES)
+  if not text or trouble then
+    return nil,
+      text and ("%s: it is over the limit of %d KiB"):format(file.path, MAX_FILE_BYTES // 1024) or tostring(
+        trouble
+      )
+  end
+  local fields, body = front_matter.parse(text)
+  return fields, fields and body or file.path .. ": " .. body
+end
+
+---@param kind string
+---@param root markdown.Root
+---@param relative string
+---@return markdown.Definition?
+local function define(kind, root, relative)
+  local file = { path = root.path .. kind .. relative, origin = root.origin }
+  local fields, body = definitions.read(file)
+  if not fields then
+    return definitions.skip(body)
+  end
+  local description = front_matter.text(fields.description)
+    or kind == "commands" and body:match("[^#%s][^\n]*")
+  if not description then
+    local lack = kind == "commands" and "it is empty" or 'its front matter has no "description"'
+    return definitions.skip(file.path .. ": " .. lack)
+  end
+  local name = kind == "commands" and relative:sub(2, -4):gsub("/", ":")
+    or front_matter.text(fields.name)
+    or kind == "skills" and relative:match("([^/]+)/[^/]*$")
+    or relative:match("([^/]+)%...$")
+  if name:find("[^%w_:.-]") then
+    name = name:lower():gsub("[^%w_:.-]+", "-"):match("%w.*%w")
+  end
+  if not name or #name > 64 then
+    return definitions.skip(file.path .. ': its name needs 1 to 64 ASCII letters, digits or "_:.-"')
+  end
+  file.name, file.description, file.fields = name, description:gsub("%s+", " "), fields
+  return file
+end
+
+---@param kind "skills"|"commands"|"agents"
+---@return markdown.Definition[] definitions the project's first; of two with one name, the nearer
+function definitions.find(kind)
+  roots = roots or find_roots()
+  local found, seen = {}, {}
+  for index = #roots, 1, -1 do
+    for _, relative in ipairs(files_in(roots[index].path .. kind, kind)) do
+      local definition = define(kind, roots[index], relative)
+      if definition and not seen[definition.name] then
+        seen[definition.name], found[#found + 1] = true, definition
+      end
+    end
+  end
+  return found
+end
+
+---Gives a skill or a command file its slash command.
+---@param definition markdown.Definition
+---@param used? fun(agent: moonlet.Agent) called when the definition is used
+function definitions.add_command(definition, used)
+  local displaced, summary =
+    require("slash").find(definition.name), moonlet.text.clip(definition.description, 52)
+  moonlet.command({
+    name = definition.name,
+    description = summary .. (summary == definition.description and "" or "…"),
+    usage = front_matter.text(definition.fields.argument_hint),
+    group = "Project",
+    run = function(text, agent)
+      return require("markdown.command").run(definition, text, agent, displaced, used)
+    end,
+  })
+end
+
+return definitions

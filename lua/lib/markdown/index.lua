@@ -1,0 +1,45 @@
+-- A list of names and descriptions for the prompt, within a budget.
+
+local BUDGET = 8000
+local MAX_DESCRIPTION = 1024
+---With less than this a description says nothing, so entries are left out instead.
+local MIN_DESCRIPTION = 60
+
+---@class markdown.Listed
+---@field name string
+---@field description string
+---@field path? string
+
+---@param entry markdown.Listed
+---@param width integer
+---@return string
+local function line_for(entry, width)
+  local description = moonlet.text.clip(entry.description, width)
+  local ending = (description == entry.description and "" or "…")
+    .. (entry.path and " (" .. entry.path .. ")" or "")
+  return ("- %s: %s%s"):format(entry.name, description, ending)
+end
+
+---Shortens the longest descriptions first, and then leaves out the last entries.
+---@param entries markdown.Listed[]
+---@param overflow string where the others are, with %d for their count
+---@return news.Item[]
+return function(entries, overflow)
+  local width = MAX_DESCRIPTION
+  while true do
+    local items, room = {}, BUDGET
+    for _, entry in ipairs(entries) do
+      local text = line_for(entry, width)
+      room = room - #text - 1
+      if room < 0 then
+        break
+      end
+      items[#items + 1] = { id = entry.name, text = text }
+    end
+    if room >= 0 or width == MIN_DESCRIPTION then
+      items[#items + 1] = room < 0 and { id = "the others", text = overflow:format(#entries - #items) } or nil
+      return items
+    end
+    width = math.max(width * 3 // 4, MIN_DESCRIPTION)
+  end
+end
