@@ -1,0 +1,36 @@
+-- Telling the model that files were changed behind its back.
+--
+-- News waits in a file until the session's next run, as /undo may be given while the session is closed.
+
+local news = {}
+
+---@return string
+function news.folder()
+  return (moonlet.settings.no_session and moonlet.paths.outputs or moonlet.paths.state) .. "/undo/news"
+end
+
+---@param session string its id
+---@param text string
+function news.post(session, text)
+  local path = ("%s/%s.txt"):format(news.folder(), session)
+  local posted, why = moonlet.fs.write(path, text .. "\n", { append = true, private = true })
+  if not posted then
+    warn("the model can't be told of this: ", why)
+  end
+end
+
+---@param agent moonlet.Agent
+function news.deliver(agent)
+  local path = ("%s/%s.txt"):format(news.folder(), agent.id)
+  local text = moonlet.fs.read(path)
+  if text then
+    agent:append({
+      type = "user",
+      source = "undo",
+      text = text .. "Read those files again before you edit them.",
+    })
+    moonlet.fs.remove(path)
+  end
+end
+
+return news
