@@ -8,6 +8,7 @@ pub mod http;
 pub mod journal;
 pub mod paths;
 pub mod process;
+pub mod sandbox;
 pub mod secrets;
 pub mod signals;
 pub mod system;

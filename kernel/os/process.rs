@@ -14,6 +14,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::cancel::Cancel;
+use super::sandbox::Sandbox;
 pub use spawn::find_program;
 
 /// How long a child has between TERM and KILL.
@@ -32,6 +33,7 @@ pub struct Spec {
     pub stderr: Stderr,
     /// Share our terminal and standard streams, as an editor needs to.
     pub terminal: bool,
+    pub sandbox: Option<Sandbox>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

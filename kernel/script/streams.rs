@@ -18,6 +18,7 @@ use super::requests::Body;
 use super::{Host, Runtime, host};
 use crate::os::http::{Abort, Request, Response};
 use crate::os::process::{Child, Spec, Stderr};
+use crate::os::sandbox::Sandbox;
 
 const CHUNK: usize = 32 * 1024;
 /// A peer that reads nothing for this long is given up, so that it can't hold a thread for ever.
@@ -226,6 +227,7 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<impl IntoLuaMulti +
         clear_env: event.get("clear_env")?,
         stdin: event.get("stdin")?,
         terminal: event.get("terminal")?,
+        sandbox: event.get::<Option<Table>>("sandbox")?.as_ref().map(sandbox).transpose()?,
         stderr: match event.get::<Option<String>>("stderr")?.as_deref() {
             None | Some("merge") => Stderr::Merge,
             Some("pipe") => Stderr::Pipe,
@@ -241,6 +243,11 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<impl IntoLuaMulti +
         let (stdout, stderr) = (spawned.stdout.map(Source::from_file), spawned.stderr.map(Source::from_file));
         (spawned.child, spawned.stdin.map(Sink::new), stdout, stderr)
     })))
+}
+
+fn sandbox(options: &Table) -> mlua::Result<Sandbox> {
+    let writable = options.get::<Option<_>>("writable")?.unwrap_or_default();
+    Ok(Sandbox { writable, network: options.get("network")? })
 }
 
 /// The job gives the body, the status and the headers, or `nil`, a message and whether trying again is useless.

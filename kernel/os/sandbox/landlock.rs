@@ -1,0 +1,106 @@
+//! Landlock: no writing but to the given paths, and no reaching processes outside.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::ptr;
+
+use libc::{SYS_landlock_add_rule, SYS_landlock_create_ruleset, SYS_landlock_restrict_self, c_long};
+
+use super::linux::checked;
+
+const WRITE_FILE: u64 = 1 << 1;
+/// Removing anything, and making folders, files, sockets, pipes and links.
+const CHANGE_FOLDER: u64 = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 8 | 1 << 9 | 1 << 10 | 1 << 12;
+const MAKE_DEVICE: u64 = 1 << 6 | 1 << 11;
+const MOVE: u64 = 1 << 13;
+const TRUNCATE: u64 = 1 << 14;
+const CONTROL_DEVICE: u64 = 1 << 15;
+/// Granted nowhere, since the sockets of tmux and ssh-agent are in `/tmp`. It does not bar those made inside.
+const REACH_UNIX_SOCKET: u64 = 1 << 16;
+const SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS: u64 = 0b11;
+
+const ASK_VERSION: usize = 1;
+const RULE_PATH_BENEATH: usize = 1;
+
+/// The versions of Landlock that brought each of these.
+const SINCE_TRUNCATE: c_long = 3;
+const SINCE_CONTROL_DEVICE: c_long = 5;
+const SINCE_SCOPES: c_long = 6;
+const SINCE_UNIX_SOCKETS: c_long = 9;
+
+#[repr(C, packed)]
+struct PathBeneath {
+    allowed: u64,
+    parent: RawFd,
+}
+
+pub struct Ruleset {
+    descriptor: OwnedFd,
+    version: c_long,
+    handled: u64,
+}
+
+impl Ruleset {
+    pub fn new(writable: &[PathBuf]) -> io::Result<Self> {
+        // SAFETY: asked for its version, the call reads no memory.
+        let version =
+            unsafe { libc::syscall(SYS_landlock_create_ruleset, ptr::null::<u8>(), 0_usize, ASK_VERSION) };
+        // Before that, any file could be emptied.
+        if version < SINCE_TRUNCATE {
+            let need = "the sandbox needs Linux 6.2 or later, with Landlock switched on";
+            return Err(io::Error::new(ErrorKind::Unsupported, need));
+        }
+        let since = |needed, bits| if version >= needed { bits } else { 0 };
+        let handled = (WRITE_FILE | CHANGE_FOLDER | MAKE_DEVICE | MOVE | TRUNCATE)
+            | since(SINCE_CONTROL_DEVICE, CONTROL_DEVICE)
+            | since(SINCE_UNIX_SOCKETS, REACH_UNIX_SOCKET);
+        // Files, ports and scopes. An older kernel accepts fields that it doesn't know if they are zero.
+        let attributes = [handled, 0, since(SINCE_SCOPES, SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS)];
+        // SAFETY: `attributes` has the size that is given, and nothing else owns the new descriptor.
+        let descriptor = unsafe {
+            let made = libc::syscall(
+                SYS_landlock_create_ruleset,
+                &raw const attributes,
+                size_of_val(&attributes),
+                0_usize,
+            );
+            OwnedFd::from_raw_fd(checked(made)? as RawFd)
+        };
+        let ruleset = Self { descriptor, version, handled };
+        for path in writable.iter().filter(|path| path.exists()) {
+            ruleset.allow(path).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        }
+        Ok(ruleset)
+    }
+
+    pub fn guards_unix_sockets(&self) -> bool {
+        self.version >= SINCE_UNIX_SOCKETS
+    }
+
+    fn allow(&self, path: &Path) -> io::Result<()> {
+        let place = File::options().read(true).custom_flags(libc::O_PATH).open(path)?;
+        let inside = if place.metadata()?.is_dir() { CHANGE_FOLDER | MOVE } else { 0 };
+        let allowed = (WRITE_FILE | TRUNCATE | CONTROL_DEVICE | inside) & self.handled;
+        let rule = PathBeneath { allowed, parent: place.as_raw_fd() };
+        // SAFETY: `rule` has the layout that this kind of rule calls for.
+        checked(unsafe {
+            libc::syscall(
+                SYS_landlock_add_rule,
+                self.descriptor.as_raw_fd(),
+                RULE_PATH_BENEATH,
+                &raw const rule,
+                0_usize,
+            )
+        })
+        .map(drop)
+    }
+
+    pub fn enforce(&self) -> io::Result<()> {
+        // SAFETY: the call takes no pointer.
+        checked(unsafe { libc::syscall(SYS_landlock_restrict_self, self.descriptor.as_raw_fd(), 0_usize) })
+            .map(drop)
+    }
+}
