@@ -1,0 +1,170 @@
+-- Commands that run other commands.
+
+local parse = require("shell.parse")
+
+local MAX_DEPTH = 4
+---How many of a wrapper's words may be the start of the command that it runs.
+local MAX_WRAPPER_WORDS = 32
+
+local WRAPPERS = " builtin busybox caffeinate chroot chrt command doas env exec flock ionice nice nohup parallel "
+  .. "setsid stdbuf strace su sudo taskset time timeout unshare watch xargs "
+local SHELLS = " ash bash dash fish ksh sh zsh "
+---These take shell source as an argument.
+local EVALUATORS = " alias env eval flock parallel su trap watch "
+local GIT_VALUED = " -C -c --git-dir --work-tree --namespace --config-env "
+
+local wrappers = {}
+
+---@param list string words between spaces
+---@param word string
+---@return boolean
+local function has(list, word)
+  return not word:find(" ") and list:find(" " .. word .. " ", 1, true) ~= nil
+end
+
+---@param list shell.Word[]
+---@param first integer
+---@return shell.Word[]
+local function from(list, first)
+  return table.move(list, first, #list, 1, {})
+end
+
+---@param word shell.Word
+---@return string
+function wrappers.program(word)
+  return word.text:match("^.*/(.*)") or word.text
+end
+
+---@param name string
+---@return boolean
+function wrappers.runs_others(name)
+  return has(WRAPPERS, name) or has(SHELLS, name) or has(EVALUATORS, name)
+end
+
+---@param list shell.Word[]
+---@param field? "raw"
+---@return string
+function wrappers.join(list, field)
+  local texts = {}
+  for index, word in ipairs(list) do
+    texts[index] = word[field or "text"]
+  end
+  return table.concat(texts, " ")
+end
+
+---Removes the wrappers that change nothing about what a command may do. This is for allowing.
+---@param list shell.Word[]
+---@return shell.Word[]
+function wrappers.strip(list)
+  local head = wrappers.join(table.move(list, 1, 4, 1, {}), "raw")
+  local prefix = head:match("^timeout [%d.]+[smh]? ")
+    or head:match("^nice %-n %d+ ")
+    or head:match("^nice ")
+    or head:match("^nohup ")
+  return prefix and wrappers.strip(from(list, select(2, prefix:gsub(" ", "")) + 1)) or list
+end
+
+---What can be made of a line that can't be parsed: each stretch between operators, as a command.
+---@param text string
+---@return shell.Script
+local function rough(text)
+  local script = {}
+  for stretch in text:gsub("['\"\\]", ""):gmatch("[^;&|(){}`\n]+") do
+    local list = {}
+    for word in stretch:gmatch("[^%s<>]+") do
+      local is_leading = not list[1] and (word:find("=") or has(" if then else do ! ", word))
+      list[#list + 1] = not is_leading and { text = word, raw = word, home = word:find("^~/") ~= nil } or nil
+    end
+    script[#script + 1] = { words = list, assignments = {}, reads = {}, writes = {} }
+  end
+  return script
+end
+
+---The shell source among a command's arguments.
+---@param name string
+---@param list shell.Word[]
+---@return string[] sources
+---@return boolean is_opaque whether it also runs source that is not there to see
+local function sources_of(name, list)
+  local sources, is_dynamic, takes_source, has_operand = {}, false, not has(SHELLS, name), false
+  for index = 2, #list do
+    local word = list[index]
+    if word.text:find("^[-+]") and not word.text:find("%s") then
+      takes_source = takes_source or word.text:find("^%-%a*c") ~= nil
+    elseif takes_source and (name ~= "env" or word.text:find("%s") and not word.text:find("^[%w_]+=")) then
+      sources[#sources + 1] = name == "alias" and word.text:match("=(.*)")
+        or word.text:match("^%-S(.*)")
+        or word.text
+      is_dynamic = is_dynamic or word.dynamic == true
+    elseif name ~= "env" then
+      has_operand = has_operand
+        or word.text:find("[./]") ~= nil and not (word.dynamic or word.text:find("^/dev/"))
+    end
+  end
+  local reads_input = not (takes_source or has_operand or list[2] and list[2].text == "--version")
+  return name == "eval" and { table.concat(sources, " ") } or sources, is_dynamic or reads_input
+end
+
+---Where in `list` a further command may start. Each wrapper has its own options, so any word may.
+---@param name string
+---@param list shell.Word[]
+---@return shell.Word[][]
+local function inner_commands(name, list)
+  local inner = {}
+  local only_looks_up = name == "command" and list[2] and list[2].text:find("^%-[vV]$")
+  for index = 2, #list do
+    local may_start = has(WRAPPERS, name)
+        and not only_looks_up
+        and index <= MAX_WRAPPER_WORDS
+        and not list[index].text:find("^[%w_]+=")
+      or name == "find" and has(" -exec -execdir -ok -okdir ", list[index - 1].text)
+    inner[#inner + 1] = may_start and from(list, index) or nil
+  end
+  return inner
+end
+
+---`git -C x push` as `git push`.
+---@param list shell.Word[]
+---@return shell.Word[]
+local function without_git_options(list)
+  local at = 2
+  while list[at] and list[at].text:find("^%-") do
+    at = at + (has(GIT_VALUED, list[at].text) and 2 or 1)
+  end
+  return table.move(list, at, #list, 2, { list[1] })
+end
+
+---Every command that a line may come to run, erring towards too many. This is for denying.
+---@param text string
+---@return shell.Script script
+---@return string? obstacle why there may be more
+function wrappers.uncover(text)
+  local found, obstacle = {}, nil
+  local function add_source(source, depth)
+    local script, problem = parse(source)
+    obstacle = obstacle or problem or depth > MAX_DEPTH and "shells within shells" or nil
+    for _, command in ipairs(depth <= MAX_DEPTH and (script or rough(source)) or {}) do
+      found[#found + 1] = command
+      local outer = command.words
+      local lists = outer[1] and inner_commands(wrappers.program(outer[1]), outer) or {}
+      table.insert(lists, 1, outer[1] and outer)
+      for _, list in ipairs(lists) do
+        local name = wrappers.program(list[1])
+        local bare = name == "git" and without_git_options(list) or list
+        found[#found + 1] = bare ~= outer and { words = bare, assignments = {}, reads = {}, writes = {} }
+          or nil
+        if has(SHELLS, name) or has(EVALUATORS, name) then
+          local sources, is_opaque = sources_of(name, list)
+          obstacle = obstacle or is_opaque and "a shell whose commands are not in sight" or nil
+          for _, inner in ipairs(sources) do
+            add_source(inner, depth + 1)
+          end
+        end
+      end
+    end
+  end
+  add_source(text, 0)
+  return found, obstacle
+end
+
+return wrappers
