@@ -24,8 +24,24 @@ end
 function mode.of(agent)
   local options = agent and agent.options or {}
   local inherited = options.parent and mode.of(options.parent)
-  local own = mode.named(options.mode or inherited or moonlet.settings.mode or "default") or NAMES[1]
+  local shared = moonlet.settings.mode or (moonlet.settings.permissions or {}).defaultMode or "default"
+  local own = mode.named(options.mode or inherited or shared) or NAMES[1]
   return inherited and RANKS[inherited] < RANKS[own] and inherited or own
+end
+
+---Whether its commands are meant to run in the sandbox. A subagent's are if its parent's are.
+---@param agent moonlet.Agent
+---@return boolean
+function mode.is_sandboxed(agent)
+  local parent = agent.options.parent
+  return moonlet.settings.sandbox or mode.of(agent) == "auto" or parent ~= nil and mode.is_sandboxed(parent)
+end
+
+---The agent that the user talks to: this one, or the one that it works for.
+---@param agent moonlet.Agent
+---@return moonlet.Agent
+function mode.root(agent)
+  return agent.options.parent and mode.root(agent.options.parent) or agent
 end
 
 ---Agents that were made with no mode of their own share the process's, so that it outlasts a new session.

@@ -1,0 +1,162 @@
+-- The verdict on a call, in two halves, between which hooks and scripts have their say.
+
+local limits = require("safety.limits")
+local mode = require("mode")
+local needs_of = require("safety.needs")
+local places = require("safety.places")
+local rule = require("safety.rule")
+local rulebook = require("safety.rulebook")
+
+local MAX_HINT_BYTES = 300
+
+local judge = {}
+
+---@param needs safety.Needs
+---@param call moonlet.Call
+---@return string
+local function hint_for(needs, call)
+  local flags = {}
+  for index, text in ipairs(needs.missing) do
+    flags[index] = ("--allow '%s'"):format(text:gsub("'", [['\'']]))
+  end
+  local rules = table.concat(flags, " ")
+  local is_edit = call.access.writes[1] and needs.missing[1]:find("^Edit%(%./")
+  local looser = not needs.is_guarded
+      and not needs.accepts_edits
+      and (is_edit and "--accept-edits, " or call.access.commands[1] and "--auto, ")
+    or ""
+  return ("To allow it, pass %s%sor --yolo."):format(
+    #rules <= MAX_HINT_BYTES and rules .. ", " or "an --allow rule, ",
+    looser
+  )
+end
+
+---What the mode and the allow rules say.
+---@param call moonlet.Call
+---@return moonlet.Verdict
+function judge.by_mode(call)
+  local name = mode.of(call.agent)
+  if name == "yolo" then
+    return { decision = "allow", by = "mode", reason = "yolo mode" }
+  end
+  local is_sandboxed = name == "auto" and call.access.commands[1] and require("safety.sandbox").is_available()
+  local options =
+    { accepts_edits = name == "accept-edits" or name == "auto", accepts_commands = is_sandboxed }
+  local needs = needs_of(call, rulebook.current(), options)
+  if needs.reasons[1] then
+    return {
+      decision = "ask",
+      by = "mode",
+      reason = table.concat(needs.reasons, "; "),
+      rule = table.concat(needs.missing, ", "),
+      rules = needs.missing,
+      hint = hint_for(needs, call),
+      is_guarded = needs.is_guarded,
+    }
+  end
+  local used = {}
+  for text in pairs(needs.used) do
+    used[#used + 1] = text
+  end
+  table.sort(used)
+  -- Git obeys the repository's settings, so it is held to what it was allowed for.
+  call.tames_git = needs.runs_git and not needs.runs_programs
+  call.only_reads = call.only_reads or call.tames_git and not needs.redirects
+  return {
+    decision = "allow",
+    by = used[1] and "rule" or "mode",
+    matched = used[1] and table.concat(used, ", "),
+    reason = used[1] and "the allow rule " .. table.concat(used, ", ")
+      or ("%s mode%s"):format(name, is_sandboxed and ", in the sandbox" or ""),
+  }
+end
+
+---@param call moonlet.Call
+---@param rules safety.Rules
+---@return boolean
+local function may_change(call, rules)
+  if call.access.commands[1] and (call.name == "bash" or call.access.readonly) then
+    local needs = needs_of(call, { allow = {}, ask = rules.ask, deny = rules.deny }, {})
+    return needs.runs_programs or needs.redirects or false
+  end
+  return not (call.access.readonly or call.name == "task")
+end
+
+---@param call moonlet.Call
+---@param rules safety.Rules
+---@param is_asked boolean an ask rule covers the call, so a yes is a yes to reading that
+---@return string[]?
+local function hidden_from(call, rules, is_asked)
+  local root = call.access.reads[1]
+  local hides_keys = call.name == "grep" and mode.of(call.agent) ~= "yolo" and not places.key_name(root)
+  local globs = hides_keys and places.key_globs((rule.escape(root):gsub("/$", ""))) or {}
+  for _, list in ipairs({ is_asked and {} or rules.ask, rules.deny }) do
+    local more = limits.hidden(list)
+    table.move(more, 1, #more, #globs + 1, globs)
+  end
+  return globs[1] and globs or nil
+end
+
+---@param call moonlet.Call
+---@return string? reason
+local function sandbox_question(call)
+  local sandbox = call.access.commands[1] and mode.is_sandboxed(call.agent) and require("safety.sandbox")
+  if sandbox and sandbox.is_available() then
+    call.leaves_sandbox = not call.only_reads and sandbox.asks_to_leave(call)
+    return call.leaves_sandbox and "it asks to run outside the sandbox" or nil
+  end
+  return sandbox and moonlet.settings.sandbox and not call.only_reads and "there is no sandbox to run it in"
+    or nil
+end
+
+---What no allow rule, hook or script can overrule: deny rules, plan mode, ask rules and the sandbox.
+---@param call moonlet.Call
+---@param proceed fun(call: moonlet.Call): moonlet.Verdict
+---@return moonlet.Verdict
+function judge.within_limits(call, proceed)
+  local rules, name = rulebook.current(), mode.of(call.agent)
+  local denied, doubt = limits.covering(rules.deny, call)
+  if denied then
+    return {
+      decision = "deny",
+      by = "rule",
+      matched = denied.text,
+      reason = ("the deny rule %s covers this call"):format(denied.text),
+    }
+  elseif name == "plan" and may_change(call, rules) then
+    local reason =
+      "in plan mode nothing may change, and only plainly read-only commands run. Present a plan instead."
+    return { decision = "deny", by = "mode", reason = reason }
+  end
+  local asked, second_doubt = limits.covering(rules.ask, call)
+  call.only_reads = name == "plan" or nil
+  local question = sandbox_question(call)
+  local hint = question and "Run moonlet in a terminal, or see sandbox_writable and --sandbox-network."
+  question = question or asked and ("the ask rule %s covers it"):format(asked.text) or doubt or second_doubt
+  call.needs_user = question ~= nil
+
+  local verdict = proceed(call)
+  if question and verdict.decision ~= "deny" then
+    verdict = {
+      decision = "ask",
+      by = hint and "mode" or "rule",
+      matched = asked and asked.text,
+      reason = question,
+      hint = hint
+        or "No flag overrules that, not even --yolo: run moonlet in a terminal, or change the rule.",
+    }
+  end
+  if verdict.decision == "ask" and name == "dont-ask" then
+    local reason = ("%s, and dont-ask mode refuses what needs approval"):format(
+      verdict.reason or "it would ask"
+    )
+    return { decision = "deny", by = "mode", matched = verdict.matched, reason = reason }
+  end
+  local hidden = hidden_from(call, rules, asked ~= nil)
+  verdict.hidden = hidden
+      and table.move(verdict.hidden or {}, 1, #(verdict.hidden or {}), #hidden + 1, hidden)
+    or verdict.hidden
+  return verdict
+end
+
+return judge

@@ -1,0 +1,60 @@
+-- A git repository's own settings and hooks, which git obeys without asking.
+
+local fs = moonlet.fs
+
+local MAX_BYTES = 256 * 1024
+---Signs of a setting that makes even `git status` or `git diff` run a program.
+local RUNNERS = {
+  "%[%s*filter",
+  "%[%s*include",
+  "%[%s*gpg",
+  "%[%s*hook",
+  "textconv",
+  "external",
+  "command%s*=",
+  "promisor",
+  "partialclone",
+}
+
+local repository = {}
+
+---@param path string
+---@return string
+local function read(path)
+  return (fs.stat(path) or {}).kind == "file" and fs.read(path, { limit = MAX_BYTES }) or ""
+end
+
+---@param base string
+---@param path? string
+---@return string
+local function follow(base, path)
+  return path and fs.resolve(path:find("^/") and path or base .. "/" .. path) or base
+end
+
+---@param folder string
+---@return string? own the git folder of the working tree around `folder`
+---@return string? shared the one that has the settings and hooks; another only for a linked worktree
+function repository.folders(folder)
+  ---@type string?
+  local here = folder
+  while here and not fs.stat(here .. "/.git") do
+    here = here:match("^(.*)/")
+  end
+  local own = here and follow(here, read(here .. "/.git"):match("^gitdir: ([^\r\n]+)") or ".git")
+  return own, own and follow(own, read(own .. "/commondir"):match("[^\r\n]+"))
+end
+
+---@param folder string
+---@return boolean
+function repository.names_programs(folder)
+  local own, shared = repository.folders(folder)
+  local settings = own and (read(shared .. "/config") .. read(own .. "/config.worktree")):lower() or ""
+  for _, sign in ipairs(RUNNERS) do
+    if settings:find(sign) then
+      return true
+    end
+  end
+  return #settings >= MAX_BYTES
+end
+
+return repository

@@ -1,0 +1,191 @@
+-- One rule, in Claude Code's syntax: reading it, and what it matches.
+
+local tool_names = require("tool_names")
+
+local fs, paths = moonlet.fs, moonlet.paths
+
+---What the text in parentheses is about, by tool.
+local KINDS = {
+  bash = "command",
+  read_file = "read",
+  grep = "read",
+  list_dir = "read",
+  edit_file = "write",
+  write_file = "write",
+  web_fetch = "host",
+}
+---Without parentheses these stand for more than one tool.
+local FAMILIES = { Bash = "*", bash = "*", Read = "//**", Edit = "//**" }
+local KNOWN = { "Agent", "Bash", "Edit", "Read", "WebFetch", "Write" }
+
+---@alias safety.Effect "allow"|"ask"|"deny"
+
+---@class safety.Rule
+---@field text string
+---@field effect safety.Effect
+---@field kind? "command"|"read"|"write"|"host"
+---@field pattern string
+---@field tool? string a glob, if it is about whole calls
+---@field argument? string the one that `pattern` is for
+---@field source? string
+
+local rule = {}
+
+---@param made safety.Rule
+---@param name string
+---@param inside string
+---@return string? problem
+local function read_inside(made, name, inside)
+  made.kind = KINDS[made.tool]
+  if made.kind == "host" then
+    local host = (inside:lower():match("^domain:%s*(.-)%.?$") or ""):gsub("^%[(.*)%]$", "%1")
+    made.pattern = host:match("^[%w*._-]+$") or host:match("^%x*:%x*:[%x:.]*$")
+    return not made.pattern and "write WebFetch(domain:HOST), with no scheme, port or path" or nil
+  elseif made.kind then
+    made.pattern = inside
+    return made.kind ~= "command" and inside:find("^!") and "a path can't be negated" or nil
+  end
+  made.argument, made.pattern = inside:match("^([%w_]+):%s*(.+)$")
+  if made.tool == "task" and not made.argument then
+    made.argument, made.pattern = "agent_type", inside
+  elseif not made.argument or made.effect == "allow" then
+    return ("%s takes nothing in parentheses%s"):format(
+      name,
+      moonlet.text.suggest(name, KNOWN):match(".+") or ", except ARGUMENT:VALUE in a deny or ask rule"
+    )
+  end
+end
+
+---@param text string
+---@param effect safety.Effect
+---@return safety.Rule?, string?
+function rule.parse(text, effect)
+  text = text:match("^%s*(.*%S)") or ""
+  local name, inside = text:match("^([%w_*-]+)%s*%(%s*(.*%S)%s*%)$")
+  name = name or text:match("^[%w_*-]+$")
+  local made, problem =
+    { text = text, effect = effect, tool = name and tool_names.native(name), pattern = "*" }, nil
+  if not name then
+    problem = "write a tool's name, alone or with a pattern, as in Bash(cargo *) or Read(src/**)"
+  elseif effect == "allow" and name:find("*", 1, true) and not name:find("^mcp__[^*]+__") then
+    problem = "an allow rule must name its tool, or its MCP server as in mcp__SERVER__*"
+  elseif inside then
+    problem = read_inside(made, name, inside)
+    made.tool = not made.kind and made.tool or nil
+  elseif FAMILIES[name] then
+    made.kind, made.pattern = KINDS[made.tool], FAMILIES[name]
+  end
+  return not problem and made or nil, problem and ('"%s" is not a rule: %s'):format(text, problem)
+end
+
+---Whether all of `text` fits `pattern`, in which a star is any text and \* is a star.
+---@param pattern string
+---@param text string
+---@return boolean
+local function fits(pattern, text)
+  local pieces = {}
+  for piece in (pattern:gsub("\\%*", "\0") .. "*"):gmatch("([^*]*)%*") do
+    pieces[#pieces + 1] = piece:gsub("\0", "*")
+  end
+  local at, last = #pieces[1] + 1, pieces[#pieces]
+  for index = 2, #pieces - 1 do
+    at = (select(2, text:find(pieces[index], at, true)) or #text + 1) + 1
+  end
+  return #pieces == 1 and text == last
+    or #pieces > 1
+      and text:sub(1, #pieces[1]) == pieces[1]
+      and at + #last <= #text + 1
+      and text:sub(#text - #last + 1) == last
+end
+
+---@param self safety.Rule
+---@param call moonlet.Call
+---@return boolean
+function rule.matches_call(self, call)
+  local is_named = self.tool ~= nil
+    and (fits(self.tool, call.name) or self.tool:find("^mcp__") and fits(self.tool .. "__*", call.name))
+  local value = self.argument and call.args[self.argument]
+  value = value == nil and self.argument == "agent_type" and "general" or value
+  return is_named
+      and (not self.argument or value ~= nil and fits(self.pattern:lower(), tostring(value):lower()))
+    or false
+end
+
+---@param self safety.Rule
+---@param line string
+---@return boolean
+function rule.matches_command(self, line)
+  local stem, gap = self.pattern:match("^(.*)([ :])%*$")
+  return fits(self.pattern, line)
+    or stem ~= nil and (fits(stem, line) or gap == ":" and fits(stem .. " *", line))
+end
+
+---Whether a command of which only the start is known could turn out to match.
+---@param self safety.Rule
+---@param start string
+---@return boolean
+function rule.may_match_command(self, start)
+  local stem = self.pattern:gsub(":%*$", " *"):match("^[^*]*")
+  return stem:sub(1, #start) == start or #stem < #self.pattern and start:sub(1, #stem) == stem
+end
+
+---@param self safety.Rule
+---@param host string
+---@return boolean
+function rule.matches_host(self, host)
+  return fits(self.pattern, host) or self.effect ~= "allow" and fits("*." .. self.pattern, host)
+end
+
+---@param path string
+---@return string glob
+function rule.escape(path)
+  return (path:gsub("[\\*?[{]", "\\%0"))
+end
+
+---The absolute globs for a path rule. In doubt a deny or ask rule covers more, and an allow rule less.
+---@param self safety.Rule
+---@return string[]
+function rule.globs(self)
+  local pattern, is_wide = self.pattern:gsub("(.)/$", "%1"), self.effect ~= "allow"
+  local start, rest = pattern:match("^(~?/*)(.*)$")
+  local bases = { paths.workspace, is_wide and paths.project or nil }
+  if start == "/" then
+    bases = { paths.project, is_wide and "/" or nil }
+  elseif start == "~/" or pattern == "~" or start:find("^//") then
+    bases = { start:find("~") and paths.home or "/" }
+  else
+    rest = pattern
+  end
+  -- An allow rule for a folder's content is one for listing it, too.
+  local stem = not is_wide and rest:match("^(.+)/%*%*$") or rest
+  local fixed, wild = ("/" .. stem):match("^(.-)(/[^/]*[\\*?[{].*)$")
+  local globs = {}
+  local function add(base, tail)
+    local glob = rule.escape(base):gsub("/$", "") .. tail
+    table.move({ glob, glob .. "/**" }, 1, 2, #globs + 1, globs)
+  end
+  for _, base in ipairs(bases) do
+    if not pattern:find("/") and pattern ~= "." and pattern ~= "~" then
+      add(base, "/**/" .. stem)
+    end
+    -- The project's own links must not stretch an allow rule, so they are not followed for one.
+    local follows_links = is_wide or start:find("^//") or start:find("~") or (stem .. "/"):find("^%.%./")
+    local written = (base .. (fixed or ("/" .. stem)) .. "/"):gsub("/%./", "/"):gsub("/+", "/")
+    add(follows_links and fs.resolve(written) or written, wild or "")
+  end
+  return globs
+end
+
+---@param self safety.Rule
+---@param path string a real path
+---@return boolean
+function rule.matches_path(self, path)
+  for _, glob in ipairs(rule.globs(self)) do
+    if moonlet.text.glob(glob, path) then
+      return true
+    end
+  end
+  return false
+end
+
+return rule

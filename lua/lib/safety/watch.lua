@@ -1,0 +1,59 @@
+-- Telling the user when a command in the sandbox has changed something that would later run outside it.
+
+local places = require("safety.places")
+local repository = require("safety.repository")
+
+local fs, paths = moonlet.fs, moonlet.paths
+
+local MAX_FILES = 500
+local MAX_BYTES = 256 * 1024
+
+local watch = {}
+
+---@param root string
+---@return string
+local function fingerprint(root)
+  local marks, waiting = {}, { root }
+  for index, path in ipairs(waiting) do
+    local stat = fs.stat(path) or {}
+    local content = stat.kind == "file" and fs.read(path, { limit = MAX_BYTES }) or ""
+    marks[index] = table.concat(
+      { path, stat.mode or "", moonlet.hash(content), #content == MAX_BYTES and stat.modified or "" },
+      "\0"
+    )
+    for _, name in ipairs(stat.kind == "folder" and fs.list(path) or {}) do
+      waiting[#waiting + 1] = #waiting < MAX_FILES and path .. "/" .. name or nil
+    end
+  end
+  return moonlet.hash(table.concat(marks))
+end
+
+---@return string[]
+local function watched()
+  local git = select(2, repository.folders(paths.workspace)) or paths.workspace .. "/.git"
+  local list =
+    { git .. "/config", git .. "/hooks", paths.project .. "/.moonlet", paths.project .. "/.mcp.json" }
+  list[#list + 1] = paths.project ~= paths.workspace and paths.workspace .. "/.moonlet" or nil
+  list[#list + 1] = places.is_within(paths.config, paths.workspace) and paths.config or nil
+  return list
+end
+
+---Compares with the last look, so a change by a background job is told too, though later.
+---@param is_quiet? boolean the change was approved
+function watch.look(is_quiet)
+  local before, now, changed = moonlet.store.watched, { workspace = paths.workspace }, {}
+  for _, path in ipairs(watched()) do
+    now[path] = fingerprint(path)
+    changed[#changed + 1] = before and before[path] ~= now[path] and places.shown(path) or nil
+  end
+  moonlet.store.watched = now
+  if changed[1] and not is_quiet and before.workspace == now.workspace then
+    warn(
+      ("%s changed while commands ran in the sandbox. What is there can later run outside it, so check it."):format(
+        table.concat(changed, ", ")
+      )
+    )
+  end
+end
+
+return watch

@@ -1,0 +1,148 @@
+//! The sandbox, against files, sockets and processes that each test sets up.
+
+use std::net::{TcpListener, UdpSocket};
+use std::os::unix::net::UnixListener;
+
+use crate::{answering, attempt, support::*};
+
+/// A project, unless this system has no sandbox.
+fn sandboxed() -> Option<Project> {
+    let project = Project::new();
+    let stderr = project.moonlet(&["--auto", "/permissions", "check", "touch m"]).run().exits(0).stderr;
+    // A kernel that has Landlock must not skip these tests because of a fault of ours.
+    if stderr.contains("the sandbox needs") {
+        eprintln!("skipped: {stderr}");
+        return None;
+    }
+    assert_eq!(stderr, "");
+    Some(project)
+}
+
+#[test]
+fn writes_stay_in_the_workspace_and_temporary_folders() {
+    let Some(project) = sandboxed() else { return };
+    project.write("../home/kept", "old").write("../added/x", "");
+    let outward = [
+        "echo x > ~/new",
+        "sh -c 'echo x >> ~/kept'",
+        "rm ~/kept",
+        "mv ~/kept .",
+        "ln ~/kept hard && echo x > hard",
+        "ln -s ~/kept soft && echo x > soft",
+        "mkdir ~/folder",
+    ];
+    let inward = "mkdir -p a/b && echo x > a/b/c && mv a/b/c $(mktemp) && echo y > ../added/x 2>/dev/null && echo fine > /dev/stdout";
+    for flags in [&["--auto"][..], &["--yolo", "--sandbox"]] {
+        let flags = [flags, &["--sandbox-writable", "../added"]].concat();
+        let (code, results) =
+            attempt(&project, &flags, [inward].iter().chain(&outward).map(|line| bash(line)));
+        assert_eq!((code, results[0].as_str()), (0, "fine\n"));
+        results[1..].iter().for_each(|result| assert_has(result, "[Exit code"));
+        assert_eq!(project.read("../home/kept"), "old");
+        assert!(!project.exists("../home/new") && !project.exists("../home/folder"));
+    }
+}
+
+#[test]
+fn there_is_no_network_unless_it_is_allowed() {
+    let Some(project) = sandboxed() else { return };
+    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let ports = [("tcp", tcp.local_addr().unwrap().port()), ("udp", udp.local_addr().unwrap().port())];
+    let calls =
+        || ports.map(|(kind, port)| bash(&format!("echo x > /dev/{kind}/127.0.0.1/{port} && echo sent")));
+    attempt(&project, &["--auto"], calls()).1.iter().for_each(|result| assert_has(result, "[Exit code"));
+    assert_eq!(attempt(&project, &["--auto", "--sandbox-network"], calls()).1, ["sent\n"; 2]);
+}
+
+#[test]
+fn a_unix_socket_outside_is_out_of_reach() {
+    let Some(project) = sandboxed().filter(|_| installed("python3")) else { return };
+    let _listener = UnixListener::bind(project.path("../tmp/s")).unwrap();
+    let connect = || {
+        [bash(r#"python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("../tmp/s"); print(1)'"#)]
+    };
+    assert_has(&attempt(&project, &["--auto", "--sandbox-network"], connect()).1[0], "PermissionError");
+    assert_eq!(attempt(&project, &["--yolo"], connect()).1, ["1\n"]);
+}
+
+#[test]
+fn ordinary_builds_work() {
+    let Some(project) = sandboxed() else { return };
+    project
+        .write("Cargo.toml", "[package]\nname = \"a\"\nedition = \"2021\"\n[workspace]")
+        .write("src/lib.rs", "#[test] fn works() {}")
+        .write("Makefile", "all: a b\na b:\n\ttouch $@")
+        .write(
+            "pool.py",
+            "import asyncio, subprocess, tempfile\ntempfile.TemporaryFile()\nasyncio.run(asyncio.sleep(0))",
+        );
+    let cargo = std::path::Path::new(env!("CARGO"));
+    let cargo = format!("PATH={}:$PATH cargo test -q --offline --lib", cargo.parent().unwrap().display());
+    let git = "git init -q && git add Makefile && git -c user.name=a -c user.email=a@a.test commit -qm a && git gc -q";
+    let builds =
+        [("bash", cargo.as_str()), ("git", git), ("make", "make -j2"), ("python3", "python3 pool.py")];
+    let builds = builds
+        .iter()
+        .filter(|(program, _)| installed(program))
+        .map(|(_, line)| bash(&format!("{line} && echo built")));
+    for result in attempt(&project, &["--auto"], builds).1 {
+        assert!(result.ends_with("built\n"), "{result}");
+    }
+}
+
+#[test]
+fn a_command_can_ask_to_run_outside() {
+    let Some(project) = sandboxed() else { return };
+    let line = "# outside-sandbox: to write at home\ntouch ~/m";
+    let server = Server::new([bash(line), say("Done.")]);
+    project.run(&server, &["--auto", "--allow", "Bash", "Go."]).exits(4);
+    assert_has(server.request(0).texts("user").concat(), "# outside-sandbox");
+    assert!(!project.exists("../home/m"));
+    answering(&project, "yes");
+    attempt(&project, &["--auto"], [bash(line), bash("touch ~/n")]);
+    assert_eq!((project.exists("../home/m"), project.exists("../home/n")), (true, false));
+}
+
+#[test]
+fn the_user_is_told_of_what_a_command_plants() {
+    let Some(project) = sandboxed() else { return };
+    project.write("a", "").git_init();
+    for (line, told) in [
+        ("git config alias.x y", Some(".git/config")),
+        ("mkdir -p .git/hooks; echo x > .git/hooks/post-merge", Some(".git/hooks")),
+        ("mkdir -p .moonlet/lua; echo > .moonlet/lua/a.lua", Some(".moonlet")),
+        ("echo {} > .mcp.json", Some(".mcp.json")),
+        ("touch b; git add b", None),
+    ] {
+        let stderr =
+            project.run(&Server::new([bash(line), say("Done.")]), &["--auto", "-q", "Go."]).exits(0).stderr;
+        assert_eq!(stderr.matches("changed while").count(), usize::from(told.is_some()), "{stderr}");
+        told.inspect(|name| assert_has(&stderr, &format!("{name} changed")));
+    }
+}
+
+#[test]
+fn without_a_sandbox_it_says_so_and_asks() {
+    let project = Project::new();
+    project.user_script(
+        "old_kernel.lua",
+        r#"moonlet.on("process", function(event, proceed)
+          if event.sandbox then return nil, "no Landlock" end
+          return proceed(event)
+        end, { order = -200 })"#,
+    );
+    for flags in [&["--auto", "Go."][..], &["--yolo", "--sandbox", "Go."]] {
+        let output = project.run(&Server::new([bash("touch m"), say("Done.")]), flags).exits(4);
+        assert_has(output.stderr, "there is no sandbox here (no Landlock)");
+        assert!(!project.exists("m"));
+    }
+}
+
+#[test]
+fn a_timeout_ends_a_command_in_the_sandbox() {
+    let Some(project) = sandboxed() else { return };
+    let line = "sleep 100 & echo $! > pid; wait";
+    attempt(&project, &["--auto"], [call("bash", json!({"command": line, "timeout": 2}))]);
+    let pid = project.wait_for_pid("pid");
+    wait_until("the job has ended", || !is_alive(pid));
+}
