@@ -1,0 +1,41 @@
+-- One GET for a tool, bounded in size and time.
+
+local MAX_BYTES = 5 * 1024 * 1024
+local TIMEOUT = 60
+
+---@class web.Download
+---@field status integer
+---@field headers table<string, string>
+---@field body string
+---@field cut? string why the body is not whole
+
+---@param address string
+---@param headers table<string, string>
+---@param call moonlet.Call
+---@return web.Download?, string?
+return function(address, headers, call)
+  local deadline = moonlet.now() + TIMEOUT
+  headers["accept-encoding"] = "identity"
+  local response <close>, why =
+    moonlet.http({ url = address, headers = headers, timeout = TIMEOUT, call = call })
+  if not response then
+    return nil, why
+  end
+  local encoding = response.headers["content-encoding"] or "identity"
+  if encoding ~= "identity" and response.status // 100 == 2 then
+    return nil, ("the server sent %s, which moonlet can't unpack"):format(encoding)
+  end
+  local parts, size, cut = {}, 0, nil
+  while response.status // 100 ~= 3 and not cut do
+    local chunk, problem = response:read(nil, math.max(deadline - moonlet.now(), 0))
+    if not (chunk or problem) then
+      break
+    end
+    parts[#parts + 1], size = chunk, size + #(chunk or "")
+    cut = size > MAX_BYTES and "it is over the limit of 5 MiB"
+      or moonlet.now() >= deadline and ("it took over %d s"):format(TIMEOUT)
+      or problem
+  end
+  local body = table.concat(parts):sub(1, MAX_BYTES)
+  return { status = response.status, headers = response.headers, body = body, cut = cut }
+end

@@ -1,0 +1,65 @@
+-- Reading URLs strictly, so that the host which is judged is the host which is reached.
+
+---@class web.Url
+---@field text string the whole, without its fragment
+---@field origin string
+---@field host string
+---@field path string
+
+local url = {}
+
+---@param text string
+---@param unsafe? string a pattern for the bytes to escape; by default, all that can't be in a query's value
+---@return string
+function url.escape(text, unsafe)
+  return (text:gsub(unsafe or "[^%w._~-]", function(char)
+    return ("%%%02X"):format(char:byte())
+  end))
+end
+
+---@param path string
+---@return string
+local function without_dots(path)
+  local segments = {}
+  for segment in (path:find("/%.%.?$") and path .. "/" or path):gmatch("/([^/]*)") do
+    if segment == ".." then
+      table.remove(segments)
+    elseif segment ~= "." then
+      segments[#segments + 1] = segment
+    end
+  end
+  return "/" .. table.concat(segments, "/")
+end
+
+---@param text string
+---@return web.Url?, string?
+function url.parse(text)
+  local scheme, authority, path, query = text:match("^%s*(%a+)://([^/?#]*)([^?#]*)([^#]*)")
+  scheme = scheme and scheme:lower()
+  if scheme ~= "http" and scheme ~= "https" then
+    return nil, ("%s is not an http:// or https:// URL"):format(text)
+  end
+  local name = authority:lower():gsub(":%d+$", "")
+  local host = name:match("^[%w._-]+$") or name:match("^%[([%x:.]+)%]$")
+  if not host then
+    return nil, ("%s: the host must be a plain ASCII name or address, with no user or password"):format(text)
+  end
+  local origin, unsafe = scheme .. "://" .. authority:lower(), '[%c "<>\\^`{|}\x80-\xFF]'
+  path = url.escape(without_dots(path), unsafe)
+  return { text = origin .. path .. url.escape(query, unsafe), origin = origin, host = host, path = path }
+end
+
+---@param base web.Url
+---@param reference string a link or a redirect, which may be relative
+---@return web.Url?, string?
+function url.follow(base, reference)
+  local prefix = reference:find("^%a[%w+.-]*:") and ""
+    or reference:find("^//") and base.origin:match("^%a+:")
+    or reference:find("^/") and base.origin
+    or reference:find("^%?") and base.origin .. base.path
+    or reference:find("^[^#]") and base.origin .. base.path:match("^.*/")
+    or base.text
+  return url.parse(prefix .. reference)
+end
+
+return url
