@@ -179,15 +179,13 @@ impl Image {
         })
     }
 
+    pub fn to_json(&self) -> Value {
+        json!({ "media_type": self.media_type, "data": self.data.decode() })
+    }
+
     /// Null for no images.
     pub fn list_to_json(images: &[Self]) -> Value {
-        if images.is_empty() {
-            return Value::Null;
-        }
-        images
-            .iter()
-            .map(|image| json!({ "media_type": image.media_type, "data": image.data.decode() }))
-            .collect()
+        if images.is_empty() { Value::Null } else { images.iter().map(Self::to_json).collect() }
     }
 }
 

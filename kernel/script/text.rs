@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use mlua::{BString, IntoLua, Lua, LuaString, MultiValue, UserData, UserDataMethods};
 use regex::bytes::{Captures, Regex};
 
-use super::{Host, Runtime};
+use super::{Host, Json, Runtime};
 use crate::agent::clip;
 use crate::os::secrets::Masker;
 use crate::os::system;
@@ -42,6 +42,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })?;
     runtime.define("output_filter", output_filter)?;
     runtime.define("image_type", |_, _, bytes: LuaString| Ok(image::sniff(&bytes.as_bytes())))?;
+    runtime.define("image", |_, _, bytes: LuaString| {
+        Ok(image::load(&bytes.as_bytes()).map(|image| Json(image.to_json())))
+    })?;
     runtime.define("add_secret", |_, host, secret: LuaString| {
         host.secrets.add(&secret.to_string_lossy());
         Ok(())

@@ -121,6 +121,7 @@
 ---@field choices? string[]
 ---@field minimum? number
 ---@field check? fun(value: any): any, string?
+---@field merge? fun(weaker: any, stronger: any): any by default lists add up and objects merge
 ---@field short? string one letter
 ---@field shortcuts? table<string, any> flags and keys that each stand for one value
 ---@field optional? string the flag takes the next word only if it fits this Lua pattern, and else means ""
@@ -303,6 +304,7 @@
 ---@field base64 fun(bytes: string): string
 ---@field from_base64 fun(text: string): string?, string?
 ---@field image_type fun(bytes: string): string?
+---@field image fun(bytes: string): moonlet.Image?, string? fails for what a model would reject
 
 ---@class moonlet.term
 ---@field interactive boolean whether there is a user to ask

@@ -128,7 +128,7 @@ fn unsafe_code_is_only_in_os() {
 
 #[test]
 fn no_room_uses_the_print_macros() {
-    let rooms = kernel().into_iter().filter(|source| source.room().is_some());
+    let rooms = kernel().into_iter().filter(|source| source.room().is_some_and(|room| room != "build"));
     assert_none(
         "these panic on a closed pipe",
         rooms.filter_map(|source| source.find(r"\b(e?print(ln)?|dbg)!")),

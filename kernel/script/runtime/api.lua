@@ -133,6 +133,7 @@ local api = {
     suggest = errors.suggestion,
     base64 = native.base64,
     from_base64 = native.from_base64,
+    image = native.image,
     image_type = native.image_type,
   },
 }

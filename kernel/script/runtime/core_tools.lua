@@ -33,6 +33,10 @@ end
 ---@return fun(args: table, call: moonlet.Call): moonlet.Result?, string?
 local function file_tool(name)
   return function(args, call)
+    if (args.path or ""):find("^bundled:") then
+      return nil,
+        args.path .. ": bundled files can't be changed or searched, and are read only in the full profile"
+    end
     local job = job_for(setmetatable({ args = args }, { __index = call }))
     local result, stamp = tasks.await(native.run_tool(name, job))
     if result and stamp and stamp ~= job.stamp then

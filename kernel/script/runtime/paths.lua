@@ -95,7 +95,12 @@ end
 ---@param path string
 ---@return string
 function paths.resolve(path)
-  return path:find("^bundled:") and path or native.resolve(known.workspace or "/", path)
+  local workspace, first = known.workspace or "/", path:match("^bundled:[^/]*")
+  -- A real file of that name wins, or a repo could pass its links off as part of the bundle.
+  if first and not path:find("..", 1, true) and not native.stat_link(workspace .. "/" .. first) then
+    return path
+  end
+  return native.resolve(workspace, path)
 end
 
 return paths

@@ -14,6 +14,7 @@ local FIELDS = {
   choices = "table|nil",
   minimum = "number|nil",
   check = "function|nil",
+  merge = "function|nil",
   short = "string|nil",
   shortcuts = "table|nil",
   optional = "string|nil",
@@ -190,7 +191,8 @@ local function resolve(setting, allowed)
     if problem then
       sources.problems[#sources.problems + 1] = use.origin .. " " .. problem
     elseif value ~= nil then
-      resolved, setting.source = setting_values.merge(resolved, value), use.source
+      local merge = resolved ~= nil and setting.merge or setting_values.merge
+      resolved, setting.source = merge(resolved, value), use.source
     end
   end
   if resolved == nil then

@@ -40,6 +40,11 @@ function checks.bundled_files_read_like_others()
   assert(not fs.read("bundled:docs/../Cargo.toml") and not fs.write("bundled:docs/lua.md", ""))
 end
 
+function checks.a_repo_cannot_pass_its_files_off_as_bundled()
+  assert(fs.resolve("bundled:x/y") == "bundled:x/y" and fs.resolve("bundled:x/../y"):find("^/"))
+  assert(fs.link("./bundled:x", "/") and fs.resolve("bundled:x/y") == "/y")
+end
+
 function checks.regexes_answer_as_patterns_do()
   local pair = moonlet.regex([[(\w+)=(\d+)?]])
   assert(json.encode({ pair:find("a=1 é=", 4) }) == '[5,7,"é",false]')
