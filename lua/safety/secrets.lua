@@ -37,7 +37,7 @@ local SHAPES = {
   { [[\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}]], "k_live_", "k_test_" },
   { [[\b(?:npm_|hf_|gsk_|xai-)[A-Za-z0-9]{30,}]], "npm_", "hf_", "gsk_", "xai-" },
   { [[\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}]], ".eyJ" },
-  { PRIVATE_KEY, "-----BEGIN " },
+  { PRIVATE_KEY, "PRIVATE KEY-----", "PRIVATE KEY BLOCK-----" },
 }
 for _, shape in ipairs(SHAPES) do
   moonlet.mask({ pattern = "(?-u)" .. shape[1], prefixes = { table.unpack(shape, 2) } })
