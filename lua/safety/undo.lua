@@ -4,7 +4,7 @@ if not require("profile").includes("coding") then
   return
 end
 
----With plain words for arguments, these change nothing and need no snapshot.
+---With plain words for arguments, these change nothing. Telling that of other lines takes the shell parser.
 local HARMLESS = " cat echo grep head ls printf pwd sleep tail true wc "
 
 ---@class undo.Run
@@ -23,16 +23,22 @@ local function run_of(agent)
   return agent and (runs[agent] or run_of(agent.options.parent))
 end
 
----@param access moonlet.Access
----@return boolean
-local function is_harmless(access)
-  for _, command in ipairs(access.commands) do
-    local program = not command:find("[<>;&|`$(\n]") and command:match("^%S+")
-    if not (program and HARMLESS:find(" " .. program .. " ", 1, true)) then
-      return false
-    end
+---@param call moonlet.Call
+---@return any
+local function may_change(call)
+  -- A subagent's own calls come through here.
+  if call.access.readonly or call.name == "task" then
+    return false
+  elseif call.name ~= "bash" or call.access.writes[1] then
+    return true
   end
-  return access.commands[1] ~= nil and not access.writes[1]
+  local command = call.args.command
+  local program = not command:find("[<>;&|`$(\n]") and command:match("^%S+")
+  if program and HARMLESS:find(" " .. program .. " ", 1, true) then
+    return false
+  end
+  local needs = require("safety.needs")(call, { allow = {}, ask = {}, deny = {} }, {})
+  return needs.runs_programs or needs.redirects
 end
 
 moonlet.on("run", function(event, proceed)
@@ -55,7 +61,7 @@ moonlet.on("run", function(event, proceed)
 end, { order = 80 })
 
 moonlet.on("execute", function(call, proceed)
-  local run = not (call.access.readonly or is_harmless(call.access)) and run_of(call.agent)
+  local run = may_change(call) and run_of(call.agent)
   if run then
     run.checkpoint = run.checkpoint or require("undo.checkpoint").new(run.agent, run.prompt)
     local is_covered, why = run.checkpoint:cover(call.access)

@@ -41,6 +41,22 @@ fn a_script_that_appears_later_is_not_trusted() {
 }
 
 #[test]
+fn only_a_projects_hook_is_held_to_the_sandbox() {
+    let project = Project::inside(std::path::Path::new(env!("CARGO_TARGET_TMPDIR")));
+    project
+        .user_config(hook("Stop", "touch ~/by-user"))
+        .project_config(hook("Stop", "touch ran ~/by-project"));
+    project.git_init();
+    let server = Server::new([bash("touch by-call"), say("Done.")]);
+    let output = project.run(&server, &["--auto", "--trust", "Go."]);
+    if output.code == 4 {
+        return eprintln!("skipped: this system has no sandbox");
+    }
+    assert!(project.exists("ran") && project.home.join("by-user").exists());
+    assert!(!project.home.join("by-project").exists());
+}
+
+#[test]
 fn a_log_that_the_hook_writes_is_no_script() {
     let project = Project::new();
     project.project_config(hook("PreToolUse", "echo ran | tee -a one >> two.sh"));

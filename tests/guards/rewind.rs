@@ -47,6 +47,24 @@ fn with_nobody_to_ask_it_lists_and_wrong_usage_is_exit_2() {
 }
 
 #[test]
+fn one_process_undoes_retries_and_rewinds_with_or_without_a_session_file() {
+    for flag in ["--quiet", "--no-session"] {
+        let project = Project::new();
+        project.git_init().user_script(
+            "steps.lua",
+            r#"moonlet.command({ name = "steps", run = function(_, agent)
+              for _, line in ipairs({ "One.", "Two.", "/undo", "/retry", "/rewind 1", "Three." }) do
+                assert(agent:input(line).status == "done", line)
+              end
+            end })"#,
+        );
+        let turns = ["one", "two", "again"].map(|name| [bash(&format!("touch {name}")), say("Done.")]);
+        work(&project, &[flag, "/steps"], turns.into_iter().flatten());
+        assert_eq!(["one", "two", "again"].map(|name| project.exists(name)), [true, false, false]);
+    }
+}
+
+#[test]
 fn retry_asks_again_without_the_old_answer() {
     let project = Project::new();
     project.run(&Server::new([say("Poor.")]), &["Question."]).exits(0);

@@ -115,6 +115,24 @@ fn the_users_later_changes_stay() {
 }
 
 #[test]
+fn a_command_that_only_looks_harmless_is_covered() {
+    for line in [
+        "echo x >a",
+        "echo $(rm a)",
+        "cat b | tee a",
+        "ls\nrm a",
+        "sort -o a b",
+        "find a -delete",
+        "((1)); rm a",
+    ] {
+        let project = Project::new();
+        work(project.write("a", "old").write("b", "new").git_init(), &["Go."], [bash(line)]);
+        assert_has(command(&project, &["/undo"]), "to: a");
+        assert_eq!(project.read("a"), "old", "{line}");
+    }
+}
+
+#[test]
 fn redo_follows_undo_and_a_new_run_ends_it() {
     let project = Project::new();
     work(&project, &["Go."], [write("abandoned", "x")]);
@@ -180,7 +198,7 @@ fn a_large_file_is_never_copied_or_deleted() {
 fn a_run_that_changes_nothing_leaves_nothing() {
     let project = Project::new();
     project.write("a", "old").git_init();
-    work(&project, &["Look."], [read("a"), bash("echo hello")]);
+    work(&project, &["Look."], [read("a"), bash("echo hello"), bash("git status | head -n 1 2>&1")]);
     assert!(stored(&project).is_empty());
     work(&project, &["Change."], [bash("echo new > a")]);
     work(&project, &["Pretend."], [bash("touch a")]);

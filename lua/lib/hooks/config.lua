@@ -47,25 +47,29 @@ local GROUPS = {
 
 local config = {}
 
----Plain names are exact, and anything else is a regular expression. A tool goes by either of its names.
+---Plain names are exact but for case, and anything else is a regular expression. A tool goes by either of its names.
 ---@param matcher? string
 ---@return (fun(subject: string): boolean)?, string?
 local function compile(matcher)
-  local regex, why, names = nil, nil, {}
-  if (matcher or "") == "" or matcher == "*" then
-    regex = moonlet.regex("")
-  elseif matcher and matcher:find("^[%w_%s|,-]+$") then
+  matcher = (matcher or ""):match("^%s*(.-)%s*$")
+  if matcher:find("^%a+%(.*[ :/].*%)$") then
+    return nil, "it is a permission rule; name the tool alone"
+  elseif matcher:find("^[%w_%s|,-]*$") or matcher == "*" then
+    local names = {}
     for name in matcher:gmatch("[%w_-]+") do
-      names[tool_names.native(name)] = true
+      names[tool_names.native(name):lower()] = true
     end
-  else
-    regex, why = moonlet.regex(matcher --[[@as string]])
+    return function(subject)
+      return next(names) == nil or names[subject:lower()] or names[tool_names.claude(subject):lower()]
+    end
   end
-  return not why and function(subject)
-    return names[subject]
-      or regex ~= nil and (regex:find(subject) or regex:find(tool_names.claude(subject))) ~= nil
-  end or nil,
-    why
+  local regex, why = moonlet.regex(matcher)
+  if not regex then
+    return nil, "it is no regular expression: " .. why
+  end
+  return function(subject)
+    return (regex:find(subject) or regex:find(tool_names.claude(subject))) ~= nil
+  end
 end
 
 ---@param value table
@@ -84,7 +88,7 @@ function config.check(value)
     for _, group in ipairs(groups) do
       fits, why = compile(group.matcher) --[[@as any]]
       if not fits then
-        return nil, ('%s: the matcher "%s" is no regular expression: %s'):format(event, group.matcher, why)
+        return nil, ('%s: the matcher "%s" is wrong: %s'):format(event, group.matcher, why)
       end
     end
   end

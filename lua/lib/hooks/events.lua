@@ -54,8 +54,7 @@ local function run_for_call(event, call, response)
   end
   local fields = { tool_name = tool_names.claude(call.name), tool_input = input, tool_use_id = call.id }
   fields.tool_response = response
-  local answer =
-    run(hooks, { event = event, agent = call.agent, subject = call.name, fields = fields })
+  local answer = run(hooks, { event = event, agent = call.agent, subject = call.name, fields = fields })
   if answer.halt then
     halt(call.agent, answer.halt)
   end
