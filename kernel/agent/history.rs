@@ -8,6 +8,7 @@ use super::{Call, Entry, Message, Prompt, Reply, Text, ToolResult, Usage, UserMe
 const MAX_CALL_ID: usize = 40;
 const MAX_TOOL_NAME: usize = 64;
 const LOST_RESULT: &str = "The result of this call was lost. It may have run.";
+const INTERRUPTED: &str = "The call was interrupted, and may have partly run. It was not run again.";
 
 /// What the loop does next.
 #[derive(Debug, PartialEq)]
@@ -115,6 +116,12 @@ impl History {
         Ok(compacted)
     }
 
+    /// A result for each call that a crash left open.
+    pub fn interrupted_results(&self) -> Vec<Message> {
+        let calls = self.unanswered().map_or(&[][..], |(_, calls)| calls);
+        calls.iter().map(|call| failed(call, INTERRUPTED)).collect()
+    }
+
     /// Forgets the messages after entry `seq`: a rewind, for a session with no log to read again.
     pub fn truncate(&mut self, seq: u64) {
         self.items.retain(|item| item.seq <= seq);
@@ -180,13 +187,7 @@ impl History {
 
     fn invent_result(&mut self, next: &Item) {
         let Some((slot, [call, ..])) = self.unanswered() else { return };
-        let message = Message::Result(ToolResult {
-            id: call.id.clone(),
-            name: call.name.clone(),
-            text: Text::new(LOST_RESULT),
-            is_error: true,
-            images: Vec::new(),
-        });
+        let message = failed(call, LOST_RESULT);
         self.items
             .insert(slot, Item { seq: self.items[slot - 1].seq, time: next.time, masked: true, message });
     }
@@ -210,7 +211,7 @@ impl History {
     }
 
     /// Providers bind reasoning to all that came before it, and refuse it once that has changed.
-    fn drop_reasoning(&mut self, from: usize) {
+    pub fn drop_reasoning(&mut self, from: usize) {
         for item in &mut self.items[from..] {
             if let Message::Reply(reply) = &mut item.message {
                 reply.reasoning = Text::default();
@@ -239,6 +240,16 @@ impl History {
             _ => &[],
         })
     }
+}
+
+fn failed(call: &Call, why: &str) -> Message {
+    Message::Result(ToolResult {
+        id: call.id.clone(),
+        name: call.name.clone(),
+        text: Text::new(why),
+        is_error: true,
+        images: Vec::new(),
+    })
 }
 
 impl Item {

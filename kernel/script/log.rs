@@ -44,12 +44,16 @@ impl Log {
         if journal.end() == 0 {
             journal.push(&header_line(header));
         }
-        let log = Self {
+        let mut log = Self {
             history: replay.history,
             journal: Some(journal),
             last_seq: replay.last_seq,
             has_messages: true,
         };
+        // A request may be made before any run, as for a summary, and no provider takes an unanswered call.
+        for result in log.history.interrupted_results() {
+            log.append(result.to_json(), &Secrets::default()).map_err(io::Error::other)?;
+        }
         Ok((log, damage))
     }
 
@@ -132,14 +136,16 @@ enum Unfinished {
 struct Replay {
     history: History,
     last_seq: u64,
-    /// The offset of each bad line, and what is wrong with it.
+    /// The offsets of the first bad lines, and what is wrong with each.
     damage: Vec<(u64, String)>,
+    /// Bad lines beyond those.
+    unlisted: usize,
     unfinished: Option<Unfinished>,
 }
 
 impl Replay {
     fn read(journal: &Journal, start: u64, until_seq: u64) -> io::Result<Self> {
-        let mut replay = Self::default();
+        let (mut replay, mut has_gap) = (Self::default(), false);
         journal.read_lines(start, |offset, line| {
             let parsed = serde_json::from_slice::<Value>(line).map_err(|_| "it is not JSON".to_owned());
             if !line.ends_with(b"\n") && offset + line.len() as u64 == journal.end() {
@@ -152,12 +158,19 @@ impl Replay {
             let applied = parsed.and_then(|json| replay.apply(&json));
             if let Err(problem) = applied
                 && !line.trim_ascii().is_empty()
-                && replay.damage.len() < MAX_DAMAGE_REPORTS
             {
-                replay.damage.push((offset, problem));
+                has_gap |= replay.unfinished.is_none();
+                if replay.damage.len() < MAX_DAMAGE_REPORTS {
+                    replay.damage.push((offset, problem));
+                } else {
+                    replay.unlisted += 1;
+                }
             }
             true
         })?;
+        if has_gap {
+            replay.history.drop_reasoning(0);
+        }
         Ok(replay)
     }
 
@@ -183,6 +196,9 @@ impl Replay {
                 }
                 reports.len() < self.damage.len()
             })?;
+        }
+        if self.unlisted > 0 {
+            reports.push(format!("skipped {} more damaged lines; /inspect lists them", self.unlisted));
         }
         Ok(reports)
     }
@@ -233,19 +249,23 @@ fn add_missing_fields(object: &mut Value, more: Value) {
     }
 }
 
-/// Masks secrets in every string, except in pictures and signed reasoning, which a changed byte would ruin.
-pub fn mask(json: &mut Value, secrets: &Secrets) {
+/// Masks secrets in an entry, except in its pictures and signed reasoning, which a changed byte would ruin.
+pub fn mask(entry: &mut Value, secrets: &Secrets) {
+    let fields = entry.as_object_mut().into_iter().flatten();
+    for (_, field) in fields.filter(|(key, _)| !matches!(key.as_str(), "images" | "replay")) {
+        mask_strings(field, secrets);
+    }
+}
+
+fn mask_strings(json: &mut Value, secrets: &Secrets) {
     match json {
         Value::String(text) => {
             if let Cow::Owned(masked) = secrets.mask(text) {
                 *text = masked;
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, secrets)),
-        Value::Object(fields) => fields
-            .iter_mut()
-            .filter(|(key, _)| !matches!(key.as_str(), "images" | "replay"))
-            .for_each(|(_, field)| mask(field, secrets)),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_strings(item, secrets)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mask_strings(field, secrets)),
         _ => {}
     }
 }
