@@ -16,47 +16,27 @@ moonlet.setting({
   description = "Continue a session, by id or prefix",
 })
 
----@return string? path
-local function latest()
-  local newest, newest_time = nil, -math.huge
-  for _, name in ipairs(moonlet.fs.list(moonlet.paths.sessions) or {}) do
-    local path = moonlet.paths.sessions .. "/" .. name
-    local stat = name:find("%.jsonl$") and moonlet.fs.stat(path)
-    if stat and stat.modified > newest_time then
-      newest, newest_time = path, stat.modified
-    end
-  end
-  return newest
-end
-
----@param prefix string
----@return string? path
----@return string? why
-local function by_prefix(prefix)
-  local root = moonlet.paths.state .. "/sessions"
-  local found = moonlet.fs.walk(root, { glob = prefix .. "*.jsonl", ignored = true }) or {}
-  if #found ~= 1 then
-    return nil, ('%s session id begins with "%s"'):format(found[1] and "more than one" or "no", prefix)
-  end
-  return root .. "/" .. found[1]
-end
-
 moonlet.on("open", function(event, proceed)
   local id = moonlet.settings.resume
   if not (id or moonlet.settings.continue) then
     return proceed(event)
   end
-  local path, why
-  if id and id ~= "" then
-    path, why = by_prefix(id)
-  else
-    path = latest()
-  end
-  if why then
+  local switch = require("session.switch")
+  local session, why = switch.choose(id)
+  if session then
+    return switch.open(session)
+  elseif why then
     return nil, why
-  elseif not path then
-    warn("this folder has no session to continue, so this is a new one")
-    return proceed(event)
   end
-  return moonlet.agent({ resume = path })
+  warn("this folder has no session to continue, so this is a new one")
+  return proceed(event)
 end, { order = -100 })
+
+-- This is outside the layers that would bring the old folder's prompt up to date piece by piece.
+moonlet.on("run", function(event, proceed)
+  local agent, folders = event.agent, moonlet.store.session_folders
+  if folders and folders[agent] then
+    require("session.folder").settle(agent)
+  end
+  return proceed(event)
+end, { order = 90 })

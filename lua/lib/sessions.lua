@@ -2,7 +2,7 @@
 
 local fs, json = moonlet.fs, moonlet.json
 
-local FORMAT_VERSION = 1
+local LABEL_VERSION = 1
 local TITLE_BYTES = 60
 ---The first message follows the system prompt, which is short in most sessions.
 local HEAD_SIZES = { 8 * 1024, 256 * 1024 }
@@ -16,7 +16,7 @@ local MAX_LINE = 128 * 1024 * 1024
 ---@field name? string
 ---@field title? string its name, or else how it begins
 
-local sessions = {}
+local sessions = { FORMAT_VERSION = 1 }
 
 ---A name is kept beside the log, so that a list need not read whole logs.
 ---@param path string
@@ -36,7 +36,7 @@ end
 ---@param name string
 ---@return true?, string?
 function sessions.rename(path, name)
-  local label = json.encode({ version = FORMAT_VERSION, name = moonlet.text.masked(name) })
+  local label = json.encode({ version = LABEL_VERSION, name = moonlet.text.masked(name) })
   return fs.write(label_path(path), label .. "\n", { private = true })
 end
 
@@ -57,8 +57,9 @@ local function first_words(head)
     return nil
   end
   local literal = moonlet.text.clip(head:sub(start, start + 4 * TITLE_BYTES), 3 * TITLE_BYTES)
-  literal = literal:gsub("\\(.?)", { ['"'] = "'", ["\\"] = "/", n = " ", r = " ", t = " ", [""] = "" })
-  return literal:match('^[^"]*')
+  -- With these two respelled, a quote ends the text, and every backslash begins an escape, which may be cut.
+  literal = literal:gsub("\\(.)", { ['"'] = "\\u0022", ["\\"] = "\\u005c" }):match('^[^"]*')
+  return (json.decode('"' .. literal:gsub("\\u?%x?%x?%x?$", "") .. '"'))
 end
 
 ---@param session sessions.Session
@@ -77,6 +78,13 @@ local function describe(session)
   session.name = sessions.name(session.path)
   session.title = shorten(session.name or words or "")
   return session
+end
+
+---@param path string
+---@return sessions.Session
+function sessions.at(path)
+  local modified = (fs.stat(path) or {}).modified or 0
+  return describe({ id = path:match("([^/]*)%.jsonl$"), path = path, modified = modified })
 end
 
 ---@param all? boolean of every folder, not just the workspace

@@ -1,0 +1,178 @@
+-- /inspect: checks every line of a stored session, and that each call has exactly one result.
+
+local listing = require("session.listing")
+local sessions = require("sessions")
+
+local MAX_PROBLEMS = 50
+---The fields without which an entry means nothing, and their types.
+local REQUIRED = {
+  prompt = { system = "string" },
+  user = { text = "string" },
+  reply = { calls = "table" },
+  result = { id = "string", name = "string", text = "string" },
+  usage = { usage = "table" },
+  state = { key = "string" },
+  mask = { messages = "table" },
+  compaction = { snapshot = "table" },
+  rewind = { snapshot = "table" },
+  note = {},
+}
+
+local Check = {}
+Check.__index = Check
+
+---@param line integer
+---@param problem string
+---@param ... any
+function Check:report(line, problem, ...)
+  self.count = self.count + 1
+  if self.count <= MAX_PROBLEMS then
+    self.problems[self.count] = { line = line, problem = problem:format(...) }
+  end
+end
+
+---@param list any
+---@return table[] its items that are objects
+local function objects(list)
+  local found = {}
+  for _, item in ipairs(type(list) == "table" and list or {}) do
+    found[#found + 1] = type(item) == "table" and item or nil
+  end
+  return found
+end
+
+---Reports the first `count` of the calls that await a result.
+---@param count integer
+---@param advice? string
+function Check:give_up_on(count, advice)
+  for _ = 1, count do
+    local call = table.remove(self.open, 1)
+    self:report(call.line, "the call %s (%s) has no result%s", call.id, call.name, advice or "")
+  end
+end
+
+---@param line integer
+---@param message table
+function Check:pair(line, message)
+  if message.type == "reply" then
+    self:give_up_on(#self.open)
+    for _, call in ipairs(objects(message.calls)) do
+      if type(call.id) ~= "string" or type(call.name) ~= "string" or self.call_ids[call.id] then
+        self:report(line, "a call needs a name, and an id of its own")
+      end
+      self.call_ids[tostring(call.id)] = true
+      self.open[#self.open + 1] = { id = call.id, name = call.name, line = line }
+    end
+  elseif message.type == "result" then
+    for index, call in ipairs(self.open) do
+      if call.id == message.id then
+        self:give_up_on(index - 1)
+        table.remove(self.open, 1)
+        return
+      end
+    end
+    self:report(line, "the result %s answers no call", message.id)
+  end
+end
+
+---@param line integer
+---@param entry table
+function Check:entry(line, entry)
+  if not REQUIRED[entry.type] then
+    return self:report(line, 'unknown entry type "%s"', entry.type)
+  end
+  for field, kind in pairs(REQUIRED[entry.type]) do
+    if type(entry[field]) ~= kind then
+      return self:report(line, 'the %s has no valid "%s"', entry.type, field)
+    end
+  end
+  self.entries = self.entries + 1
+  self.calls = self.calls + (entry.type == "reply" and #entry.calls or 0)
+  if entry.type == "compaction" or entry.type == "rewind" then
+    self.open, self.call_ids = {}, {}
+    for _, message in ipairs(objects(entry.snapshot.messages)) do
+      self:pair(line, message)
+    end
+  end
+  self:pair(line, entry)
+end
+
+---@param path string
+function Check:read(path)
+  -- Nil after a damaged line, whose number is unknown.
+  ---@type number?
+  local due = 1
+  local last_line = 0
+  for line, entry in sessions.lines(path) do
+    if not entry then
+      due = self:report(line, "the line is damaged or cut short")
+    elseif last_line == 0 and entry.type == "session" then
+      self.version = entry.version
+      if entry.version ~= sessions.FORMAT_VERSION then
+        local problem =
+          "the format is version %s, and this moonlet reads version %d; a newer one needs an upgrade"
+        return self:report(line, problem, entry.version, sessions.FORMAT_VERSION)
+      end
+    else
+      if last_line == 0 then
+        self:report(line, "the header is missing")
+      elseif due and entry.seq ~= due then
+        self:report(line, "entry %s is where entry %s should be", entry.seq, due)
+      end
+      due = type(entry.seq) == "number" and entry.seq + 1 or nil
+      self:entry(line, entry)
+    end
+    last_line = line
+  end
+  if last_line == 0 then
+    self:report(1, "the header is missing")
+  end
+  self:give_up_on(#self.open, "; it is still running, or gets one when the session goes on")
+end
+
+local inspect = {}
+
+---@param id string
+---@param agent moonlet.Agent
+---@return moonlet.Result?
+function inspect.inspect(id, agent)
+  local session, failure = listing.meant(id, agent)
+  if not session then
+    return failure
+  end
+  local check =
+    { problems = moonlet.json.array(), count = 0, entries = 0, calls = 0, open = {}, call_ids = {} }
+  setmetatable(check, Check):read(session.path)
+
+  local lines = {}
+  for index, found in ipairs(check.problems) do
+    lines[index] = ("%s:%d: %s"):format(session.path, found.line, found.problem)
+  end
+  local is_clean = check.count == 0
+  local verdict = is_clean and "is clean"
+    or ("has %d problem%s"):format(check.count, check.count > 1 and "s" or "")
+  lines[#lines + 1] = check.count > MAX_PROBLEMS and ("Only the first %d are listed."):format(MAX_PROBLEMS)
+    or nil
+  lines[#lines + 1] = ("Session %s %s. Entries: %d. Calls: %d."):format(
+    session.id,
+    verdict,
+    check.entries,
+    check.calls
+  )
+  return {
+    text = table.concat(lines, "\n"),
+    is_error = not is_clean,
+    error = not is_clean and ("session %s %s"):format(session.id, verdict) or nil,
+    details = {
+      id = session.id,
+      path = session.path,
+      version = check.version,
+      clean = is_clean,
+      entries = check.entries,
+      calls = check.calls,
+      problems = check.problems,
+    },
+  }
+end
+
+return inspect
