@@ -37,7 +37,7 @@ end
 ---@return table
 local function count(agent)
   local tally, masked_at = tallies[agent], agent:state("masked_at") or 0
-  local messages = tally and agent:entries({ after = tally.seq - 1, brief = true })
+  local messages = tally and agent:entries({ after = math.max(tally.seq - 1, 0), brief = true })
   if not (tally and tally.masked_at == masked_at and follows(tally, messages)) then
     local prompt = tokens.of_prompt(agent)
     tally = { seq = 0, masked_at = masked_at, tokens = prompt, estimate = prompt }
@@ -67,18 +67,14 @@ end
 ---@return context.Measure
 return function(agent, model)
   model = model or agent:model()
-  local tally, learned = count(agent), agent:state("window")
-  -- What an overflow taught holds until the model, or what is said of it, changes.
-  local is_learned = learned and learned.model == model.name and learned.stated == model.window
-  local known = is_learned and learned.tokens or model.window
-  local window = known or ASSUMED_WINDOW
+  local tally, window = count(agent), model.window or ASSUMED_WINDOW
   local usable = window - math.min(model.max_output or USUAL_REPLY, LONGEST_REPLY, window // 4)
   return {
     tokens = tally.tokens,
     window = window,
     usable = usable,
     percent = 100 * tally.tokens / usable,
-    is_assumed = not known,
+    is_assumed = not model.window or model.is_window_assumed == true,
     replied_at = tally.replied_at,
   }
 end

@@ -1,0 +1,52 @@
+-- --until and /goal: keep working until a command succeeds. This loads in every profile.
+
+local command = moonlet.setting({
+  name = "until",
+  placeholder = "COMMAND",
+  check = function(text)
+    return text:find("%S") and text or nil, "needs a command"
+  end,
+  description = "Keep working until this command succeeds",
+})
+
+moonlet.on("open", function(event, proceed)
+  local agent, why = proceed(event)
+  if agent and command then
+    require("context.goal").adopt(agent, command, moonlet.find("setting", "until").source ~= "project")
+  elseif agent and agent:state("goal") then
+    require("context.goal").announce(agent)
+  end
+  return agent, why
+end)
+
+-- Inside the layers for which a prompt and all its attempts are one run.
+moonlet.on("run", function(event, proceed)
+  if not event.agent:state("goal") then
+    return proceed(event)
+  end
+  return require("context.goal").pursue(event, proceed)
+end, { order = -50 })
+
+moonlet.on("one_shot.default", function(event, proceed)
+  return event.agent:state("goal") and "/goal resume" or proceed(event)
+end)
+
+moonlet.on("context.carry", function(event, proceed)
+  local goal = event.agent:state("goal")
+  event.sections[#event.sections + 1] = goal
+    and "The work is done when this command succeeds: " .. goal.command
+  return proceed(event)
+end)
+
+moonlet.command({
+  name = "goal",
+  usage = "[COMMAND|resume|clear]",
+  group = "Context",
+  description = "Keep working until a command succeeds.",
+  complete = function()
+    return { "resume", "clear" }
+  end,
+  run = function(text, agent)
+    return require("context.goal").command(text, agent)
+  end,
+})

@@ -1,0 +1,191 @@
+-- Working towards a goal: work, check, feed the failure back. Each step is in the log before it is taken.
+
+local measure = require("context.measure")
+local tokens = require("context.tokens")
+
+local CHECK_SECONDS = 3600
+local MAX_CHECK_BYTES = 8000
+---A run gives up after this many provider failures in a row, each after the request's own retries.
+local MAX_OUTAGES = 2
+local MAX_WAIT = 60
+local FEEDBACK = [[
+The work is done only when this command succeeds, and it failed:
+$ %s
+%s
+
+Find the cause and fix it. Do not weaken the check.]]
+
+---The state key "goal".
+---@class context.Goal
+---@field command string
+---@field phase "work"|"check"
+---@field attempt integer
+---@field outages? integer provider failures in a row
+---@field retry_at? number
+
+---The command that the user gave or allowed in this process. What a log says is only a claim.
+---@type table<moonlet.Agent, string>
+local allowed = moonlet.store.allowed_goals or setmetatable({}, { __mode = "k" })
+moonlet.store.allowed_goals = allowed
+
+local goals = {}
+
+---@param agent moonlet.Agent
+---@param goal? context.Goal
+local function save(agent, goal)
+  agent:append({ type = "state", key = "goal", value = goal })
+end
+
+---@param agent moonlet.Agent
+---@param text string
+---@param ... any
+local function tell(agent, text, ...)
+  moonlet.call("show", { type = "notice", level = "info", agent = agent, text = text:format(...) })
+end
+
+---@param goal context.Goal
+---@return string
+local function describe(goal)
+  return ("The goal is that `%s` succeeds (attempt %s, phase %s)."):format(
+    goal.command,
+    goal.attempt,
+    goal.phase
+  )
+end
+
+---@param agent moonlet.Agent
+function goals.announce(agent)
+  tell(agent, "%s /goal resume goes on with it, and /goal clear drops it.", describe(agent:state("goal")))
+end
+
+---@param agent moonlet.Agent
+---@param command string
+---@param is_own boolean whether the user gave it
+function goals.adopt(agent, command, is_own)
+  allowed[agent] = is_own and command or nil
+  if (agent:state("goal") or {}).command ~= moonlet.text.masked(command) then
+    save(agent, { command = command, phase = "check", attempt = 0 })
+  end
+end
+
+---The user's own command needs no permission. Any other passes the gate, until it has been allowed once.
+---@param agent moonlet.Agent
+---@param goal context.Goal
+---@return moonlet.Result result with `details` if it ran
+local function check(agent, goal)
+  -- The log's copy has secrets masked.
+  local own = allowed[agent] and moonlet.text.masked(allowed[agent]) == goal.command and allowed[agent]
+  local args = { command = own or goal.command, timeout = CHECK_SECONDS }
+  if not own then
+    local result = agent:call("bash", args)
+    allowed[agent] = result.details and goal.command
+    return result
+  end
+  tell(agent, "Checking: %s", goal.command)
+  local access = { readonly = false, reads = {}, writes = {}, commands = { own }, hosts = {} }
+  local call = { id = "goal", name = "bash", args = args, agent = agent, access = access, nested = true }
+  call.output_limit = MAX_CHECK_BYTES
+  local result, why = moonlet.find("tool", "bash").run(args, call)
+  return result or { text = why, is_error = true }
+end
+
+---@param agent moonlet.Agent
+---@param goal context.Goal
+---@param output string
+---@return string
+local function feedback(agent, goal, output)
+  local bytes = math.min(measure(agent).usable // 2, MAX_CHECK_BYTES)
+  return FEEDBACK:format(goal.command, tokens.without_middle(output, bytes))
+end
+
+---Runs the agent until it stops. Only a provider's failure is a reason to wait.
+---@param goal context.Goal
+---@param event table
+---@param proceed fun(event: table): moonlet.Outcome
+---@return moonlet.Outcome
+local function work(goal, event, proceed)
+  local agent, failures = event.agent, 0
+  while true do
+    local wait = math.min((goal.retry_at or 0) - moonlet.now(), MAX_WAIT)
+    if wait > 0 then
+      tell(agent, "The provider failed; going on with the goal in %.0f s.", math.ceil(wait))
+      moonlet.sleep(wait)
+    end
+    local replied_at = measure(agent).replied_at
+    local outcome = proceed(event)
+    if outcome.kind ~= "transient" or measure(agent).replied_at ~= replied_at then
+      goal.outages, goal.retry_at, failures = nil, nil, 0
+    end
+    if outcome.kind ~= "transient" then
+      return outcome
+    end
+    goal.outages, failures = (goal.outages or 0) + 1, failures + 1
+    wait = rawget(outcome, "retry_after") or math.min(2 ^ (goal.outages - 1), MAX_WAIT)
+    goal.retry_at = moonlet.now() + wait
+    save(agent, goal)
+    if failures == MAX_OUTAGES or wait > MAX_WAIT then
+      return outcome
+    end
+    event = { agent = agent }
+  end
+end
+
+---@param event table the `run` event
+---@param proceed fun(event: table): moonlet.Outcome
+---@return moonlet.Outcome
+function goals.pursue(event, proceed)
+  local agent = event.agent
+  local goal, last = agent:state("goal"), agent:entries({ last = 1 })[1] or {}
+  local outcome = { text = goal.attempt > 0 and last.type == "reply" and last.text or "", status = "done" }
+  while true do
+    if event.text or goal.phase == "work" then
+      goal.phase, goal.attempt = "work", goal.attempt + (event.text and 1 or 0)
+      save(agent, goal)
+      local answer = outcome.text
+      outcome = work(goal, event, proceed)
+      if outcome.is_error then
+        outcome.error = outcome.error .. "; the goal is not reached, and --continue goes on with it"
+        return outcome
+      end
+      goal.phase, outcome.text = "check", (event.text or outcome.text ~= "") and outcome.text or answer
+      save(agent, goal)
+    end
+    local result = check(agent, goal)
+    if not result.details then
+      local advice = "to allow it, give the command with --until or /goal; /goal clear drops it"
+      outcome.status = allowed[agent] and "failed" or "refused"
+      outcome.error = ("the goal's check `%s` did not run (%s); %s"):format(goal.command, result.text, advice)
+      return outcome
+    elseif not result.is_error then
+      save(agent, nil)
+      tell(agent, "The goal is reached.")
+      return outcome
+    end
+    tell(agent, "The check failed.")
+    event = { agent = agent, source = "goal", text = feedback(agent, goal, result.text) }
+  end
+end
+
+---@param text string
+---@param agent moonlet.Agent
+---@return any
+function goals.command(text, agent)
+  local goal = agent:state("goal")
+  if text == "" then
+    return goal and { text = describe(goal), details = goal } or "There is no goal; /goal COMMAND sets one."
+  elseif text == "clear" then
+    save(agent, nil)
+    return goal and "The goal is dropped." or "There is no goal."
+  elseif text ~= "resume" then
+    goals.adopt(agent, text, true)
+  elseif not goal then
+    return {
+      text = "there is no goal to resume; from the shell, pass --continue",
+      is_error = true,
+      kind = "usage",
+    }
+  end
+  return agent:run()
+end
+
+return goals
