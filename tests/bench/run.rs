@@ -7,6 +7,7 @@ mod support;
 
 mod agent;
 mod basics;
+mod context;
 mod features;
 mod growth;
 mod isolation;
@@ -59,7 +60,9 @@ fn main() -> ExitCode {
     panic::set_hook(Box::new(|_| {}));
 
     let names: Vec<&String> = args.iter().filter(|arg| !arg.starts_with('-')).collect();
-    let all = || [basics::WORKLOADS, features::WORKLOADS, growth::WORKLOADS].into_iter().flatten();
+    let all = || {
+        [basics::WORKLOADS, features::WORKLOADS, context::WORKLOADS, growth::WORKLOADS].into_iter().flatten()
+    };
     if let Some(name) = names.iter().find(|name| !all().any(|workload| workload.name.contains(**name))) {
         eprintln!(
             "No workload is named {name}. There are: {:?}",
