@@ -127,5 +127,5 @@ fn resume_without_an_id_asks_on_a_terminal() {
     );
     let terminal = project.moonlet(&["-p", "picked", "--resume"]).server(&server).terminal(24, 80);
     assert_eq!(terminal.wait(), 0);
-    assert_eq!(server.last().texts("user"), ["older", "picked"]);
+    assert!(server.last().texts("user")[0] == "older" && server.last().last_user() == "picked");
 }

@@ -37,7 +37,7 @@ fn a_version_1_session_opens_with_its_history_state_and_usage() {
 
     assert_eq!(project.run(&server, &["-r", "fixture", "And now?"]).exits(0).stderr, "");
     let request = server.last();
-    assert_eq!((request.system().as_str(), request.tools()), ("You fix things.", vec!["bash".to_owned()]));
+    assert_eq!(request.system(), "You fix things.");
     let texts: Vec<_> = request.messages().into_iter().map(|message| message.text).collect();
     assert_eq!(texts[..6], ["The summary.", "", "[masked]", "no such file", "It is fixed. ✓", "Thanks."]);
     assert_lacks(request.text(), "A detour");

@@ -151,7 +151,7 @@ fn a_summary_reuses_the_prefix_and_carries_the_latest_request_alone() {
 }
 
 #[test]
-fn reported_usage_counts_and_an_impossibly_low_report_does_not() {
+fn reported_usage_counts_and_an_impossible_report_does_not() {
     let project = emitting();
     let server = worker(2, |step| emit(step, 100).usage([2_000, 21_000][step], 0, 20));
     run(&project, &server, 32_000, &[TASK]).exits(0);
@@ -159,6 +159,8 @@ fn reported_usage_counts_and_an_impossibly_low_report_does_not() {
 
     let server = worker(30, |step| emit(step, 3_000).usage(10, 0, 5)).window(8_192);
     run(&project, &server, 8_192, &[TASK]).exits(0);
+
+    project.run(&Server::new([emit(0, 100).usage(5_000_000, 0, 5), say("Done.")]), &[TASK]).exits(0);
 }
 
 #[test]

@@ -4,8 +4,8 @@ local tokens = require("context.tokens")
 
 local ASSUMED_WINDOW = 128000
 local USUAL_REPLY, LONGEST_REPLY = 8192, 32000
----Some servers count only what their cache lacked. A report this far below the estimate is not believed.
-local MAX_SHORTFALL = 3
+---A report this many times off the estimate is suspect: some servers count only what their cache lacked.
+local MAX_ERROR = 3
 
 ---@class context.Measure
 ---@field tokens integer
@@ -53,7 +53,7 @@ local function count(agent)
       stale = message.source == "summary" and math.max(stale, message.seq) or stale
       tally.replied_at = usage and message.time or tally.replied_at
       local reported = usage and usage.input_tokens + usage.output_tokens or 0
-      if message.seq > stale and reported * MAX_SHORTFALL > tally.estimate then
+      if message.seq > stale and reported * MAX_ERROR > tally.estimate then
         tally.tokens = math.max(reported, usage.input_tokens + size)
       end
     end
@@ -69,11 +69,14 @@ return function(agent, model)
   model = model or agent:model()
   local tally, window = count(agent), model.window or ASSUMED_WINDOW
   local usable = window - math.min(model.max_output or USUAL_REPLY, LONGEST_REPLY, window // 4)
+  -- What was answered can be over the window only if the user chose a smaller one.
+  local is_impossible = tally.tokens > math.max(window, MAX_ERROR * tally.estimate)
+  local size = is_impossible and not moonlet.settings.context_window and tally.estimate or tally.tokens
   return {
-    tokens = tally.tokens,
+    tokens = size,
     window = window,
     usable = usable,
-    percent = 100 * tally.tokens / usable,
+    percent = 100 * size / usable,
     is_assumed = not model.window or model.is_window_assumed == true,
     replied_at = tally.replied_at,
   }
