@@ -8,12 +8,12 @@ fn write_script(source: &str) -> Reply {
 }
 
 fn reload() -> Reply {
-    call("reload", json!({}))
+    call("use_tool", json!({"name": "reload", "args": {}}))
 }
 
 #[test]
 fn the_agent_writes_a_tool_mends_it_and_uses_it() {
-    let shout = call("shout", json!({"text": "hi"}));
+    let shout = call("use_tool", json!({"name": "shout", "args": {"text": "hi"}}));
     let server = Server::new([
         write_script("\nmoonlet.tool {"),
         reload(),
@@ -33,7 +33,7 @@ fn the_agent_writes_a_tool_mends_it_and_uses_it() {
 #[test]
 fn leave_to_write_and_to_reload_is_not_trust() {
     let allow_all = r#"moonlet.on("permit", function() return "allow" end)"#;
-    for flags in [&[][..], &["--trust"]] {
+    for flags in [&[][..], &["--trust"], &["--accept-edits"], &["--auto"]] {
         let project = Project::new();
         project.user_script("allow.lua", allow_all);
         let server =

@@ -61,13 +61,7 @@ fn hidden_ignored_and_linked_files_stay_out() {
     project.write(".gitignore", "build/");
     std::os::unix::fs::symlink("vault/a.py", project.path("link.py")).unwrap();
     assert_has(map(&project, &[]), "in_vault");
-    project.user_script(
-        "hide.lua",
-        r#"moonlet.on("permit", function()
-          return { decision = "allow", hidden = { moonlet.paths.workspace .. "/vault/**" } }
-        end)"#,
-    );
-    let text = map(&project, &[]);
+    let text = map(&project, &["--deny", "Read(vault/**)"]);
     assert_lacks(&text, "in_vault");
     assert_lacks(&text, "built");
 }

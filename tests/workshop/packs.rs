@@ -7,6 +7,7 @@ fn pack() -> (Project, String) {
         "lua/commands/greet.lua",
         r#"require("profile") moonlet.command { name = "greet", run = function() return require("word") end }"#,
     );
+    pack.write("skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies up.\n---\nTidy.");
     pack.git_init().git(&["tag", "v1"]);
     let url = format!("file://{}", pack.dir.display());
     (pack, url)
@@ -28,6 +29,7 @@ fn a_pack_stays_at_its_commit_until_it_is_updated_or_removed() {
     assert_has(command(&project, &["/install", &url]).exits(0).stdout, "Installed work");
     commit(&pack, "lua/lib/word.lua", "return 'two'");
     assert_eq!(greeting(&project), "one\n");
+    assert_has(command(&project, &["/skills"]).exits(0).stdout, "Tidies up.");
     assert_has(command(&project, &["/install", "list"]).exits(0).stdout, first.trim());
     assert_has(command(&project, &["/scripts"]).stdout, "packs/work/lua/commands/greet.lua");
     assert_has(command(&project, &["/install", &url]).exits(1).stderr, "installed already");

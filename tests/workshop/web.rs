@@ -1,7 +1,7 @@
 use super::*;
 
 fn allowed_on_loopback(project: &Project, args: &[&str]) -> Launch {
-    project.moonlet(&["--yolo"]).args(args).env("MOONLET_ALLOW", "WebFetch(domain:127.0.0.1)")
+    project.moonlet(&["--allow", "WebFetch(domain:127.0.0.1)"]).args(args)
 }
 
 fn tool(project: &Project, name: &str, args: Value) -> Launch {
@@ -107,6 +107,14 @@ fn each_redirect_passes_the_gate_again() {
     let output = tool(&project, "web_fetch", json!({"url": site.origin() + "/c"})).run().exits(1);
     assert_has(output.stderr, "Permission denied");
     assert!(site.visits().iter().all(|visit| visit.path != "/closed"));
+}
+
+#[test]
+fn leave_for_one_host_does_not_follow_a_redirect_to_another() {
+    let other = Server::new([]);
+    let site = Server::new([]).route("/away", redirect(&format!("http://localhost:{}/", other.port())));
+    assert_has(fetch(&site, "/away").exits(4).stderr, "needs approval");
+    assert_eq!(other.connections(), 0);
 }
 
 #[test]

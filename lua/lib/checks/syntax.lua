@@ -83,7 +83,7 @@ end
 ---@param path string
 ---@return string? complaint nil if it parses, or if nothing here can tell
 return function(path)
-  local extension = path:match("%.(%w+)$") or ""
+  local extension = path:lower():match("%.(%w+)$") or ""
   local is_known = CHECKERS[extension] or extension == "lua" or extension:find("^jsonc?$")
   local source = is_known and moonlet.fs.read(path, { limit = MAX_BYTES + 1 })
   if not source or #source > MAX_BYTES or source:find("\0", 1, true) or not source:find("%S") then

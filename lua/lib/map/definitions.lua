@@ -79,7 +79,7 @@ local definitions = {}
 ---@param path string
 ---@return boolean
 function definitions.understands(path)
-  return forms[path:match("%.(%w+)$")] ~= nil
+  return forms[path:lower():match("%.(%w+)$")] ~= nil
 end
 
 ---@param path string
@@ -87,7 +87,7 @@ end
 ---@return string lines each `NAME LINE: SIGNATURE`, which takes a fraction of the memory that tables would
 function definitions.of(path, source)
   source = source:find("^\xEF\xBB\xBF") and source:sub(4) or source
-  local regex, found, line, counted = regex_for(forms[path:match("%.(%w+)$")]), {}, 1, 1
+  local regex, found, line, counted = regex_for(forms[path:lower():match("%.(%w+)$")]), {}, 1, 1
   local first, last, name = with_name(regex:find(source))
   while first and last do
     while counted < first do
