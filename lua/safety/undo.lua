@@ -64,7 +64,7 @@ moonlet.on("execute", function(call, proceed)
   local run = may_change(call) and run_of(call.agent)
   if run then
     run.checkpoint = run.checkpoint or require("undo.checkpoint").new(run.agent, run.prompt)
-    local is_covered, why = run.checkpoint:cover(call.access)
+    local is_covered, why = run.checkpoint:cover(call)
     if not is_covered then
       return nil, "Not run, because no backup could be made for /undo: " .. why
     end

@@ -33,6 +33,28 @@ fn a_variable_reaches_neither_model_log_screen_nor_spill_file() {
 }
 
 #[test]
+fn a_secret_in_the_models_own_words_or_calls_stays_off_the_screen() {
+    let replies = || {
+        let chunk =
+            |text: &str| format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": text } }] }));
+        let end = json!({ "choices": [{ "delta": {}, "finish_reason": "stop" }] });
+        let split = format!("{}{}data: {end}\n\ndata: [DONE]\n\n", chunk(&TOKEN[..5]), chunk(&TOKEN[5..]));
+        Server::new([bash(&format!("echo {TOKEN}; sleep 0.3")), write("a", TOKEN), sse(split)])
+    };
+    let launch = |project: &Project, server: &Server, format| {
+        project.moonlet(&["--yolo", "-f", format, "Go."]).server(server).env("DEPLOY_TOKEN", TOKEN)
+    };
+    let output = launch(&Project::new(), &replies(), "jsonl").run().exits(0);
+    assert_lacks(output.stdout + &output.stderr, &TOKEN[5..]);
+
+    let (project, server) = (Project::new(), replies());
+    let terminal = launch(&project, &server, "text").terminal(40, 120);
+    assert_eq!(terminal.wait(), 0);
+    terminal.wait_for("[masked]");
+    assert_lacks(String::from_utf8_lossy(&terminal.bytes()), &TOKEN[5..]);
+}
+
+#[test]
 fn words_paths_and_numbers_are_left_alone() {
     let project = Project::new();
     let plain = [

@@ -59,6 +59,37 @@ fn shell_changes_go_back_and_forth_byte_for_byte() {
 }
 
 #[test]
+fn random_changes_go_back_and_forth() {
+    const NAMES: [&str; 6] = ["a", "b", "a/b", "a/b/c", "b/a", "a.b"];
+    const STEPS: [&str; 5] = [
+        "rm -rf @; echo $RANDOM > @",
+        "rm -rf @; mkdir -p @ && echo $RANDOM > @/c",
+        "rm -rf @; ln -s nowhere @",
+        "test -f @ && echo more >> @ && chmod 700 @",
+        "rm -rf @",
+    ];
+    let mut seed = 7_u64;
+    let mut pick = |count: usize| {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (seed >> 33) as usize % count
+    };
+    let project = Project::new();
+    project.git_init();
+    for round in 0..12 {
+        let steps: Vec<_> = (0..4).map(|_| STEPS[pick(5)].replace('@', NAMES[pick(6)])).collect();
+        let script =
+            format!("{}; echo {round} > round; find a b -type d -empty -delete; true", steps.join("; "));
+        let before = picture(&project);
+        work(&project, &["Go."], [bash(&script)]);
+        let after = picture(&project);
+        command(&project, &["/undo"]);
+        assert_eq!(picture(&project), before, "{script}");
+        command(&project, &["/redo"]);
+        assert_eq!(picture(&project), after, "{script}");
+    }
+}
+
+#[test]
 fn outside_a_repository_the_file_tools_are_covered_and_it_says_so() {
     let project = Project::new();
     project.write("a", "old\r\n");

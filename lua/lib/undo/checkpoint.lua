@@ -201,15 +201,18 @@ function Checkpoint:back_up(path)
 end
 
 ---Makes sure that what a call is about to change can be restored.
----@param access moonlet.Access
+---@param call moonlet.Call
 ---@return boolean, string?
-function Checkpoint:cover(access)
+function Checkpoint:cover(call)
+  local access = call.access
+  -- An MCP tool's paths are guessed from the names of its arguments.
+  local is_unannounced = access.commands[1] or not access.writes[1] or call.name:find("^mcp__")
   self.turn:receive()
   local _ <close> = moonlet.defer(function()
     self.turn:send(true)
   end)
   return pcall(function()
-    local is_unannounced, is_dirty = access.commands[1] or not access.writes[1], not self.record.version
+    local is_dirty = not self.record.version
     if not self.record.id then
       self:open()
     end
