@@ -20,19 +20,6 @@ moonlet.tool({
   end,
 })
 
--- Starting a child changes nothing, and each of its calls is judged. So the rules are asked as for a read.
-moonlet.on("permit", function(call, proceed)
-  if call.name ~= "task" or call.access.readonly then
-    return proceed(call)
-  end
-  local access = call.access
-  local _ <close> = moonlet.defer(function()
-    access.readonly = false
-  end)
-  access.readonly = true
-  return proceed(call)
-end, { order = -50 })
-
 moonlet.command({
   name = "team",
   usage = "TASK",

@@ -4,38 +4,55 @@ if not require("profile").includes("full") then
   return
 end
 
-local definitions = require("markdown.definitions")
-local front_matter = require("front_matter")
+---Their front matter, repeated here so that a plain start reads no file. A test keeps the two alike.
+local BUNDLED = {
+  { name = "commit", usage = "[WHAT TO COMMIT]", description = "Make a git commit, when asked to." },
+  {
+    name = "moonlet",
+    description = "Explain or configure moonlet, or extend it with a tool, command, hook or skill.",
+  },
+  { name = "review", usage = "[REVISION|PATH]", description = "Review a diff, branch or file for faults." },
+}
+local SUMMARY_BYTES = 52
 
 ---@type markdown.Definition[]
 local skills = {}
 
----@param agent moonlet.Agent
----@param skill markdown.Definition
-local function activate(agent, skill)
-  require("skills.active").add(agent, skill)
+---@param definition markdown.Definition
+---@param displaced? moonlet.Command
+local function add_command(definition, displaced)
+  local summary = moonlet.text.clip(definition.description, SUMMARY_BYTES)
+  moonlet.command({
+    name = definition.name,
+    description = summary .. (summary == definition.description and "" or "…"),
+    usage = definition.usage,
+    group = "Project",
+    run = function(text, agent)
+      return require("markdown.command").run(definition, text, agent, displaced)
+    end,
+  })
 end
 
 -- After all scripts, so that a file can take the place of a script's command.
 moonlet.on("start", function(event, proceed)
-  skills = definitions.find("skills")
-  local commands, has_command = definitions.find("commands"), {}
-  for _, command in ipairs(commands) do
-    has_command[command.name] = true
-  end
-  for _, skill in ipairs(skills) do
-    local yields = skill.origin == "bundled"
-      and (has_command[skill.name] or moonlet.find("command", skill.name))
-    if not yields and front_matter.flag(skill.fields.user_invocable) ~= false then
-      has_command[skill.name] = nil
-      definitions.add_command(skill, function(agent)
-        activate(agent, skill)
-      end)
+  local find, is_skill, is_taken = require("markdown.find"), {}, {}
+  skills = find("skills")
+  for _, definitions in ipairs({ skills, find("commands") }) do
+    for _, definition in ipairs(definitions) do
+      is_skill[definition.name] = is_skill[definition.name] or definitions == skills
+      if not (is_taken[definition.name] or definition.has_no_command) then
+        is_taken[definition.name] = true
+        add_command(definition, require("slash").find(definition.name))
+      end
     end
   end
-  for _, command in ipairs(commands) do
-    if has_command[command.name] then
-      definitions.add_command(command)
+  for _, skill in ipairs(BUNDLED) do
+    if not is_skill[skill.name] then
+      skill.origin, skill.path = "bundled", ("bundled:skills/%s/SKILL.md"):format(skill.name)
+      skills[#skills + 1] = skill
+      if not moonlet.find("command", skill.name) then
+        add_command(skill)
+      end
     end
   end
   return proceed(event)
@@ -51,11 +68,7 @@ require("news").follow({
       can_read = can_read or tool.name == "read_file"
     end
     for _, skill in ipairs(can_read and skills or {}) do
-      if not front_matter.flag(skill.fields.disable_model_invocation) then
-        local when = front_matter.text(skill.fields.when_to_use)
-        local description = skill.description .. (when and " " .. when:gsub("%s+", " ") or "")
-        listed[#listed + 1] = { name = skill.name, description = description, path = skill.path }
-      end
+      listed[#listed + 1] = not skill.is_unlisted and skill or nil
     end
     return require("markdown.index")(listed, "%d more are listed in bundled:skills; read that as a file.")
   end,
@@ -73,7 +86,7 @@ moonlet.on("execute", function(call, proceed)
   end
   for _, skill in ipairs(call.name == "read_file" and path:find("%.[mM][dD]$") and skills or {}) do
     if moonlet.fs.resolve(skill.path) == path then
-      activate(call.agent, skill)
+      require("skills.active").add(call.agent, skill)
     end
   end
   return path:find("^bundled:") and require("skills.files").read_bundled(call, skills) or proceed(call)

@@ -12,7 +12,7 @@ local front_matter = {}
 ---@param text string
 ---@return string
 local function trim(text)
-  return text:match(".*%S", (text:find("%S"))) or ""
+  return text:match("^.*%S", (text:find("%S"))) or ""
 end
 
 ---@param text string
@@ -141,7 +141,8 @@ function front_matter.parse(text)
     return nil, "its front matter is never closed; end it with a line of ---"
   end
   local entries, fields = {}, {}
-  for line in text:sub(start, stop - 1):gmatch("([^\n]*)\n") do
+  -- No-break spaces come with text that was copied from a web page.
+  for line in text:sub(start, stop - 1):gsub("\u{A0}", " "):gmatch("([^\n]*)\n") do
     local key, first = line:match("^(%a[%w_-]*)[ \t]*:(.*)$")
     if key and not first:find("^//") and not continues_description(key, entries[#entries]) then
       entries[#entries + 1] = { key = key, first = trim(first), below = {} }

@@ -3,6 +3,7 @@
 local MAX_ROUNDS = 3
 local MAX_STEPS = 8
 local MAX_REPORT_BYTES = 2000
+local PASSING = { PASS = true, PASSED = true, APPROVED = true, LGTM = true }
 
 local PLAN = [[
 Plan this task as a numbered list of at most %d steps. A different agent will do each, in order.
@@ -42,18 +43,13 @@ local function steps_of(plan)
   return steps[1] and steps or { plan }
 end
 
----The last verdict counts, and a review with none has not passed.
+---The last stated verdict counts, or else the review's first word. A review with neither has not passed.
 ---@param review string
 ---@return boolean
 local function has_passed(review)
-  local verdict
-  for line in review:upper():gmatch("[^\n]+") do
-    local word = line:match("VERDICT[^%w]*(%a+)[^%w]*$")
-      or line:match("^[^%w]*VERDICT[^%w]*(%a+)")
-      or line:match("^[^%w]*(%a+)[^%w]*$")
-    verdict = word and (word:match("^(PASS)E?D?$") or word:match("^(FAIL)E?D?$")) or verdict
-  end
-  return verdict == "PASS"
+  local text = review:upper()
+  local verdict = text:match("^.*VERDICT[ *_]*:%W*(%a+)") or text:match("^%W*(%a+)[ *_]*%f[\n\0.:!]")
+  return PASSING[verdict] == true
 end
 
 ---@param task string

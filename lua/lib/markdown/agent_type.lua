@@ -44,7 +44,7 @@ end
 
 ---@param definition markdown.Definition
 return function(definition)
-  local fields = definition.fields
+  local fields = definition.fields or {}
   local written_mode = front_matter.text(fields.permission_mode) or front_matter.text(fields.mode)
   -- In OpenCode's files, `mode` says whether the agent is a subagent.
   if written_mode == "subagent" or written_mode == "primary" or written_mode == "all" then
@@ -67,6 +67,7 @@ return function(definition)
     model = front_matter.text(fields.model),
     mode = mode.named(written_mode),
     max_turns = max_turns,
+    -- People keep hundreds of these, so the bodies stay on disk.
     prompt = function()
       local is_read, body = definitions.read(definition)
       return is_read and (body ~= "" and body or definition.description) or error(body, 0)

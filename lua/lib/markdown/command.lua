@@ -10,6 +10,12 @@ local PLACEHOLDER =
 
 local command = {}
 
+---@param definition markdown.Definition
+---@return boolean
+local function is_skill(definition)
+  return definition.path:upper():find("/SKILL%.MD$") ~= nil
+end
+
 ---Splits as a shell would. A quote that is never closed, as in "don't", is only a character.
 ---@param text string
 ---@return string[]
@@ -31,16 +37,17 @@ local function words_of(text)
 end
 
 ---@param definition markdown.Definition
+---@param names string[] of the arguments
 ---@param text string
 ---@param agent moonlet.Agent
 ---@return table<string, string> arguments by what follows the dollar sign
 ---@return table<string, string> variables
-local function values_for(definition, text, agent)
+local function values_for(definition, names, text, agent)
   local words, arguments, variables = words_of(text), { ARGUMENTS = text }, {}
   for index, word in ipairs(words) do
     arguments[tostring(index - 1)], arguments[("ARGUMENTS[%d]"):format(index - 1)] = word, word
   end
-  for index, name in ipairs(front_matter.list(definition.fields.arguments)) do
+  for index, name in ipairs(names) do
     arguments[name] = words[index] or ""
   end
   for _, prefix in ipairs({ "{CLAUDE_", "{MOONLET_" }) do
@@ -115,11 +122,12 @@ end
 
 ---@param definition markdown.Definition
 ---@param body string
+---@param names string[] of the arguments
 ---@param text string
 ---@param agent moonlet.Agent
 ---@return moonlet.Message
-local function expand(definition, body, text, agent)
-  local arguments, variables = values_for(definition, text, agent)
+local function expand(definition, body, names, text, agent)
+  local arguments, variables = values_for(definition, names, text, agent)
   local parts, prose, took_arguments = {}, {}, false
   for index, piece in ipairs(pieces_of(body)) do
     local filled, took = fill(piece.text, arguments, variables)
@@ -127,7 +135,7 @@ local function expand(definition, body, text, agent)
     if not piece.is_shell then
       prose[#prose + 1] = filled
     elseif is_trusted(definition, body, "runs shell commands", "the shell commands in %s were not run") then
-      filled = agent:call("bash", { command = filled }).text:match(".*%S") or ""
+      filled = agent:call("bash", { command = filled }).text:match("^.*%S") or ""
     else
       filled = "[A shell command was not run, because the project is not trusted.]"
     end
@@ -136,7 +144,7 @@ local function expand(definition, body, text, agent)
   if text ~= "" and not took_arguments then
     parts[#parts + 1], prose[#prose + 1] = "\n\nARGUMENTS: " .. text, text
   end
-  if definition.path:upper():find("/SKILL%.MD$") then
+  if is_skill(definition) then
     parts[#parts + 1] = ("\n\n(This is the skill %s. Its files are in %s.)"):format(
       definition.name,
       variables["{MOONLET_SKILL_DIR}"]
@@ -154,9 +162,8 @@ end
 ---@param text string
 ---@param agent moonlet.Agent
 ---@param displaced? moonlet.Command the script's command that had this name
----@param used? fun(agent: moonlet.Agent)
 ---@return any, string?
-function command.run(definition, text, agent, displaced, used)
+function command.run(definition, text, agent, displaced)
   local fields, body = definitions.read(definition)
   if not fields then
     return nil, body
@@ -173,7 +180,8 @@ function command.run(definition, text, agent, displaced, used)
   then
     return displaced.run(text, agent)
   end
-  local message = expand(definition, body ~= "" and body or definition.description, text, agent)
+  body = body ~= "" and body or definition.description
+  local message = expand(definition, body, front_matter.list(fields.arguments), text, agent)
   if fields.context == "fork" and moonlet.find("tool", "task") then
     local result = agent:call("task", { prompt = message.text, agent_type = front_matter.text(fields.agent) })
     local report = ("The user ran /%s %s in a subagent, which answered:\n%s"):format(
@@ -183,8 +191,8 @@ function command.run(definition, text, agent, displaced, used)
     )
     agent:append({ type = "user", source = "task", text = report })
     return result
-  elseif used then
-    used(agent)
+  elseif is_skill(definition) then
+    require("skills.active").add(agent, definition)
   end
   return agent:run(message)
 end

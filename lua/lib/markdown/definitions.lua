@@ -1,4 +1,4 @@
--- Finding and reading skills, commands and subagent types.
+-- Reading the files of skills, commands and subagent types.
 
 local front_matter = require("front_matter")
 local text_file = require("text_file")
@@ -7,52 +7,21 @@ local MAX_FILE_BYTES = 256 * 1024
 local MAX_DEPTH = 4
 local MAX_ENTRIES = 2000
 
----@class markdown.Root
----@field path string
----@field origin "bundled"|"user"|"project"
-
 ---@class markdown.Definition
 ---@field path string
 ---@field origin "bundled"|"user"|"project"
 ---@field name string
 ---@field description string on one line
----@field fields table<string, string|table>
-
-local paths = moonlet.paths
+---@field fields? table<string, string|table> its front matter
+---@field usage? string
+---@field is_unlisted? boolean the model is not told of it
+---@field has_no_command? boolean
 
 local definitions = {}
 
 ---@param problem string
 function definitions.skip(problem)
   require("once").warn(problem .. "; the file is skipped")
-end
-
----@type markdown.Root[]?
-local roots
-
----@return markdown.Root[] roots that exist, weakest first
-local function find_roots()
-  local found, seen = { { path = "bundled:", origin = "bundled" } }, {}
-  local function add(folder, origin)
-    if not seen[folder] and moonlet.fs.stat(folder) then
-      seen[folder], found[#found + 1] = true, { path = folder .. "/", origin = origin }
-    end
-  end
-  for _, name in ipairs(paths.home and { "/.claude", "/.agents" } or {}) do
-    add(paths.home .. name, "user")
-  end
-  for _, pack in ipairs(moonlet.fs.list(paths.config .. "/packs") or {}) do
-    if not pack:find("^%.") then
-      add(paths.config .. "/packs/" .. pack, "user")
-    end
-  end
-  add(paths.config, "user")
-  for _, folder in ipairs(require("memory.places").project_folders()) do
-    for _, name in ipairs({ "/.claude", "/.agents", "/.moonlet" }) do
-      add(folder .. name, "project")
-    end
-  end
-  return found
 end
 
 ---@param root string
@@ -105,11 +74,11 @@ function definitions.read(file)
 end
 
 ---@param kind string
----@param root markdown.Root
+---@param root markdown.Folder
 ---@param relative string
 ---@return markdown.Definition?
 local function define(kind, root, relative)
-  local file = { path = root.path .. kind .. relative, origin = root.origin }
+  local file = { path = root.path .. relative, origin = root.origin }
   local fields, body = definitions.read(file)
   if not fields then
     return definitions.skip(body)
@@ -130,41 +99,28 @@ local function define(kind, root, relative)
   if not name or #name > 64 then
     return definitions.skip(file.path .. ': its name needs 1 to 64 ASCII letters, digits or "_:.-"')
   end
-  file.name, file.description, file.fields = name, description:gsub("%s+", " "), fields
+  local when = front_matter.text(fields.when_to_use)
+  file.name, file.description = name, (description .. (when and " " .. when or "")):gsub("%s+", " ")
+  file.fields, file.usage = fields, front_matter.text(fields.argument_hint)
+  file.is_unlisted = front_matter.flag(fields.disable_model_invocation)
+  file.has_no_command = front_matter.flag(fields.user_invocable) == false
   return file
 end
 
 ---@param kind "skills"|"commands"|"agents"
----@return markdown.Definition[] definitions the project's first; of two with one name, the nearer
-function definitions.find(kind)
-  roots = roots or find_roots()
+---@param folders markdown.Folder[]
+---@return markdown.Definition[] definitions of two with one name, the first
+function definitions.in_folders(kind, folders)
   local found, seen = {}, {}
-  for index = #roots, 1, -1 do
-    for _, relative in ipairs(files_in(roots[index].path .. kind, kind)) do
-      local definition = define(kind, roots[index], relative)
+  for _, folder in ipairs(folders) do
+    for _, relative in ipairs(files_in(folder.path, kind)) do
+      local definition = define(kind, folder, relative)
       if definition and not seen[definition.name] then
         seen[definition.name], found[#found + 1] = true, definition
       end
     end
   end
   return found
-end
-
----Gives a skill or a command file its slash command.
----@param definition markdown.Definition
----@param used? fun(agent: moonlet.Agent) called when the definition is used
-function definitions.add_command(definition, used)
-  local displaced, summary =
-    require("slash").find(definition.name), moonlet.text.clip(definition.description, 52)
-  moonlet.command({
-    name = definition.name,
-    description = summary .. (summary == definition.description and "" or "…"),
-    usage = front_matter.text(definition.fields.argument_hint),
-    group = "Project",
-    run = function(text, agent)
-      return require("markdown.command").run(definition, text, agent, displaced, used)
-    end,
-  })
 end
 
 return definitions

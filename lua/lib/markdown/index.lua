@@ -5,10 +5,7 @@ local MAX_DESCRIPTION = 1024
 ---With less than this a description says nothing, so entries are left out instead.
 local MIN_DESCRIPTION = 60
 
----@class markdown.Listed
----@field name string
----@field description string
----@field path? string
+---@alias markdown.Listed { name: string, description: string, path?: string }
 
 ---@param entry markdown.Listed
 ---@param width integer

@@ -21,7 +21,7 @@ local function imports_in(text)
     if fence or marker and not line:find("^%s*`+[^`]+`") then
       fence = not (fence and marker and marker:sub(1, #fence) == fence) and (fence or marker) or nil
     elseif line:find("@", 1, true) then
-      local prose = " " .. line:gsub("`+[^`]*`+", " "):gsub("\\ ", "\0")
+      local prose = " " .. line:gsub("`+[^`]*`+", " "):gsub("\u{A0}", " "):gsub("\\ ", "\0")
       for word in prose:gmatch("[%s(*]@(%S+)") do
         found[#found + 1] = #found < MAX_IMPORTS and word:gsub("\0", " ") or nil
       end

@@ -5,6 +5,7 @@ local sessions = require("sessions")
 
 local MAX_SESSIONS = 200
 local MAX_SESSION_BYTES = 64 * 1024 * 1024
+local MAX_NOTES_BYTES = 4 * 1024 * 1024
 local MAX_CANDIDATES = 5000
 local MAX_RESULTS = 8
 local MAX_TERMS = 16
@@ -55,7 +56,10 @@ end
 ---@return boolean is_whole false if a limit left sessions out
 local function each_text(agent, visit)
   for _, scope in ipairs(facts.SCOPES) do
-    for line in (moonlet.fs.read(facts.path(scope)) or ""):gmatch("[^\r\n]+") do
+    local path = facts.path(scope)
+    local real = moonlet.fs.resolve(path)
+    local may_read = scope ~= "project" or real == path or require("project_file").may_read(real, path, agent)
+    for line in (may_read and require("text_file").read(path, MAX_NOTES_BYTES) or ""):gmatch("[^\n]+") do
       visit(line:gsub("^%s*[-*] ", ""), scope .. " note")
     end
   end

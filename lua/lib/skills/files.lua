@@ -4,7 +4,7 @@ local NOTE_ROOM = 100
 
 local files = {}
 
----A project's skill never opens a folder outside its repository, wherever its links point.
+---A project's skill opens only a skill's folder in its repository, wherever its links point.
 ---@param skills markdown.Definition[]
 ---@param folders string[]
 function files.add_folders(skills, folders)
@@ -15,7 +15,7 @@ function files.add_folders(skills, folders)
     if skill.origin == "user" then
       folders[#folders + 1] = real
       folders[#folders + 1] = moonlet.fs.resolve(skill.path)
-    elseif skill.origin == "project" and require("project_file").is_within(real, root) then
+    elseif require("project_file").is_within(real, root) and real:find("/skills/", #root, true) then
       folders[#folders + 1] = real
     end
   end
@@ -67,9 +67,7 @@ function files.read_bundled(call, skills)
   elseif call.name == "read_file" and path:find("^bundled:skills/?$") then
     local offered = {}
     for _, skill in ipairs(skills) do
-      offered[#offered + 1] = not require("front_matter").flag(skill.fields.disable_model_invocation)
-          and skill
-        or nil
+      offered[#offered + 1] = not skill.is_unlisted and skill or nil
     end
     return page(files.list(offered), call)
   elseif stat.kind == "folder" then
