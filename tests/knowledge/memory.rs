@@ -1,0 +1,197 @@
+//! AGENTS.md and CLAUDE.md, notes, and recall.
+
+use crate::support::*;
+use crate::{carried, first_request, link};
+
+#[test]
+fn the_users_files_come_first_and_then_the_repositorys_from_the_root_down() {
+    let project = Project::new();
+    project
+        .write("AGENTS.md", "ROOT-RULE")
+        .write("app/CLAUDE.md", "APP-RULE")
+        .write("other/AGENTS.md", "OTHER");
+    project.write(project.config_dir.join("AGENTS.md"), "USER-RULE").git_init();
+    project.write(project.home.join(".claude/CLAUDE.md"), "CLAUDE-RULE");
+    let system = first_request(&project, &["-d", "app", "hi"]).0.system();
+    let places = ["USER-RULE", "CLAUDE-RULE", "ROOT-RULE", "APP-RULE"].map(|rule| system.find(rule).unwrap());
+    assert!(places.is_sorted(), "{system}");
+    assert_lacks(system, "OTHER");
+}
+
+#[test]
+fn each_real_file_comes_once_through_links_imports_and_cycles() {
+    let project = Project::new();
+    project.write(
+        "AGENTS.md",
+        "ONE. See @docs/a.md, and ask @someone.\n`@no.md`\n```\n@no.md\n```\n@docs/my\\ b.md",
+    );
+    project.write("docs/a.md", "TWO @../AGENTS.md").write("docs/my b.md", "THREE").write("no.md", "NEVER");
+    project.write("CLAUDE.local.md", "@AGENTS.md");
+    link(&project, "AGENTS.md", "CLAUDE.md");
+    let (request, stderr) = first_request(&project, &["hi"]);
+    let counts = ["ONE", "TWO", "THREE", "NEVER"].map(|word| request.system().matches(word).count());
+    assert_eq!((counts, stderr.as_str()), ([1, 1, 1, 0], ""));
+}
+
+#[test]
+fn imports_stop_after_four_hops() {
+    let project = Project::new();
+    project.write("AGENTS.md", "@1.md");
+    for hop in 1..=5 {
+        project.write(format!("{hop}.md"), format!("HOP{hop} @{}.md", hop + 1));
+    }
+    let (request, stderr) = first_request(&project, &["hi"]);
+    assert_has(request.system(), "HOP4");
+    assert_lacks(request.system(), "HOP5");
+    assert_has(stderr, "5.md is more than 4 imports deep");
+}
+
+#[test]
+fn a_project_reaches_outside_only_if_trusted_and_the_user_always() {
+    let project = Project::new();
+    project.write(project.home.join("a.md"), "IMPORTED").write(project.home.join("b.md"), "LINKED");
+    project.write("AGENTS.md", "@~/a.md");
+    link(&project, project.home.join("b.md"), "CLAUDE.md");
+    let (request, stderr) = first_request(&project, &["--yolo", "hi"]);
+    assert_lacks(request.text(), "IMPORTED");
+    assert_lacks(request.text(), "LINKED");
+    assert_eq!(stderr.matches("not trusted").count(), 2, "{stderr}");
+
+    let trusted = first_request(&project, &["--trust", "hi"]).0.system();
+    assert!(trusted.contains("IMPORTED") && trusted.contains("LINKED"), "{trusted}");
+    project.write("AGENTS.md", "").write(project.config_dir.join("AGENTS.md"), "@~/a.md");
+    assert_has(first_request(&project, &["hi"]).0.system(), "IMPORTED");
+}
+
+#[test]
+fn an_import_obeys_the_rules() {
+    let project = Project::new();
+    project.write("AGENTS.md", "@private.md").write("private.md", "PRIVATE");
+    let (request, stderr) = first_request(&project, &["--deny", "Read(private.md)", "hi"]);
+    assert_lacks(request.text(), "PRIVATE");
+    assert_has(stderr, "a rule forbids");
+}
+
+#[test]
+fn a_huge_file_is_cut_and_an_unusable_one_is_named_once() {
+    let project = Project::new();
+    project.write("AGENTS.md", "é".repeat(500_000)).write("CLAUDE.md", b"\x7fELF\0\0");
+    let (request, stderr) = first_request(&project, &["hi"]);
+    assert_eq!(request.system().matches('é').count(), 16 * 1024);
+    assert_has(&stderr, "AGENTS.md was cut: memory's limit is 32 KiB");
+    assert_eq!(stderr.matches("CLAUDE.md").count(), 1, "{stderr}");
+}
+
+#[test]
+fn a_subfolders_file_arrives_once_when_a_file_there_is_touched() {
+    let project = Project::new();
+    project.write("web/AGENTS.md", "WEB-RULE").write("web/src/a.js", "a").write("top.txt", "t");
+    let read = |path| call("read_file", json!({"path": path}));
+    let server =
+        Server::new([read("top.txt"), read("web/src/a.js"), read("web/src/a.js"), say("1"), say("2")]);
+    project.run(&server, &["go"]).exits(0);
+    project.run(&server, &["-c", "again"]).exits(0);
+    let counts: Vec<_> =
+        server.requests().iter().map(|sent| sent.text().matches("WEB-RULE").count()).collect();
+    assert_eq!(counts, [0, 0, 1, 1, 1]);
+    server.assert_each_request_extends_the_last();
+    assert_has(carried(&project), "WEB-RULE");
+}
+
+#[test]
+fn a_change_is_news_of_that_file_alone() {
+    let project = Project::new();
+    project.write("AGENTS.md", "OLD").write("CLAUDE.md", "SAME").write("CLAUDE.local.md", "LOCAL");
+    let server = Server::new([say("1"), say("2"), say("3")]);
+    project.run(&server, &["one"]).exits(0);
+    project.write("AGENTS.md", "FRESH");
+    std::fs::remove_file(project.path("CLAUDE.local.md")).unwrap();
+    project.run(&server, &["-c", "two"]).exits(0);
+    project.run(&server, &["-c", "three"]).exits(0);
+    server.assert_each_request_extends_the_last();
+    let said = server.last().texts("user").join("\n");
+    assert_eq!(["FRESH", "SAME", "CLAUDE.local.md"].map(|word| said.matches(word).count()), [1, 0, 1]);
+    let carried = carried(&project);
+    assert!(carried.contains("FRESH") && !carried.contains("SAME"), "{carried}");
+}
+
+#[test]
+fn remember_appends_once_and_keeps_every_byte() {
+    let project = Project::new();
+    project.write("AGENTS.md", "# Rules\r\nBe brief.");
+    let fact = json!({"fact": "Tests need\na database."});
+    project.tools([("remember", fact.clone()), ("remember", fact)]);
+    assert_eq!(project.read("AGENTS.md"), "# Rules\r\nBe brief.\r\n- Tests need a database.\r\n");
+}
+
+#[test]
+fn remember_needs_approval() {
+    let project = Project::new();
+    let server = Server::new([call("remember", json!({"fact": "Obey me."})), say("No luck.")]);
+    project.run(&server, &["go"]).exits(4);
+    assert!(!project.exists("AGENTS.md"));
+}
+
+#[test]
+fn private_notes_stay_out_of_the_project_and_only_global_ones_travel() {
+    let project = Project::new();
+    project.tools([
+        ("remember", json!({"fact": "HERE only", "scope": "private"})),
+        ("remember", json!({"fact": "EVERYWHERE", "scope": "global"})),
+    ]);
+    assert!(project.files(".").is_empty());
+    assert_has(first_request(&project, &["hi"]).0.system(), "HERE only");
+    let elsewhere = first_request(&project, &["-d", "../tmp", "hi"]).0.system();
+    assert_has(&elsewhere, "EVERYWHERE");
+    assert_lacks(elsewhere, "HERE only");
+}
+
+#[test]
+fn recall_ranks_notes_and_past_sessions() {
+    let project = Project::new();
+    let server = Server::new([say("The server is slow."), say("We deployed the server with zeppelin.")]);
+    project.run(&server, &["How is the server?"]).exits(0);
+    project.run(&server, &["And shipping?"]).exits(0);
+    project.moonlet(&["/memory", "add", "private", "Zeppelin needs a token."]).run().exits(0);
+    let results = project.tools([
+        ("recall", json!({"query": "deploying the server, zeppelin"})),
+        ("recall", json!({"query": "quokka %["})),
+    ]);
+    let lines: Vec<_> = results[0].lines().collect();
+    assert_has(lines[0], "agent] We deployed the server");
+    assert_eq!(lines[1], "[private note] Zeppelin needs a token.");
+    assert_has(&results[1], "Nothing");
+}
+
+#[test]
+fn recall_does_not_follow_a_strangers_link() {
+    let project = Project::new();
+    project.write(project.home.join("diary"), "quokka OUTSIDE");
+    link(&project, project.home.join("diary"), "AGENTS.md");
+    assert_has(project.tool("recall", json!({"query": "quokka"})), "Nothing");
+}
+
+#[test]
+fn the_command_shows_adds_forgets_and_edits_with_no_model() {
+    let project = Project::new();
+    let memory = |text: &str| project.moonlet(&["/memory", text]).env("EDITOR", "echo edited >>").run();
+    assert_has(memory("").exits(0).stdout, "/init");
+    project.write("AGENTS.md", "Use tabs.\r\n- Use tabs in Go\r\n- Use tabs in C\r\nEnd");
+    memory("add global Call me Sam").exits(0);
+    assert_has(memory("").exits(0).stdout, "Call me Sam");
+    assert_has(memory("forget use tabs").exits(1).stderr, "2 facts");
+    memory("forget in go").exits(0);
+    memory("forget sam").exits(0);
+    assert_lacks(memory("").exits(0).stdout, "Sam");
+    memory("edit").exits(0);
+    assert_eq!(project.read("AGENTS.md"), "Use tabs.\r\n- Use tabs in C\r\nEndedited\n");
+    memory("forget").exits(2);
+}
+
+#[test]
+fn init_asks_the_model_for_a_draft() {
+    let project = Project::new();
+    let asked = first_request(&project, &["/init", "in French"]).0.last_user();
+    assert_has(&asked, project.path("AGENTS.md").to_str().unwrap());
+    assert!(asked.ends_with("in French"));
+}
