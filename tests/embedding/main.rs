@@ -8,7 +8,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use moonlet::{Agent, Builder, Error, Event, Status, Tool, json};
-use support::{Project, Server, assert_has, assert_lacks, bash, call, error, is_alive, say, wait_until};
+use support::{
+    Project, Server, assert_has, assert_lacks, bash, call, error, example, is_alive, say, wait_until,
+};
 
 /// Runs `test` in a copy of this program, and returns what that printed.
 fn isolated(test: impl FnOnce()) -> String {
@@ -26,13 +28,6 @@ fn isolated(test: impl FnOnce()) -> String {
 
 fn builder(server: &Server) -> Builder {
     Agent::builder().set("base_url", server.url()).set("model", "mock")
-}
-
-/// `cargo test` builds the examples beside the tests; a run of this file alone has to ask for them.
-fn example(name: &str) -> PathBuf {
-    let path = PathBuf::from(support::BINARY).with_file_name("examples").join(name);
-    assert!(path.exists(), "run `cargo build --examples` first");
-    path
 }
 
 #[test]

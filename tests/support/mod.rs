@@ -104,3 +104,10 @@ pub fn installed(program: &str) -> bool {
     }
     found
 }
+
+/// `cargo test` builds the examples beside the tests; a run of one area alone has to ask for them.
+pub fn example(name: &str) -> std::path::PathBuf {
+    let path = std::path::PathBuf::from(BINARY).with_file_name("examples").join(name);
+    assert!(path.exists(), "run `cargo build --examples` first");
+    path
+}
