@@ -40,8 +40,7 @@ pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
     let (mut reader, writer) = io::pipe()?;
     PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
     for signal in WATCHED {
-        // SAFETY: `forward` does only what a handler may. `signal` restarts interrupted calls on Linux and macOS.
-        let previous = unsafe { libc::signal(signal.number, forward as *const () as libc::sighandler_t) };
+        let previous = catch(signal.number, forward);
         // That is how `nohup` asks to outlive the terminal.
         if previous == libc::SIG_IGN && signal.number == libc::SIGHUP {
             ignore(libc::SIGHUP);
@@ -56,6 +55,41 @@ pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
         }
     })?;
     Ok(())
+}
+
+/// Takes back the two signals that rustyline claims. It would hear of them only on its own thread.
+pub fn reclaim() {
+    catch(libc::SIGINT, forward);
+    catch(libc::SIGWINCH, forward);
+}
+
+/// Stops this job, as Ctrl-Z does, and returns when the shell continues it.
+pub fn suspend() {
+    // SAFETY: takes no pointers.
+    unsafe { libc::kill(0, libc::SIGTSTP) };
+}
+
+/// A thread that others can nudge. It must outlive this value.
+pub struct Nudge(usize);
+
+impl Nudge {
+    pub fn for_this_thread() -> Self {
+        extern "C" fn do_nothing(_: libc::c_int) {}
+        catch(libc::SIGURG, do_nothing);
+        // SAFETY: always succeeds.
+        Self(unsafe { libc::pthread_self() } as usize)
+    }
+
+    /// Makes the thread start its blocked system call afresh, which then sees new terminal modes.
+    pub fn send(&self) {
+        // SAFETY: the thread is alive, and the signal's handler does nothing.
+        unsafe { libc::pthread_kill(self.0 as libc::pthread_t, libc::SIGURG) };
+    }
+}
+
+fn catch(number: libc::c_int, handler: extern "C" fn(libc::c_int)) -> libc::sighandler_t {
+    // SAFETY: our handlers do only what a handler may. `signal` restarts interrupted calls on Linux and macOS.
+    unsafe { libc::signal(number, handler as *const () as libc::sighandler_t) }
 }
 
 fn ignore(number: libc::c_int) {

@@ -2,15 +2,23 @@
 
 use std::io::{self, IsTerminal};
 
-use mlua::{LuaString, Table};
+use mlua::{BString, LuaString, Table};
 
 use super::Runtime;
-use crate::os::tty;
-use crate::term::{self, Line};
+use crate::os::cancel::Cancel;
+use crate::os::{signals, tty};
+use crate::term::{self, editor};
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    install_screen(runtime)?;
+    install_keyboard(runtime)?;
+    install_editor(runtime)
+}
+
+fn install_screen(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("terminals", |_, _, ()| {
-        Ok((io::stdin().is_terminal(), io::stdout().is_terminal(), io::stderr().is_terminal()))
+        let (input, output) = (io::stdin().is_terminal(), io::stdout().is_terminal());
+        Ok((input, output, io::stderr().is_terminal(), term::is_capable()))
     })?;
     runtime.define("screen_size", |_, _, ()| Ok(tty::size().unwrap_or((80, 24))))?;
     runtime.define("screen_write", |_, _, bytes: LuaString| {
@@ -18,14 +26,60 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         Ok(())
     })?;
     runtime.define("screen_clean", |_, _, text: LuaString| Ok(term::clean(&text.to_string_lossy())))?;
-    runtime.define("read_line", |_, host, options: Table| {
-        let prompt: String = options.get("prompt")?;
-        let history: Vec<String> = options.get::<Option<_>>("history")?.unwrap_or_default();
-        Ok(host.jobs.start(move |_| match term::read_line(&prompt, &history) {
-            Ok(Line::Text(text)) => Ok(text),
-            Ok(Line::Interrupted) => Err("interrupted".to_owned()),
-            Ok(Line::End) => Err("end".to_owned()),
-            Err(error) => Err(error.to_string()),
-        }))
+    runtime.define("screen_width", |_, _, text: LuaString| Ok(term::width(&text.to_string_lossy())))?;
+    runtime.define("screen_clip", |_, _, (text, columns): (LuaString, i64)| {
+        Ok(term::fitting(&text.to_string_lossy(), usize::try_from(columns).unwrap_or(0)).to_owned())
+    })
+}
+
+fn install_keyboard(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("set_raw", |_, _, is_raw: bool| {
+        (if is_raw { term::make_raw } else { term::restore })();
+        Ok(())
+    })?;
+    runtime.define("suspend", |_, _, ()| {
+        signals::suspend();
+        Ok(())
+    })?;
+    runtime.define("take_input", |_, _, ()| Ok(tty::take_input().map(BString::from)))?;
+    runtime.define("wait_for_input", |_, host, ()| {
+        let cancel = Cancel::default();
+        let waiter = cancel.clone();
+        let job = host.jobs.start(move |_| tty::wait_for_input(&waiter).is_ok());
+        Ok(job.on_abandon(move || cancel.cancel()))
+    })
+}
+
+fn install_editor(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.define("edit", |_, host, options: Table| {
+        let options = editor::Options {
+            prompt: options.get("prompt")?,
+            before_cursor: options.get("before_cursor")?,
+            after_cursor: options.get("after_cursor")?,
+            history: options.get("history")?,
+            vi: options.get("vi")?,
+        };
+        if !editor::reserve() {
+            return Err(mlua::Error::runtime("another readline is under way"));
+        }
+        let job = host.jobs.start(move |progress| {
+            let edited = editor::edit(options, move |question| match question {
+                editor::Question::Hint(text) => progress(format!("hint {text}")),
+                editor::Question::Key(bytes) => progress(format!("key {bytes}")),
+            });
+            match edited {
+                Ok(edited) => (Some(edited.text), edited.unread, edited.cursor),
+                Err(why) => (None, why, 0),
+            }
+        });
+        Ok(job.on_abandon(editor::stop))
+    })?;
+    runtime.define("edit_answer", |_, _, text: LuaString| {
+        editor::answer(text.to_string_lossy());
+        Ok(())
+    })?;
+    runtime.define("edit_stop", |_, _, ()| {
+        editor::stop();
+        Ok(())
     })
 }

@@ -1,7 +1,9 @@
 //! The line editor, and the one way to the screen.
 
-mod editor;
+pub mod editor;
+mod keys;
 mod screen;
+mod width;
 
-pub use editor::{Line, read_line};
-pub use screen::{clean, restore, write};
+pub use screen::{clean, is_capable, make_raw, restore, write};
+pub use width::{fitting, width};

@@ -1,20 +1,38 @@
 //! Writing to the screen, which is standard error.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
+use super::editor;
 use crate::os::tty;
 
-const LEAVE_BRACKETED_PASTE: &str = "\x1b[?2004l";
+const MARK_PASTES: &str = "\x1b[?2004h";
+const UNMARK_PASTES: &str = "\x1b[?2004l";
+pub(super) const HIDE_CURSOR: &str = "\x1b[?25l";
+pub(super) const SHOW_CURSOR: &str = "\x1b[?25h";
 
 pub fn write(bytes: &[u8]) {
     // With the screen gone there is nowhere to say so.
     let _ = io::stderr().write_all(bytes);
 }
 
+/// Whether the screen is a terminal that understands escape sequences.
+pub fn is_capable() -> bool {
+    let name = std::env::var("TERM").unwrap_or_default();
+    io::stderr().is_terminal() && !["dumb", "emacs", "cons25"].contains(&name.to_lowercase().as_str())
+}
+
+/// Takes the keyboard: keys come at once and unechoed, pastes are marked, and the cursor is hidden.
+pub fn make_raw() {
+    if tty::make_raw() && is_capable() {
+        write([MARK_PASTES, HIDE_CURSOR].concat().as_bytes());
+    }
+}
+
 /// Puts the terminal back as it was found. Any thread may call this, at any time.
 pub fn restore() {
-    if tty::restore() && tty::size().is_some() {
-        write(LEAVE_BRACKETED_PASTE.as_bytes());
+    editor::stop();
+    if tty::restore() && is_capable() {
+        write([UNMARK_PASTES, SHOW_CURSOR].concat().as_bytes());
     }
 }
 

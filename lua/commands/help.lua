@@ -19,7 +19,10 @@ moonlet.command({
   name = "help",
   usage = "[COMMAND|TOPIC]",
   group = "General",
-  description = "List the commands, explain one, or show a page of the manual.",
+  description = "List commands and keys, or show a manual page.",
+  complete = function()
+    return require("help").topics()
+  end,
   run = function(topic)
     return require("help").topic(topic)
   end,

@@ -10,7 +10,8 @@ moonlet: a coding agent for the terminal
   moonlet [options] /COMMAND [TEXT]    run a slash command; /help lists them
 
 Options (most are also config.json keys, and MOONLET_* variables):]]
-local OPTION_WIDTH = 34
+local OPTION_WIDTH, LABEL_WIDTH = 34, 9
+local GROUPS = { "General", "Session", "Model", "Context", "Safety", "Project", "Extend", "Connect" }
 local PLACEHOLDERS = { integer = "N", number = "N" }
 
 local help = {}
@@ -75,26 +76,100 @@ local function describe_command(command)
   return ("%-28s %s"):format(usage, command.description or "")
 end
 
----@param topic string
----@return string?, string?
-function help.topic(topic)
-  if topic == "" then
-    local lines = {}
-    for index, command in ipairs(moonlet.list("command")) do
-      lines[index] = describe_command(command)
+---@return string[] names the usual groups first
+---@return table<string, moonlet.Command[]> commands by group
+local function groups()
+  local names, commands, grouped = { table.unpack(GROUPS) }, moonlet.list("command"), {}
+  for _, name in ipairs(names) do
+    grouped[name] = {}
+  end
+  commands = table.move(commands, 1, #commands, 1, {})
+  table.sort(commands, function(a, b)
+    return a.name < b.name
+  end)
+  for _, command in ipairs(commands) do
+    local name = command.group or "Other"
+    if not grouped[name] then
+      names[#names + 1], grouped[name] = name, {}
     end
-    table.sort(lines)
-    return ("%s\n\nThe manual: /help %s"):format(
-      table.concat(lines, "\n"),
-      table.concat(manual_pages(), ", ")
-    )
+    table.insert(grouped[name], command)
   end
-  local page = moonlet.fs.read("bundled:docs/" .. topic .. ".md")
+  return names, grouped
+end
+
+---Only the names, so that all of them fit one screen.
+---@return string
+local function overview()
+  local layout, lines = require("ui.layout"), {}
+  local function add(label, text)
+    layout.extend(lines, layout.wrap(text, layout.columns(), layout.pad(label .. " ", LABEL_WIDTH)))
+  end
+  local names, grouped = groups()
+  for _, name in ipairs(names) do
+    local words = {}
+    for index, command in ipairs(grouped[name]) do
+      words[index] = "/" .. command.name
+    end
+    if words[1] then
+      add(name, table.concat(words, " "))
+    end
+  end
+  lines[#lines + 1] = ""
+  add(
+    "Typing",
+    "@file attaches, !cmd runs, Tab completes, Ctrl-J breaks the line, Ctrl-G edits, Ctrl-R searches, Shift-Tab changes mode, Ctrl-D leaves"
+  )
+  add("In a run", "Enter steers, Tab queues, Esc stops, Ctrl-O unfolds")
+  add("More", "/help all, GROUP, COMMAND or a page: " .. table.concat(manual_pages(), " "))
+  return table.concat(lines, "\n")
+end
+
+---@param topic string "all", or a group in any case
+---@return string?
+local function describe_groups(topic)
+  local names, grouped = groups()
+  local sections = {}
+  for _, name in ipairs(names) do
+    if grouped[name][1] and (topic == "all" or topic:lower() == name:lower()) then
+      local lines = { name }
+      for _, command in ipairs(grouped[name]) do
+        lines[#lines + 1] = "  " .. describe_command(command)
+      end
+      sections[#sections + 1] = table.concat(lines, "\n")
+    end
+  end
+  return sections[1] and table.concat(sections, "\n\n")
+end
+
+---@return string[]
+function help.topics()
+  local topics = manual_pages()
+  table.move(GROUPS, 1, #GROUPS, #topics + 1, topics)
+  for _, command in ipairs(moonlet.list("command")) do
+    topics[#topics + 1] = "/" .. command.name
+  end
+  return topics
+end
+
+---A page, a group and a command may share a name. A slash asks for the command, and a capital for the group.
+---@param topic string
+---@return string|table
+function help.topic(topic)
+  if topic == "" and moonlet.term.stdout then
+    return overview()
+  elseif topic == "" then
+    return ("%s\n\nThe manual: /help %s"):format(describe_groups("all"), table.concat(manual_pages(), ", "))
+  end
+  local page = topic:find("^[%l%d_-]+$") and moonlet.fs.read("bundled:docs/" .. topic .. ".md")
   local command = slash.find((topic:gsub("^/", "")))
-  if page or command then
-    return page or describe_command(command --[[@as moonlet.Command]])
+  if page then
+    return { text = page, details = { format = "markdown" } }
+  elseif command then
+    return describe_command(command)
+      .. (command.aliases and "\nAlso /" .. table.concat(command.aliases, ", /") or "")
   end
-  return nil, ('no command or page is called "%s"; /help lists them'):format(topic)
+  local problem = ('no command or page is called "%s"; /help lists them'):format(topic)
+  return describe_groups(topic) or { text = problem, is_error = true }
 end
 
 return help

@@ -1,25 +1,26 @@
 -- `moonlet.term`: the screen and the keyboard, for front ends.
 
 local native = require("native")
-local tasks = require("runtime.tasks")
 
 local term = {
   write = native.screen_write,
   clean = native.screen_clean,
   size = native.screen_size,
+  width = native.screen_width,
+  clip = native.screen_clip,
 }
 
 ---An embedded agent leaves its host's terminal alone.
 if native.change_dir then
-  term.stdin, term.stdout, term.stderr = native.terminals()
+  term.stdin, term.stdout, term.stderr, term.capable = native.terminals()
 end
 term.interactive = term.stdin and term.stderr or false
 
----@param options { prompt: string, history?: string[] }
----@return string? line
----@return string? why "interrupted", "end" or an error
-function term.readline(options)
-  return tasks.await(native.read_line(options))
+-- Most runs never touch the keyboard.
+for _, name in ipairs({ "raw", "key", "readline", "interrupt", "suspend" }) do
+  term[name] = function(...)
+    return require("runtime.keyboard")[name](...)
+  end
 end
 
 return term

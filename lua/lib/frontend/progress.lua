@@ -1,62 +1,71 @@
--- Progress as plain lines on standard error. On a terminal the model's words stream too.
+-- A one-shot run's progress on standard error: the REPL's view on a terminal, and plain lines otherwise.
 
 local term = moonlet.term
 
 local SUMMARY_BYTES = 100
+local SUBJECTS = { "command", "pattern", "path", "url", "query", "description", "prompt", "name", "id" }
 
 local progress = {}
+
+---The argument that says most about a call.
+---@param call moonlet.Call
+---@return string
+function progress.subject(call)
+  local args = type(call.args) == "table" and call.args or {}
+  for _, name in ipairs(SUBJECTS) do
+    if type(args[name]) == "string" then
+      local where = name == "pattern" and args.path and " in " .. tostring(args.path) or ""
+      return (args.agent_type and tostring(args.agent_type) .. ": " or "") .. args[name] .. where
+    end
+  end
+  return next(args) and moonlet.json.encode(args) or ""
+end
 
 ---@param text string
 ---@return string
 local function first_line(text)
+  text = moonlet.text.masked(text)
   local line = moonlet.text.clip(text:match("[^\n]*"), SUMMARY_BYTES)
   return #line < #text and line .. " …" or line
+end
+
+---@param event table
+---@param agent moonlet.Agent
+---@return string?
+local function plain_line(event, agent)
+  local is_own = event.agent == agent
+  if event.type == "reply" and is_own and event.reply.calls[1] and event.reply.text:find("%S") then
+    return event.reply.text
+  elseif event.type == "call" then
+    return ("%s> %s %s"):format(
+      is_own and "" or "  ",
+      event.call.name,
+      first_line(progress.subject(event.call))
+    )
+  elseif event.type == "result" and event.result.is_error then
+    local code = type(event.result.details) == "table" and event.result.details.exit_code
+    return "  failed: " .. (type(code) == "number" and "exit " .. code or first_line(event.result.text))
+  elseif event.type == "retry" then
+    return ("%s; trying again in %.1f s"):format(event.text, event.seconds)
+  end
 end
 
 ---@param agent moonlet.Agent
 ---@return { has_shown: fun(text: string): boolean }
 function progress.follow(agent)
-  local is_mid_line, streamed = false, nil
-  local function end_line()
-    term.write(is_mid_line and "\n" or "")
-    is_mid_line = false
+  local view = term.stderr and require("ui.view").follow(agent)
+  if not view then
+    moonlet.on("show", function(event, proceed)
+      local line = plain_line(event, agent)
+      if not line then
+        return proceed(event)
+      end
+      term.write(term.clean(moonlet.text.masked(line)) .. "\n")
+    end, { order = -100 })
   end
-  local function say(text)
-    term.write(term.clean(moonlet.text.masked(text)) .. "\n")
-  end
-
-  moonlet.on("show", function(event, proceed)
-    local is_own = event.agent == agent
-    if event.type == "text" and is_own and term.stderr then
-      term.write(term.clean(event.text))
-      is_mid_line = not event.text:find("\n$")
-      return
-    end
-    end_line()
-    if event.type == "reply" and is_own and term.stderr then
-      streamed = event.reply.text
-    elseif event.type == "reply" and is_own and event.reply.calls[1] and event.reply.text:find("%S") then
-      say(event.reply.text)
-    elseif event.type == "call" then
-      local args = event.call.args
-      say(
-        ("> %s %s"):format(
-          event.call.name,
-          first_line(tostring(args.command or args.pattern or args.path or ""))
-        )
-      )
-    elseif event.type == "result" and event.result.is_error then
-      say("  failed: " .. first_line(event.result.text))
-    elseif event.type == "retry" then
-      say(("%s; trying again in %.1f s"):format(event.text, event.seconds))
-    else
-      return proceed(event)
-    end
-  end, { order = -100 })
-
   return {
     has_shown = function(text)
-      return streamed == text
+      return view and view.streamed == text or false
     end,
   }
 end

@@ -1,0 +1,82 @@
+-- The REPL's own finished rows: what the user said, and how an input ended.
+
+local layout = require("ui.layout")
+local screen = require("ui.screen")
+local theme = require("ui.theme")
+
+local paint = theme.paint
+
+local ECHO_LINES, ECHO_LINE_BYTES = 20, 2000
+local RECALLED_MESSAGES, RECALLED_ROWS = 200, 30
+
+local transcript = { PROMPT = paint("accent", "> ") }
+
+---@param text string
+function transcript.echo(text)
+  local rows, lines = {}, layout.lines(layout.safe(text))
+  for index = 1, math.min(#lines, ECHO_LINES) do
+    local line = paint("strong", layout.fit(lines[index], ECHO_LINE_BYTES))
+    layout.extend(rows, layout.wrap(line, layout.columns(), index == 1 and transcript.PROMPT or "  "))
+  end
+  rows[#rows + 1] = #lines > ECHO_LINES
+      and paint("faint", ("  … %d more lines"):format(#lines - ECHO_LINES))
+    or nil
+  screen.print(rows)
+end
+
+---@param outcome moonlet.Outcome
+---@param streamed? string the answer that is on the screen already
+function transcript.outcome(outcome, streamed)
+  local text = outcome.text ~= streamed and outcome.text or ""
+  local format = type(outcome.details) == "table" and outcome.details.format
+  if format == "diff" or text:find("^diff %-%-git ") or text:find("\n@@ %-%d[%d,]* %+%d") then
+    screen.print(require("ui.diff")(text))
+  elseif format == "markdown" and moonlet.term.capable then
+    screen.print(require("ui.markdown").render(text))
+  elseif text ~= "" then
+    screen.print(layout.lines(moonlet.term.clean(text)))
+  end
+  if outcome.error then
+    local rows, is_stopped = {}, outcome.status == "interrupted"
+    for _, line in ipairs(layout.lines(layout.safe(moonlet.text.clip(outcome.error, 20000)))) do
+      layout.extend(rows, layout.wrap(paint(is_stopped and "warning" or "bad", line), layout.columns()))
+    end
+    screen.print(rows)
+  end
+end
+
+---Shows the last exchange of a session that has one.
+---@param agent moonlet.Agent
+function transcript.recall(agent)
+  local asked, answered
+  for _, entry in ipairs(agent:entries({ last = RECALLED_MESSAGES })) do
+    if entry.type == "user" and not entry.source then
+      asked, answered = entry.text, nil
+    elseif entry.type == "reply" and entry.text:find("%S") then
+      answered = entry.text
+    end
+  end
+  if asked or answered then
+    screen.print({ paint("faint", ("Session %s left off here:"):format(layout.line(agent.id))) })
+  end
+  if asked then
+    transcript.echo(asked)
+  end
+  local rows = answered and require("ui.markdown").render(answered) or {}
+  screen.print(
+    layout.extend(
+      { #rows > RECALLED_ROWS and paint("faint", "…") or nil },
+      layout.last(rows, RECALLED_ROWS)
+    )
+  )
+end
+
+---@param agent moonlet.Agent
+function transcript.farewell(agent)
+  if agent.path and moonlet.fs.stat(agent.path) then
+    screen.print({ paint("faint", "To resume: ") .. "moonlet --resume " .. layout.line(agent.id) })
+  end
+  screen.flush()
+end
+
+return transcript

@@ -1,0 +1,116 @@
+-- What is under way, as live rows: running calls with their last lines, subagents, the state and the time.
+
+local calls = require("ui.calls")
+local layout = require("ui.layout")
+local theme = require("ui.theme")
+
+local paint = theme.paint
+
+local SPINNER = { "◐", "◓", "◑", "◒" }
+local TURNS_PER_SECOND = 4
+local MAX_ROWS, TAIL_ROWS, TAIL_BYTES = 10, 5, 4096
+
+---@class ui.Running
+---@field call? moonlet.Call
+---@field agent? moonlet.Agent a subagent, in place of a call
+---@field started number
+---@field output string the end of a call's output, or what a subagent is doing
+---@field call_count integer
+---@field is_seen? boolean
+
+---@class ui.Activity
+---@field started number
+---@field state string
+---@field retry_at? number
+---@field running ui.Running[]
+local Activity = {}
+Activity.__index = Activity
+
+---@return ui.Activity
+function Activity.new()
+  return setmetatable({ started = moonlet.now(), state = "working", running = {} }, Activity)
+end
+
+---@param subject { call?: moonlet.Call, agent?: moonlet.Agent }
+function Activity:add(subject)
+  local entry =
+    { call = subject.call, agent = subject.agent, started = moonlet.now(), output = "", call_count = 0 }
+  table.insert(self.running, entry)
+end
+
+---Layers may copy a call, so it is known by its id.
+---@param subject moonlet.Call|moonlet.Agent
+---@return ui.Running?, integer?
+function Activity:find(subject)
+  for index, entry in ipairs(self.running) do
+    if (entry.call or entry.agent).id == subject.id then
+      return entry, index
+    end
+  end
+end
+
+---@param subject moonlet.Call|moonlet.Agent
+---@return ui.Running?
+function Activity:remove(subject)
+  local _, index = self:find(subject)
+  return index and table.remove(self.running, index)
+end
+
+---@param call moonlet.Call
+---@param text string
+function Activity:add_output(call, text)
+  local entry = self:find(call)
+  if entry then
+    entry.output = (entry.output .. text):sub(-TAIL_BYTES):gsub("^[\128-\191]+", "")
+  end
+end
+
+---@param entry ui.Running
+---@param mark string
+---@param columns integer
+---@return string
+function Activity.agent_row(entry, mark, columns)
+  local name = paint("strong", layout.line(entry.agent.options.name or "subagent"))
+  local seconds = layout.duration(math.floor(moonlet.now() - entry.started))
+  return calls.row(
+    mark,
+    name .. " " .. entry.output,
+    layout.count(entry.call_count, "call") .. " · " .. seconds,
+    columns
+  )
+end
+
+---@param columns integer
+---@return string[]
+function Activity:rows(columns)
+  local rows = {}
+  for index, entry in ipairs(self.running) do
+    if #rows >= MAX_ROWS then
+      rows[#rows + 1] = paint("faint", ("  and %d more"):format(#self.running - index + 1))
+      break
+    elseif entry.call then
+      rows[#rows + 1] = paint("accent", "•") .. " " .. calls.title(entry.call)
+      layout.extend(rows, calls.tail(entry.output, TAIL_ROWS))
+    else
+      rows[#rows + 1] = Activity.agent_row(entry, paint("accent", "  ↳"), columns - 2)
+    end
+  end
+  return rows
+end
+
+---@return string
+function Activity:summary()
+  local now, state = moonlet.now(), self.state
+  for _, entry in ipairs(self.running) do
+    state = entry.call and "running " .. layout.line(entry.call.name) or state
+  end
+  if self.retry_at and self.retry_at > now then
+    state = ("waiting %ds to retry"):format(math.ceil(self.retry_at - now))
+  end
+  local seconds = math.max(now - self.started, 0)
+  local spinner = SPINNER[math.floor(seconds * TURNS_PER_SECOND) % #SPINNER + 1]
+  return paint("accent", spinner .. " " .. state)
+    .. paint("faint", " · " .. layout.duration(math.floor(seconds)))
+end
+
+return Activity

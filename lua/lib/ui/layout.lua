@@ -1,0 +1,137 @@
+-- Fitting styled text into columns.
+
+local theme = require("ui.theme")
+
+local term = moonlet.term
+
+local layout = {}
+
+---The last column stays empty, because terminals differ in what they do on reaching it.
+---@return integer
+function layout.columns()
+  return math.max(term.size() - 1, 4)
+end
+
+---Makes anyone's text safe to show.
+---@param text any
+---@return string
+function layout.safe(text)
+  return (term.clean(moonlet.text.masked(tostring(text))):gsub("\t", "    "))
+end
+
+---@param text any
+---@return string safe and on one line
+function layout.line(text)
+  return (
+    layout
+      .safe(moonlet.text.clip(moonlet.text.masked(tostring(text)), 1000))
+      :gsub("%s+", " ")
+      :gsub("^ ", "")
+      :gsub(" $", "")
+  )
+end
+
+---@param text string
+---@return string[]
+function layout.lines(text)
+  local lines = {}
+  for line in (text:gsub("\n$", "") .. "\n"):gmatch("(.-)\n") do
+    lines[#lines + 1] = line
+  end
+  return lines
+end
+
+---@param text string
+---@return string sequences that are still in force at its end
+local function open_styles(text)
+  local styles = ""
+  for sequence in text:gmatch("\27%[[%d;]*m") do
+    styles = sequence == theme.RESET and "" or styles .. sequence
+  end
+  return styles
+end
+
+---@param text string
+---@param columns integer
+---@return string
+function layout.fit(text, columns)
+  if #term.clip(text, columns) == #text then
+    return text
+  end
+  local head = term.clip(text, columns - 1)
+  return head .. "…" .. (open_styles(head) ~= "" and theme.RESET or "")
+end
+
+---@param text string
+---@param columns integer
+---@return string
+function layout.pad(text, columns)
+  return text .. (" "):rep(columns - term.width(text))
+end
+
+---Breaks off one row, at a space if there is one. Styles carry over.
+---@param text string
+---@param columns integer
+---@return string row
+---@return string? rest
+function layout.split(text, columns)
+  local row = term.clip(text, columns)
+  if #row == #text then
+    return text
+  elseif text:sub(#row + 1, #row + 1) ~= " " then
+    row = row:match("^(.*%S) ") or row
+  end
+  local styles = open_styles(row)
+  return row .. (styles ~= "" and theme.RESET or ""), styles .. text:match("^ *(.*)", #row + 1)
+end
+
+---@param text string one line
+---@param columns integer
+---@param lead? string starts the first row; the others are indented as far
+---@return string[]
+function layout.wrap(text, columns, lead)
+  local rows, indent = {}, term.width(lead or "")
+  ---@type string?
+  local rest = text
+  while rest and (rest ~= "" or not rows[1]) do
+    local row
+    row, rest = layout.split(rest, columns - indent)
+    rows[#rows + 1] = (rows[1] and (" "):rep(indent) or lead or "") .. row
+  end
+  return rows
+end
+
+---@generic T
+---@param list T[]
+---@param more T[]
+---@return T[] list
+function layout.extend(list, more)
+  return table.move(more, 1, #more, #list + 1, list)
+end
+
+---@generic T
+---@param list T[]
+---@param count integer
+---@return T[]
+function layout.last(list, count)
+  return table.move(list, math.max(#list - count + 1, 1), #list, 1, {})
+end
+
+---@param seconds number
+---@return string
+function layout.duration(seconds)
+  local whole = math.floor(seconds)
+  if whole >= 60 then
+    return ("%dm%02ds"):format(whole // 60, whole % 60)
+  end
+  return (math.type(seconds) == "integer" or whole >= 10) and whole .. "s" or ("%.1fs"):format(seconds)
+end
+
+---@param count integer
+---@param noun string
+---@return string
+function layout.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
+return layout

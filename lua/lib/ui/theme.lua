@@ -1,0 +1,29 @@
+-- The styles. They use only the terminal's own palette and no backgrounds, so they suit light and dark alike.
+
+local RESET = "\27[0m"
+-- stylua: ignore
+local STYLES = {
+  faint = "2", strong = "1", emphasis = "3", struck = "9", cursor = "7",
+  accent = "36", good = "32", bad = "31", warning = "35",
+  heading = "1;36", code = "36", link = "4", added = "32", removed = "31",
+  keyword = "35", string = "32", number = "36", comment = "2",
+}
+
+local theme = {
+  RESET = RESET,
+  is_on = moonlet.term.capable and (os.getenv("NO_COLOR") or "") == "",
+}
+
+---@param style string
+---@param text string which may hold styles of its own
+---@return string
+function theme.paint(style, text)
+  local codes = tostring((moonlet.settings.theme or {})[style] or STYLES[style] or "")
+  if not theme.is_on or text == "" or not codes:find("^[%d;]+$") then
+    return text
+  end
+  local start = "\27[" .. codes .. "m"
+  return start .. text:gsub("\27%[0m", RESET .. start) .. RESET
+end
+
+return theme

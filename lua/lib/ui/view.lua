@@ -1,0 +1,263 @@
+-- An agent's `show` events on a terminal. The REPL and one-shot runs share it.
+
+local Activity = require("ui.activity")
+local calls = require("ui.calls")
+local layout = require("ui.layout")
+local screen = require("ui.screen")
+local theme = require("ui.theme")
+
+local paint, term = theme.paint, moonlet.term
+
+local PREVIEW_ROWS, THOUGHT_BYTES = 12, 400
+---Most commands are done sooner, and should not flash a spinner.
+local QUIET_SECONDS = 0.2
+local LONG_RUN_SECONDS = 10
+local TODO_STYLES =
+  { completed = { "[x] ", "faint" }, in_progress = { "[>] ", "strong" }, pending = { "[ ] ", "" } }
+local NOTICE_STYLES = { info = "faint", warning = "warning", error = "bad" }
+
+---@class ui.View
+---@field agent moonlet.Agent
+---@field activity ui.Activity
+---@field help? string goes after the state
+---@field prose? ui.Markdown the reply under way
+---@field thought? { started: number, [integer]: string }
+---@field streamed? string the last whole reply
+---@field is_busy? boolean
+local View = {}
+View.__index = View
+
+---@param text string anyone's
+---@param style string
+---@param kind? string
+function View.say(text, style, kind)
+  local rows = {}
+  for _, line in ipairs(layout.lines(layout.safe(text))) do
+    rows[#rows + 1] = paint(style, line)
+  end
+  screen.print(rows, kind)
+end
+
+---Finishes the thought or the text that was streaming.
+function View:settle()
+  local thought, prose = self.thought, self.prose
+  self.thought, self.prose = nil, nil
+  if thought then
+    local text = table.concat(thought)
+    local number = require("ui.folds").add({ title = "reasoning", text = text })
+    local notes = ("%s · #%d"):format(layout.duration(moonlet.now() - thought.started), number)
+    local rows = {
+      calls.row(
+        paint("faint", "∴"),
+        paint("faint", "thought: " .. layout.line(text)),
+        notes,
+        layout.columns()
+      ),
+    }
+    screen.print(layout.extend(rows, moonlet.settings.verbose and calls.whole(text) or {}), "step")
+  end
+  screen.print(prose and prose:finish() or {}, "text")
+end
+
+---For the agent's own events.
+---@type table<string, fun(self: ui.View, event: table)>
+local OWN = {}
+
+function OWN.request(self)
+  self:settle()
+  self.activity.state, self.activity.retry_at = "thinking", nil
+end
+
+function OWN.reasoning(self, event)
+  if self.prose then
+    self:settle()
+  end
+  self.thought = self.thought or { started = moonlet.now() }
+  table.insert(self.thought, event.text)
+end
+
+function OWN.text(self, event)
+  if self.thought then
+    self:settle()
+  end
+  self.activity.state = "writing"
+  self.prose = self.prose or require(term.capable and "ui.markdown" or "ui.plain_text").new()
+  screen.print(self.prose:feed(event.text), "text")
+end
+
+function OWN.reply(self, event)
+  self:settle()
+  self.streamed, self.activity.state = event.reply.text, "working"
+end
+
+function OWN.retry(self, event)
+  local void = self.prose and "; the answer above is void" or ""
+  self:settle()
+  self.activity.state, self.activity.retry_at = "thinking", moonlet.now() + event.seconds
+  View.say(
+    ("%s%s; trying again in %s"):format(event.text, void, layout.duration(event.seconds)),
+    "warning",
+    "step"
+  )
+end
+
+function OWN.call(self, event)
+  self.activity:add({ call = event.call })
+end
+
+function OWN.progress(self, event)
+  self.activity:add_output(event.call, event.text)
+end
+
+function OWN.result(self, event)
+  local entry, call = self.activity:remove(event.call), event.call
+  -- The checklist says all that there is to say.
+  if call.name ~= "todo_write" or event.result.is_error then
+    local seconds = entry and moonlet.now() - entry.started or event.seconds
+    local is_seen = call.nested or (entry and entry.is_seen and not event.result.is_error)
+    screen.print(calls.finished(call, event.result, seconds, is_seen), "step")
+  end
+end
+
+function OWN.todos(_, event)
+  local rows = {}
+  for _, todo in ipairs(event.todos) do
+    local box, style = table.unpack(TODO_STYLES[todo.status] or TODO_STYLES.pending)
+    layout.extend(
+      rows,
+      layout.wrap(paint(style, layout.line(todo.content)), layout.columns(), paint(style, box))
+    )
+  end
+  screen.print(rows)
+end
+
+---A call that was cancelled has no result to show.
+function OWN.done(self)
+  self:settle()
+  for _, entry in ipairs(layout.extend({}, self.activity.running)) do
+    if entry.call then
+      local result = { text = entry.output, is_error = true, details = { stopped = true } }
+      self.activity:remove(entry.call)
+      screen.print(calls.finished(entry.call, result, moonlet.now() - entry.started), "step")
+    end
+  end
+end
+
+---Any other agent has one row.
+---@param event table
+function View:show_other(event)
+  local activity = self.activity
+  local entry = activity:find(event.agent)
+  if event.type == "run" and not entry then
+    activity:add({ agent = event.agent })
+  elseif entry and event.type == "call" then
+    entry.call_count, entry.output =
+      entry.call_count + 1,
+      layout.line(event.call.name .. " " .. require("frontend.progress").subject(event.call))
+  elseif entry and event.type == "done" then
+    activity:remove(event.agent)
+    local has_own_line = false
+    for _, other in ipairs(activity.running) do
+      has_own_line = has_own_line or other.call ~= nil and other.call.name == "task"
+    end
+    entry.output = layout.line(event.outcome.error or event.outcome.text)
+    local mark = paint(event.outcome.is_error and "bad" or "good", "↳")
+    screen.print(has_own_line and {} or { Activity.agent_row(entry, mark, layout.columns()) }, "step")
+  end
+end
+
+---@param event table
+---@return boolean is_shown
+function View:show(event)
+  if event.type == "notice" or event.type == "print" then
+    View.say(event.text, event.type == "notice" and (NOTICE_STYLES[event.level] or "warning") or "", "step")
+  elseif event.agent and event.agent ~= self.agent then
+    self:show_other(event)
+  elseif OWN[event.type] then
+    OWN[event.type](self, event)
+  else
+    return false
+  end
+  screen.refresh()
+  return true
+end
+
+---@param columns integer
+---@return string[], boolean?
+function View:draw(columns)
+  local preview, activity = self.prose and self.prose:preview() or {}, self.activity
+  if not term.capable then
+    return preview
+  elseif activity.state == "working" and moonlet.now() - activity.started < QUIET_SECONDS then
+    return {}, true
+  end
+  local steps = activity:rows(columns)
+  if self.thought then
+    local recent =
+      table.concat(self.thought, "", math.max(#self.thought - THOUGHT_BYTES, 1)):sub(-THOUGHT_BYTES)
+    local rows = layout.wrap(layout.line(recent), columns - 2)
+    steps[#steps + 1] = paint("faint", "∴ " .. rows[#rows])
+  end
+  local rows = preview[1] and layout.extend(screen.gap("text"), layout.last(preview, PREVIEW_ROWS)) or {}
+  layout.extend(rows, steps[1] and layout.extend(preview[1] and { "" } or screen.gap("step"), steps) or {})
+  return layout.extend(rows, { "", activity:summary() .. paint("faint", self.help or "") }), true
+end
+
+---@param event table an `input` or a `run`
+---@param proceed function
+---@return moonlet.Outcome
+function View:watch(event, proceed)
+  if event.agent ~= self.agent or self.is_busy then
+    return proceed(event)
+  end
+  self.is_busy, self.streamed = true, nil
+  self.activity.started, self.activity.state, self.activity.retry_at = moonlet.now(), "working", nil
+  local _ <close> = screen.add({
+    order = 1,
+    draw = function(columns)
+      return self:draw(columns)
+    end,
+  })
+  local _ <close> = moonlet.defer(function()
+    self.is_busy = false
+    OWN.done(self, {})
+    if moonlet.now() - self.activity.started >= LONG_RUN_SECONDS then
+      screen.ring()
+    end
+  end)
+  return proceed(event)
+end
+
+---Shows what the agent does from now on. Assign to `agent` to follow another.
+---@param agent moonlet.Agent
+---@return ui.View
+function View.follow(agent)
+  local self = setmetatable({ agent = agent, activity = Activity.new() }, View)
+  moonlet.on("show", function(event, proceed)
+    return self:show(event) or proceed(event)
+  end, { order = -100 })
+  -- The kernel would write a layer's error straight over the live rows.
+  local reported = {}
+  moonlet.on("show", function(event, proceed)
+    local is_shown, problem = pcall(proceed, event)
+    if not (is_shown or reported[tostring(problem)]) then
+      reported[tostring(problem)] = true
+      View.say(tostring(problem), "bad", "step")
+    end
+  end, { order = 1000 })
+  moonlet.on("input", function(event, proceed)
+    return self:watch(event, proceed)
+  end, { order = 1000 })
+  -- The time that the user takes to answer is not the call's.
+  moonlet.on("ask", function(event, proceed)
+    local answer, why = proceed(event)
+    local entry = event.call and self.activity:find(event.call)
+    if entry then
+      entry.started, entry.is_seen = moonlet.now(), event.preview ~= nil
+    end
+    return answer, why
+  end, { order = -99 })
+  return self
+end
+
+return View
