@@ -123,6 +123,8 @@ function layout.duration(seconds)
   local whole = math.floor(seconds)
   if whole >= 60 then
     return ("%dm%02ds"):format(whole // 60, whole % 60)
+  elseif math.type(seconds) == "float" and seconds < 0.1 then
+    return ("%.0fms"):format(math.max(seconds, 0) * 1000)
   end
   return (math.type(seconds) == "integer" or whole >= 10) and whole .. "s" or ("%.1fs"):format(seconds)
 end

@@ -1,0 +1,157 @@
+use super::*;
+
+/// Asks about every call, with a rule only for commands, and prints each answer.
+const ASK_ALWAYS: &str = r#"
+moonlet.on("permit", function(call)
+  if (call.args.command or ""):find("until") then return "allow" end
+  return { decision = "ask", rule = call.args.command and "Bash(touch *)" }
+end, { order = 100 })
+moonlet.on("ask", function(event, proceed)
+  local answer = proceed(event)
+  print("answer=" .. answer.text)
+  return answer.text == "always" and "yes" or answer
+end, { order = -95 })"#;
+
+fn asking(project: &Project, server: &Server) -> Terminal {
+    project.user_script("ask.lua", ASK_ALWAYS);
+    let terminal = start(project, server, &[]);
+    terminal.line("go");
+    terminal
+}
+
+fn ask_command(question: &str) -> String {
+    format!(
+        r#"moonlet.command {{ name = "q", run = function() return "got " .. moonlet.call("ask", {question}).text end }}"#
+    )
+}
+
+#[test]
+fn approval_shows_the_whole_command_and_the_rule() {
+    let lines: Vec<String> = (0..40).map(|line| format!("touch file{line}")).collect();
+    for (key, answer) in [("y", "answer=yes"), ("a", "answer=always")] {
+        let (project, server) = (Project::new(), Server::new([bash(&lines.join("\n")), say("Made.")]));
+        let terminal = asking(&project, &server);
+        terminal.wait_for("[a] always: Bash(touch *)");
+        lines.iter().for_each(|line| assert_has(terminal.text(), &format!("{line}\n")));
+        assert!(!project.exists("file0") && written(&terminal).contains('\x07'));
+        terminal.send(key);
+        terminal.wait_for("Made.");
+        assert_has(terminal.text(), answer);
+        assert!(project.exists("file39"));
+    }
+}
+
+#[test]
+fn approval_shows_the_diff_and_a_refusal_carries_its_reason() {
+    let write = call("write_file", json!({"path": "a.txt", "content": "fresh\n"}));
+    let (project, server) = (Project::new(), Server::new([write, say("Very well.")]));
+    let terminal = asking(&project, &server);
+    terminal.wait_for("a.txt (new)\n    1 + fresh\n  [y] yes   [n] no");
+    terminal.send("nuse b.txt\r");
+    terminal.wait_for("Very well.");
+    assert_has(server.last().last_result(), "use b.txt");
+    assert!(!project.exists("a.txt"));
+}
+
+#[test]
+fn keys_typed_before_a_question_stay_in_the_draft() {
+    let (project, server) = (Project::new(), Server::new([bash(UNTIL_GO), bash("touch made")]));
+    let terminal = asking(&project, &server);
+    terminal.wait_for("waiting-2");
+    terminal.send("yay");
+    project.write("go", "");
+    terminal.wait_for("[y] yes");
+    terminal.send(" okay");
+    terminal.send(ESC);
+    wait_for_prompt(&terminal, "> yay okay");
+    assert!(!project.exists("made"));
+    assert_eq!(server.count(), 2);
+}
+
+#[test]
+fn a_one_shot_run_asks_too_and_ignores_what_was_typed_ahead() {
+    let (project, server) =
+        (Project::new(), Server::new([bash(UNTIL_GO), bash("touch made"), say("Skipped.")]));
+    project.user_script("ask.lua", ASK_ALWAYS);
+    let terminal = project.moonlet(&["go"]).server(&server).terminal(24, 80);
+    terminal.wait_for("waiting-2");
+    terminal.send("y\r");
+    project.write("go", "");
+    terminal.wait_for("[y] yes");
+    terminal.send("n\r");
+    assert_eq!((terminal.wait(), project.exists("made")), (0, false));
+    assert_restored(&terminal);
+}
+
+#[test]
+fn ctrl_c_at_a_question_stops_the_run_and_not_the_repl() {
+    let (project, server) = (Project::new(), Server::new([bash("touch made"), say("Next.")]));
+    let terminal = asking(&project, &server);
+    terminal.wait_for("[y] yes");
+    terminal.send(CTRL_C);
+    terminal.wait_for("interrupted");
+    exchange(&terminal, "more", "Next.");
+    assert!(!project.exists("made"));
+}
+
+#[test]
+fn the_picker_filters_and_moves() {
+    let project = Project::new();
+    let choices: Vec<String> = (1..=300).map(|n| format!("'model {n} {}'", ["even", "odd"][n % 2])).collect();
+    project.user_script(
+        "q.lua",
+        &ask_command(&format!(
+            "{{ kind = 'choice', question = 'Which?', choices = {{ {} }} }}",
+            choices.join(",")
+        )),
+    );
+    for (keys, answer) in
+        [(format!("{DOWN}\r"), "got model 129 odd"), (ESC.into(), "got the user gave no answer")]
+    {
+        let terminal = project.moonlet(&["/q"]).terminal(24, 40);
+        terminal.wait_for("300 of 300");
+        terminal.send("ODD 29");
+        terminal.wait_for("7 of 300");
+        terminal.send(keys);
+        assert_eq!(terminal.wait(), 0);
+        assert_has(terminal.text(), answer);
+        assert_lacks(terminal.text(), "229");
+    }
+}
+
+#[test]
+fn a_secret_is_never_shown() {
+    let project = Project::new();
+    let question = "{ kind = 'text', question = 'Key?', secret = true }";
+    project.user_script("q.lua", &ask_command(question).replace(".text end", ".text:upper() end"));
+    let terminal = project.moonlet(&["/q"]).terminal(24, 80);
+    terminal.wait_for("Key?");
+    terminal.send("hunter2");
+    terminal.wait_for("*******");
+    terminal.send("\r");
+    terminal.wait_for("got HUNTER2");
+    assert_lacks(written(&terminal), "hunter");
+}
+
+#[test]
+fn trust_is_asked_while_loading_and_then_the_repl_starts() {
+    let (project, server) = (Project::new(), parrot());
+    project.project_script(
+        "hi.lua",
+        r#"moonlet.command { name = "hi", run = function() return "Trusted." end }"#,
+    );
+    let terminal = project.moonlet(&[]).server(&server).terminal(24, 80);
+    terminal.wait_for("[y] yes");
+    terminal.send("y");
+    exchange(&ready(terminal), "/hi", "Trusted.");
+}
+
+#[test]
+fn with_no_model_the_repl_starts_login() {
+    let project = Project::new();
+    project.user_script(
+        "login.lua",
+        r#"moonlet.command { name = "login", run = function() return "Welcome." end }"#,
+    );
+    project.moonlet(&[]).terminal(24, 80).wait_for("Welcome.");
+}

@@ -1,0 +1,185 @@
+use super::*;
+
+/// What the model gets after these keys, each in one write and each followed by the row that it leads to.
+#[track_caller]
+fn sent(project: &Project, steps: &[(&str, &str)]) -> String {
+    let server = parrot();
+    let terminal = start(project, &server, &[]);
+    for (keys, row) in steps {
+        terminal.send(keys);
+        wait_for_prompt(&terminal, row);
+    }
+    assert_eq!(server.count(), 0);
+    terminal.send("\r");
+    terminal.wait_for("Heard 1.");
+    server.request(0).last_user()
+}
+
+#[test]
+fn two_keys_break_the_line() {
+    assert_eq!(sent(&Project::new(), &[("one\ntwo\x1b\rthree", "three")]), "one\ntwo\nthree");
+}
+
+#[test]
+fn a_paste_is_one_draft_with_or_without_marks() {
+    for paste in ["one\rtwo\r\tthree", "\x1b[200~one\rtwo\r\n\tthree\x1b[201~"] {
+        assert_eq!(sent(&Project::new(), &[(paste, "        three")]), "one\ntwo\n\tthree");
+    }
+}
+
+#[test]
+fn a_long_paste_is_a_label_and_arrives_whole() {
+    let text = (0..3000).map(|line| format!("line {line} 界\t.")).collect::<Vec<_>>().join("\n");
+    let paste = format!("see \x1b[200~{}\x1b[201~!", text.replace('\n', "\r"));
+    assert_eq!(sent(&Project::new(), &[(&paste, "> see [paste 1: 3000 lines]!")]), format!("see {text}!"));
+}
+
+#[test]
+fn a_line_and_its_enter_may_come_in_one_write() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = start(&project, &server, &[]);
+    let long = "word ".repeat(600) + "end";
+    for (index, line) in ["héllo", &long, "\x1b[200~a\rb\x1b[201~"].into_iter().enumerate() {
+        terminal.send(format!("{line}\r"));
+        terminal.wait_for(&format!("Heard {}.", index + 1));
+        wait_for_prompt(&terminal, ">");
+    }
+    assert_eq!(server.last().texts("user"), ["héllo", &long, "a\nb"]);
+}
+
+#[test]
+fn the_editor_gets_the_draft_and_a_cooked_terminal() {
+    let (project, server) = (Project::new(), parrot());
+    project.write_executable("edit", "#!/bin/sh\necho Editing; read more; echo \" $more\" >> \"$1\"\n");
+    let terminal = ready(project.moonlet(&[]).server(&server).env("EDITOR", "./edit").terminal(24, 80));
+    terminal.send("draft\x07");
+    terminal.wait_for("Editing");
+    assert_restored(&terminal);
+    terminal.send("and more\r");
+    wait_for_prompt(&terminal, "> draft and more");
+}
+
+#[test]
+fn history_persists_and_is_searched() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = start(&project, &server, &[]);
+    exchange(&terminal, "apples", "Heard 1.");
+    exchange(&terminal, "pears", "Heard 2.");
+    exchange(&terminal, " private", "Heard 3.");
+    assert_eq!(
+        sent(&project, &[(UP, "> pears"), ("\x15\x12app", "(reverse-i-search)`app': apples")]),
+        "apples"
+    );
+}
+
+#[test]
+fn ctrl_c_clears_the_draft_and_up_brings_it_back() {
+    assert_eq!(sent(&Project::new(), &[("oops", "> oops"), (CTRL_C, ">"), (UP, "> oops")]), "oops");
+}
+
+#[test]
+fn emacs_and_vi_keys_edit() {
+    let project = Project::new();
+    assert_eq!(sent(&project, &[("b c\x01a \x05\x17d", "> a b d")]), "a b d");
+    project.user_config(json!({"edit_mode": "vi"}));
+    assert_eq!(sent(&project, &[("one two\x1b0dw", "> two")]), "two");
+}
+
+#[test]
+fn scripts_bind_keys() {
+    let project = Project::new();
+    project.user_script(
+        "keys.lua",
+        r#"moonlet.on("repl.keys", function(event, proceed)
+          event.keys["ctrl-t"] = function(draft) draft:insert("[" .. #draft.text .. "]") end
+          event.keys["f5"] = function() error("broken") end
+          return proceed(event)
+        end)"#,
+    );
+    assert_eq!(sent(&project, &[("ab\x1b[D\x14\x1b[15~x", "> a[2]xb")]), "a[2]xb");
+}
+
+#[test]
+fn tab_completes_commands_arguments_and_paths() {
+    let (project, server) = (Project::new(), parrot());
+    project.write("src/deep/parser.rs", "").write("src/my notes.md", "").user_script(
+        "paint.lua",
+        r#"moonlet.command { name = "zpaint", description = "Paint the shed.", run = print,
+          complete = function() return { "green", "grey", "red" } end }"#,
+    );
+    let terminal = start(&project, &server, &[]);
+    terminal.send("/zp");
+    terminal.wait_for("Paint the shed.");
+    for (keys, row) in [
+        ("\t", "> /zpaint"),
+        ("g\t", "> /zpaint gre"),
+        ("\t\t", "> /zpaint grey"),
+        ("\x15see @sr\t", "> see @src/"),
+        ("my\t", "> see @\"src/my notes.md\""),
+        ("\x15@pars\t", "> @src/deep/parser.rs"),
+    ] {
+        terminal.send(keys);
+        wait_for_prompt(&terminal, row);
+    }
+}
+
+#[test]
+fn mentions_attach_files_and_images_but_not_denied_ones() {
+    let (project, server) = (Project::new(), parrot());
+    project.write("a b.txt", "alpha").write("hidden.txt", "beta");
+    project.write("dot.gif", b"GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;");
+    project.user_script(
+        "deny.lua",
+        r#"moonlet.on("permit", function(call, proceed)
+          return call.args.path == "hidden.txt" and "deny" or proceed(call)
+        end)"#,
+    );
+    let output = project.run(&server, &["See @\"a b.txt\", @dot.gif, @hidden.txt and @nobody."]).exits(0);
+    assert_has(output.stderr, "@hidden.txt is not attached");
+    let request = server.request(0).text();
+    assert_has(&request, "alpha");
+    assert_has(&request, "data:image/gif;base64,");
+    assert_lacks(&request, "beta");
+}
+
+#[test]
+fn a_bang_runs_a_command_unasked_and_shares_its_output() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = start(&project, &server, &[]);
+    exchange(&terminal, "!touch made; echo $((6*7))0", "420");
+    assert_eq!((project.exists("made"), server.count()), (true, 0));
+    exchange(&terminal, "well?", "Heard");
+    assert_has(server.request(0).text(), "420");
+}
+
+#[test]
+fn shift_tab_cycles_the_mode_and_keeps_the_draft() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = start(&project, &server, &[]);
+    terminal.send(format!("half{SHIFT_TAB}"));
+    terminal.wait_for("· accept-edits ·");
+    terminal.send(SHIFT_TAB);
+    terminal.wait_for("· plan ·");
+    terminal.send(SHIFT_TAB.repeat(2));
+    terminal.wait_for("· default ·");
+    wait_for_prompt(&terminal, "> half");
+}
+
+#[test]
+fn a_notice_at_the_prompt_goes_above_the_draft() {
+    let (project, server) = (Project::new(), parrot());
+    project.user_script(
+        "later.lua",
+        r#"moonlet.spawn(function()
+          repeat moonlet.sleep(0.02) until moonlet.fs.stat("go")
+          print("News.")
+        end, { detached = true })"#,
+    );
+    let terminal = start(&project, &server, &[]);
+    terminal.send("first\nsecond");
+    wait_for_prompt(&terminal, "second");
+    project.write("go", "");
+    terminal.wait_for("News.\n> first\nsecond");
+    assert_eq!(terminal.text().matches("first").count(), 1);
+    assert_has(terminal.text(), "/help shows");
+}
