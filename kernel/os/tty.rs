@@ -51,6 +51,12 @@ pub fn restore() -> bool {
     original.is_some_and(|modes| set_modes(&modes))
 }
 
+/// Has `handler` called when the process exits, which a script can make it do at any time.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: `handler` is an ordinary function that lives as long as the program.
+    unsafe { libc::atexit(handler) };
+}
+
 /// Makes a read report the end of input once no key has come for this long, until the modes are next set.
 pub fn end_input_after(tenths_of_a_second: u8) {
     if let Some(mut modes) = modes() {

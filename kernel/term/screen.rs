@@ -1,10 +1,13 @@
 //! Writing to the screen, which is standard error.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Once;
 
 use super::editor;
 use crate::os::tty;
 
+/// A front end that is cut short leaves its live rows there.
+const ERASE_BELOW: &str = "\x1b[J";
 const MARK_PASTES: &str = "\x1b[?2004h";
 const UNMARK_PASTES: &str = "\x1b[?2004l";
 pub(super) const HIDE_CURSOR: &str = "\x1b[?25l";
@@ -23,6 +26,11 @@ pub fn is_capable() -> bool {
 
 /// Takes the keyboard: keys come at once and unechoed, pastes are marked, and the cursor is hidden.
 pub fn make_raw() {
+    extern "C" fn restore_at_exit() {
+        restore();
+    }
+    static FIRST_USE: Once = Once::new();
+    FIRST_USE.call_once(|| tty::at_exit(restore_at_exit));
     if tty::make_raw() && is_capable() {
         write([MARK_PASTES, HIDE_CURSOR].concat().as_bytes());
     }
@@ -32,7 +40,7 @@ pub fn make_raw() {
 pub fn restore() {
     editor::stop();
     if tty::restore() && is_capable() {
-        write([UNMARK_PASTES, SHOW_CURSOR].concat().as_bytes());
+        write([ERASE_BELOW, UNMARK_PASTES, SHOW_CURSOR].concat().as_bytes());
     }
 }
 
