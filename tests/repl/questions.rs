@@ -111,7 +111,7 @@ fn the_picker_filters_and_moves() {
         let terminal = project.moonlet(&["/q"]).terminal(24, 40);
         terminal.wait_for("300 of 300");
         terminal.send("ODD 29");
-        terminal.wait_for("7 of 300");
+        terminal.wait_for("8 of 300");
         terminal.send(keys);
         assert_eq!(terminal.wait(), 0);
         assert_has(terminal.text(), answer);
@@ -147,11 +147,28 @@ fn trust_is_asked_while_loading_and_then_the_repl_starts() {
 }
 
 #[test]
-fn with_no_model_the_repl_starts_login() {
+fn with_no_model_the_repl_begins_with_login() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = project.moonlet(&[]).terminal(24, 80);
+    for (question, answer) in [
+        ("Which provider", "other"),
+        ("base URL", &server.url()),
+        ("model's name", "tiny"),
+        ("API key", "hunter2-hunter2"),
+    ] {
+        terminal.wait_for(question);
+        terminal.line(answer);
+    }
+    let terminal = ready(terminal);
+    exchange(&terminal, "hello", "Heard 1.");
+    assert_lacks(written(&terminal), "hunter");
+}
+
+#[test]
+fn login_is_not_asked_again_once_declined() {
     let project = Project::new();
-    project.user_script(
-        "login.lua",
-        r#"moonlet.command { name = "login", run = function() return "Welcome." end }"#,
-    );
-    project.moonlet(&[]).terminal(24, 80).wait_for("Welcome.");
+    let terminal = project.moonlet(&[]).terminal(24, 80);
+    terminal.wait_for("Esc cancels");
+    terminal.send(ESC);
+    assert_eq!(ready(terminal).text().matches("Which provider").count(), 1);
 }

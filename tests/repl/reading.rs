@@ -78,7 +78,8 @@ fn a_running_command_shows_its_last_lines_and_a_failed_one_keeps_them() {
 #[test]
 fn an_edit_shows_a_numbered_coloured_diff() {
     let edit = call("edit_file", json!({"path": "a.txt", "old_string": "-- old", "new_string": "new"}));
-    let (project, server) = (Project::new(), Server::new([edit, say("Edited.")]));
+    let (project, server) =
+        (Project::new(), Server::new([call("read_file", json!({"path": "a.txt"})), edit, say("Edited.")]));
     project.write("a.txt", "1\n2\n3\n4\n5\n-- old\n7\n");
     let terminal = start(&project, &server, &["-y"]);
     exchange(&terminal, "go", "Edited.");
@@ -122,10 +123,10 @@ fn the_status_has_the_facts_and_what_scripts_add() {
           return reply
         end, { order = 100 })"#,
     );
-    let args = ["-m", "tiny", "--effort", "high", "--plan", "--context-window", "100000"];
+    let args = ["-m", "tiny", "--effort", "high", "--yolo", "--context-window", "100000"];
     let terminal = ready(project.moonlet(&args).server(&server).terminal(24, 100));
     exchange(&terminal, "go", "Hi.");
-    terminal.wait_for("tiny · high · plan · ");
+    terminal.wait_for("tiny · high · yolo · ");
     terminal.wait_for(" (topic) · 5% context · $0.25 · 3 lamps");
 }
 

@@ -108,7 +108,7 @@ fn a_dumb_terminal_gets_no_escape_sequences() {
 #[test]
 fn ctrl_z_hands_the_terminal_back_at_the_prompt_and_in_a_run() {
     let (project, server) = (Project::new(), Server::new([bash(UNTIL_GO), say("Over.")]));
-    let script = "set -m; moonlet -y; for n in 1 2; do echo \"shell $n\"; read; fg >/dev/null; done";
+    let script = "set -m; moonlet -y; echo shell 1; read; fg >/dev/null; echo shell 2; read; fg >/dev/null";
     let terminal = ready(project.shell(script).server(&server).terminal(24, 80));
     terminal.send("go\x1a");
     terminal.wait_for("shell 1");

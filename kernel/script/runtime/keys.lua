@@ -78,7 +78,8 @@ function keys.decode(bytes, is_final)
     end
     return "paste", #run, with_newlines(run)
   elseif first:find("%c") then
-    return CONTROLS[first] or "ctrl-" .. string.char(first:byte() + 64):lower(), run == "\r\n" and 2 or 1
+    local name = CONTROLS[first] or ("ctrl-" .. string.char(first:byte() + 64):lower())
+    return name, run == "\r\n" and 2 or 1
   end
   local letter = bytes:match("^.[\128-\191]*")
   if utf8.len(letter) then

@@ -36,8 +36,9 @@ Session.__index = Session
 ---@return string[]
 function Session:footer(text, columns)
   local rows = (self.menu or text:find("^/")) and require("repl.completion").hint(text, self.menu) or {}
-  rows[1] = rows[1]
-    or "  " .. (text == "" and self.tip and paint("faint", self.tip) or self.status(columns - 2))
+  if not rows[1] then
+    rows[1] = "  " .. (text == "" and self.tip and paint("faint", self.tip) or self.status(columns - 2))
+  end
   for index, row in ipairs(rows) do
     rows[index] = layout.fit(row, columns)
   end
@@ -319,7 +320,6 @@ function Session.converse(agent)
   })
   transcript.recall(agent)
   history.load()
-  self.queue[1] = agent:model().error and slash.find("login") and "/login" or nil
   self:take_typed_ahead()
   while not self.is_over do
     self.keys, self.status = require("repl.keys")(self.agent), status.line(self.agent)

@@ -90,7 +90,7 @@ function Focus:pass_back(name, text)
 end
 
 ---@param options moonlet.ReadlineOptions
----@return string?, integer|string
+---@return string?, integer|string|nil
 function Focus:readline(options)
   screen.lend("editor")
   local _ <close> = moonlet.defer(function()

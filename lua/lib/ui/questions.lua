@@ -193,11 +193,11 @@ return function(event)
   end
   local keyboard <close> = focus.take()
   repeat
-    local name, text = keyboard:key(0)
+    local name, text = keyboard:key(focus.typing_for() or 0)
     if name then
       keyboard:pass_back(name, text)
     end
-  until not name
+  until not (name or text == "interrupted")
   if event.agent and event.agent:is_running() then
     screen.ring()
   end

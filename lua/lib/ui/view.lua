@@ -60,14 +60,15 @@ function View:settle()
 end
 
 ---For the agent's own events.
----@type table<string, fun(self: ui.View, event: table)>
 local OWN = {}
 
+---@param self ui.View
 function OWN.request(self)
   self:settle()
   self.activity.state, self.activity.retry_at = "thinking", nil
 end
 
+---@param self ui.View
 function OWN.reasoning(self, event)
   if self.prose then
     self:settle()
@@ -76,6 +77,7 @@ function OWN.reasoning(self, event)
   table.insert(self.thought, event.text)
 end
 
+---@param self ui.View
 function OWN.text(self, event)
   if self.thought then
     self:settle()
@@ -85,11 +87,13 @@ function OWN.text(self, event)
   screen.print(self.prose:feed(event.text), "text")
 end
 
+---@param self ui.View
 function OWN.reply(self, event)
   self:settle()
   self.streamed, self.activity.state = event.reply.text, "working"
 end
 
+---@param self ui.View
 function OWN.retry(self, event)
   local void = self.prose and "; the answer above is void" or ""
   self:settle()
@@ -101,14 +105,17 @@ function OWN.retry(self, event)
   )
 end
 
+---@param self ui.View
 function OWN.call(self, event)
   self.activity:add({ call = event.call })
 end
 
+---@param self ui.View
 function OWN.progress(self, event)
   self.activity:add_output(event.call, event.text)
 end
 
+---@param self ui.View
 function OWN.result(self, event)
   local entry, call = self.activity:remove(event.call), event.call
   -- The checklist says all that there is to say.
@@ -132,6 +139,7 @@ function OWN.todos(_, event)
 end
 
 ---A call that was cancelled has no result to show.
+---@param self ui.View
 function OWN.done(self)
   self:settle()
   for _, entry in ipairs(layout.extend({}, self.activity.running)) do
@@ -220,7 +228,7 @@ function View:watch(event, proceed)
   })
   local _ <close> = moonlet.defer(function()
     self.is_busy = false
-    OWN.done(self, {})
+    OWN.done(self)
     if moonlet.now() - self.activity.started >= LONG_RUN_SECONDS then
       screen.ring()
     end
@@ -240,6 +248,10 @@ function View.follow(agent)
   local reported = {}
   moonlet.on("show", function(event, proceed)
     local is_shown, problem = pcall(proceed, event)
+    -- A script that shows results its own way must not leave their calls running.
+    if event.type == "result" and event.call then
+      self.activity:remove(event.call)
+    end
     if not (is_shown or reported[tostring(problem)]) then
       reported[tostring(problem)] = true
       View.say(tostring(problem), "bad", "step")
