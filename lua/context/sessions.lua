@@ -9,7 +9,7 @@ local COMPLETIONS = 20
 ---@return string[]
 local function recent_ids()
   local ids = {}
-  for index, session in ipairs((require("sessions").list({ limit = COMPLETIONS }))) do
+  for index, session in ipairs((require("session.store").list({ limit = COMPLETIONS }))) do
     ids[index] = session.id
   end
   return ids

@@ -86,16 +86,17 @@ local function differences(agent)
   return found, declared.use_tool ~= nil and present.use_tool == true
 end
 
----With no use_tool to call new tools through, the list itself must change, at the cost of the provider's cache.
+---Stores a new prompt, with the agent's tools as they are now, at the cost of the provider's cache.
 ---@param agent moonlet.Agent
-local function declare_anew(agent)
+---@param system string
+function deferred.declare_anew(agent, system)
   local tools = moonlet.json.array()
   for _, tool in ipairs(agent:tools()) do
     tools[#tools + 1] = not tool.deferred
         and { name = tool.name, description = tool.description, schema = tool.schema }
       or nil
   end
-  agent:append({ type = "prompt", system = agent:prompt().system, tools = tools })
+  agent:append({ type = "prompt", system = system, tools = tools })
 end
 
 ---@param agent moonlet.Agent
@@ -103,7 +104,8 @@ end
 function deferred.announce(agent, index)
   local found, can_dispatch = differences(agent)
   if found[1] and not can_dispatch then
-    declare_anew(agent)
+    -- With no use_tool to call new tools through, the list itself must change.
+    deferred.declare_anew(agent, agent:prompt().system)
     found, can_dispatch = differences(agent)
   end
   index = can_dispatch and index or { names = {}, lines = {} }

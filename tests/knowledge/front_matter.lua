@@ -112,6 +112,36 @@ function checks.fuzz()
   end
 end
 
+---At the limit of a file's size, anything that goes back over its input takes minutes.
+function checks.huge()
+  for _, piece in ipairs({
+    " ",
+    "\n",
+    "\n  ",
+    "[",
+    "(",
+    '"',
+    "'",
+    "\\",
+    "# ",
+    "- ",
+    "\n- a",
+    "\na: b",
+    "\n--- ",
+    ", ",
+  }) do
+    for _, head in ipairs({ "tools: [", "tools: >\n ", "description: a" }) do
+      local run = piece:rep(250000 // #piece)
+      local fields, body = front_matter.parse("---\nname: x\n" .. head .. run .. "]\n---\nbody")
+      same(
+        { fields.name, body:sub(-4), type(front_matter.list(fields.tools)) },
+        { "x", "body", "table" },
+        piece
+      )
+    end
+  end
+end
+
 function checks.encodings()
   local function read(bytes, limit)
     local file <close> = assert(io.open("sample", "wb"))

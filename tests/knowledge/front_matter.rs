@@ -27,3 +27,8 @@ fn noise_gives_fields_or_a_reason_and_never_an_error() {
 fn any_bytes_in_a_file_become_utf8_or_a_reason() {
     check("encodings");
 }
+
+#[test]
+fn a_huge_or_deeply_nested_value_is_read_in_one_pass() {
+    check("huge");
+}

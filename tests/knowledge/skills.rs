@@ -161,12 +161,14 @@ fn a_bundled_file_is_paged_and_never_written() {
     let path = "bundled:skills/commit/SKILL.md";
     let results = project.tools([
         ("read_file", json!({"path": path, "offset": 2, "limit": 1})),
-        ("read_file", json!({"path": "bundled:docs/../Cargo.toml"})),
+        ("read_file", json!({"path": "bundled:docs/nothing.md"})),
         ("write_file", json!({"path": path, "content": "x"})),
+        ("read_file", json!({"path": "bundled:docs/../Cargo.toml"})),
     ]);
     assert_eq!(results[0], "2\tname: commit\n[There is more: continue with offset=3.]");
     assert_has(&results[1], "does not exist");
     assert_has(&results[2], "can't be changed");
+    assert_lacks(&results[3], "[package]");
     assert!(project.files(".").is_empty());
 }
 

@@ -107,7 +107,9 @@ fn the_repl_switches_sessions_and_folders() {
     }
     terminal.line(&format!("/resume {stored}"));
     terminal.wait_for("Resumed");
-    assert_eq!(says("again"), ["stored", "again"]);
+    // Between the two is the news that a terminal brings ask_user.
+    let resumed = says("again");
+    assert_eq!((resumed.len(), resumed[0].as_str(), resumed[2].as_str()), (3, "stored", "again"));
     terminal.line("/cwd nowhere");
     terminal.wait_for("is not a folder");
     terminal.line("/cwd other");

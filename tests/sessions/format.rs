@@ -121,3 +121,13 @@ fn reasoning_is_not_sent_back_across_a_gap() {
     project.write(project.session(), project.read(project.session()).replace(r#""two""#, "two"));
     project.run(&server, &["--api", "messages", "-c", "three"]).exits(0);
 }
+
+#[test]
+fn no_damage_breaks_a_reader_and_inspect_finds_all_that_resuming_does() {
+    let project = Project::new();
+    let whole = plant(&project, VERSION_1);
+    project.user_script("mangle.lua", include_str!("mangle.lua"));
+    let args = ["--base-url", &echo().url(), "-m", "any", "/mangle", "600", whole.to_str().unwrap()];
+    let flagged: u32 = command(&project, &args).exits(0).stdout.trim().parse().unwrap();
+    assert!((100..600).contains(&flagged), "{flagged}");
+}

@@ -40,6 +40,23 @@ test("any jumble of tags gives text", function(t)
   end
 end)
 
+test("a huge or deeply nested page is read in one pass", function(t)
+  for _, piece in ipairs { "<div>", "<ul><li>", "<nav></nav>", "<pre>", "<", "&", " ", "<!---->", "<b a=b c>" } do
+    local text = html("start " .. piece:rep(500000 // #piece) .. " end", BASE)
+    t.equal({ text:sub(1, 5), text:sub(-3) }, { "start", "end" })
+  end
+  for _, piece in ipairs { "<!--", "<script>", "<a ", "<a b='", "<svg>" } do
+    t.equal(html("start" .. piece:rep(500000 // #piece), BASE), "start")
+  end
+end)
+
+test("links can't make a page's text much longer than the page", function(t)
+  local source = ("<a href=b>c"):rep(50000)
+  local text = html(source, url.parse("https://example.invalid/" .. ("a"):rep(400) .. "/"))
+  t.equal(#text < 5 * #source, true)
+  t.equal(select(2, text:gsub("c", "")), 50000)
+end)
+
 test("a URL has one reading, or none", function(t)
   t.equal(url.parse("HTTP://Example.invalid:81/a/../b c#d").text, "http://example.invalid:81/b%20c")
   t.equal(url.parse("http://[2001:db8::1]:81").host, "2001:db8::1")

@@ -64,12 +64,28 @@ fn encodings_become_utf8() {
     let site = Server::new([])
         .route("/header", page(200, "text/plain; charset=ISO-8859-1", b"caf\xe9 \x80".to_vec()))
         .route("/unsaid", page(200, "text/plain", b"caf\xe9 \x80".to_vec()))
+        .route("/wide", page(200, "text/plain", b"\xff\xfe\xe9\0".to_vec()))
         .route("/meta", page(200, "text/html", b"<meta charset='shift_jis'><p>\x93\xfa\x96\x7b".to_vec()));
     assert_eq!(fetch(&site, "/header").stdout, "café €\n");
     assert_eq!(fetch(&site, "/unsaid").stdout, "café €\n");
+    assert_eq!(fetch(&site, "/wide").stdout, "é\n");
     if installed("iconv") {
         assert_eq!(fetch(&site, "/meta").stdout, "日本\n");
     }
+}
+
+#[test]
+fn a_picture_is_sent_only_if_a_model_would_take_it() {
+    let gif = b"GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\0;";
+    let site = Server::new([])
+        .route("/whole", page(200, "application/octet-stream", gif.to_vec()))
+        .route("/cut", page(200, "image/gif", gif[..14].to_vec()))
+        .route("/drawing", page(200, "image/svg+xml", "<svg/>"));
+    let model = Server::new([call("web_fetch", json!({"url": site.origin() + "/whole"})), say("A dot.")]);
+    allowed_on_loopback(&Project::new(), &["Look."]).server(&model).run().exits(0);
+    assert_has(model.last().text(), "data:image/gif;base64,R0lGODlh");
+    assert_has(fetch(&site, "/cut").exits(1).stderr, "damaged or cut short");
+    assert_eq!(fetch(&site, "/drawing").exits(0).stdout, "<svg/>\n");
 }
 
 #[test]

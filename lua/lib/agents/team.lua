@@ -1,5 +1,7 @@
 -- /team: one subagent plans, others do the steps, and one reviews, until the review passes.
 
+local notice = require("notice")
+
 local MAX_ROUNDS = 3
 local MAX_STEPS = 8
 local MAX_REPORT_BYTES = 2000
@@ -58,7 +60,7 @@ end
 ---@return moonlet.Result
 local function work(task, agent, reports)
   local function delegate(kind, doing, prompt)
-    moonlet.call("show", { type = "notice", level = "info", agent = agent, text = "team: " .. doing })
+    notice(agent, "team: %s", doing)
     return agent:call("task", { agent_type = kind, prompt = prompt })
   end
   local faults = ""

@@ -1,31 +1,12 @@
 -- Running the user's lint and test commands, and wording what the checks found.
 
+local own_command = require("own_command")
 local syntax = require("checks.syntax")
 
-local AFTER_EDIT = { timeout = 120, output_limit = 6000 }
-local ON_REQUEST = { timeout = 3600, output_limit = 20000 }
+local EDIT_SECONDS, EDIT_BYTES = 120, 6000
+local REQUEST_SECONDS, REQUEST_BYTES = 3600, 20000
 
 local checks = {}
-
----The command is the user's own, or a trusted project's, so it needs no approval. The sandbox still holds.
----@param command string
----@param limits { timeout: number, output_limit: integer }
----@param agent moonlet.Agent
----@param id string the call under which its progress is shown
----@return moonlet.Result
-local function run(command, limits, agent, id)
-  local call = {
-    id = id,
-    name = "bash",
-    args = { command = command, timeout = limits.timeout },
-    agent = agent,
-    access = { readonly = false, reads = {}, writes = {}, commands = { command }, hosts = {} },
-    output_limit = limits.output_limit,
-    nested = true,
-  }
-  local result, why = moonlet.find("tool", "bash").run(call.args, call)
-  return result or { text = why, is_error = true }
-end
 
 ---@param command string
 ---@param words string
@@ -55,7 +36,10 @@ function checks.after_edit(call)
     -- After one failure the slower checks would only repeat it.
     if command and command ~= "" and files[1] and not failures[1] then
       command = fill(command, table.concat(files, " "))
-      local result = run(command, AFTER_EDIT, call.agent, call.id)
+      local result = own_command(
+        command,
+        { agent = call.agent, id = call.id, timeout = EDIT_SECONDS, output_limit = EDIT_BYTES }
+      )
       local heading = "\n\n[The file was saved, but the %s command failed: %s]\n%s"
       failures[1] = result.is_error and heading:format(name, command, result.text) or nil
     end
@@ -99,7 +83,10 @@ function checks.command(name, text, agent)
   if pending then
     pending.remove()
   end
-  local result = run(command, ON_REQUEST, agent, name)
+  local result = own_command(
+    command,
+    { agent = agent, id = name, timeout = REQUEST_SECONDS, output_limit = REQUEST_BYTES }
+  )
   if not result.is_error then
     return result.text
   end

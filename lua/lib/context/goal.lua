@@ -1,6 +1,8 @@
 -- Working towards a goal: work, check, feed the failure back. Each step is in the log before it is taken.
 
 local measure = require("context.measure")
+local notice = require("notice")
+local own_command = require("own_command")
 local tokens = require("context.tokens")
 
 local CHECK_SECONDS = 3600
@@ -36,13 +38,6 @@ local function save(agent, goal)
   agent:append({ type = "state", key = "goal", value = goal })
 end
 
----@param agent moonlet.Agent
----@param text string
----@param ... any
-local function tell(agent, text, ...)
-  moonlet.call("show", { type = "notice", level = "info", agent = agent, text = text:format(...) })
-end
-
 ---@param goal context.Goal
 ---@return string
 local function describe(goal)
@@ -55,7 +50,7 @@ end
 
 ---@param agent moonlet.Agent
 function goals.announce(agent)
-  tell(agent, "%s /goal resume goes on with it, and /goal clear drops it.", describe(agent:state("goal")))
+  notice(agent, "%s /goal resume goes on with it, and /goal clear drops it.", describe(agent:state("goal")))
 end
 
 ---@param agent moonlet.Agent
@@ -75,18 +70,16 @@ end
 local function check(agent, goal)
   -- The log's copy has secrets masked.
   local own = allowed[agent] and moonlet.text.masked(allowed[agent]) == goal.command and allowed[agent]
-  local args = { command = own or goal.command, timeout = CHECK_SECONDS }
   if not own then
-    local result = agent:call("bash", args)
+    local result = agent:call("bash", { command = goal.command, timeout = CHECK_SECONDS })
     allowed[agent] = result.details and goal.command
     return result
   end
-  tell(agent, "Checking: %s", goal.command)
-  local access = { readonly = false, reads = {}, writes = {}, commands = { own }, hosts = {} }
-  local call = { id = "goal", name = "bash", args = args, agent = agent, access = access, nested = true }
-  call.output_limit = MAX_CHECK_BYTES
-  local result, why = moonlet.find("tool", "bash").run(args, call)
-  return result or { text = why, is_error = true }
+  notice(agent, "Checking: %s", goal.command)
+  return own_command(
+    own,
+    { agent = agent, id = "goal", timeout = CHECK_SECONDS, output_limit = MAX_CHECK_BYTES }
+  )
 end
 
 ---@param agent moonlet.Agent
@@ -108,7 +101,7 @@ local function work(goal, event, proceed)
   while true do
     local wait = math.min((goal.retry_at or 0) - moonlet.now(), MAX_WAIT)
     if wait > 0 then
-      tell(agent, "The provider failed; going on with the goal in %.0f s.", math.ceil(wait))
+      notice(agent, "The provider failed; going on with the goal in %.0f s.", math.ceil(wait))
       moonlet.sleep(wait)
     end
     local replied_at = measure(agent).replied_at
@@ -158,10 +151,10 @@ function goals.pursue(event, proceed)
       return outcome
     elseif not result.is_error then
       save(agent, nil)
-      tell(agent, "The goal is reached.")
+      notice(agent, "The goal is reached.")
       return outcome
     end
-    tell(agent, "The check failed.")
+    notice(agent, "The check failed.")
     event = { agent = agent, source = "goal", text = feedback(agent, goal, result.text) }
   end
 end

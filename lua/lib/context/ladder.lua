@@ -2,6 +2,7 @@
 
 local compact = require("context.compact")
 local mask = require("context.mask")
+local notice = require("notice")
 
 ---In percent of the usable window: the least that a step must free, and the growth before another look.
 local MIN_GAIN, LOOK_AGAIN = 10, 5
@@ -13,12 +14,6 @@ local ladder = {}
 ---Where the last look changed nothing. Looking reads the whole context, which must not happen at every turn.
 ---@type table<moonlet.Agent, { percent: number, step: string }>
 local idle = setmetatable({}, { __mode = "k" })
-
----@param agent moonlet.Agent
----@param text string
-local function tell(agent, text)
-  moonlet.call("show", { type = "notice", level = "info", agent = agent, text = text })
-end
 
 ---@param size context.Measure
 ---@return "compact"|"mask"|nil
@@ -43,15 +38,15 @@ local function take(agent, model, size, step)
   -- Masking first would cost the summary its cached prefix.
   if gain >= MIN_GAIN and (step == "mask" or size.percent - gain < settings.compact_at - MIN_GAIN) then
     local verb = is_shadow and "compaction is shadow, or this would clear" or "clearing"
-    tell(agent, ("%s: %s %d old results, about %d tokens."):format(full, verb, #batch.results, batch.tokens))
+    notice(agent, "%s: %s %d old results, about %d tokens.", full, verb, #batch.results, batch.tokens)
     return not is_shadow and mask.apply(agent, batch)
   elseif step == "mask" or 100 * (size.tokens - compact.least(agent, size)) / size.usable < MIN_GAIN then
     return false
   elseif is_shadow then
-    tell(agent, full .. ": compaction is shadow, or this would summarise it.")
+    notice(agent, "%s: compaction is shadow, or this would summarise it.", full)
     return false
   end
-  tell(agent, full .. ": summarising it.")
+  notice(agent, "%s: summarising it.", full)
   local result = compact.run({ agent = agent, model = model, reason = "threshold" })
   if result.is_error then
     warn("the context was not summarised: " .. result.text)

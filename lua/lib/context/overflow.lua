@@ -2,6 +2,7 @@
 
 local compact = require("context.compact")
 local measure = require("context.measure")
+local notice = require("notice")
 
 ---How providers put their limit in words, as in "maximum context length is 8192".
 local LIMIT = [[(?i)(?:\[1,|(?:maximum|limit|context (?:size|length|window)|max_(?:seq|prompt|model)\w+|n_ctx)]]
@@ -65,8 +66,7 @@ function overflow.recover(event, proceed, reply)
     local max_output = event.model.max_output
     learn(agent, event.model, reply.text)
     if has_history(agent) then
-      local text = "The context is too long for the model: making room."
-      moonlet.call("show", { type = "notice", level = "info", agent = agent, text = text })
+      notice(agent, "The context is too long for the model: making room.")
       local result =
         compact.run({ agent = agent, model = event.model, reason = "overflow", last_resort = attempt > 1 })
       if result.is_error then

@@ -54,7 +54,8 @@ end
 ---@param agent moonlet.Agent
 ---@return string?, string?
 function reload.for_agent(agent)
-  local text, why = reload.now(require("mode").of(agent) == "yolo")
+  local mode = require("mode")
+  local text, why = reload.now(mode.of(agent) == "yolo" and not mode.is_sandboxed(agent))
   if text and skips_project_scripts() then
     return nil, "The scripts in .moonlet/lua were skipped, because the user has not trusted them."
   end

@@ -1,7 +1,7 @@
 -- Searching notes and past sessions, ranked by BM25.
 
 local facts = require("memory.facts")
-local sessions = require("sessions")
+local sessions = require("session.store")
 
 local MAX_SESSIONS = 200
 local MAX_SESSION_BYTES = 64 * 1024 * 1024

@@ -2,7 +2,7 @@
 
 local formats = require("session.formats")
 local listing = require("session.listing")
-local sessions = require("sessions")
+local sessions = require("session.store")
 
 local fs = moonlet.fs
 
@@ -37,7 +37,7 @@ local function describe(entry, add)
   end
 end
 
----@param session sessions.Session
+---@param session session.Stored
 ---@param format session.Format
 ---@return string?, string?
 local function render(session, format)

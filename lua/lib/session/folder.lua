@@ -20,17 +20,7 @@ end
 function folder.settle(agent)
   local before, now = origins[agent], moonlet.paths.workspace
   if before ~= now and agent:prompt() then
-    local tools = {}
-    for _, tool in ipairs(agent:tools()) do
-      if not tool.deferred then
-        tools[#tools + 1] = { name = tool.name, description = tool.description, schema = tool.schema }
-      end
-    end
-    agent:append({
-      type = "prompt",
-      system = assert(moonlet.call("prompt", { agent = agent })),
-      tools = tools,
-    })
+    require("deferred").declare_anew(agent, assert(moonlet.call("prompt", { agent = agent })))
     local news = "The workspace is now %s. What came before took place in %s."
     agent:append({ type = "user", source = "folder", text = news:format(now, before) })
   end

@@ -1,22 +1,10 @@
 -- /inspect: checks every line of a stored session, and that each call has exactly one result.
 
+local flaw_in = require("session.shapes")
 local listing = require("session.listing")
-local sessions = require("sessions")
+local sessions = require("session.store")
 
 local MAX_PROBLEMS = 50
----The fields without which an entry means nothing, and their types.
-local REQUIRED = {
-  prompt = { system = "string" },
-  user = { text = "string" },
-  reply = { calls = "table" },
-  result = { id = "string", name = "string", text = "string" },
-  usage = { usage = "table" },
-  state = { key = "string" },
-  mask = { messages = "table" },
-  compaction = { snapshot = "table" },
-  rewind = { snapshot = "table" },
-  note = {},
-}
 
 local Check = {}
 Check.__index = Check
@@ -31,16 +19,6 @@ function Check:report(line, problem, ...)
   end
 end
 
----@param list any
----@return table[] its items that are objects
-local function objects(list)
-  local found = {}
-  for _, item in ipairs(type(list) == "table" and list or {}) do
-    found[#found + 1] = type(item) == "table" and item or nil
-  end
-  return found
-end
-
 ---Reports the first `count` of the calls that await a result.
 ---@param count integer
 ---@param advice? string
@@ -53,14 +31,15 @@ end
 
 ---@param line integer
 ---@param message table
-function Check:pair(line, message)
+function Check:message(line, message)
+  self.live[message.seq] = true
   if message.type == "reply" then
     self:give_up_on(#self.open)
-    for _, call in ipairs(objects(message.calls)) do
-      if type(call.id) ~= "string" or type(call.name) ~= "string" or self.call_ids[call.id] then
-        self:report(line, "a call needs a name, and an id of its own")
+    for _, call in ipairs(message.calls) do
+      if self.call_ids[call.id] then
+        self:report(line, "a call needs an id of its own")
       end
-      self.call_ids[tostring(call.id)] = true
+      self.call_ids[call.id] = true
       self.open[#self.open + 1] = { id = call.id, name = call.name, line = line }
     end
   elseif message.type == "result" then
@@ -78,23 +57,26 @@ end
 ---@param line integer
 ---@param entry table
 function Check:entry(line, entry)
-  if not REQUIRED[entry.type] then
-    return self:report(line, 'unknown entry type "%s"', entry.type)
-  end
-  for field, kind in pairs(REQUIRED[entry.type]) do
-    if type(entry[field]) ~= kind then
-      return self:report(line, 'the %s has no valid "%s"', entry.type, field)
-    end
+  local flaw = flaw_in(entry)
+  if flaw then
+    return self:report(line, "%s", flaw)
   end
   self.entries = self.entries + 1
   self.calls = self.calls + (entry.type == "reply" and #entry.calls or 0)
   if entry.type == "compaction" or entry.type == "rewind" then
-    self.open, self.call_ids = {}, {}
-    for _, message in ipairs(objects(entry.snapshot.messages)) do
-      self:pair(line, message)
+    self.open, self.call_ids, self.live = {}, {}, {}
+    for _, message in ipairs(entry.snapshot.messages) do
+      self:message(line, message)
     end
+  elseif entry.type == "mask" then
+    for _, masked in ipairs(entry.messages) do
+      if not self.live[masked.seq] then
+        self:report(line, "the mask names entry %s, which is not a message in the context", masked.seq)
+      end
+    end
+  elseif entry.type == "user" or entry.type == "reply" or entry.type == "result" then
+    self:message(line, entry)
   end
-  self:pair(line, entry)
 end
 
 ---@param path string
@@ -140,8 +122,15 @@ function inspect.inspect(id, agent)
   if not session then
     return failure
   end
-  local check =
-    { problems = moonlet.json.array(), count = 0, entries = 0, calls = 0, open = {}, call_ids = {} }
+  local check = {
+    problems = moonlet.json.array(),
+    count = 0,
+    entries = 0,
+    calls = 0,
+    open = {},
+    call_ids = {},
+    live = {},
+  }
   setmetatable(check, Check):read(session.path)
 
   local lines = {}

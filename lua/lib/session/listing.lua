@@ -1,13 +1,13 @@
 -- /sessions and /name.
 
-local sessions = require("sessions")
+local sessions = require("session.store")
 
 local USUAL_COUNT = 20
 local MAX_NAME_BYTES = 200
 
 local listing = {}
 
----@param session sessions.Session
+---@param session session.Stored
 ---@return string
 function listing.line(session)
   return ("%s  %s  %s"):format(session.id, os.date("%Y-%m-%d %H:%M", session.modified // 1), session.title)
@@ -16,7 +16,7 @@ end
 ---The session that a read-only command means: the one named, or this one, or else the folder's latest.
 ---@param id? string
 ---@param agent moonlet.Agent
----@return sessions.Session?, moonlet.Result?
+---@return session.Stored?, moonlet.Result?
 function listing.meant(id, agent)
   local session, why
   if id and id ~= "" then

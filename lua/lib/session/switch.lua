@@ -1,7 +1,7 @@
 -- Going on with another session: a stored one, a copy of one, or a new one.
 
 local listing = require("session.listing")
-local sessions = require("sessions")
+local sessions = require("session.store")
 
 local fs, json = moonlet.fs, moonlet.json
 
@@ -11,8 +11,8 @@ local ID_BYTES = 6
 
 local switch = {}
 
----@param found sessions.Session[]
----@return sessions.Session?, string?
+---@param found session.Stored[]
+---@return session.Stored?, string?
 local function pick(found)
   local choices = {}
   for index, session in ipairs(found) do
@@ -28,7 +28,7 @@ local function pick(found)
 end
 
 ---@param id? string none means the latest, and "" that the user picks one if there is a terminal
----@return sessions.Session? session
+---@return session.Stored? session
 ---@return string? why neither, if the folder has no session
 function switch.choose(id)
   if id and id ~= "" then
@@ -43,7 +43,7 @@ function switch.choose(id)
 end
 
 ---A log never moves the workspace: --yolo and --trust were meant for the folder that the user is in.
----@param session sessions.Session
+---@param session session.Stored
 ---@return moonlet.Agent?, string?
 function switch.open(session)
   local agent, why = moonlet.agent({ resume = session.path })
@@ -86,7 +86,7 @@ function switch.new(text)
 end
 
 ---Copies a log under a new header. The copy gets its name only when it is whole.
----@param session sessions.Session
+---@param session session.Stored
 ---@param id string
 ---@param path string
 ---@return boolean?, string?

@@ -1,19 +1,10 @@
 -- Turning a page's bytes into UTF-8.
 
+local encoding = require("encoding")
+
 local MAX_CONVERTED = 16 * 1024 * 1024
----What Windows-1252 has from 0x80 on. Browsers read Latin-1 and ASCII as this too.
-local WINDOWS =
-  { utf8.codepoint("€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ", 1, -1) }
+---Browsers read Latin-1 as Windows-1252.
 local WESTERN = { ["iso-8859-1"] = true, latin1 = true, ["windows-1252"] = true }
-
-local charset = {}
-
----@param code integer
----@return string
-function charset.character(code)
-  local is_valid = code > 0 and code <= 0x10FFFF and (code < 0xD800 or code > 0xDFFF)
-  return utf8.char(is_valid and (WINDOWS[code - 0x7F] or code) or 0xFFFD)
-end
 
 ---@param bytes string
 ---@param content_type string
@@ -21,7 +12,6 @@ end
 local function declared(bytes, content_type)
   local head, label = bytes:sub(1, 2048):lower(), "%s*=%s*[\"']?([%w_:.-]+)"
   return bytes:find("^\xEF\xBB\xBF") and "utf-8"
-    or (bytes:find("^\xFF\xFE") or bytes:find("^\xFE\xFF")) and "utf-16"
     or content_type:match("charset" .. label)
     or head:match("<meta[^>]-charset" .. label)
     or head:match("^<%?xml[^>]-encoding" .. label)
@@ -30,7 +20,11 @@ end
 ---@param bytes string
 ---@param content_type string in lower case
 ---@return string?, string?
-function charset.decode(bytes, content_type)
+return function(bytes, content_type)
+  local wide = encoding.from_utf16(bytes)
+  if wide then
+    return wide
+  end
   local name = declared(bytes, content_type)
   if not name or name == "us-ascii" then
     -- A download that was cut may end inside a character.
@@ -41,7 +35,7 @@ function charset.decode(bytes, content_type)
     return moonlet.text.clip(bytes:gsub("^\xEF\xBB\xBF", ""), 3 * #bytes)
   elseif WESTERN[name] then
     return (bytes:gsub("[\x80-\xFF]", function(byte)
-      return charset.character(byte:byte())
+      return encoding.character(byte:byte())
     end))
   end
   local argv = { "iconv", "-c", "-f", name == "gb2312" and "gbk" or name, "-t", "utf-8" }
@@ -52,5 +46,3 @@ function charset.decode(bytes, content_type)
   end
   return finished.output
 end
-
-return charset

@@ -6,6 +6,7 @@ local TIMEOUT = 60
 ---@class web.Download
 ---@field status integer
 ---@field headers table<string, string>
+---@field type string its content type, in lower case
 ---@field body string
 ---@field cut? string why the body is not whole
 
@@ -36,6 +37,11 @@ return function(address, headers, call)
       or moonlet.now() >= deadline and ("it took over %d s"):format(TIMEOUT)
       or problem
   end
-  local body = table.concat(parts):sub(1, MAX_BYTES)
-  return { status = response.status, headers = response.headers, body = body, cut = cut }
+  return {
+    status = response.status,
+    headers = response.headers,
+    type = (response.headers["content-type"] or ""):lower(),
+    body = table.concat(parts):sub(1, MAX_BYTES),
+    cut = cut,
+  }
 end

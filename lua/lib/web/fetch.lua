@@ -1,6 +1,6 @@
 -- What `web_fetch` does.
 
-local charset = require("web.charset")
+local decode = require("web.charset")
 local download = require("web.download")
 local html = require("web.html")
 local url = require("web.url")
@@ -9,7 +9,6 @@ local MAX_REDIRECTS = 5
 local PAGE_BYTES = 20000
 local ERROR_BYTES = 1000
 local NOTE_BYTES = 300
-local MAX_IMAGE_BYTES = 3.75 * 1024 * 1024
 local ACCEPT = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5"
 
 ---@class web.Text
@@ -53,8 +52,8 @@ end
 ---@return string? text
 ---@return string? title_or_why
 local function readable(response, address)
-  local kind = (response.headers["content-type"] or ""):lower()
-  local text, why = charset.decode(response.body, kind)
+  local kind = response.type
+  local text, why = decode(response.body, kind)
   if not text then
     return nil, why
   elseif text:find("^%%PDF%-") or text:sub(1, 8192):find("\0", 1, true) then
@@ -106,10 +105,12 @@ return function(args, call)
   elseif response.status // 100 == 3 and response.headers.location then
     return redirect(address, response.headers.location, call)
   end
-  local is_ok, image = response.status // 100 == 2, moonlet.text.image_type(response.body)
-  if is_ok and image and not response.cut and #response.body <= MAX_IMAGE_BYTES then
-    local images = { { media_type = image, data = moonlet.text.base64(response.body) } }
-    return { text = ("[An image: %s]"):format(image), images = images, details = { url = address.text } }
+  local is_ok, image, flaw = response.status // 100 == 2, moonlet.text.image(response.body)
+  if is_ok and image then
+    local text = ("[An image: %s]"):format(image.media_type)
+    return { text = text, images = { image }, details = { url = address.text } }
+  elseif is_ok and response.type:find("^image/") and not response.type:find("svg") then
+    return nil, ("%s: %s"):format(address.text, flaw)
   end
   local text, title = readable(response, address)
   if not is_ok then

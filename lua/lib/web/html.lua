@@ -1,9 +1,11 @@
 -- HTML as readable text, with Markdown's headings, lists, links and code. One pass, however broken the page.
 
-local charset = require("web.charset")
+local encoding = require("encoding")
 local url = require("web.url")
 
 local MAX_LINK = 500
+---A short relative link can stand for a long address, so all of a page's together are limited too.
+local MAX_LINK_BYTES = 2 * 1024 * 1024
 local TAGS_BETWEEN_PAUSES = 5000
 
 ---@param words string
@@ -51,7 +53,7 @@ local function unescape(text)
     text:gsub("&(#?%w+);", function(name)
       local code = #name < 10
         and tonumber(name:match("^#(%d+)$") or name:gsub("^#[xX]", "0x"):match("^0x%x+$") or "")
-      return code and charset.character(code --[[@as integer]]) or ENTITIES[name]
+      return code and encoding.character(code --[[@as integer]]) or ENTITIES[name]
     end)
   )
 end
@@ -85,6 +87,7 @@ end
 ---@field lists (integer|false)[] the count of each open list, if it is numbered
 ---@field link? string the target of the open link
 ---@field link_start? integer
+---@field link_bytes integer
 ---@field in_pre? boolean
 
 ---@param page web.Page
@@ -122,8 +125,13 @@ end
 local function switch_link(page, href)
   if page.link_start then
     table.insert(page.parts, "](" .. page.link .. ")")
+    page.link_bytes = page.link_bytes + #page.link
   end
-  local is_useful = href and page.base and href:find("^[^#]") and not page.in_pre
+  local is_useful = href
+    and page.base
+    and href:find("^[^#]")
+    and not page.in_pre
+    and page.link_bytes < MAX_LINK_BYTES
   local target = is_useful and url.follow(page.base, unescape(href --[[@as string]]))
   page.link, page.link_start = target and #target.text <= MAX_LINK and target.text or nil, nil
 end
@@ -171,7 +179,7 @@ end
 ---@return string text
 ---@return string? title
 return function(source, base)
-  local page = { base = base, parts = {}, gap = "", prefix = "", lists = {} }
+  local page = { base = base, parts = {}, gap = "", prefix = "", lists = {}, link_bytes = 0 }
   local lower, at, title, unread, unread_depth = source:lower(), 1, nil, nil, 0
   for count = 1, #source do
     local open = source:find("<[%a/!?]", at) or #source + 1
