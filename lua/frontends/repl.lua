@@ -16,7 +16,14 @@ moonlet.setting({
   sources = UNLISTED,
   description = "Ring when done or asking",
 })
-moonlet.setting({ name = "theme", type = "table", description = "SGR codes by style name" })
+moonlet.setting({
+  name = "theme",
+  type = "table",
+  description = "SGR codes by style name",
+  check = function(styles)
+    return require("ui.theme").check(styles)
+  end,
+})
 
 ---@param name string
 ---@param usage? string

@@ -120,7 +120,7 @@ local function overview()
     "@file attaches, !cmd runs, Tab completes, Ctrl-J breaks the line, Ctrl-G edits, Ctrl-R searches, Shift-Tab changes mode, Ctrl-D leaves"
   )
   add("In a run", "Enter steers, Tab queues, Esc stops, Ctrl-O unfolds")
-  add("More", "/help all, GROUP, COMMAND or a page: " .. table.concat(manual_pages(), " "))
+  add("More", "/help all, /help GROUP, /help COMMAND; /help manual lists the pages")
   return table.concat(lines, "\n")
 end
 
@@ -143,7 +143,7 @@ end
 
 ---@return string[]
 function help.topics()
-  local topics = manual_pages()
+  local topics = { "all", "manual", table.unpack(manual_pages()) }
   table.move(GROUPS, 1, #GROUPS, #topics + 1, topics)
   for _, command in ipairs(moonlet.list("command")) do
     topics[#topics + 1] = "/" .. command.name
@@ -155,10 +155,11 @@ end
 ---@param topic string
 ---@return string|table
 function help.topic(topic)
-  if topic == "" and moonlet.term.stdout then
-    return overview()
-  elseif topic == "" then
-    return ("%s\n\nThe manual: /help %s"):format(describe_groups("all"), table.concat(manual_pages(), ", "))
+  local manual = "The manual's pages, for /help PAGE: " .. table.concat(manual_pages(), ", ")
+  if topic == "" then
+    return moonlet.term.stdout and overview() or describe_groups("all") .. "\n\n" .. manual
+  elseif topic == "manual" then
+    return manual
   end
   local page = topic:find("^[%l%d_-]+$") and moonlet.fs.read("bundled:docs/" .. topic .. ".md")
   local command = slash.find((topic:gsub("^/", "")))
@@ -168,7 +169,9 @@ function help.topic(topic)
     return describe_command(command)
       .. (command.aliases and "\nAlso /" .. table.concat(command.aliases, ", /") or "")
   end
-  local problem = ('no command or page is called "%s"; /help lists them'):format(topic)
+  local suggestion = moonlet.text.suggest(topic, help.topics())
+  local way_out = suggestion ~= "" and suggestion or "; /help lists them"
+  local problem = ('no command or page is called "%s"%s'):format(topic, way_out)
   return describe_groups(topic) or { text = problem, is_error = true }
 end
 

@@ -3,7 +3,8 @@
 local term = moonlet.term
 
 local SUMMARY_BYTES = 100
-local SUBJECTS = { "command", "pattern", "path", "url", "query", "description", "prompt", "name", "id" }
+local SUBJECTS =
+  { "command", "pattern", "path", "url", "query", "question", "fact", "description", "prompt", "name", "id" }
 
 local progress = {}
 
@@ -53,7 +54,7 @@ end
 ---@param agent moonlet.Agent
 ---@return { has_shown: fun(text: string): boolean }
 function progress.follow(agent)
-  local view = term.stderr and require("ui.view").follow(agent)
+  local view = term.stderr and require("ui.follow")(agent)
   if not view then
     moonlet.on("show", function(event, proceed)
       local line = plain_line(event, agent)

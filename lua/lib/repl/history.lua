@@ -1,8 +1,12 @@
 -- What was typed before, in this session and in earlier ones. The file has a JSON object a line.
 
+local slash = require("slash")
+
 local VERSION = 1
-local READ_BYTES, MAX_FILE_BYTES, MAX_ENTRY_BYTES = 64 * 1024, 512 * 1024, 16 * 1024
-local MAX_ENTRIES = 1000
+local READ_BYTES, MAX_FILE_BYTES, MAX_STORED_BYTES = 64 * 1024, 512 * 1024, 16 * 1024
+local MAX_ENTRIES, MAX_HELD_BYTES = 1000, 1024 * 1024
+---The line editor can't redraw what is taller than the screen, so a longer entry is its start and a label.
+local MAX_SHOWN_LINES, MAX_SHOWN_BYTES, START_BYTES = 15, 1000, 50
 
 local path = moonlet.paths.state .. "/history"
 
@@ -10,13 +14,31 @@ local history = {
   ---Oldest first, and safe to show.
   ---@type string[]
   entries = {},
+  ---What each label in them stands for.
+  ---@type table<string, string>
+  labelled = {},
 }
+
+---@type { bytes: integer, label?: string }[]
+local held = {}
+local held_bytes, label_count, latest, has_failed = 0, 0, nil, false
 
 ---@param text string
 local function remember(text)
-  table.insert(history.entries, moonlet.term.clean(text))
-  if #history.entries > MAX_ENTRIES then
+  local shown, lines, label = text, select(2, text:gsub("\n", "")) + 1, nil
+  if lines > MAX_SHOWN_LINES or #text > MAX_SHOWN_BYTES or moonlet.term.clean(text) ~= text then
+    local start = moonlet.text.clip(text:match("^[^%c]*"), START_BYTES)
+    start, label_count = moonlet.term.clean(start) == start and start or "", label_count + 1
+    label = ("[earlier %d: %d bytes]"):format(label_count, #text - #start)
+    shown, history.labelled[label] = start .. label, text:sub(#start + 1)
+  end
+  table.insert(history.entries, shown)
+  table.insert(held, { bytes = #text, label = label })
+  latest, held_bytes = text, held_bytes + #text
+  while held[2] and (#held > MAX_ENTRIES or held_bytes > MAX_HELD_BYTES) do
+    local oldest = table.remove(held, 1)
     table.remove(history.entries, 1)
+    history.labelled[oldest.label or ""], held_bytes = nil, held_bytes - oldest.bytes
   end
 end
 
@@ -34,20 +56,23 @@ function history.load()
   end
 end
 
-local has_failed = false
+---As in a shell, a line that starts with a space. Also an unknown command, which may be /secret mistyped.
+---@param text string
+---@return boolean
+local function is_private(text)
+  local name = slash.parse(text)
+  return text:find("^ ") ~= nil
+    or name ~= nil and not slash.find(name)
+    or require("repl.secrecy").hide(text) ~= text
+end
 
----As in a shell, a line that starts with a space is not stored. Nor is one that may hold a key.
 ---@param text string
 function history.add(text)
-  if not text:find("%S") or #text > MAX_ENTRY_BYTES or text == history.entries[#history.entries] then
+  if not text:find("%S") or text == latest then
     return
   end
-  remember(text)
-  local is_private = text:find("^ ")
-    or text:find("^/secret%s")
-    or text:find("^/login%s")
-    or text:find("^/config%s+%S+%s")
-  if not (is_private or has_failed or moonlet.settings.no_session) then
+  remember(require("repl.secrecy").hide(text, ""))
+  if not (#text > MAX_STORED_BYTES or has_failed or moonlet.settings.no_session or is_private(text)) then
     local line = moonlet.json.encode({ version = VERSION, text = moonlet.text.masked(text) }) .. "\n"
     local written, why = moonlet.fs.write(path, line, { append = true, private = true })
     if not written then

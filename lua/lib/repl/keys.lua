@@ -3,6 +3,7 @@
 local history = require("repl.history")
 
 local MODES = { "default", "accept-edits", "plan", "auto" }
+local NAMED_KEYS = " enter tab esc backspace up down left right home end insert delete page-up page-down "
 
 ---@alias repl.Binding string|fun(draft: ui.Draft, agent: moonlet.Agent): string? a line to submit
 
@@ -40,6 +41,16 @@ local function open_editor(draft)
   text = assert(moonlet.fs.read(path)):gsub("\r?\n$", "")
 end
 
+---@param name any
+---@return boolean
+local function is_key(name)
+  local base = tostring(name):gsub("^ctrl%-", ""):gsub("^alt%-", ""):gsub("^shift%-", "")
+  local is_character = tostring(name):find("^ctrl%-[%l@\\%]^_]$") or tostring(name):find("^alt%-%g$")
+  return is_character ~= nil
+    or base:find("^f%d%d?$") ~= nil
+    or NAMED_KEYS:find(" " .. base .. " ", 1, true) ~= nil
+end
+
 ---@param agent moonlet.Agent
 ---@return table<string, repl.Binding>
 return function(agent)
@@ -54,7 +65,14 @@ return function(agent)
   }
   local is_bound, problem = pcall(moonlet.call, "repl.keys", { agent = agent, keys = keys })
   if not is_bound then
-    warn(problem)
+    require("once").warn(tostring(problem))
+  end
+  for name in pairs(keys) do
+    if not is_key(name) then
+      require("once").warn(
+        ('repl.keys: no key is called "%s"; names look like ctrl-t, alt-x, f5 and shift-up'):format(name)
+      )
+    end
   end
   return keys
 end

@@ -1,7 +1,6 @@
 -- The REPL's loop. Between runs the line editor has the keyboard; during one, keys go into the same draft.
 
 local Draft = require("ui.draft")
-local View = require("ui.view")
 local focus = require("ui.focus")
 local history = require("repl.history")
 local layout = require("ui.layout")
@@ -17,7 +16,7 @@ local MAX_WAITING_ROWS = 4
 
 ---@class repl.Session
 ---@field agent moonlet.Agent
----@field view ui.View
+---@field view ui.Follower
 ---@field keyboard ui.Focus
 ---@field draft ui.Draft
 ---@field keys table<string, repl.Binding>
@@ -56,7 +55,7 @@ function Session:draw(columns)
     rows[#rows + 1] = paint("faint", "  next step: " .. layout.line(steer.line))
   end
   for _, line in ipairs(self.queue) do
-    rows[#rows + 1] = paint("faint", "  queued: " .. layout.line(line))
+    rows[#rows + 1] = paint("faint", "  queued: " .. layout.line(require("repl.secrecy").hide(line)))
   end
   rows = layout.extend(layout.last(rows, MAX_WAITING_ROWS), self.draft:rows(transcript.PROMPT, columns))
   return layout.extend(rows, self:footer(text, columns))
@@ -77,19 +76,27 @@ function Session:steer(line)
 end
 
 ---These only look, or change how things are shown, so they need not wait for the run to end.
-local AT_ONCE = { help = true, output = true, status = true, tools = true, verbose = true }
+local AT_ONCE =
+  { context = true, cost = true, help = true, output = true, status = true, tools = true, verbose = true }
+---The same goes for these, without an argument.
+local AT_ONCE_IF_BARE = { jobs = true, todos = true }
+
+---@param line string
+---@return boolean
+local function is_for_model(line)
+  return not (slash.parse(line) or line:find("^!"))
+end
 
 ---@param line string
 ---@param can_wait? boolean until the run has ended
 function Session:submit(line, can_wait)
   local name, text = slash.parse(line)
-  local command = self.worker and AT_ONCE[name] and slash.find(name or "")
+  local is_at_once = self.worker and (AT_ONCE[name] or text == "" and AT_ONCE_IF_BARE[name])
+  local command = is_at_once and slash.find(name or "")
   if command then
-    local result, why = command.run(text or "", self.agent)
-    transcript.outcome(
-      type(result) == "table" and result or { text = result or "", error = why, status = "done" }
-    )
-  elseif self.agent:is_running() and not (can_wait or name or line:find("^!")) then
+    transcript.echo(line)
+    transcript.result(command.run(text or "", self.agent))
+  elseif self.agent:is_running() and not can_wait and is_for_model(line) then
     self:steer(line)
   elseif line:find("%S") then
     table.insert(self.queue, line)
@@ -101,7 +108,9 @@ function Session:submit_draft(can_wait)
   local line = self.draft:take()
   if line:find("%S") then
     history.add(line)
-    self:submit(line, can_wait)
+    -- A space keeps a line out of the history, and must not turn a command into a prompt.
+    local trimmed = line:gsub("^ +", "")
+    self:submit(is_for_model(trimmed) and line or trimmed, can_wait)
   end
 end
 
@@ -226,11 +235,23 @@ function Session:recover_unsent(outcome)
   end
   self.queue, self.steering = layout.extend(lines, self.queue), {}
   if outcome.status ~= "done" and self.queue[1] and self.queue[1] ~= "/exit" then
-    local typing = self.draft:take()
-    self.queue[#self.queue + 1] = typing ~= "" and typing or nil
-    self.draft:insert(table.concat(self.queue, "\n"))
-    self.queue = {}
+    self:give_back_queue()
   end
+end
+
+---Messages join the draft. A command would become a part of that message, so it stays in the history.
+function Session:give_back_queue()
+  local messages, typing = {}, self.draft:take()
+  for _, line in ipairs(self.queue) do
+    if is_for_model(line) and is_for_model(typing) then
+      messages[#messages + 1] = line
+    else
+      transcript.not_sent(line)
+    end
+  end
+  messages[#messages + 1] = typing ~= "" and typing or nil
+  self.draft:insert(table.concat(messages, "\n"))
+  self.queue = {}
 end
 
 ---@param line string
@@ -294,10 +315,17 @@ end
 function Session.converse(agent)
   local keyboard <close> = focus.take()
   local self = setmetatable(
-    { agent = agent, keyboard = keyboard, draft = Draft.new(), queue = {}, steering = {}, keys = {} },
+    {
+      agent = agent,
+      keyboard = keyboard,
+      draft = Draft.new(history.labelled),
+      queue = {},
+      steering = {},
+      keys = {},
+    },
     Session
   )
-  self.view = View.follow(agent)
+  self.view = require("ui.follow")(agent)
   local _ <close> = moonlet.on("signal", function(signal, proceed)
     if signal.name ~= "INT" then
       return proceed(signal)

@@ -17,6 +17,7 @@ return function(agent, command)
   agent:append({ type = "user", source = "shell", text = news })
   return {
     text = result.text,
+    details = { format = "verbatim" },
     is_error = result.is_error,
     error = result.is_error and "the command failed" or nil,
   }

@@ -48,7 +48,7 @@ local function compose(agent)
     parts[#parts + 1] = text and { text = theme.paint(style or "faint", layout.line(text)), rank = rank }
       or nil
   end
-  local percent, cost = 100 * facts.context.tokens / facts.context.window, facts.usage.cost_usd
+  local percent, cost = facts.context.percent, facts.usage.cost_usd
   add(facts.model.error and "no model" or layout.fit(facts.model.name, 32), 2)
   add(facts.model.effort, 6)
   add(
@@ -57,11 +57,7 @@ local function compose(agent)
     facts.mode == "yolo" and "bad" or facts.mode ~= "default" and "accent" or nil
   )
   add(moonlet.paths.workspace:match("[^/]*$") .. (facts.branch and " (" .. facts.branch .. ")" or ""), 7)
-  add(
-    ("%.0f%% context"):format(percent),
-    3,
-    facts.context.percent >= NEARLY_FULL_PERCENT and "warning" or nil
-  )
+  add(("%.0f%% context"):format(percent), 3, percent >= NEARLY_FULL_PERCENT and "warning" or nil)
   add(cost and cost > 0 and status.money(cost), 4)
   for _, item in ipairs(facts.items) do
     add(item, 4)

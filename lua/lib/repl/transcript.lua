@@ -7,13 +7,14 @@ local theme = require("ui.theme")
 local paint = theme.paint
 
 local ECHO_LINES, ECHO_LINE_BYTES = 20, 2000
+local ERROR_BYTES = 20000
 local RECALLED_MESSAGES, RECALLED_ROWS = 200, 30
 
 local transcript = { PROMPT = paint("accent", "> ") }
 
 ---@param text string
 function transcript.echo(text)
-  local rows, lines = {}, layout.lines(layout.safe(text))
+  local rows, lines = {}, layout.lines(layout.safe(require("repl.secrecy").hide(text)))
   for index = 1, math.min(#lines, ECHO_LINES) do
     local line = paint("strong", layout.fit(lines[index], ECHO_LINE_BYTES))
     layout.extend(rows, layout.wrap(line, layout.columns(), index == 1 and transcript.PROMPT or "  "))
@@ -34,15 +35,29 @@ function transcript.outcome(outcome, streamed)
   elseif format == "markdown" and moonlet.term.capable then
     screen.print(require("ui.markdown").render(text))
   elseif text ~= "" then
-    screen.print(layout.lines(moonlet.term.clean(text)))
+    screen.print(format == "verbatim" and layout.lines(moonlet.term.clean(text)) or layout.prose(text, ""))
   end
-  if outcome.error then
-    local rows, is_stopped = {}, outcome.status == "interrupted"
-    for _, line in ipairs(layout.lines(layout.safe(moonlet.text.clip(outcome.error, 20000)))) do
-      layout.extend(rows, layout.wrap(paint(is_stopped and "warning" or "bad", line), layout.columns()))
-    end
-    screen.print(rows)
+  -- A shell command's own line has said that it failed.
+  if outcome.error and format ~= "verbatim" then
+    local style = outcome.status == "interrupted" and "warning" or "bad"
+    screen.print(layout.prose(moonlet.text.clip(outcome.error, ERROR_BYTES), style))
   end
+end
+
+---Shows what a command's `run` returned.
+---@param result string|moonlet.Result|nil
+---@param why? string
+function transcript.result(result, why)
+  local whole = type(result) == "table" and result
+    or { text = result or why, is_error = not result and why ~= nil }
+  local text, problem = not whole.is_error and whole.text or "", whole.is_error and whole.text or nil
+  transcript.outcome({ status = "done", text = text, error = problem, details = whole.details })
+end
+
+---@param line string
+function transcript.not_sent(line)
+  local row = "Not sent (Up brings it back): " .. layout.line(require("repl.secrecy").hide(line))
+  screen.print({ paint("faint", layout.fit(row, layout.columns())) }, "step")
 end
 
 ---Shows the last exchange of a session that has one.

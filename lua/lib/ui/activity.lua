@@ -12,9 +12,10 @@ local MAX_ROWS, TAIL_ROWS, TAIL_BYTES = 10, 5, 4096
 
 ---@class ui.Running
 ---@field call? moonlet.Call
----@field agent? moonlet.Agent a subagent, in place of a call
+---@field agent? moonlet.Agent a subagent, which the call may have started
 ---@field started number
----@field output string the end of a call's output, or what a subagent is doing
+---@field output string the end of the call's output
+---@field doing? string the subagent's latest call
 ---@field call_count integer
 ---@field is_seen? boolean
 
@@ -31,11 +32,28 @@ function Activity.new()
   return setmetatable({ started = moonlet.now(), state = "working", running = {} }, Activity)
 end
 
----@param subject { call?: moonlet.Call, agent?: moonlet.Agent }
-function Activity:add(subject)
-  local entry =
-    { call = subject.call, agent = subject.agent, started = moonlet.now(), output = "", call_count = 0 }
-  table.insert(self.running, entry)
+---@param call? moonlet.Call
+---@return ui.Running
+function Activity:add_call(call)
+  table.insert(self.running, { call = call, started = moonlet.now(), output = "", call_count = 0 })
+  return self.running[#self.running]
+end
+
+---A subagent shares the row of the call that gave it its prompt.
+---@param agent moonlet.Agent
+---@param prompt? string
+function Activity:add_agent(agent, prompt)
+  for _, entry in ipairs(self.running) do
+    local given = entry.call
+      and not entry.agent
+      and type(entry.call.args) == "table"
+      and entry.call.args.prompt
+    if type(given) == "string" and moonlet.text.masked(given) == prompt then
+      entry.agent = agent
+      return
+    end
+  end
+  self:add_call(nil).agent = agent
 end
 
 ---Layers may copy a call, so it is known by its id.
@@ -43,7 +61,7 @@ end
 ---@return ui.Running?, integer?
 function Activity:find(subject)
   for index, entry in ipairs(self.running) do
-    if (entry.call or entry.agent).id == subject.id then
+    if (entry.call and entry.call.id == subject.id) or entry.agent == subject then
       return entry, index
     end
   end
@@ -70,14 +88,14 @@ end
 ---@param columns integer
 ---@return string
 function Activity.agent_row(entry, mark, columns)
-  local name = paint("strong", layout.line(entry.agent.options.name or "subagent"))
   local seconds = layout.duration(math.floor(moonlet.now() - entry.started))
-  return calls.row(
-    mark,
-    name .. " " .. entry.output,
-    layout.count(entry.call_count, "call") .. " · " .. seconds,
-    columns
-  )
+  local notes = layout.count(entry.call_count, "call") .. " · " .. seconds
+  if entry.call then
+    local doing = entry.doing and layout.fit(entry.doing, columns // 4) .. " · " or ""
+    return calls.row(mark, calls.title(entry.call), doing .. notes, columns)
+  end
+  local name = paint("strong", layout.line(entry.agent.options.name or "subagent"))
+  return calls.row(mark, name .. (entry.doing and " " .. entry.doing or ""), notes, columns)
 end
 
 ---@param columns integer
@@ -88,11 +106,11 @@ function Activity:rows(columns)
     if #rows >= MAX_ROWS then
       rows[#rows + 1] = paint("faint", ("  and %d more"):format(#self.running - index + 1))
       break
-    elseif entry.call then
+    elseif entry.agent then
+      rows[#rows + 1] = Activity.agent_row(entry, paint("accent", "↳"), columns)
+    else
       rows[#rows + 1] = paint("accent", "•") .. " " .. calls.title(entry.call)
       layout.extend(rows, calls.tail(entry.output, TAIL_ROWS))
-    else
-      rows[#rows + 1] = Activity.agent_row(entry, paint("accent", "  ↳"), columns - 2)
     end
   end
   return rows

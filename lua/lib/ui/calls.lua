@@ -2,6 +2,7 @@
 
 local folds = require("ui.folds")
 local layout = require("ui.layout")
+local subject_of = require("frontend.progress").subject
 local theme = require("ui.theme")
 
 local paint = theme.paint
@@ -12,11 +13,16 @@ local INDENT = "    "
 local calls = {}
 
 ---@param call moonlet.Call
+---@return string unstyled, and not yet safe to show
+function calls.label(call)
+  return call.name .. " " .. subject_of(call)
+end
+
+---@param call moonlet.Call
 ---@return string
 function calls.title(call)
-  return paint("strong", layout.line(call.name))
-    .. " "
-    .. layout.line(require("frontend.progress").subject(call))
+  local subject = layout.line(subject_of(call))
+  return paint("strong", layout.line(call.name)) .. (subject ~= "" and " " .. subject or "")
 end
 
 ---A title, cut short if need be so that the notes after it fit.
@@ -55,15 +61,18 @@ function calls.whole(text)
   return rows
 end
 
+---@param call moonlet.Call
 ---@param result moonlet.Result
 ---@param details table
 ---@return string
-local function outcome_of(result, details)
+local function outcome_of(call, result, details)
   if details.added and details.removed then
     return ("+%s -%s"):format(details.added, details.removed)
   elseif result.is_error then
     local code = math.type(details.exit_code) and "exit " .. details.exit_code
     return code or details.timed_out and "timed out" or details.stopped and "stopped" or "failed"
+  elseif call.args.background == true then
+    return "in the background"
   elseif result.text == "" or result.text:find("^%[No output") then
     return "no output"
   end
@@ -104,10 +113,9 @@ end
 function calls.finished(call, result, seconds, is_seen)
   local details = type(result.details) == "table" and result.details or {}
   local diff = type(details.diff) == "string" and details.diff
-  local title = call.name .. " " .. require("frontend.progress").subject(call)
-  local number = folds.add({ title = title, text = diff or result.text, is_diff = diff and true })
+  local number = folds.add({ title = calls.label(call), text = diff or result.text, is_diff = diff and true })
   local notes = ("%s · %s · #%d"):format(
-    layout.line(outcome_of(result, details)),
+    layout.line(outcome_of(call, result, details)),
     layout.duration(seconds),
     number
   )

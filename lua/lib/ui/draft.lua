@@ -14,12 +14,17 @@ local MAX_ROWS = 6
 ---@field cursor integer how many bytes are before it
 ---@field pastes table<string, string> by label
 ---@field paste_count integer
+---@field recalled table<string, string> what labels from elsewhere stand for
 local Draft = {}
 Draft.__index = Draft
 
+---@param recalled? table<string, string>
 ---@return ui.Draft
-function Draft.new()
-  return setmetatable({ text = "", cursor = 0, pastes = {}, paste_count = 0 }, Draft)
+function Draft.new(recalled)
+  return setmetatable(
+    { text = "", cursor = 0, pastes = {}, paste_count = 0, recalled = recalled or {} },
+    Draft
+  )
 end
 
 ---Replaces the bytes between two positions of the cursor.
@@ -45,7 +50,9 @@ end
 ---Empties the draft.
 ---@return string text with its pastes in full
 function Draft:take()
-  local text = self.text:gsub("%[paste %d+: %d+ %a+%]", self.pastes)
+  local text = self.text:gsub("%[%a+ %d+: %d+ %a+%]", function(label)
+    return self.pastes[label] or self.recalled[label]
+  end)
   self.text, self.cursor, self.pastes, self.paste_count = "", 0, {}, 0
   return text
 end

@@ -78,6 +78,11 @@ function Focus:key(timeout)
   return name == "ctrl-j" and not term.capable and "enter" or name, text
 end
 
+---@return boolean
+function Focus:has_previous()
+  return holders[1] ~= self
+end
+
 ---Gives a key to whoever had the keyboard before.
 ---@param name string
 ---@param text? string

@@ -37,7 +37,7 @@ function folds.unfold(text)
     return nil, ("there is no #%d; #%d to #%d are kept"):format(number, kept.first, kept.last)
   end
   local title = ("#%d %s\n"):format(number, fold.title)
-  return { text = title .. fold.text, details = { format = fold.is_diff and "diff" or nil } }
+  return { text = title .. fold.text, details = { format = fold.is_diff and "diff" or "verbatim" } }
 end
 
 return folds

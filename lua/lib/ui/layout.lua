@@ -4,6 +4,8 @@ local theme = require("ui.theme")
 
 local term = moonlet.term
 
+local MAX_WRAPPED_BYTES = 4000
+
 local layout = {}
 
 ---The last column stays empty, because terminals differ in what they do on reaching it.
@@ -97,6 +99,34 @@ function layout.wrap(text, columns, lead)
     local row
     row, rest = layout.split(rest, columns - indent)
     rows[#rows + 1] = (rows[1] and (" "):rep(indent) or lead or "") .. row
+  end
+  return rows
+end
+
+---@param line string
+---@param columns integer
+---@return string lead what its later rows hang below: its margin, or the first column of a listing
+local function lead_of(line, columns)
+  local lead = line:match("^ *%S.-   *") or ""
+  return lead ~= "" and term.width(lead) <= columns * 0.6 and lead or line:match("^ *")
+end
+
+---Anyone's text, made safe and wrapped at spaces. A line with a word too long for that, such as a URL, is left
+---to the terminal, from which it can then be copied whole.
+---@param text string
+---@param style string
+---@return string[]
+function layout.prose(text, style)
+  local rows, columns = {}, layout.columns()
+  for _, line in ipairs(layout.lines(layout.safe(text))) do
+    local can_wrap = #line <= MAX_WRAPPED_BYTES and term.width(line) > columns
+    local lead = can_wrap and lead_of(line, columns) or ""
+    for word in (can_wrap and line:sub(#lead + 1) or ""):gmatch("%S+") do
+      can_wrap = can_wrap and term.width(lead .. word) <= columns
+    end
+    for _, row in ipairs(can_wrap and layout.wrap(line:sub(#lead + 1), columns, lead) or { line }) do
+      rows[#rows + 1] = theme.paint(style, row)
+    end
   end
   return rows
 end

@@ -7,6 +7,8 @@ local theme = require("ui.theme")
 local paint = theme.paint
 
 local MAX_ROWS = 10
+---The selected choice is wrapped, and the others are cut short.
+local MAX_CHOICE_ROWS = 3
 -- stylua: ignore
 local STEPS = {
   up = -1, down = 1, ["ctrl-p"] = -1, ["ctrl-n"] = 1, ["shift-tab"] = -1, tab = 1,
@@ -71,14 +73,20 @@ function Picker:rows(columns)
     }
   end
   local rows = self.filter:rows(paint("faint", "filter: "), columns)
-  local height = math.max(math.min(MAX_ROWS, select(2, moonlet.term.size()) - 4), 1)
+  local height = math.max(math.min(MAX_ROWS, select(2, moonlet.term.size()) - 2 - MAX_CHOICE_ROWS), 1)
   local first = math.max(math.min(self.selected - height // 2, #self.matches - height + 1), 1)
   for index = first, math.min(first + height - 1, #self.matches) do
     local choice = layout.safe(self.matches[index]):gsub("\n", " ")
-    rows[#rows + 1] = index == self.selected and paint("accent", "› " .. choice) or "  " .. choice
+    local wrapped = index == self.selected
+      and layout.wrap(paint("accent", choice), columns, paint("accent", "› "))
+    layout.extend(
+      rows,
+      wrapped and table.move(wrapped, 1, math.min(#wrapped, MAX_CHOICE_ROWS), 1, {}) or { "  " .. choice }
+    )
   end
   local count = ("%d of %d"):format(#self.matches, #self.choices)
-  rows[#rows + 1] = paint("faint", count .. " · ↑↓ move · Enter picks · Esc cancels")
+  local keys = columns >= 50 and " · ↑↓ move · Enter picks · Esc cancels" or " · Esc cancels"
+  rows[#rows + 1] = paint("faint", count .. keys)
   return rows
 end
 

@@ -9,22 +9,25 @@ local theme = require("ui.theme")
 local paint, term = theme.paint, moonlet.term
 
 local NO_ANSWER = "the user gave no answer"
+---A letter answers once this long has shown that it does not begin a message.
+local LETTER_SECONDS = 0.35
 local GIVES_UP = { esc = true, ["ctrl-c"] = true, ["ctrl-d"] = true }
 
 ---Shows `draw` alone, and feeds keys to `press` until that returns something.
 ---@param keyboard ui.Focus
 ---@param draw fun(columns: integer): string[]
 ---@param press fun(name: string, text?: string): any
+---@param patience? fun(): number? after so long without a key, `press` gets "pause"
 ---@return any answer nil if the user gave up
-local function interact(keyboard, draw, press)
+local function interact(keyboard, draw, press, patience)
   local _ <close> = screen.add({ order = 10, alone = true, draw = draw })
   screen.flush()
   while true do
-    local name, text = keyboard:key()
+    local name, text = keyboard:key(patience and patience())
     if GIVES_UP[name] or (not name and text == "closed") then
       return nil
     end
-    local answer = name and press(name, text)
+    local answer = name and press(name, text) or not name and text == "timeout" and press("pause")
     if answer then
       return answer
     end
@@ -45,48 +48,84 @@ local function read_text(keyboard, prompt, is_secret)
   end)
 end
 
----Any other letter means that the user is writing a message, so it goes there, as do those that follow it.
----@param keyboard ui.Focus
----@param options { [1]: string, [2]: string }[] each a letter and what it means
----@return string? letter
-local function read_letter(keyboard, options)
-  local letters, labels = {}, {}
+---@class ui.Option
+---@field word string its first letter is its key
+---@field label? string shown in place of the word
+---@field is_instant? boolean what follows its letter is not for the message
+
+---@param options ui.Option[]
+---@param columns integer
+---@return string[]
+local function option_rows(options, columns)
+  local labels, rows = {}, {}
   for index, option in ipairs(options) do
-    letters[option[1]], labels[index] =
-      option[1], paint("accent", "[" .. option[1] .. "]") .. " " .. option[2]
+    labels[index] = paint("accent", "[" .. option.word:sub(1, 1) .. "]")
+      .. " "
+      .. (option.label or option.word)
+    layout.extend(rows, layout.wrap(labels[index], columns, "  "))
   end
   local line = "  " .. table.concat(labels, "   ")
-  if not term.capable then
-    screen.print({ line }, "question")
-  end
-  return interact(keyboard, function(columns)
-    if not term.capable or term.width(line) <= columns then
-      return { term.capable and line or "? " }
-    end
-    local rows = {}
-    for _, label in ipairs(labels) do
-      layout.extend(rows, layout.wrap(label, columns, "  "))
-    end
-    return rows
-  end, function(name, text)
-    local letter = name == "text" and letters[(text or ""):lower()]
-    if letter and not focus.typing_for() then
-      return letter
-    elseif text or focus.typing_for() then
-      keyboard:pass_back(name, text)
-    end
-  end)
+  return term.width(line) <= columns and { line } or rows
 end
 
----@param text string
----@param style string
----@return string[]
-local function paragraphs(text, style)
-  local rows = {}
-  for _, line in ipairs(layout.lines(layout.safe(text))) do
-    layout.extend(rows, layout.wrap(paint(style, line), layout.columns()))
+---@param options ui.Option[]
+---@param typed string
+---@return ui.Option?
+local function option_starting(options, typed)
+  for _, option in ipairs(options) do
+    if option.word:sub(1, #typed) == typed:lower() then
+      return option
+    end
   end
-  return rows
+end
+
+---An answer is an option's letter or word, and then Enter or a pause. Anything else, such as "also", means that
+---the user is writing a message, so it goes there.
+---@param keyboard ui.Focus
+---@param options ui.Option[]
+---@return ui.Option?
+local function read_option(keyboard, options)
+  local typed, message = "", Draft.new()
+  local function pass_back(name, text)
+    if typed ~= "" then
+      keyboard:pass_back("text", typed)
+      message:press("text", typed)
+    end
+    typed = ""
+    if name then
+      keyboard:pass_back(name, text)
+      message:press(name, text)
+    end
+  end
+  local function draw(columns)
+    local kept = message.text ~= ""
+      and keyboard:has_previous()
+      and "  for your next message: " .. layout.line(message.text)
+    return term.capable
+        and layout.extend(option_rows(options, columns), { kept and paint("faint", kept) or nil })
+      or { "? " }
+  end
+  local function press(name, text)
+    local option = name == "text" and not focus.typing_for() and option_starting(options, typed .. text)
+    if option then
+      typed = typed .. text
+      return option.is_instant and option
+    elseif typed ~= "" and not text and name ~= "backspace" then
+      return option_starting(options, typed)
+    elseif typed ~= "" and not text then
+      typed = typed:sub(1, -2)
+    elseif text or focus.typing_for() then
+      pass_back(name, text)
+    end
+  end
+  screen.print(term.capable and {} or option_rows(options, layout.columns()), "question")
+  local chosen = interact(keyboard, draw, press, function()
+    return typed ~= "" and LETTER_SECONDS or nil
+  end)
+  if not chosen then
+    pass_back()
+  end
+  return chosen
 end
 
 ---Everything that the call would do. Nothing here may be left out or cut short.
@@ -128,35 +167,43 @@ function KINDS.approval(keyboard, event)
       and " for " .. (call.agent.options.name or "a subagent")
     or ""
   local rows = layout.extend(
-    paragraphs(("Allow %s%s?"):format(call.name, who), "heading"),
+    layout.prose(("Allow %s%s?"):format(call.name, who), "heading"),
     describe(call, event.preview)
   )
   screen.print(
-    layout.extend(rows, verdict.reason and paragraphs("  " .. verdict.reason, "faint") or {}),
+    layout.extend(rows, verdict.reason and layout.prose("  " .. verdict.reason, "faint") or {}),
     "question"
   )
-  local options = { { "y", "yes" }, { "n", "no, and say why" } }
+  local options = { { word = "yes" }, { word = "no", label = "no, and say why", is_instant = true } }
   if verdict.rule then
-    table.insert(options, 2, { "a", "always: " .. layout.safe(verdict.rule):gsub("\n", " ") })
+    table.insert(
+      options,
+      2,
+      { word = "always", label = "always: " .. layout.safe(verdict.rule):gsub("\n", " ") }
+    )
   end
-  local letter = read_letter(keyboard, options)
-  local reason = letter == "n" and read_text(keyboard, "Why not? (Enter to skip) ")
-  if letter == "y" or letter == "a" then
-    return letter == "y" and "yes" or "always", letter == "y" and "yes" or options[2][2]
-  elseif not letter then
+  local option = read_option(keyboard, options)
+  if not option then
     moonlet.call("signal", { name = "INT", exit_code = 130 })
+  elseif option.word ~= "no" then
+    return option.word, option.label or option.word
   end
-  return { text = "no", reason = reason or nil }, "no"
+  local reason = option and read_text(keyboard, "Why not? (Enter to skip) ") or ""
+  -- That is the rest of a typed "no".
+  reason = reason:lower() == "o" and "" or reason
+  return { text = "no", reason = reason ~= "" and reason or nil },
+    reason ~= "" and "no: " .. layout.line(reason) or "no"
 end
 
 function KINDS.confirm(keyboard, event)
-  screen.print(paragraphs(event.question or "", "strong"), "question")
-  local answer = read_letter(keyboard, { { "y", "yes" }, { "n", "no" } }) == "y" and "yes" or "no"
+  screen.print(layout.prose(event.question or "", "strong"), "question")
+  local option = read_option(keyboard, { { word = "yes" }, { word = "no" } })
+  local answer = option and option.word or "no"
   return answer, answer
 end
 
 function KINDS.choice(keyboard, event)
-  screen.print(paragraphs(event.question or "", "strong"), "question")
+  screen.print(layout.prose(event.question or "", "strong"), "question")
   local picker = require("ui.picker").new(event.choices or {})
   local answer = interact(keyboard, function(columns)
     return picker:rows(columns)
@@ -167,7 +214,7 @@ function KINDS.choice(keyboard, event)
 end
 
 function KINDS.text(keyboard, event)
-  screen.print(paragraphs(event.question or "", "strong"), "question")
+  screen.print(layout.prose(event.question or "", "strong"), "question")
   local answer = read_text(keyboard, "? ", event.secret)
   return answer, answer and (event.secret and "(hidden)" or layout.line(answer))
 end
@@ -203,10 +250,5 @@ return function(event)
   end
   local answer, echo = (KINDS[event.kind] or KINDS.text)(keyboard, event)
   screen.print({ paint("faint", "  → " .. (echo or "no answer")) }, "question")
-  -- Habit adds Enter to a "y", and that must not send a half-written message.
-  local name, text = keyboard:key(0)
-  if name and name ~= "enter" then
-    keyboard:pass_back(name, text)
-  end
   return answer, not answer and NO_ANSWER or nil
 end

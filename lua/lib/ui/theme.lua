@@ -14,6 +14,24 @@ local theme = {
   is_on = moonlet.term.capable and (os.getenv("NO_COLOR") or "") == "",
 }
 
+---@param styles table the setting "theme"
+---@return true?, string?
+function theme.check(styles)
+  local names = {}
+  for name in pairs(STYLES) do
+    names[#names + 1] = name
+  end
+  table.sort(names)
+  for name, codes in pairs(styles) do
+    if not STYLES[name] then
+      return nil, ('there is no style "%s"; the styles are %s'):format(name, table.concat(names, ", "))
+    elseif not tostring(codes):find("^[%d;]*$") then
+      return nil, ('"%s" must be SGR codes, such as "1;34" for bold blue, or "" for none'):format(name)
+    end
+  end
+  return true
+end
+
 ---@param style string
 ---@param text string which may hold styles of its own
 ---@return string

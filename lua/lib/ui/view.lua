@@ -17,25 +17,25 @@ local TODO_STYLES =
 local NOTICE_STYLES = { info = "faint", warning = "warning", error = "bad" }
 
 ---@class ui.View
----@field agent moonlet.Agent
+---@field follower ui.Follower
 ---@field activity ui.Activity
----@field help? string goes after the state
+---@field reported table<string, true> the errors of `show` layers
 ---@field prose? ui.Markdown the reply under way
 ---@field thought? { started: number, [integer]: string }
----@field streamed? string the last whole reply
 ---@field is_busy? boolean
 local View = {}
 View.__index = View
 
+---@param follower ui.Follower
+---@return ui.View
+function View.new(follower)
+  return setmetatable({ follower = follower, activity = Activity.new(), reported = {} }, View)
+end
+
 ---@param text string anyone's
 ---@param style string
----@param kind? string
-function View.say(text, style, kind)
-  local rows = {}
-  for _, line in ipairs(layout.lines(layout.safe(text))) do
-    rows[#rows + 1] = paint(style, line)
-  end
-  screen.print(rows, kind)
+local function say(text, style)
+  screen.print(layout.prose(text, style), "step")
 end
 
 ---Finishes the thought or the text that was streaming.
@@ -90,7 +90,7 @@ end
 ---@param self ui.View
 function OWN.reply(self, event)
   self:settle()
-  self.streamed, self.activity.state = event.reply.text, "working"
+  self.follower.streamed, self.activity.state = event.reply.text, "working"
 end
 
 ---@param self ui.View
@@ -98,16 +98,12 @@ function OWN.retry(self, event)
   local void = self.prose and "; the answer above is void" or ""
   self:settle()
   self.activity.state, self.activity.retry_at = "thinking", moonlet.now() + event.seconds
-  View.say(
-    ("%s%s; trying again in %s"):format(event.text, void, layout.duration(event.seconds)),
-    "warning",
-    "step"
-  )
+  say(("%s%s; trying again in %s"):format(event.text, void, layout.duration(event.seconds)), "warning")
 end
 
 ---@param self ui.View
 function OWN.call(self, event)
-  self.activity:add({ call = event.call })
+  self.activity:add_call(event.call)
 end
 
 ---@param self ui.View
@@ -154,32 +150,30 @@ end
 ---Any other agent has one row.
 ---@param event table
 function View:show_other(event)
-  local activity = self.activity
-  local entry = activity:find(event.agent)
+  local entry = self.activity:find(event.agent)
   if event.type == "run" and not entry then
-    activity:add({ agent = event.agent })
+    self.activity:add_agent(event.agent, event.text)
   elseif entry and event.type == "call" then
-    entry.call_count, entry.output =
-      entry.call_count + 1,
-      layout.line(event.call.name .. " " .. require("frontend.progress").subject(event.call))
+    entry.call_count, entry.doing = entry.call_count + 1, layout.line(calls.label(event.call))
+  elseif entry and event.type == "done" and entry.call then
+    -- The call's own line says how it went.
+    entry.agent = nil
   elseif entry and event.type == "done" then
-    activity:remove(event.agent)
-    local has_own_line = false
-    for _, other in ipairs(activity.running) do
-      has_own_line = has_own_line or other.call ~= nil and other.call.name == "task"
-    end
-    entry.output = layout.line(event.outcome.error or event.outcome.text)
+    self.activity:remove(event.agent)
+    entry.doing = layout.line(event.outcome.error or event.outcome.text)
     local mark = paint(event.outcome.is_error and "bad" or "good", "↳")
-    screen.print(has_own_line and {} or { Activity.agent_row(entry, mark, layout.columns()) }, "step")
+    screen.print({ Activity.agent_row(entry, mark, layout.columns()) }, "step")
   end
 end
 
 ---@param event table
 ---@return boolean is_shown
 function View:show(event)
-  if event.type == "notice" or event.type == "print" then
-    View.say(event.text, event.type == "notice" and (NOTICE_STYLES[event.level] or "warning") or "", "step")
-  elseif event.agent and event.agent ~= self.agent then
+  if event.type == "notice" then
+    say(event.text, NOTICE_STYLES[event.level] or "warning")
+  elseif event.type == "print" then
+    screen.print(layout.lines(layout.safe(event.text)), "step")
+  elseif event.agent and event.agent ~= self.follower.agent then
     self:show_other(event)
   elseif OWN[event.type] then
     OWN[event.type](self, event)
@@ -208,17 +202,17 @@ function View:draw(columns)
   end
   local rows = preview[1] and layout.extend(screen.gap("text"), layout.last(preview, PREVIEW_ROWS)) or {}
   layout.extend(rows, steps[1] and layout.extend(preview[1] and { "" } or screen.gap("step"), steps) or {})
-  return layout.extend(rows, { "", activity:summary() .. paint("faint", self.help or "") }), true
+  return layout.extend(rows, { "", activity:summary() .. paint("faint", self.follower.help or "") }), true
 end
 
----@param event table an `input` or a `run`
+---@param event table an `input`
 ---@param proceed function
 ---@return moonlet.Outcome
 function View:watch(event, proceed)
-  if event.agent ~= self.agent or self.is_busy then
+  if event.agent ~= self.follower.agent or self.is_busy then
     return proceed(event)
   end
-  self.is_busy, self.streamed = true, nil
+  self.is_busy, self.follower.streamed = true, nil
   self.activity.started, self.activity.state, self.activity.retry_at = moonlet.now(), "working", nil
   local _ <close> = screen.add({
     order = 1,
@@ -236,40 +230,28 @@ function View:watch(event, proceed)
   return proceed(event)
 end
 
----Shows what the agent does from now on. Assign to `agent` to follow another.
----@param agent moonlet.Agent
----@return ui.View
-function View.follow(agent)
-  local self = setmetatable({ agent = agent, activity = Activity.new() }, View)
-  moonlet.on("show", function(event, proceed)
-    return self:show(event) or proceed(event)
-  end, { order = -100 })
-  -- The kernel would write a layer's error straight over the live rows.
-  local reported = {}
-  moonlet.on("show", function(event, proceed)
-    local is_shown, problem = pcall(proceed, event)
-    -- A script that shows results its own way must not leave their calls running.
-    if event.type == "result" and event.call then
-      self.activity:remove(event.call)
-    end
-    if not (is_shown or reported[tostring(problem)]) then
-      reported[tostring(problem)] = true
-      View.say(tostring(problem), "bad", "step")
-    end
-  end, { order = 1000 })
-  moonlet.on("input", function(event, proceed)
-    return self:watch(event, proceed)
-  end, { order = 1000 })
-  -- The time that the user takes to answer is not the call's.
-  moonlet.on("ask", function(event, proceed)
-    local answer, why = proceed(event)
-    local entry = event.call and self.activity:find(event.call)
-    if entry then
-      entry.started, entry.is_seen = moonlet.now(), event.preview ~= nil
-    end
-    return answer, why
-  end, { order = -99 })
-  return self
+---Runs the other `show` layers. The kernel would write their errors straight over the live rows.
+---@param event table
+---@param proceed function
+function View:guard(event, proceed)
+  local is_shown, problem = pcall(proceed, event)
+  -- A script that shows results its own way must not leave their calls running.
+  if event.type == "result" and event.call then
+    self.activity:remove(event.call)
+  end
+  if not (is_shown or self.reported[tostring(problem)]) then
+    self.reported[tostring(problem)] = true
+    say(tostring(problem), "bad")
+  end
+end
+
+---The time that the user takes to answer is not the call's.
+---@param question table
+function View:note_answer(question)
+  local entry = question.call and self.activity:find(question.call)
+  if entry then
+    entry.started, entry.is_seen = moonlet.now(), question.preview ~= nil
+  end
 end
 
 return View
