@@ -2,6 +2,7 @@
 
 mod entry;
 mod history;
+pub mod json;
 mod message;
 mod text;
 

@@ -7,9 +7,12 @@ use super::decoder::Protocol;
 use super::draft::{Draft, RawCall, append, arguments_text, count, list, pick, string};
 use super::replay::{self, Part};
 use super::{Failure, Model};
+use crate::agent::json::Brackets;
 use crate::agent::{Image, Message, Prompt, Reply, Stop, Text, Usage};
 
 const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
+/// Dollars. More is no real cost, and could add up to infinity, which JSON cannot hold.
+const MAX_COST: f64 = 1e9;
 
 pub fn request(model: &Model, mut fields: Value, prompt: &Prompt, messages: &[&Message]) -> Body {
     fields["stream_options"] = json!({ "include_usage": true });
@@ -114,6 +117,8 @@ struct OpenCall {
     index: Option<u64>,
     call: RawCall,
     fields: Value,
+    /// Follows the arguments as they come, to tell when their last bracket has closed.
+    brackets: Brackets,
 }
 
 impl Protocol for Stream {
@@ -210,14 +215,14 @@ impl Stream {
             }
             let other_id = !id.is_empty() && !known.id.is_empty() && known.id != id;
             let starts_over = name != known.name || arguments.trim_start().starts_with('{');
-            !(other_id || starts_over && serde_json::from_str::<Value>(&known.arguments).is_ok())
+            !(other_id || starts_over && self.calls[*at].brackets.are_closed())
         });
         let at = continued.unwrap_or_else(|| {
             draft.charge_part(&json!([id, name]));
             self.calls.push(OpenCall { index, ..OpenCall::default() });
             self.calls.len() - 1
         });
-        let OpenCall { call, fields, .. } = &mut self.calls[at];
+        let OpenCall { call, fields, brackets, .. } = &mut self.calls[at];
         for (known, given) in [(&mut call.id, id), (&mut call.name, name)] {
             if known.is_empty() {
                 draft.charge(given.len());
@@ -226,9 +231,10 @@ impl Stream {
         }
         draft.charge(arguments.len());
         call.arguments.push_str(&arguments);
+        brackets.follow(arguments.as_bytes());
         if piece["extra_content"].is_object() {
             *fields = pick(piece, &["extra_content"]);
-            draft.charge(fields.to_string().len());
+            draft.charge_value(fields);
         }
     }
 }
@@ -244,6 +250,6 @@ fn read_usage(usage: &Value) -> Usage {
         cached_tokens: cached.into_iter().filter_map(count).max().unwrap_or(0),
         cache_write_tokens: count(&details["cache_write_tokens"]).unwrap_or(0),
         output_tokens: count(&usage["completion_tokens"]).unwrap_or(0).max(beyond_input),
-        cost_usd: usage["cost"].as_f64().filter(|cost| *cost >= 0.0),
+        cost_usd: usage["cost"].as_f64().filter(|cost| (0.0..=MAX_COST).contains(cost)),
     }
 }

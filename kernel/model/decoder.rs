@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::draft::{Draft, MAX_BYTES, too_large};
+use super::draft::{Draft, MAX_BYTES, MAX_VALUES, over_limit, too_large};
 use super::price::Price;
 use super::sse::{self, Event};
 use super::{Api, Delta, Failure, FailureKind, Model, chat, messages, responses};
+use crate::agent::json::Brackets;
 use crate::agent::{Reply, Stop, clip};
 
 /// Several times what the longest reply takes; a stream of empty events must end too.
@@ -25,7 +26,7 @@ pub trait Protocol: Send {
 enum Framing {
     Unknown,
     Events(sse::Reader),
-    Whole(Vec<u8>),
+    Whole(Vec<u8>, Brackets),
 }
 
 pub struct Decoder {
@@ -62,7 +63,7 @@ impl Decoder {
                 Framing::Unknown => {
                     bytes = bytes.trim_ascii_start();
                     match bytes.first() {
-                        Some(b'{' | b'[') => self.framing = Framing::Whole(Vec::new()),
+                        Some(b'{' | b'[') => self.framing = Framing::Whole(Vec::new(), Brackets::default()),
                         Some(_) => self.framing = Framing::Events(sse::Reader::default()),
                         None => {}
                     }
@@ -72,12 +73,14 @@ impl Decoder {
                         self.take_event(event)?;
                     }
                 }
-                Framing::Whole(body) if body.len() + bytes.len() > MAX_BYTES => return Err(too_large()),
-                Framing::Whole(body) => {
+                Framing::Whole(body, _) if body.len() + bytes.len() > MAX_BYTES => return Err(too_large()),
+                Framing::Whole(body, brackets) => {
                     body.extend(bytes);
-                    if matches!(bytes.trim_ascii_end().last(), Some(b'}' | b']'))
-                        && let Ok(body) = serde_json::from_slice(body)
-                    {
+                    brackets.follow(bytes);
+                    brackets.check(MAX_VALUES).map_err(over_limit)?;
+                    if brackets.are_closed() {
+                        let body = serde_json::from_slice(body)
+                            .map_err(|_| not_a_reply(&String::from_utf8_lossy(body)))?;
                         self.take_whole(&body)?;
                     }
                     break;
@@ -134,8 +137,7 @@ impl Decoder {
         }
         self.events += 1;
         if self.events > MAX_EVENTS {
-            let message = format!("the server's reply is over the limit of {MAX_EVENTS} events");
-            return Err(Failure::new(FailureKind::Invalid, message));
+            return Err(over_limit(format!("over the limit of {MAX_EVENTS} events")));
         }
         self.draft.check_size()
     }

@@ -1,21 +1,28 @@
 //! A reply while it arrives, in terms common to the three protocols.
 
+use std::fmt::Display;
 use std::mem;
 
 use serde_json::{Map, Value};
 
 use super::think::ThinkSplitter;
 use super::{Failure, FailureKind};
-use crate::agent::{Call, Reply, Stop, Text, Usage, clip};
+use crate::agent::{Call, Reply, Stop, Text, Usage, json};
 
 /// For one event, and for all that a reply holds.
 pub const MAX_BYTES: usize = 8 << 20;
 /// Calls and blocks of one reply.
 const MAX_PARTS: usize = 1024;
+/// For one event, for the blocks of one reply, and for the arguments of its calls.
+pub const MAX_VALUES: usize = 100_000;
 
 pub fn too_large() -> Failure {
-    let limits = format!("{} MiB or {MAX_PARTS} calls and blocks", MAX_BYTES >> 20);
-    Failure::new(FailureKind::Invalid, format!("the server's reply is over the limit of {limits}"))
+    over_limit(format!("over the limit of {} MiB", MAX_BYTES >> 20))
+}
+
+/// Asking again would bring the same.
+pub fn over_limit(limit: impl Display) -> Failure {
+    Failure::new(FailureKind::Invalid, format!("the server's reply is {limit}"))
 }
 
 /// A piece of the reply, for showing as it comes.
@@ -50,6 +57,7 @@ pub struct Draft {
     deltas: Vec<Delta>,
     bytes: usize,
     parts: usize,
+    values: usize,
 }
 
 impl Draft {
@@ -68,13 +76,26 @@ impl Draft {
         self.bytes += bytes;
     }
 
+    pub fn charge_value(&mut self, value: &Value) {
+        self.bytes += value.to_string().len();
+        self.values += count_values(value);
+    }
+
     pub fn charge_part(&mut self, part: &Value) {
         self.parts += 1;
-        self.bytes += part.to_string().len();
+        self.charge_value(part);
     }
 
     pub fn check_size(&self) -> Result<(), Failure> {
-        if self.bytes > MAX_BYTES || self.parts > MAX_PARTS { Err(too_large()) } else { Ok(()) }
+        if self.bytes > MAX_BYTES {
+            Err(too_large())
+        } else if self.parts > MAX_PARTS {
+            Err(over_limit(format!("over the limit of {MAX_PARTS} calls and blocks")))
+        } else if self.values > MAX_VALUES {
+            Err(over_limit(json::Error::TooManyValues(MAX_VALUES)))
+        } else {
+            Ok(())
+        }
     }
 
     /// Takes in a stop reason of any of the protocols.
@@ -119,10 +140,11 @@ impl Draft {
                 .iter()
                 .any(|kind| slot[kind].as_object().is_some_and(|it| !it.is_empty()))
         };
+        let mut values = 0;
         Reply {
             text: Text::new(&self.text),
             reasoning: Text::new(&self.reasoning),
-            calls: self.calls.into_iter().map(|call| call.parse(stop)).collect(),
+            calls: self.calls.into_iter().map(|call| call.parse(stop, &mut values)).collect(),
             stop,
             usage: self.usage,
             origin,
@@ -131,22 +153,14 @@ impl Draft {
     }
 }
 
+const CUT_OFF: &str =
+    "The call was cut off, so it did not run. Send it again, in smaller parts if it is long.";
+
 impl RawCall {
-    fn parse(self, stop: Stop) -> Call {
-        const CUT_OFF: &str =
-            "The call was cut off, so it did not run. Send it again, in smaller parts if it is long.";
-        let (args, fault) = match parse_arguments(&self.arguments) {
+    fn parse(self, stop: Stop, values: &mut usize) -> Call {
+        let (args, fault) = match parse_arguments(&self.arguments, values) {
             Ok(args) => (args, None),
-            Err(error) if error.is_eof() => (Map::new(), Some(CUT_OFF.into())),
-            Err(error) => {
-                let why = clip(&error.to_string(), 200).to_owned();
-                (
-                    Map::new(),
-                    Some(format!(
-                        "The arguments are not a valid JSON object ({why}), so the call did not run."
-                    )),
-                )
-            }
+            Err(fault) => (Map::new(), Some(fault)),
         };
         let error = match stop {
             Stop::Refusal => Some("The provider stopped this reply, so the call did not run.".into()),
@@ -159,12 +173,34 @@ impl RawCall {
     }
 }
 
-fn parse_arguments(json: &str) -> serde_json::Result<Map<String, Value>> {
-    match json.trim() {
-        "" | "null" => Ok(Map::new()),
+/// `values` counts for all the calls of a reply. The error is a message for the model.
+fn parse_arguments(text: &str, values: &mut usize) -> Result<Map<String, Value>, String> {
+    if text.trim().is_empty() {
+        return Ok(Map::new());
+    }
+    let parsed = match json::parse(text.trim().as_bytes(), MAX_VALUES) {
         // Small models sometimes encode them twice.
-        quoted if quoted.starts_with('"') => serde_json::from_str(&serde_json::from_str::<String>(quoted)?),
-        json => serde_json::from_str(json),
+        Ok(Value::String(inner)) => json::parse(inner.as_bytes(), MAX_VALUES),
+        parsed => parsed,
+    };
+    *values += parsed.as_ref().map_or(0, count_values);
+    let fault = match parsed {
+        Ok(_) if *values > MAX_VALUES => json::Error::TooManyValues(MAX_VALUES).to_string(),
+        Ok(Value::Object(args)) => return Ok(args),
+        Ok(Value::Null) => return Ok(Map::new()),
+        Ok(_) => "not a valid JSON object".into(),
+        Err(json::Error::Syntax(error)) if error.is_eof() => return Err(CUT_OFF.into()),
+        Err(json::Error::Syntax(error)) => format!("not a valid JSON object ({error})"),
+        Err(limit) => limit.to_string(),
+    };
+    Err(format!("The arguments are {fault}, so the call did not run."))
+}
+
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::Object(fields) => fields.values().map(count_values).sum(),
+        _ => 0,
     }
 }
 

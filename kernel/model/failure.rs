@@ -184,7 +184,7 @@ fn stated_wait(text: &str) -> Option<f64> {
             _ => return total,
         };
         let Some(number) = seconds(number) else { return total };
-        (total, rest) = (Some(total.unwrap_or(0.0) + number * scale), after);
+        (total, rest) = (Some((total.unwrap_or(0.0) + number * scale).min(f64::MAX)), after);
     }
 }
 

@@ -113,11 +113,17 @@ impl Protocol for Stream {
             "reasoning_summary_part.added" if self.showed_reasoning => draft.add_reasoning("\n\n"),
             "output_item.added" if item["type"] == "function_call" => {
                 let call = pick(item, &["call_id", "name"]);
-                draft.charge(call.to_string().len());
+                draft.charge_part(&call);
                 self.begun_calls.push(call);
             }
             "output_item.done" => {
-                draft.charge_part(item);
+                match self.begun_calls.iter().position(|begun| begun["call_id"] == item["call_id"]) {
+                    Some(begun) if item["type"] == "function_call" => {
+                        self.begun_calls.remove(begun);
+                        draft.charge_value(item);
+                    }
+                    _ => draft.charge_part(item),
+                }
                 self.items.push(item.clone());
             }
             status @ ("completed" | "incomplete" | "failed") => {

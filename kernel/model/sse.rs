@@ -4,9 +4,9 @@ use std::mem;
 
 use serde_json::{Value, json};
 
-use super::draft::{MAX_BYTES, too_large};
+use super::draft::{MAX_BYTES, MAX_VALUES, over_limit, too_large};
 use super::{Failure, FailureKind};
-use crate::agent::clip;
+use crate::agent::{clip, json};
 
 const SAMPLE_BYTES: usize = 300;
 
@@ -23,6 +23,7 @@ pub struct Reader {
     name: String,
     /// Data that is not whole JSON yet.
     data: String,
+    half_character: Option<u16>,
     /// The start of what was no event stream at all, for the error message.
     pub stray: String,
 }
@@ -62,7 +63,7 @@ impl Reader {
             ("data", data) => {
                 // Nearly every event is one line, and some servers leave out the blank one after it.
                 if self.data.is_empty()
-                    && let Some(event) = self.parse(data)
+                    && let Some(event) = self.parse(data)?
                 {
                     return Ok(Some(event));
                 }
@@ -77,7 +78,7 @@ impl Reader {
 
     fn end_event(&mut self) -> Result<Option<Event>, Failure> {
         let data = mem::take(&mut self.data);
-        let event = self.parse(&data);
+        let event = self.parse(&data)?;
         let name = mem::take(&mut self.name);
         match (event, data.trim()) {
             (None, words) if name == "error" && !words.is_empty() => {
@@ -92,14 +93,50 @@ impl Reader {
         }
     }
 
-    fn parse(&mut self, data: &str) -> Option<Event> {
+    fn parse(&mut self, data: &str) -> Result<Option<Event>, Failure> {
         if data.trim() == "[DONE]" {
-            return Some(Event::Done);
+            return Ok(Some(Event::Done));
         }
-        let mut fields: serde_json::Map<_, _> = serde_json::from_str(data).ok()?;
+        let mut parsed = json::parse(data.as_bytes(), MAX_VALUES);
+        if matches!(parsed, Err(json::Error::Syntax(_))) {
+            let mut half = self.half_character;
+            parsed = json::parse(rejoin_halves(data, &mut half).as_bytes(), MAX_VALUES);
+            self.half_character = if parsed.is_ok() { half } else { self.half_character };
+        }
+        let mut fields = match parsed {
+            Ok(Value::Object(fields)) => fields,
+            Ok(_) | Err(json::Error::Syntax(_)) => return Ok(None),
+            Err(limit) => return Err(over_limit(limit)),
+        };
         if !self.name.is_empty() {
             fields.entry("type").or_insert(mem::take(&mut self.name).into());
         }
-        Some(Event::Json(fields.into()))
+        Ok(Some(Event::Json(fields.into())))
     }
+}
+
+/// A server that counts text in UTF-16 may end one event with `\ud83d` and begin the next with `\ude42`.
+/// The first half moves into `half` until the second comes. A second half with no first becomes U+FFFD.
+fn rejoin_halves(data: &str, half: &mut Option<u16>) -> String {
+    let mut joined = String::new();
+    let mut rest = data;
+    while let Some((before, escape)) = rest.split_once('\\') {
+        joined.push_str(before);
+        let digits = escape.strip_prefix('u').and_then(|digits| digits.split_at_checked(4));
+        let unit = digits.and_then(|(digits, after)| Some((u16::from_str_radix(digits, 16).ok()?, after)));
+        match unit {
+            Some((first @ 0xd800..0xdc00, after)) => (*half, rest) = (Some(first), after),
+            Some((second @ 0xdc00..0xe000, after)) => {
+                let units = half.take().into_iter().chain([second]);
+                joined.extend(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
+                rest = after;
+            }
+            _ => {
+                let (escaped, after) = escape.split_at(escape.ceil_char_boundary(1));
+                joined.extend(["\\", escaped]);
+                rest = after;
+            }
+        }
+    }
+    joined + rest
 }

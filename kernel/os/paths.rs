@@ -5,6 +5,8 @@ use std::{env, fs};
 
 /// More links than the system follows: a path that needs them cannot be opened at all.
 const MAX_LINKS: usize = 256;
+/// Bytes. No system opens a longer path.
+const MAX_LENGTH: usize = 4096;
 
 pub fn home() -> Option<PathBuf> {
     env::home_dir().filter(|home| home.is_absolute())
@@ -34,7 +36,10 @@ fn follow(mut here: PathBuf, path: &Path, links: &mut usize) -> PathBuf {
             Component::RootDir | Component::Prefix(_) => here.push(part),
             Component::Normal(name) => {
                 here.push(name);
-                if let Ok(target) = fs::read_link(&here) {
+                // Asking about each part of an endless path would take quadratic time.
+                if here.as_os_str().len() <= MAX_LENGTH
+                    && let Ok(target) = fs::read_link(&here)
+                {
                     *links += 1;
                     if *links <= MAX_LINKS {
                         here.pop();

@@ -137,7 +137,7 @@ fn compile(pattern: &[char], syntax: Syntax) -> Vec<Step> {
     let mut steps = Vec::new();
     // For each open brace: the fork before its latest choice, and the jumps that end the earlier ones.
     let mut open: Vec<(usize, Vec<usize>)> = Vec::new();
-    let mut at = 0;
+    let (mut classes, mut at) = (Classes::default(), 0);
     while let Some(&letter) = pattern.get(at) {
         let (start, here) = (at, steps.len());
         at += 1;
@@ -170,7 +170,7 @@ fn compile(pattern: &[char], syntax: Syntax) -> Vec<Step> {
             }
             '?' => steps.push(Step::Class { ranges: Vec::new(), negated: true }),
             '[' => {
-                let (step, length) = class(&pattern[at..]).unwrap_or((malformed('['), 0));
+                let (step, length) = classes.read(&pattern[at..]).unwrap_or((malformed('['), 0));
                 steps.push(step);
                 at += length;
             }
@@ -187,10 +187,11 @@ fn compile(pattern: &[char], syntax: Syntax) -> Vec<Step> {
 /// Marks the braces and commas that form choices. As in a shell, `{a}` and a lone brace are plain letters.
 fn braces(pattern: &[char]) -> Vec<bool> {
     let (mut is_syntax, mut open, mut at) = (vec![false; pattern.len()], Vec::<Vec<usize>>::new(), 0);
+    let mut classes = Classes::default();
     while let Some(letter) = pattern.get(at) {
         match letter {
             '\\' => at += 1,
-            '[' => at += class(&pattern[at + 1..]).map_or(0, |(_, length)| length),
+            '[' => at += classes.read(&pattern[at + 1..]).map_or(0, |(_, length)| length),
             '{' => open.push(vec![at]),
             ',' => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
             '}' => {
@@ -203,6 +204,20 @@ fn braces(pattern: &[char]) -> Vec<bool> {
         at += 1;
     }
     is_syntax
+}
+
+/// After a `[` that never closes, no later one is looked into: that would take quadratic time.
+#[derive(Default)]
+struct Classes {
+    one_is_open: bool,
+}
+
+impl Classes {
+    fn read(&mut self, pattern: &[char]) -> Option<(Step, usize)> {
+        let found = if self.one_is_open { None } else { class(pattern) };
+        self.one_is_open = found.is_none();
+        found
+    }
 }
 
 /// Reads what follows a `[`, and tells how long it was.

@@ -23,7 +23,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     if !target.metadata()?.is_dir() {
         target.open()?;
     }
-    let regex = RegexBuilder::new(args.required("pattern")?)
+    let regex = RegexBuilder::new(args.pattern("pattern")?.unwrap_or_default())
         .case_insensitive(args.flag("ignore_case"))
         .multi_line(true)
         .crlf(true)
@@ -39,7 +39,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         target: &target,
         context,
     };
-    let glob = args.optional("glob").map(String::from);
+    let glob = args.pattern("glob")?.map(String::from);
     let text = search.tree(Options {
         glob,
         hidden: context.hidden.clone(),

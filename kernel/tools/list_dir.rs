@@ -18,7 +18,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         target.path.read_dir().map_err(|error| target.unreadable(&error))?;
     }
     let options = Options {
-        glob: args.optional("glob").map(String::from),
+        glob: args.pattern("glob")?.map(String::from),
         depth: args.count("depth")?,
         ignored: false,
         hidden: context.hidden.clone(),

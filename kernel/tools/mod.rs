@@ -65,6 +65,8 @@ type Args = Map<String, Value>;
 type Outcome<T = Output> = Result<T, String>;
 
 const CANCELLED: &str = "Cancelled.";
+/// Compiled, a pattern takes hundreds of times its length.
+const MAX_PATTERN: usize = 16 << 10;
 
 /// Name, description and parameters. Every request carries these, so each word has to earn its place.
 const DECLARATIONS: [[&str; 3]; 6] = [
@@ -142,6 +144,8 @@ trait Arguments {
     /// Likewise, zero counts as none.
     fn count(&self, name: &str) -> Outcome<Option<usize>>;
     fn flag(&self, name: &str) -> bool;
+    /// An optional glob or regular expression.
+    fn pattern(&self, name: &str) -> Outcome<Option<&str>>;
 }
 
 impl Arguments for Args {
@@ -163,6 +167,15 @@ impl Arguments for Args {
     fn flag(&self, name: &str) -> bool {
         self.get(name).and_then(Value::as_bool).unwrap_or(false)
     }
+
+    fn pattern(&self, name: &str) -> Outcome<Option<&str>> {
+        match self.optional(name) {
+            Some(pattern) if pattern.len() > MAX_PATTERN => {
+                Err(format!("{name} is over the limit of {} KiB.", MAX_PATTERN >> 10))
+            }
+            pattern => Ok(pattern),
+        }
+    }
 }
 
 /// "1 line", "2 lines".
@@ -170,5 +183,7 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+#[cfg(test)]
+mod fuzz;
 #[cfg(test)]
 mod tests;

@@ -73,6 +73,7 @@ pub(super) struct Walk<'a> {
 pub(super) struct LeftOut {
     ignored: AtomicUsize,
     hidden: AtomicUsize,
+    oversized_rules: AtomicUsize,
     pub unreadable: AtomicUsize,
     pub binary: AtomicUsize,
     pub special: AtomicUsize,
@@ -157,7 +158,8 @@ impl<'a> Walk<'a> {
             count(&self.left_out.hidden);
             return None;
         }
-        let scope = (kind.is_dir() && !self.options.ignored).then(|| Scope::above(path, &self.workspace));
+        let scope = (kind.is_dir() && !self.options.ignored)
+            .then(|| Scope::above(path, &self.workspace, &self.left_out.oversized_rules));
         Some((path.to_vec(), Job { kind, depth: 0, scope }))
     }
 
@@ -168,10 +170,13 @@ impl<'a> Walk<'a> {
         });
         let listed: Vec<_> = listed.inspect_err(|_| count(&self.left_out.unreadable)).ok()?;
         let has = |wanted: &str| listed.iter().any(|(name, _)| name == wanted);
-        let scope = job.scope.as_ref().map(|scope| scope.enter(folder, has(".git"), has(".gitignore")));
+        let scope = job
+            .scope
+            .as_ref()
+            .map(|scope| scope.enter(folder, has(".git"), has(".gitignore"), &self.left_out.oversized_rules));
         let entries = listed.iter().filter(|(name, _)| name != ".git").filter_map(|&(ref name, kind)| {
             let path = [folder, name.as_bytes(), if kind.is_dir() { b"/" } else { b"" }].concat();
-            if !kind.is_dir() && !self.is_wanted(&path) {
+            if self.cancel.is_cancelled() || !kind.is_dir() && !self.is_wanted(&path) {
                 return None;
             }
             let scope = scope.as_ref().map(|scope| scope.admit(&path));
@@ -214,6 +219,7 @@ impl LeftOut {
             (&self.binary, "binary file", ""),
             (&self.special, "link or special file", ""),
             (&self.unreadable, "unreadable path", ""),
+            (&self.oversized_rules, "ignore file", &ignore::limits()),
         ];
         let parts: Vec<String> = kinds[..if is_complete { kinds.len() } else { 1 }]
             .iter()

@@ -42,7 +42,8 @@ end
 ---@return string? bare the JSON as the model wrote it, since decoding would round long numbers
 ---@return string? problem
 local function accept(reply)
-  local text = reply:match("^%s*```%a*(.*)```%s*$") or reply
+  local fenced = reply:match("^%s*```(.*)```%s*$")
+  local text = fenced and fenced:match("^%a*(.*)") or reply
   local value, why = json.decode(text)
   if why then
     return nil, "it is not JSON: " .. why

@@ -6,7 +6,7 @@ use crate::agent::Stop;
 use crate::model::FailureKind;
 
 /// What llama.cpp really sent.
-fn recorded(api: &str, case: &str) -> String {
+pub fn recorded(api: &str, case: &str) -> String {
     let path = format!("{}/tests/fixtures/streams/{api}-{case}.sse", env!("CARGO_MANIFEST_DIR"));
     std::fs::read_to_string(path).unwrap()
 }
@@ -52,6 +52,14 @@ fn framing_is_read_generously() {
         data: {\"choices\":[{\"finish_reason\":\"stop\"}]}";
     let reply = decode_pieces(&model("chat", json!({})), stream.as_bytes().chunks(1)).unwrap();
     assert_eq!(reply.text.decode(), "ab");
+}
+
+#[test]
+fn a_character_that_is_split_between_events_is_joined() {
+    let event = |text: &str| format!("data: {{\"choices\":[{{\"delta\":{{\"content\":\"{text}\"}}}}]}}\n\n");
+    let pieces = [r"a\ud83d\ude42\\ud83d\n\ud83d", r"\ude42\u00e9", r"\ude42"];
+    let reply = decode("chat", &(pieces.map(event).concat() + "data: [DONE]\n\n")).unwrap();
+    assert_eq!(reply.text.decode(), "a🙂\\ud83d\n🙂é\u{fffd}");
 }
 
 #[test]
@@ -128,7 +136,7 @@ fn one_plain_body_is_a_reply_too() {
         let reply =
             decode_pieces(&model(api, json!({})), format!("\n{body:#}\n").as_bytes().chunks(3)).unwrap();
         assert_eq!((reply.text.decode().as_str(), reply.stop), ("hi", Stop::Length));
-        for other in ["<html>Sign in</html>", r#"{"page":"Sign in"}"#] {
+        for other in ["<html>Sign in</html>", r#"{"page":"Sign in"}"#, "{\"line\":\"Sign in\"}\n{}\n"] {
             let failure = decode(api, other).unwrap_err();
             assert!(failure.kind == FailureKind::Invalid && failure.message.contains("Sign in"));
         }
@@ -167,25 +175,6 @@ fn an_endless_reply_is_refused() {
     }
 }
 
-fn junk() -> impl Strategy<Value = Value> {
-    let keys = "choices delta tool_calls function arguments reasoning_details type index item content_block \
-        response output content usage prompt_tokens text signature";
-    let words = "text thinking tool_use reasoning.text content_block_start content_block_delta message_stop \
-        response.output_item.done response.completed function_call message";
-    let one_of = |list: &'static str| prop::sample::select(Vec::from_iter(list.split(' ')));
-    let leaf = prop_oneof![
-        Just(Value::Null),
-        any::<i64>().prop_map(Value::from),
-        one_of(words).prop_map(Value::from)
-    ];
-    leaf.prop_recursive(5, 48, 6, move |inner| {
-        prop_oneof![
-            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
-            prop::collection::vec((one_of(keys), inner), 0..8).prop_map(Value::from_iter),
-        ]
-    })
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -211,14 +200,5 @@ proptest! {
         let deltas = Vec::from_iter(chars.chunks(size).map(|piece| json!({ "content": String::from_iter(piece) })));
         let reply = decode("chat", &chat_stream(&deltas, "stop")).unwrap();
         prop_assert_eq!((reply.reasoning.decode(), reply.text.decode()), (reasoning.into(), text.into()));
-    }
-
-    #[test]
-    fn events_of_any_shape_leave_the_next_request_valid(api in 0..3usize, events in prop::collection::vec(junk(), 0..6)) {
-        let api = APIS[api];
-        if let Ok(reply) = decode(api, &(sse(&events) + &thoughtful_stream(api))) {
-            let request = model(api, json!({})).request(&Default::default(), &[&crate::agent::Message::Reply(reply)], "");
-            prop_assert!(serde_json::from_str::<Value>(&request.body.concat()).is_ok());
-        }
     }
 }

@@ -1,5 +1,6 @@
 mod decoding;
 mod failures;
+mod fuzz;
 mod requests;
 
 use serde_json::{Value, json};

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{check, has_type, is_required, item_schema, list, referred, types};
+use crate::agent::json;
 
 /// How many schemas are looked at in all. References can go round in circles.
 const MAX_STEPS: usize = 100_000;
@@ -90,7 +91,7 @@ fn convert(value: Value, types: &[&str]) -> Value {
         Value::String(text) => {
             let boolean = text.trim().to_ascii_lowercase().parse().ok().map(Value::Bool);
             boolean
-                .or_else(|| serde_json::from_str(text).ok())
+                .or_else(|| json::parse(text.as_bytes(), MAX_STEPS).ok())
                 .filter(is_wanted)
                 .map(|parsed| convert(parsed, types))
         }

@@ -1,10 +1,20 @@
 //! Git's ignore rules, and which of them hold in a folder. A folder's path ends in a slash.
 
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
-use super::repository::{Repository, read_small};
-use super::{as_path, folders_to};
+use super::repository::{MAX_FILE, Repository, read_small};
+use super::{as_path, count, folders_to};
 use crate::tools::glob::{Glob, Syntax};
+
+/// Each takes memory, and time for every path.
+const MAX_RULES: usize = 20_000;
+
+/// What to say of an ignore file that was passed over.
+pub fn limits() -> String {
+    format!(" over the limit of {} MiB or {MAX_RULES} rules", MAX_FILE >> 20)
+}
 
 /// The lines of one ignore file.
 pub struct Rules(Vec<Rule>);
@@ -28,9 +38,17 @@ impl Rules {
         Self(rules.collect())
     }
 
-    fn parse(file: &[u8]) -> Self {
-        let lines = file.strip_prefix(b"\xef\xbb\xbf").unwrap_or(file).split(|&byte| byte == b'\n');
-        Self::new(lines.map(trim_end).filter(|line| !line.is_empty() && !line.starts_with(b"#")), Syntax::Git)
+    /// A file that is past the limits is counted in `oversized`, and not used.
+    fn read(path: &Path, oversized: &AtomicUsize) -> Option<Self> {
+        let is_large = path.metadata().ok()?.len() > MAX_FILE;
+        let file = if is_large { Vec::new() } else { read_small(path)? };
+        let lines = file.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&file).split(|&byte| byte == b'\n');
+        let lines = lines.map(trim_end).filter(|line| !line.is_empty() && !line.starts_with(b"#"));
+        if is_large || lines.clone().count() > MAX_RULES {
+            count(oversized);
+            return None;
+        }
+        Some(Self::new(lines, Syntax::Git))
     }
 
     /// What the last rule that fits a relative path says: true, unless it is negated.
@@ -64,13 +82,13 @@ pub struct Scope {
 
 impl Scope {
     /// What the folders above `root` lay down. Rules that ignore it are dropped: whoever names it wants to look there.
-    pub fn above(root: &[u8], workspace: &[u8]) -> Arc<Self> {
+    pub fn above(root: &[u8], workspace: &[u8], oversized: &AtomicUsize) -> Arc<Self> {
         let has_git = |folder: &[u8]| as_path(folder).join(".git").exists();
         let top = folders_to(root).rev().find(|folder| has_git(folder));
         let top = top.unwrap_or(if root.starts_with(workspace) { workspace } else { root });
         let folders: Vec<&[u8]> = folders_to(root).filter(|folder| folder.len() >= top.len()).collect();
         folders.windows(2).fold(Arc::<Self>::default(), |scope, pair| {
-            let mut scope = scope.enter(pair[0], pair[0] == top, true);
+            let mut scope = scope.enter(pair[0], pair[0] == top, true, oversized);
             if scope.ignores(pair[1]) {
                 Arc::make_mut(&mut scope).rules.clear();
             }
@@ -79,19 +97,24 @@ impl Scope {
     }
 
     /// The scope for a folder's entries. A repository inside another goes by its own rules alone.
-    pub fn enter(self: &Arc<Self>, folder: &[u8], has_git: bool, has_ignore_file: bool) -> Arc<Self> {
+    pub fn enter(
+        self: &Arc<Self>,
+        folder: &[u8],
+        has_git: bool,
+        has_ignore_file: bool,
+        oversized: &AtomicUsize,
+    ) -> Arc<Self> {
         let mut scope = self.clone();
-        let parse = |file: Vec<u8>| (folder.len(), Arc::new(Rules::parse(&file)));
+        let read = |path: &Path| Some((folder.len(), Arc::new(Rules::read(path, oversized)?)));
         if let Some(repository) = has_git.then(|| Repository::open(folder)).flatten() {
-            let rules =
-                repository.exclude_files.iter().filter_map(|path| read_small(path)).map(parse).collect();
+            let rules = repository.exclude_files.iter().filter_map(|path| read(path)).collect();
             scope = Arc::new(Self { rules, repository: Some(Arc::new(repository)), only_tracked: false });
         }
         // Git does not follow an ignore file that is a link.
         let path =
             has_ignore_file.then(|| as_path(folder).join(".gitignore")).filter(|path| !path.is_symlink());
-        if let Some(file) = path.and_then(|path| read_small(&path)) {
-            Arc::make_mut(&mut scope).rules.push(parse(file));
+        if let Some(rules) = path.and_then(|path| read(&path)) {
+            Arc::make_mut(&mut scope).rules.push(rules);
         }
         scope
     }

@@ -5,10 +5,16 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 
 const MAX_NAME: u64 = 64 << 10;
+/// Of memory, for the names in one file: about half a million. Version 4 can unfold a thousandfold.
+const MAX_BYTES: usize = 48 << 20;
+/// What a name costs besides its bytes.
+const OVERHEAD: usize = 40;
+/// Git knows about ten.
+const MAX_EXTENSIONS: usize = 64;
 /// An entry starts with times, ids and a size.
 const STAT_LENGTH: usize = 40;
 
-/// Sorted. A missing or damaged index gives the names that could be read.
+/// Sorted. A missing, damaged or oversized index gives the names that could be read.
 pub fn names(git_folder: &Path, hash_length: usize) -> Vec<Box<[u8]>> {
     let mut names = Vec::new();
     if let Ok(shared) = read(&git_folder.join("index"), hash_length, &mut names) {
@@ -28,7 +34,7 @@ fn read(path: &Path, hash_length: usize, names: &mut Vec<Box<[u8]>>) -> io::Resu
     if signature != *b"DIRC" || !(2..=4).contains(&version) {
         return Err(ErrorKind::InvalidData.into());
     }
-    let mut name = Vec::new();
+    let (mut name, mut bytes) = (Vec::new(), 0);
     for _ in 0..u32::from_be_bytes(take(&mut file)?) {
         file.seek_relative((STAT_LENGTH + hash_length) as i64)?;
         let [flags, _] = take(&mut file)?;
@@ -38,7 +44,8 @@ fn read(path: &Path, hash_length: usize, names: &mut Vec<Box<[u8]>>) -> io::Resu
         let dropped = if version == 4 { variable_number(&mut file)? } else { name.len() };
         name.truncate(name.len().saturating_sub(dropped));
         (&mut file).take(MAX_NAME).read_until(0, &mut name)?;
-        if name.pop() != Some(0) || name.len() as u64 > MAX_NAME {
+        bytes += name.len() + OVERHEAD;
+        if name.pop() != Some(0) || name.len() as u64 > MAX_NAME || bytes > MAX_BYTES {
             return Err(ErrorKind::InvalidData.into());
         }
         if version < 4 {
@@ -47,13 +54,14 @@ fn read(path: &Path, hash_length: usize, names: &mut Vec<Box<[u8]>>) -> io::Resu
         }
         names.push(name.as_slice().into());
     }
-    loop {
+    for _ in 0..MAX_EXTENSIONS {
         let (extension, length) = (take(&mut file)?, u32::from_be_bytes(take(&mut file)?));
         if extension == *b"link" {
             return (0..hash_length).map(|_| take(&mut file).map(|[byte]| format!("{byte:02x}"))).collect();
         }
         file.seek_relative(length.into())?;
     }
+    Err(ErrorKind::InvalidData.into())
 }
 
 fn take<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {

@@ -7,7 +7,7 @@ use std::{env, fs};
 use super::{as_path, index};
 use crate::os::paths;
 
-const MAX_FILE: u64 = 4 << 20;
+pub const MAX_FILE: u64 = 1 << 20;
 /// How many settings files are read for one repository. They can include each other in a circle.
 const MAX_SETTINGS_FILES: usize = 32;
 
@@ -89,7 +89,7 @@ struct Settings {
 impl Settings {
     fn read(&mut self, file: &Path) {
         self.files_read += 1;
-        let Some(bytes) = read_small(file).filter(|_| self.files_read <= MAX_SETTINGS_FILES) else { return };
+        let Some(bytes) = read_small(file) else { return };
         let mut section = String::new();
         for mut line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(str::trim)
         {
@@ -100,7 +100,7 @@ impl Settings {
             match (&*section, &*key.trim().to_ascii_lowercase()) {
                 ("core", "excludesfile") => self.excludes_file = Some(unquote(value)),
                 ("extensions", "objectformat") => self.is_sha256 = unquote(value) == "sha256",
-                ("include", "path") => {
+                ("include", "path") if self.files_read < MAX_SETTINGS_FILES => {
                     self.read(&paths::resolve(file.parent().unwrap_or(file), &unquote(value)))
                 }
                 _ => {}

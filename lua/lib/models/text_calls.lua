@@ -1,5 +1,7 @@
 -- Reads a reply that is nothing but tool calls written as text. Any word around them makes it prose.
 
+---Past these, a reply stays text.
+local MAX_BYTES, MAX_CALLS = 256 * 1024, 64
 local ARGUMENT_KEYS = { "arguments", "parameters", "args", "input" }
 local OTHER_KEYS = { name = true, tool = true, type = true, id = true }
 
@@ -58,7 +60,7 @@ local function gather(text, calls)
   local items = type(value) == "table" and value[1] and value or { value or false }
   for _, item in ipairs(items) do
     local call = from_object(item) or from_tags(text)
-    if not call then
+    if not call or #calls == MAX_CALLS then
       return false
     end
     calls[#calls + 1] = call
@@ -69,9 +71,12 @@ end
 ---@param text string
 ---@return { name: string, args: table }[]?
 return function(text)
+  if #text > MAX_BYTES then
+    return nil
+  end
   text = trim(text)
   text = trim(
-    text:match("^```[%w_]*(.*)```$")
+    text:sub(-3) == "```" and text:sub(1, -4):match("^```[%w_]*(.*)")
       or text:match("^%[TOOL_CALLS%](.*)")
       or text:match("^<|python_tag|>(.*)")
       or text

@@ -1,0 +1,36 @@
+//! From scripts.
+
+use crate::*;
+
+/// What a tool with this body answers. The run must go on after it.
+#[track_caller]
+fn answer(mib: usize, project: &Project, body: &str) -> String {
+    let tool = format!("moonlet.tool {{ name = 'try', description = 'Try.', run = function() {body} end }}");
+    let server = Server::new([call("try", json!({})), say("Done.")]);
+    capped_at(mib, project.user_script("try.lua", &tool), &server, "--yolo Go.").exits(0);
+    server.last().last_result()
+}
+
+#[test]
+fn each_primitive_names_its_limit() {
+    for (body, limit) in [
+        ("local t = {} t[1] = t return moonlet.json.encode(t)", "120 deep"),
+        ("return moonlet.json.decode(('['):rep(1 << 20))", "limit"),
+        ("moonlet.process({ command = 'truncate -s 2G f' }):wait() return moonlet.fs.read('f')", "64 MiB"),
+        ("return moonlet.process({ command = 'cat /dev/zero' }):read('line')", "limit of 33554432 bytes"),
+        ("return moonlet.random(1 << 40)", "at most 1024"),
+        ("return moonlet.regex(('('):rep(999) .. (')'):rep(999))", "nested"),
+        ("return moonlet.json.check({ ['$ref'] = '#' }, 1)", "200 levels"),
+        ("return tostring(moonlet.text.glob(('['):rep(200000), 'a'))", "false"),
+    ] {
+        assert_has(answer(2 * CAP_MIB, &Project::new(), body), limit);
+    }
+}
+
+#[test]
+fn a_script_meets_its_own_memory_limit_before_that_of_the_process() {
+    for body in ["return ('x'):rep(1 << 30)", "local t = {} for n = 1, 999 do t[n] = ('x'):rep(1 << 20) end"]
+    {
+        assert_has(answer(256 + CAP_MIB, &Project::new(), body), "not enough memory");
+    }
+}
