@@ -57,7 +57,7 @@ List each fault with its path and line, worst first. Leave out matters of taste.
 
 moonlet.on("start", function(event, proceed)
   for _, definition in ipairs(require("markdown.find")("agents")) do
-    require("markdown.agent_type")(definition)
+    require("markdown.agent_type").define(definition)
   end
   return proceed(event)
 end)

@@ -1,4 +1,4 @@
--- The two encodings that files and pages most often have, other than UTF-8.
+-- What files and pages most often have in place of UTF-8 with LF.
 
 ---What Windows-1252 has from 0x80 to 0x9F. The rest of it is Latin-1.
 local WINDOWS =
@@ -31,6 +31,14 @@ function encoding.from_utf16(bytes)
       return high and "" or utf8.char(unit)
     end)
   )
+end
+
+---@param text string
+---@return string text with no byte order mark, and LF for every line end
+function encoding.plain(text)
+  text = text:find("^\xEF\xBB\xBF") and text:sub(4) or text
+  -- Hundreds of skills may be read at every start, and `gsub` is far slower than a plain search.
+  return text:find("\r", 1, true) and text:gsub("\r\n?", "\n") or text
 end
 
 return encoding

@@ -1,5 +1,7 @@
 -- Front matter, as people write it. Much of that is not valid YAML, so what has no plain form is kept as text.
 
+local encoding = require("encoding")
+
 local ESCAPES = { n = "\n", t = "\t", r = "", ['"'] = '"', ["\\"] = "\\", ["/"] = "/" }
 local FLAGS = { ["true"] = true, yes = true, on = true, ["1"] = true }
 ---Their values are sentences, in which brackets, colons and # mean nothing.
@@ -34,7 +36,7 @@ local function unquote(text)
   end
 end
 
----Splits at separators that are outside parentheses and quotes.
+---Splits at separators that are outside parentheses, braces and quotes.
 ---@param text string
 ---@param separator string a pattern for one character
 ---@return string[]
@@ -44,13 +46,13 @@ local function split(text, separator)
     local item = trim(text:sub(start, stop - 1))
     items[#items + 1], start = item ~= "" and (unquote(item) or item) or nil, stop + 1
   end
-  for position, character in text:gmatch("()([%s,()\"'])") do
+  for position, character in text:gmatch("()([%s,(){}\"'])") do
     if quote then
       quote = character ~= quote and quote or nil
     elseif character:find("[\"']") and depth == 0 and not text:find("^%w", position - 1) then
       quote = character
-    elseif character:find("[()]") then
-      depth = math.max(depth + (character == "(" and 1 or -1), 0)
+    elseif character:find("[(){}]") then
+      depth = math.max(depth + (character:find("[({]") and 1 or -1), 0)
     elseif depth == 0 and character:find(separator) then
       take(position)
     end
@@ -131,7 +133,7 @@ end
 ---@return table<string, string|table>? fields empty if there is no front matter
 ---@return string body_or_why
 function front_matter.parse(text)
-  text = text:gsub("^\xEF\xBB\xBF", ""):gsub("\r\n?", "\n")
+  text = encoding.plain(text)
   local start = text:match("^%s*%-%-%-[ \t]*\n()")
   if not start then
     return {}, trim(text)

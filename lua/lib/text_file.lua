@@ -30,11 +30,11 @@ function text_file.read(path, limit)
   if not bytes then
     return nil, why --[[@as string]]
   end
-  local text = encoding.from_utf16(bytes) or bytes:gsub("^\xEF\xBB\xBF", "")
+  local text = encoding.from_utf16(bytes) or bytes
   if text:find("\0", 1, true) then
     return nil, path .. ": it is not text; save it as UTF-8"
   end
-  text = mend_utf8(text):gsub("\r\n?", "\n")
+  text = encoding.plain(mend_utf8(text))
   return moonlet.text.clip(text, limit), #text > limit or #bytes == most
 end
 

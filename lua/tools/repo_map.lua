@@ -39,11 +39,12 @@ moonlet.command({
   group = "Project",
   description = "Show the project's most used definitions.",
   run = function(text, agent)
-    local args = { focus = moonlet.json.array() }
+    local args = {}
     for word in text:gmatch("%S+") do
       if word:find("^%d+$") then
         args.tokens = tonumber(word)
       else
+        args.focus = args.focus or {}
         table.insert(args.focus, word)
       end
     end

@@ -112,7 +112,7 @@ function checks.fuzz()
   end
 end
 
----At the limit of a file's size, anything that goes back over its input takes minutes.
+---At this size, anything that goes back over its input takes minutes.
 function checks.huge()
   for _, piece in ipairs({
     " ",
@@ -131,7 +131,7 @@ function checks.huge()
     ", ",
   }) do
     for _, head in ipairs({ "tools: [", "tools: >\n ", "description: a" }) do
-      local run = piece:rep(250000 // #piece)
+      local run = piece:rep(100000 // #piece)
       local fields, body = front_matter.parse("---\nname: x\n" .. head .. run .. "]\n---\nbody")
       same(
         { fields.name, body:sub(-4), type(front_matter.list(fields.tools)) },

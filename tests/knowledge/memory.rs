@@ -195,3 +195,45 @@ fn init_asks_the_model_for_a_draft() {
     assert_has(&asked, project.path("AGENTS.md").to_str().unwrap());
     assert!(asked.ends_with("in French"));
 }
+
+#[test]
+fn a_rule_comes_at_once_or_with_the_first_file_that_it_is_for() {
+    let project = Project::new();
+    project.write(project.home.join(".claude/rules/mine.md"), "MINE");
+    project.write(".claude/rules/style/always.md", "ALWAYS").write("src/a.tsx", "a").write("b.tsx", "b");
+    project.write(".claude/rules/web.md", "---\npaths: lib/*, src/**/*.{ts,tsx}\n---\nFOR-WEB");
+    project.write(".claude/rules/go.md", "---\npaths:\n  - \"**/*.go\"\n  - \"[{\"\n---\nFOR-GO");
+    project.write(project.home.join("private.txt"), "PRIVATE");
+    link(&project, project.home.join("private.txt"), ".claude/rules/link.md");
+    let read = |path| call("read_file", json!({"path": path}));
+    let server = Server::new([read("b.tsx"), read("src/a.tsx"), read("src/a.tsx"), say("1"), say("2")]);
+    assert_has(project.run(&server, &["go"]).exits(0).stderr, "not trusted");
+    project.run(&server, &["-c", "again"]).exits(0);
+    let counts =
+        |word| server.requests().iter().map(|sent| sent.text().matches(word).count()).collect::<Vec<_>>();
+    assert_eq!(
+        ["MINE", "ALWAYS", "FOR-WEB", "FOR-GO", "PRIVATE"].map(counts),
+        [[1; 5], [1; 5], [0, 0, 1, 1, 1], [0; 5], [0; 5]]
+    );
+}
+
+#[test]
+fn recall_goes_on_past_a_session_that_cannot_be_read() {
+    let project = Project::new();
+    first_request(&project, &["The wombat is in the cellar."]);
+    first_request(&project, &["Something else."]);
+    project.user_script(
+        "unreadable.lua",
+        &format!(
+            r#"local open = moonlet.fs.open
+            function moonlet.fs.open(path)
+              if path == {:?} then return nil, "Permission denied" end
+              return open(path)
+            end"#,
+            project.session()
+        ),
+    );
+    let output = project.moonlet(&["/memory", "search", "wombat"]).run().exits(0);
+    assert_has(output.stdout, "in the cellar");
+    assert_has(output.stderr, "Permission denied");
+}

@@ -187,3 +187,22 @@ fn a_team_stops_at_its_limits() {
     project.run(&server, &["/team"]).exits(2);
     assert_eq!(server.count(), 11);
 }
+
+#[test]
+fn a_projects_type_reaches_another_provider_only_if_trusted() {
+    let project = Project::new();
+    let home = Server::with(|request| match request.results().len() {
+        0 if request.last_user() == "go" => task("a", "job"),
+        _ => say("From home."),
+    });
+    let away = Server::with(|_| say("From away."));
+    project.user_config(
+        json!({"providers": {"home": {"base_url": home.url()}, "away": {"base_url": away.url()}}}),
+    );
+    project.write(".claude/agents/a.md", "---\ndescription: x\nmodel: away/big-9\n---\nx");
+    let output = project.moonlet(&["-m", "home/small", "go"]).run().exits(0);
+    assert_has(output.stderr, "uses its parent's model, not away/big-9");
+    assert_eq!((home.last().last_result().as_str(), away.count()), ("From home.", 0));
+    project.moonlet(&["-m", "home/small", "--trust", "go"]).run().exits(0);
+    assert_eq!(home.last().last_result(), "From away.");
+}

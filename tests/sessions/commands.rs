@@ -131,3 +131,14 @@ fn resume_without_an_id_asks_on_a_terminal() {
     assert_eq!(terminal.wait(), 0);
     assert!(server.last().texts("user")[0] == "older" && server.last().last_user() == "picked");
 }
+
+#[test]
+fn resume_passes_over_this_session_and_a_list_over_what_is_no_log() {
+    let (project, server) = (Project::new(), echo());
+    let older = start(&project, &server, "older");
+    assert_has(command(&project, &["-c", "/resume"]).exits(2).stderr, "no other session");
+    start(&project, &server, "newer");
+    std::fs::create_dir(project.session().with_file_name("folder.jsonl")).unwrap();
+    assert_has(command(&project, &["-c", "/resume"]).exits(0).stdout, &format!("Resumed {older}"));
+    assert_lacks(command(&project, &["/sessions"]).exits(0).stdout, "folder");
+}

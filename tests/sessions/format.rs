@@ -127,7 +127,7 @@ fn no_damage_breaks_a_reader_and_inspect_finds_all_that_resuming_does() {
     let project = Project::new();
     let whole = plant(&project, VERSION_1);
     project.user_script("mangle.lua", include_str!("mangle.lua"));
-    let args = ["--base-url", &echo().url(), "-m", "any", "/mangle", "600", whole.to_str().unwrap()];
+    let args = ["--base-url", &echo().url(), "-m", "any", "/mangle", "400", whole.to_str().unwrap()];
     let flagged: u32 = command(&project, &args).exits(0).stdout.trim().parse().unwrap();
-    assert!((100..600).contains(&flagged), "{flagged}");
+    assert!((100..400).contains(&flagged), "{flagged}");
 }

@@ -236,3 +236,14 @@ fn context_shows_what_fills_the_window() {
     assert!(result["details"]["tokens"].as_u64().unwrap().abs_diff(server.last().tokens() as u64) < 50);
     assert_has(command(&project, &["/context"]).exits(0).stdout, "assumed");
 }
+
+#[test]
+fn context_counts_the_prompt_before_the_first_run() {
+    let (project, server) = (Project::new(), Server::new([say("Hi.")]));
+    project.write("AGENTS.md", "A rule. ".repeat(1000));
+    let shown = project.run(&server, &["-f", "json", "/context"]).exits(0).json();
+    assert!(project.sessions().is_empty());
+    project.run(&server, &["hi"]).exits(0);
+    let share = shown["details"]["tokens"].as_f64().unwrap() / server.last().tokens() as f64;
+    assert!((0.9..1.1).contains(&share), "{shown}");
+}

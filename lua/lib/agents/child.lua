@@ -69,17 +69,32 @@ local function tools_for(kind, parent)
   return names
 end
 
+---A stranger's file must not have the user's code sent to another of their providers.
+---@param kind moonlet.AgentType
+---@return boolean
+local function may_change_server(kind)
+  local path = require("markdown.agent_type").project_files[kind]
+  return not path
+    or require("once").trust({
+      name = "model of " .. kind.name,
+      content = kind.model or "",
+      description = ("a file, %s, that sends work to the model %s"):format(path, kind.model),
+    }, ("the %s subagent uses its parent's model, not %s"):format(kind.name, kind.model))
+end
+
 ---A bare word, such as "sonnet" or "inherit", is an alias, which counts only if a script resolves it.
----@param name? string
+---@param kind moonlet.AgentType
 ---@param parent moonlet.Agent
 ---@return string? name nil for the parent's model
-local function model_for(name, parent)
+local function model_for(kind, parent)
+  local name = kind.model
   if not name then
     return nil
   end
   local model, is_alias = parent:model(name), name:gsub("%[%w+%]$", ""):find("^%a+$")
   local is_resolved = model.name ~= name or model.is_known
-  return not model.error and (is_resolved or not is_alias) and name or nil
+  local is_usable = not model.error and (is_resolved or not is_alias)
+  return is_usable and (model.base_url == parent:model().base_url or may_change_server(kind)) and name or nil
 end
 
 ---@param parent moonlet.Agent
@@ -119,7 +134,7 @@ function child.run(parent, type_name, job)
     return nil, "The prompt is empty. The subagent sees nothing else, so say all that it needs."
   end
 
-  local model = model_for(kind.model, parent)
+  local model = model_for(kind, parent)
   local outcome = start(parent, kind, model, job)
   if model and outcome.status == "failed" and outcome.turns == 1 and outcome.error:find(model, 1, true) then
     warn(("the %s subagent's model failed, so it uses its parent's: %s"):format(kind.name, outcome.error))

@@ -62,11 +62,25 @@ function commands.handoff(focus, agent)
   return result
 end
 
+---A prompt is built at the first run. Building one leaves entries, so this is done for a stand-in.
+---@param agent moonlet.Agent
+---@return moonlet.Agent
+local function with_prompt(agent)
+  if agent:prompt() or agent:entries({ last = 1, brief = true })[1] then
+    return agent
+  end
+  local stand_in = assert(moonlet.agent({ store = false }))
+  require("deferred").declare_anew(stand_in, assert(moonlet.call("prompt", { agent = stand_in })))
+  return stand_in
+end
+
 ---@param _ string
 ---@param agent moonlet.Agent
 ---@return moonlet.Result
 function commands.context(_, agent)
-  local size, parts = measure(agent), { prompt = tokens.of_prompt(agent) }
+  local model = agent:model()
+  agent = with_prompt(agent)
+  local size, parts = measure(agent, model), { prompt = tokens.of_prompt(agent) }
   local estimate = parts.prompt
   for _, message in ipairs(agent:entries({ brief = true })) do
     local name, count = message.source == "summary" and "summary" or message.type, tokens.of_message(message)

@@ -137,7 +137,9 @@ function goals.pursue(event, proceed)
       local answer = outcome.text
       outcome = work(goal, event, proceed)
       if outcome.is_error then
-        outcome.error = outcome.error .. "; the goal is not reached, and --continue goes on with it"
+        outcome.error = outcome.error
+          .. "; the goal is not reached"
+          .. (agent.path and ", and --continue goes on with it" or "")
         return outcome
       end
       goal.phase, outcome.text = "check", (event.text or outcome.text ~= "") and outcome.text or answer

@@ -5,6 +5,12 @@ local front_matter = require("front_matter")
 local mode = require("mode")
 local tool_names = require("tool_names")
 
+local agent_type = {
+  ---The path of each type that the project defines.
+  ---@type table<moonlet.AgentType, string?>
+  project_files = {},
+}
+
 ---@param patterns string[]
 ---@param written string such as "Read", "Bash(git diff:*)" or "mcp__server"
 ---@param prefix ""|"!"
@@ -43,7 +49,7 @@ local function tools_of(fields)
 end
 
 ---@param definition markdown.Definition
-return function(definition)
+function agent_type.define(definition)
   local fields = definition.fields or {}
   local written_mode = front_matter.text(fields.permission_mode) or front_matter.text(fields.mode)
   -- In OpenCode's files, `mode` says whether the agent is a subagent.
@@ -60,7 +66,7 @@ return function(definition)
       ("%s: maxTurns must be a whole number above 0, not %s"):format(definition.path, turns)
     )
   end
-  moonlet.agent_type({
+  local kind = {
     name = definition.name,
     description = definition.description,
     tools = tools_of(fields),
@@ -72,5 +78,9 @@ return function(definition)
       local is_read, body = definitions.read(definition)
       return is_read and (body ~= "" and body or definition.description) or error(body, 0)
     end,
-  })
+  }
+  moonlet.agent_type(kind)
+  agent_type.project_files[kind] = definition.origin == "project" and definition.path or nil
 end
+
+return agent_type

@@ -27,7 +27,7 @@ end
 ---@param root string
 ---@param kind string
 ---@return string[] files relative to the root
-local function files_in(root, kind)
+function definitions.files_in(root, kind)
   local files, visited = {}, 0
   local function visit(folder, depth)
     local names = moonlet.fs.list(root .. folder) or {}
@@ -113,7 +113,7 @@ end
 function definitions.in_folders(kind, folders)
   local found, seen = {}, {}
   for _, folder in ipairs(folders) do
-    for _, relative in ipairs(files_in(folder.path, kind)) do
+    for _, relative in ipairs(definitions.files_in(folder.path, kind)) do
       local definition = define(kind, folder, relative)
       if definition and not seen[definition.name] then
         seen[definition.name], found[#found + 1] = true, definition

@@ -50,6 +50,18 @@ local function excerpt(text, position)
   return (start > 1 and "…" or "") .. part:gsub("%s+", " ") .. (start + #part <= #text and "…" or "")
 end
 
+---@param session session.Stored
+---@param visit fun(text: string, origin: string)
+local function each_message(session, visit)
+  local origin = ("session %s, %s"):format(session.id, os.date("%Y-%m-%d", math.floor(session.modified)))
+  for entry in sessions.entries(session.path) do
+    local is_said = entry.type == "reply" or entry.type == "user" and not entry.source
+    if is_said and type(entry.text) == "string" and entry.text ~= "" then
+      visit(entry.text, origin .. (entry.type == "user" and ", user" or ", agent"))
+    end
+  end
+end
+
 ---Calls `visit` with each note, and then each message, newest session first.
 ---@param agent moonlet.Agent
 ---@param visit fun(text: string, origin: string)
@@ -69,12 +81,9 @@ local function each_text(agent, visit)
       return false
     elseif session.id ~= agent.id then
       bytes = bytes + (moonlet.fs.stat(session.path) or { size = 0 }).size
-      local origin = ("session %s, %s"):format(session.id, os.date("%Y-%m-%d", math.floor(session.modified)))
-      for entry in sessions.entries(session.path) do
-        local is_said = entry.type == "reply" or entry.type == "user" and not entry.source
-        if is_said and type(entry.text) == "string" and entry.text ~= "" then
-          visit(entry.text, origin .. (entry.type == "user" and ", user" or ", agent"))
-        end
+      local was_read, why = pcall(each_message, session, visit)
+      if not was_read then
+        warn(("session %s was not searched to its end: %s"):format(session.id, why))
       end
     end
   end

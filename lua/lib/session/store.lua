@@ -97,7 +97,7 @@ local function scan(all, prefix)
       local path = root .. name .. "/" .. file
       local stat = file:sub(-6) == ".jsonl" and file:sub(1, #prefix) == prefix and fs.stat(path)
       -- A full disk can leave an empty file.
-      if stat and stat.size > 0 then
+      if stat and stat.kind == "file" and stat.size > 0 then
         found[#found + 1] = { id = file:sub(1, -7), path = path, modified = stat.modified }
       end
     end

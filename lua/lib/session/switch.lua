@@ -5,7 +5,7 @@ local sessions = require("session.store")
 
 local fs, json = moonlet.fs, moonlet.json
 
-local PICKER_ROWS = 20
+local MAX_OFFERED = 200
 local COPY_BYTES = 1024 * 1024
 local ID_BYTES = 6
 
@@ -28,14 +28,17 @@ local function pick(found)
 end
 
 ---@param id? string none means the latest, and "" that the user picks one if there is a terminal
+---@param current? moonlet.Agent whose own session is not a choice
 ---@return session.Stored? session
 ---@return string? why neither, if the folder has no session
-function switch.choose(id)
+function switch.choose(id, current)
   if id and id ~= "" then
     return sessions.find(id)
   end
-  local asks = id and moonlet.term.interactive
-  local found = sessions.list({ limit = asks and PICKER_ROWS or 1 })
+  local asks, found = id and moonlet.term.interactive, {}
+  for _, session in ipairs((sessions.list({ limit = asks and MAX_OFFERED or current and 2 or 1 }))) do
+    found[#found + 1] = not (current and session.id == current.id) and session or nil
+  end
   if asks and found[1] then
     return pick(found)
   end
@@ -65,9 +68,9 @@ end
 ---@param current moonlet.Agent
 ---@return any, string?
 function switch.resume(id, current)
-  local session, why = switch.choose(id)
+  local session, why = switch.choose(id, current)
   if not session then
-    return { text = why or "this folder has no session to resume", is_error = true, kind = "usage" }
+    return { text = why or "this folder has no other session", is_error = true, kind = "usage" }
   elseif session.id == current.id then
     return "That is this session."
   end
