@@ -1,0 +1,20 @@
+-- `moonlet /acp`: an agent for editors, over the Agent Client Protocol.
+
+moonlet.command({
+  name = "acp",
+  group = "Connect",
+  description = "Serve an editor over the Agent Client Protocol.",
+  run = function()
+    return {
+      text = "usage: have your editor start `moonlet /acp`; see /help acp",
+      is_error = true,
+      kind = "usage",
+    }
+  end,
+})
+
+for _, word in ipairs(moonlet.arguments) do
+  if word == "/acp" and not moonlet.term.stdin then
+    return require("acp.start")()
+  end
+end
