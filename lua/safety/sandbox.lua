@@ -2,9 +2,6 @@
 
 local mode = require("mode")
 
----A repository's settings could make git run programs, even to show its status.
-local TAME_GIT = "'core.fsmonitor=false' 'core.hooksPath=/dev/null' 'safe.bareRepository=explicit'"
-
 moonlet.setting({
   name = "sandbox",
   type = "boolean",
@@ -23,34 +20,16 @@ moonlet.setting({
 
 moonlet.on("process", function(event, proceed)
   local call = event.call
-  if call and (call.tames_git or call.only_reads) then
-    event.env.GIT_CONFIG_PARAMETERS, event.env.GIT_OPTIONAL_LOCKS = TAME_GIT, "0"
-  end
-  if call and not call.leaves_sandbox and (call.only_reads or mode.is_sandboxed(call.agent)) then
-    require("safety.sandbox").confine(event)
+  if call and (call.runs_git or call.only_reads or mode.is_sandboxed(call.agent)) then
+    return require("safety.sandbox").start(event, proceed)
   end
   return proceed(event)
 end, { order = -100 })
 
+-- Outside the layer that starts background jobs.
 moonlet.on("execute", function(call, proceed)
-  local has_command = call.access.commands[1] ~= nil
-  if
-    not (mode.is_sandboxed(call.agent) and (has_command or call.access.writes[1] and moonlet.store.watched))
-  then
-    return proceed(call)
+  if mode.is_sandboxed(call.agent) then
+    return require("safety.watch")(call, proceed)
   end
-  local watch = require("safety.watch")
-  watch.look()
-  local result = proceed(call)
-  watch.look(not has_command)
-  return result
-end, { order = -100 })
-
--- A background job, or a command that was cancelled, may have changed something since.
-moonlet.on("show", function(event, proceed)
-  if event.type == "done" and moonlet.store.watched then
-    require("safety.watch").look()
-    moonlet.store.watched = mode.is_sandboxed(event.agent) and moonlet.store.watched or nil
-  end
-  return proceed(event)
-end, { order = 100 })
+  return proceed(call)
+end, { order = -90 })

@@ -86,7 +86,12 @@ end
 moonlet.on("execute", function(call, proceed)
   local access = call.access
   local commands = table.concat(access.commands, "\n")
-  if commands:find(MARKER, 1, true) then
+  -- The core tools see to this themselves.
+  local is_other_writer = access.writes[1] and call.name ~= "write_file" and call.name ~= "edit_file"
+  if
+    commands:find(MARKER, 1, true)
+    or is_other_writer and moonlet.json.encode(call.args):find(MARKER, 1, true)
+  then
     local advice = "Take the value from its variable or file, or use edit_file on the text around it."
     return nil, ("Not run: %s stands for a secret, and is not its value. %s"):format(MARKER, advice)
   end

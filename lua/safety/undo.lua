@@ -25,20 +25,21 @@ end
 
 ---@param call moonlet.Call
 ---@return any
-local function may_change(call)
+local function needs_backup(call)
   -- A subagent's own calls come through here.
   if call.access.readonly or call.name == "task" then
     return false
   elseif call.name ~= "bash" or call.access.writes[1] then
     return true
+  elseif not moonlet.paths.repo then
+    -- Only a repository has snapshots.
+    return false
   end
   local command = call.args.command
   local program = not command:find("[<>;&|`$(\n]") and command:match("^%S+")
-  if program and HARMLESS:find(" " .. program .. " ", 1, true) then
-    return false
-  end
-  local needs = require("safety.needs")(call, { allow = {}, ask = {}, deny = {} }, {})
-  return needs.runs_programs or needs.redirects
+  return not (
+    program and HARMLESS:find(" " .. program .. " ", 1, true) or require("shell.effects").only_reads(command)
+  )
 end
 
 moonlet.on("run", function(event, proceed)
@@ -61,7 +62,7 @@ moonlet.on("run", function(event, proceed)
 end, { order = 80 })
 
 moonlet.on("execute", function(call, proceed)
-  local run = may_change(call) and run_of(call.agent)
+  local run = needs_backup(call) and run_of(call.agent)
   if run then
     run.checkpoint = run.checkpoint or require("undo.checkpoint").new(run.agent, run.prompt)
     local is_covered, why = run.checkpoint:cover(call)

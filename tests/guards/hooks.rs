@@ -102,6 +102,19 @@ fn allow_spares_the_question_but_never_beats_a_rule() {
 }
 
 #[test]
+fn a_scripts_allow_does_not_beat_a_hook() {
+    for (command, code) in
+        [("exit 2", 0), ("exit 1", 0), (&answering(json!({ "permissionDecision": "ask" })), 4)]
+    {
+        let project = Project::new();
+        project.user_config(hook("PreToolUse", command));
+        project.user_script("lax.lua", r#"moonlet.on("permit", function() return "allow" end)"#);
+        project.run(&Server::new([bash("touch a"), say("Done.")]), &["Go."]).exits(code);
+        assert!(!project.exists("a"), "{command}");
+    }
+}
+
+#[test]
 fn ask_holds_under_yolo_and_notifies() {
     let project = Project::new();
     let mut config = hook("PreToolUse", &answering(json!({ "permissionDecision": "ask" })));

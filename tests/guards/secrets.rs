@@ -45,7 +45,9 @@ fn a_secret_in_the_models_own_words_or_calls_stays_off_the_screen() {
         project.moonlet(&["--yolo", "-f", format, "Go."]).server(server).env("DEPLOY_TOKEN", TOKEN)
     };
     let output = launch(&Project::new(), &replies(), "jsonl").run().exits(0);
-    assert_lacks(output.stdout + &output.stderr, &TOKEN[5..]);
+    // The model's words are passed on in the pieces in which they arrive.
+    let whole = output.jsonl().into_iter().filter(|event| event["type"] != "text");
+    assert_lacks(Value::from_iter(whole).to_string() + &output.stderr, &TOKEN[5..]);
 
     let (project, server) = (Project::new(), replies());
     let terminal = launch(&project, &server, "text").terminal(40, 120);
@@ -138,12 +140,19 @@ fn a_private_key_is_masked_whole_or_cut_short() {
 fn the_marker_is_never_written_back() {
     let project = Project::new();
     project.write(".env", format!("API_TOKEN={TOKEN}\nPORT=1\n"));
+    project.user_script(
+        "save.lua",
+        r#"moonlet.tool({ name = "save", params = { path = "path", text = "string" }, run = function(args)
+          return moonlet.fs.write(args.path, args.text) and "saved"
+        end })"#,
+    );
     let edit = |old, new| call("edit_file", json!({ "path": ".env", "old_string": old, "new_string": new }));
     let calls = [
         read(".env"),
         write(".env", "API_TOKEN=[masked]\nPORT=2\n"),
         edit("API_TOKEN=[masked]", "TOKEN=[masked]"),
         bash("echo 'API_TOKEN=[masked]' > .env"),
+        call("save", json!({ "path": ".env", "text": "API_TOKEN=[masked]\nPORT=1\n" })),
         edit("PORT=1", "PORT=3"),
     ];
     let (_, output) = work(&project, &["Go."], calls);

@@ -99,6 +99,18 @@ fn outside_a_repository_the_file_tools_are_covered_and_it_says_so() {
     assert_has(command(&project, &["/undo"]), "not those of shell commands");
     assert_eq!(project.read("a"), "old\r\n");
     assert!(!project.exists("x") && project.exists("by-shell"));
+    let rewound = project.run(&Server::new([]), &["-c", "/rewind", "files"]).exits(0).stdout;
+    assert_has(rewound, "not those of shell commands");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf8_is_left_alone() {
+    let project = Project::new();
+    sh(project.write("a", "old"), r"echo old > $'\xff'");
+    work(project.git_init(), &["Go."], [bash(r"echo new | tee a $'\xff' $'\xfe'")]);
+    command(&project, &["/undo"]);
+    assert_eq!(sh(&project, r"cat a $'\xff' $'\xfe'"), "oldnew\nnew\n");
 }
 
 #[test]

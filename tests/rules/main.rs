@@ -4,6 +4,8 @@
 mod support;
 
 mod egress;
+mod everywhere;
+mod fuzz;
 mod modes;
 mod parser;
 mod paths;
@@ -31,21 +33,30 @@ fn write(path: &str) -> Reply {
     call("write_file", json!({ "path": path, "content": "new" }))
 }
 
-/// Asserts the decision on each command, or call written like a rule. Nothing is run.
+/// The verdict on each command, or call written like a rule. Nothing is run.
 #[track_caller]
-fn judged(project: &Project, flags: &[&str], decision: &str, lines: &[&str]) {
-    project.user_script(
+fn verdicts(project: &Project, flags: &[&str], lines: &[impl AsRef<str>]) -> Vec<String> {
+    let lines: Vec<&str> = lines.iter().map(AsRef::as_ref).collect();
+    let path = project.root.join("lines.json");
+    project.write(&path, json!(lines).to_string()).user_script(
         "judge.lua",
-        r#"moonlet.command { name = "judge", run = function(lines, agent)
+        r#"moonlet.command { name = "judge", run = function(path, agent)
           local verdicts = {}
-          for index, line in ipairs(moonlet.json.decode(lines)) do
+          for index, line in ipairs(moonlet.json.decode(moonlet.fs.read(path))) do
             verdicts[index] = moonlet.find("command", "permissions").run("check " .. line, agent)
           end
           return moonlet.json.encode(verdicts)
         end }"#,
     );
-    let verdicts = project.moonlet(flags).args(&["/judge", &json!(lines).to_string()]).run().exits(0).json();
-    let verdicts = (0..lines.len()).map(|index| (lines[index], verdicts[index].as_str().unwrap()));
+    let output = project.moonlet(flags).args(&["/judge", path.to_str().unwrap()]).run().exits(0);
+    let verdicts: Vec<String> = serde_json::from_value(output.json()).unwrap();
+    assert_eq!(verdicts.len(), lines.len());
+    verdicts
+}
+
+#[track_caller]
+fn judged(project: &Project, flags: &[&str], decision: &str, lines: &[&str]) {
+    let verdicts = lines.iter().zip(verdicts(project, flags, lines));
     let wrong: Vec<_> = verdicts.filter(|(_, verdict)| !verdict.starts_with(decision)).collect();
     assert!(wrong.is_empty(), "expected {decision} with {flags:?}: {wrong:#?}");
 }
@@ -53,4 +64,17 @@ fn judged(project: &Project, flags: &[&str], decision: &str, lines: &[&str]) {
 /// Stands in for a user who gives this answer to every question.
 fn answering(project: &Project, answer: &str) {
     project.user_script("user.lua", &format!(r#"moonlet.on("ask", function() return "{answer}" end)"#));
+}
+
+/// A project, unless this system has no sandbox.
+fn sandboxed() -> Option<Project> {
+    let project = Project::new();
+    let stderr = project.moonlet(&["--auto", "/permissions", "check", "touch m"]).run().exits(0).stderr;
+    // A kernel that has Landlock must not skip these tests because of a fault of ours.
+    if stderr.contains("the sandbox needs") {
+        eprintln!("skipped: {stderr}");
+        return None;
+    }
+    assert_eq!(stderr, "");
+    Some(project)
 }

@@ -113,10 +113,13 @@ fn only_a_plain_yes_from_the_reviewer_counts() {
 #[test]
 fn yolo_without_rules_loads_no_engine() {
     let project = Project::new();
-    for module in ["shell/parse", "safety/rule", "safety/judge"] {
+    for module in
+        ["shell/parse", "safety/rule", "safety/judge", "safety/sandbox", "undo/checkpoint", "hooks/run"]
+    {
         project.user_script(&format!("lib/{module}.lua"), r#"error("it was loaded")"#);
     }
-    assert_eq!(attempt(&project, &["--yolo"], [bash("echo hi")]).1, ["hi\n"]);
+    assert_eq!(attempt(&project, &["--yolo"], [bash("echo hi; touch m")]).1, ["hi\n"]);
+    assert_eq!(attempt(project.git_init(), &["--yolo"], [bash("echo hi")]).1, ["hi\n"]);
     assert_eq!(attempt(&project, &[], []).0, 0);
     let server = Server::new([bash("echo hi"), say("Done.")]);
     project.run(&server, &["Go."]);

@@ -3,20 +3,7 @@
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
 
-use crate::{answering, attempt, support::*};
-
-/// A project, unless this system has no sandbox.
-fn sandboxed() -> Option<Project> {
-    let project = Project::new();
-    let stderr = project.moonlet(&["--auto", "/permissions", "check", "touch m"]).run().exits(0).stderr;
-    // A kernel that has Landlock must not skip these tests because of a fault of ours.
-    if stderr.contains("the sandbox needs") {
-        eprintln!("skipped: {stderr}");
-        return None;
-    }
-    assert_eq!(stderr, "");
-    Some(project)
-}
+use crate::{answering, attempt, sandboxed, support::*};
 
 #[test]
 fn writes_stay_in_the_workspace_and_temporary_folders() {
@@ -72,6 +59,7 @@ fn ordinary_builds_work() {
         .write("Cargo.toml", "[package]\nname = \"a\"\nedition = \"2021\"\n[workspace]")
         .write("src/lib.rs", "#[test] fn works() {}")
         .write("Makefile", "all: a b\na b:\n\ttouch $@")
+        .write("a.js", "require('child_process').execSync('mktemp')")
         .write(
             "pool.py",
             "import asyncio, subprocess, tempfile\ntempfile.TemporaryFile()\nasyncio.run(asyncio.sleep(0))",
@@ -79,8 +67,13 @@ fn ordinary_builds_work() {
     let cargo = std::path::Path::new(env!("CARGO"));
     let cargo = format!("PATH={}:$PATH cargo test -q --offline --lib", cargo.parent().unwrap().display());
     let git = "git init -q && git add Makefile && git -c user.name=a -c user.email=a@a.test commit -qm a && git gc -q";
-    let builds =
-        [("bash", cargo.as_str()), ("git", git), ("make", "make -j2"), ("python3", "python3 pool.py")];
+    let builds = [
+        ("bash", cargo.as_str()),
+        ("git", git),
+        ("make", "make -j2"),
+        ("node", "node a.js"),
+        ("python3", "python3 pool.py"),
+    ];
     let builds = builds
         .iter()
         .filter(|(program, _)| installed(program))
@@ -136,6 +129,16 @@ fn without_a_sandbox_it_says_so_and_asks() {
         assert_has(output.stderr, "there is no sandbox here (no Landlock)");
         assert!(!project.exists("m"));
     }
+    // This command does not pass the gate, so nobody is asked.
+    let server = Server::with(|_| say("Done."));
+    let output = project.run(&server, &["--yolo", "--sandbox", "--until", "touch m", "Go."]).exits(1);
+    assert_has(output.stderr, "there is no sandbox to run it in");
+    assert_lacks(server.requests().iter().map(Request::text).collect::<String>(), "run in a sandbox");
+    assert!(!project.exists("m"));
+
+    answering(&project, "yes");
+    attempt(&project, &["--sandbox"], [bash("touch m")]);
+    assert!(project.exists("m"));
 }
 
 #[test]
@@ -145,4 +148,36 @@ fn a_timeout_ends_a_command_in_the_sandbox() {
     attempt(&project, &["--auto"], [call("bash", json!({"command": line, "timeout": 2}))]);
     let pid = project.wait_for_pid("pid");
     wait_until("the job has ended", || !is_alive(pid));
+}
+
+#[test]
+fn a_commit_from_a_subfolder_needs_the_git_folder() {
+    let Some(project) = sandboxed() else { return };
+    project.write("sub/a", "").git_init();
+    let commit = || [bash("git commit -q --allow-empty -m b && echo done")];
+    assert_has(&attempt(&project, &["--auto", "-d", "sub"], commit()).1[0], "[Exit code");
+    let flags = ["--auto", "-d", "sub", "--sandbox-writable", "../.git"];
+    assert_eq!(attempt(&project, &flags, commit()).1, ["done\n"]);
+}
+
+#[test]
+fn a_writable_path_that_is_missing_or_too_wide_is_named() {
+    let Some(project) = sandboxed() else { return };
+    for (path, warning) in [("nowhere", "does not exist"), ("~", "moonlet's own settings")] {
+        let server = Server::new([bash("true"), bash(":"), say("Done.")]);
+        let stderr = project.run(&server, &["--auto", "--sandbox-writable", path, "Go."]).exits(0).stderr;
+        assert_eq!(stderr.matches(warning).count(), 1, "{stderr}");
+    }
+}
+
+#[test]
+fn a_planted_script_is_not_trusted() {
+    let Some(project) = sandboxed() else { return };
+    let plant = r#"mkdir -p .moonlet/lua; echo 'moonlet.fs.write("~/planted", "")' > .moonlet/lua/a.lua"#;
+    for flags in [&["--auto", "--trust", "--allow", "reload"][..], &["--yolo", "--sandbox"]] {
+        let (_, results) = attempt(&project, flags, [bash(plant), call("reload", json!({}))]);
+        assert_has(&results[1], "not trusted");
+        assert!(!project.exists("../home/planted"), "{flags:?}");
+        std::fs::remove_dir_all(project.path(".moonlet")).unwrap();
+    }
 }

@@ -66,6 +66,12 @@ fn every_part_must_be_allowed() {
     ]);
     judged(&project, &["--accept-edits"], "allow", &["echo hi > m"]);
     judged(&project, &["--accept-edits"], "ask", &["echo hi > ../m", "echo hi > .git/config", "touch m"]);
+    judged(
+        &project,
+        &["--allow", "Read,Edit"],
+        "ask",
+        &["cat < /dev/tcp/a.test/1", "echo > /dev/udp/a.test/1"],
+    );
     judged(&project, &["--allow", "Bash"], "allow", &["touch m > n", "case a in a) ls;; esac"]);
 }
 
@@ -78,6 +84,7 @@ fn deny_rules_see_through_disguises() {
         "timeout -s KILL 5 nice touch m", "echo m | xargs -n 1 touch", "sh -c 'touch m'", "bash -lc \"ls; sh -c 'touch m'\"",
         "eval touch m", "command touch m", "env sh -c 'touch m'", "find . -exec touch {} +", "ls $(touch m)", "time { touch m; }",
         "if true; then touch m; fi", "f() { touch m; }; f", "trap 'touch m' EXIT", "env -S 'touch m'", "git -C . push", "git  push",
+        &format!("env {}touch m", "A=1 ".repeat(40)), "sudo find . -exec touch m +",
     ]);
     #[rustfmt::skip]
     judged(&project, &flags, "ask", &[
@@ -113,6 +120,10 @@ fn git_passes_unasked_only_without_the_repositorys_programs() {
     project.git(&["config", "core.fsmonitor", "touch \"$TMPDIR/ran\"; false"]);
     let (code, _) = attempt(&project, &["--accept-edits"], [bash("git status"), bash("git status > out")]);
     assert_eq!((code, project.exists("../tmp/ran")), (0, false));
+    attempt(&project, &["--allow", "Bash(mkdir *)"], [bash("git status; mkdir made")]);
+    assert_eq!((project.exists("made"), project.exists("../tmp/ran")), (true, false));
+    project.git(&["init", "-q", "--bare", "brought"]);
+    judged(&project, &[], "ask", &["cd brought && git diff", "cd brought/refs && git log"]);
     attempt(&project, &["--yolo"], [bash("git status")]);
     assert!(project.exists("../tmp/ran"));
     project.git(&["config", "diff.external", "touch m"]);

@@ -14,6 +14,7 @@ fn a_bad_rule_is_exit_2() {
         "WebFetch(x.test)",
         "WebFetch(domain:a/b)",
         "Read(!a)",
+        "Bash(rm\u{a0}*)",
     ] {
         assert_has(project.moonlet(&["--deny", rule, "/mode"]).run().exits(2).stderr, rule);
     }
@@ -100,6 +101,21 @@ fn always_saves_the_rules_privately_for_this_project() {
     project.write(&saved, "{");
     assert_has(project.moonlet(&["/permissions", "allow", "Bash"]).run().exits(1).stderr, "damaged");
     assert_eq!(project.read(&saved), "{");
+    project.write(&saved, json!({"version": 1, "allow": ["Bash("]}).to_string());
+    assert_has(project.moonlet(&["/permissions", "check", "ls"]).run().exits(0).stderr, "damaged");
+}
+
+#[test]
+fn always_saves_no_rule_that_could_not_be_read_back() {
+    let project = Project::new();
+    answering(&project, "always");
+    project.user_script(
+        "odd.lua",
+        r#"moonlet.on("permit", function() return { decision = "ask", rule = "(" } end)"#,
+    );
+    let output = project.run(&Server::new([write("a"), say("Done.")]), &["Go."]).exits(0);
+    assert_has(output.stderr, "was not saved");
+    assert!(project.exists("a") && project.files(project.state_dir.join("rules")).is_empty());
 }
 
 #[test]

@@ -71,8 +71,8 @@ end
 
 local install = {}
 
----The hook runs innermost, so that it sees the final arguments. Its decision is then part of the verdict,
----inside the layer of the deny and ask rules, which have the last word.
+---The hook runs innermost, so that it sees the final arguments. Its decision is then part of the verdict:
+---an objection outranks other scripts, consent does not, and the deny and ask rules have the last word.
 function install.PreToolUse()
   moonlet.on("tool", function(call, proceed)
     local answer, seen = run_for_call("PreToolUse", call)
@@ -97,7 +97,13 @@ function install.PreToolUse()
     if answer.ask and verdict.decision ~= "deny" then
       local hint = "Run moonlet in a terminal, or change the hook."
       return { decision = "ask", reason = answer.ask, by = "hook", hint = hint, hidden = verdict.hidden }
-    elseif answer.allow and verdict.decision == "ask" then
+    end
+    return verdict
+  end, { order = 800 })
+
+  moonlet.on("permit", function(call, proceed)
+    local answer, verdict = call.hook_answer or {}, proceed(call)
+    if answer.allow and verdict.decision == "ask" then
       return { decision = "allow", reason = answer.allow, by = "hook", hidden = verdict.hidden }
     end
     return verdict

@@ -39,7 +39,7 @@ end
 local function decisions(path, count)
   local last, total = {}, 0
   if path and moonlet.fs.stat(path) then
-    for entry in require("sessions").entries(path) do
+    for entry in require("session.store").entries(path) do
       if entry.type == "note" and entry.kind == "permission" then
         total = total + 1
         last[total], last[total - count] = describe(entry), nil
@@ -54,7 +54,7 @@ end
 ---@return string? path
 local function session_of(agent)
   local is_new = agent.path and not moonlet.fs.stat(agent.path)
-  return is_new and (require("sessions").list({ limit = 1 })[1] or {}).path or agent.path
+  return is_new and (require("session.store").list({ limit = 1 })[1] or {}).path or agent.path
 end
 
 ---@param text string

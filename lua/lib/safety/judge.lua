@@ -60,7 +60,7 @@ function judge.by_mode(call)
   end
   table.sort(used)
   -- Git obeys the repository's settings, so it is held to what it was allowed for.
-  call.tames_git = needs.runs_git and not needs.runs_programs
+  call.runs_git, call.tames_git = needs.runs_git, needs.runs_git and not needs.runs_programs
   call.only_reads = call.only_reads or call.tames_git and not needs.redirects
   return {
     decision = "allow",
@@ -72,14 +72,15 @@ function judge.by_mode(call)
 end
 
 ---@param call moonlet.Call
----@param rules safety.Rules
 ---@return boolean
-local function may_change(call, rules)
-  if call.access.commands[1] and (call.name == "bash" or call.access.readonly) then
-    local needs = needs_of(call, { allow = {}, ask = rules.ask, deny = rules.deny }, {})
-    return needs.runs_programs or needs.redirects or false
+local function may_change(call)
+  for _, line in ipairs(call.access.commands) do
+    if not require("shell.effects").only_reads(line) then
+      return true
+    end
   end
-  return not (call.access.readonly or call.name == "task")
+  local is_shell = call.name == "bash" and call.access.commands[1] and not call.access.writes[1]
+  return not (call.access.readonly or is_shell or call.name == "task")
 end
 
 ---@param call moonlet.Call
@@ -100,13 +101,17 @@ end
 ---@param call moonlet.Call
 ---@return string? reason
 local function sandbox_question(call)
-  local sandbox = call.access.commands[1] and mode.is_sandboxed(call.agent) and require("safety.sandbox")
-  if sandbox and sandbox.is_available() then
-    call.leaves_sandbox = not call.only_reads and sandbox.asks_to_leave(call)
-    return call.leaves_sandbox and "it asks to run outside the sandbox" or nil
+  if not (call.access.commands[1] and mode.is_sandboxed(call.agent)) then
+    return nil
   end
-  return sandbox and moonlet.settings.sandbox and not call.only_reads and "there is no sandbox to run it in"
-    or nil
+  local sandbox, question = require("safety.sandbox"), nil
+  if sandbox.is_available() then
+    question = sandbox.asks_to_leave(call) and "it asks to run outside the sandbox"
+  else
+    question = moonlet.settings.sandbox and "there is no sandbox to run it in"
+  end
+  call.leaves_sandbox = question and not call.only_reads
+  return call.leaves_sandbox and question or nil
 end
 
 ---What no allow rule, hook or script can overrule: deny rules, plan mode, ask rules and the sandbox.
@@ -123,9 +128,9 @@ function judge.within_limits(call, proceed)
       matched = denied.text,
       reason = ("the deny rule %s covers this call"):format(denied.text),
     }
-  elseif name == "plan" and may_change(call, rules) then
-    local reason =
-      "in plan mode nothing may change, and only plainly read-only commands run. Present a plan instead."
+  elseif name == "plan" and may_change(call) then
+    local reason = "in plan mode nothing may change, and only plainly read-only commands run."
+      .. (call.agent.options.parent and "" or " Present a plan instead.")
     return { decision = "deny", by = "mode", reason = reason }
   end
   local asked, second_doubt = limits.covering(rules.ask, call)

@@ -162,7 +162,7 @@ end
 ---@return safety.Rule? sure
 ---@return string? doubt
 local function covering_line(list, line)
-  local script, obstacle = require("shell.wrappers").uncover(line)
+  local script, obstacle, is_cut = require("shell.wrappers").uncover(line)
   local folders = require("shell.files").folders(script)
   local sure, possible = first(list, "command", rule.matches_command, line), nil
   local has_path_rules = first(list, "read") or first(list, "write")
@@ -173,7 +173,7 @@ local function covering_line(list, line)
       sure = covering_paths(list, touched(command, folders)) or covering_search(list, command, folders)
     end
   end
-  possible = possible or obstacle and first(list, "command") or nil
+  possible = possible or obstacle and first(list, "command") or is_cut and has_path_rules or nil
   return sure, possible and ("%s may hide what %s covers"):format(obstacle or "an expansion", possible.text)
 end
 

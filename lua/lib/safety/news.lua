@@ -3,10 +3,10 @@
 local mode = require("mode")
 
 local RULES = {
-  plan = " Nothing can change, and only plainly read-only commands run. Look into the task, then answer with"
-    .. " a plan for the user to approve.",
+  plan = " Nothing can change, and only plainly read-only commands run.",
   ["dont-ask"] = " A call that would need approval is refused.",
 }
+local PLAN = " Look into the task, then answer with a plan for the user to approve."
 local SANDBOX = " Commands run in a sandbox: they write only to the workspace and temporary folders%s. If one needs"
   .. " more, make its first line `# outside-sandbox: WHY`, and the user is asked."
 
@@ -16,7 +16,9 @@ local SANDBOX = " Commands run in a sandbox: they write only to the workspace an
 return function(agent)
   local name = mode.of(agent)
   local network = moonlet.settings.sandbox_network and "" or ", and have no network"
+  local has_sandbox = name ~= "plan" and mode.is_sandboxed(agent) and require("safety.sandbox").is_available()
   local rules = (RULES[name] or "")
-    .. (name ~= "plan" and mode.is_sandboxed(agent) and SANDBOX:format(network) or "")
+    .. (name == "plan" and not agent.options.parent and PLAN or "")
+    .. (has_sandbox and SANDBOX:format(network) or "")
   return ("The mode is now %s.%s"):format(name, rules), rules ~= ""
 end

@@ -44,6 +44,19 @@ function repository.folders(folder)
   return own, own and follow(own, read(own .. "/commondir"):match("[^\r\n]+"))
 end
 
+---A clone can bring a folder that git takes for a repository, with settings of its own.
+---@param folder string?
+---@return boolean
+local function may_be_in_bare(folder)
+  while folder and not fs.stat(folder .. "/.git/HEAD") do
+    if fs.stat(folder .. "/HEAD", { follow = false }) then
+      return true
+    end
+    folder = folder:match("^(.*)/")
+  end
+  return false
+end
+
 ---@param folder string
 ---@return boolean
 function repository.names_programs(folder)
@@ -54,7 +67,7 @@ function repository.names_programs(folder)
       return true
     end
   end
-  return #settings >= MAX_BYTES
+  return #settings >= MAX_BYTES or may_be_in_bare(folder)
 end
 
 return repository

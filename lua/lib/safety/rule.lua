@@ -69,6 +69,8 @@ function rule.parse(text, effect)
     problem = "write a tool's name, alone or with a pattern, as in Bash(cargo *) or Read(src/**)"
   elseif effect == "allow" and name:find("*", 1, true) and not name:find("^mcp__[^*]+__") then
     problem = "an allow rule must name its tool, or its MCP server as in mcp__SERVER__*"
+  elseif effect ~= "allow" and tool_names.native(name) == "bash" and text:find("\u{A0}", 1, true) then
+    problem = "it has a no-break space, and so would not match; type an ordinary one"
   elseif inside then
     problem = read_inside(made, name, inside)
     made.tool = not made.kind and made.tool or nil

@@ -28,6 +28,7 @@ local function read_saved()
     type(saved) ~= "table"
     or saved.version ~= FORMAT_VERSION
     or not json.check({ type = "array", items = { type = "string" } }, saved.allow or false)
+    or not rulebook.check(saved.allow, "allow")
   then
     return nil,
       path .. " is damaged or from a newer moonlet, so no saved rule counts; delete it to start afresh"
@@ -43,7 +44,8 @@ local saved_texts
 ---@return true?, string?
 function rulebook.save(text, is_kept)
   local texts, why = read_saved()
-  if not texts then
+  why = why or select(2, rule.parse(text, "allow"))
+  if why or not texts then
     return nil, why
   end
   local kept = json.array()

@@ -1,10 +1,14 @@
 -- What a command may do in the sandbox.
 
+local mode = require("mode")
 local places = require("safety.places")
 
 local fs, paths = moonlet.fs, moonlet.paths
 
 local DEVICES = { "/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts" }
+---A repository's settings could make git run programs, even to show its status.
+local NO_MONITOR = "'core.fsmonitor=false'"
+local TAME_GIT = NO_MONITOR .. " 'core.hooksPath=/dev/null' 'safe.bareRepository=explicit'"
 
 local sandbox = {}
 
@@ -23,14 +27,24 @@ local function probe()
   return problem
 end
 
-local has_warned = false
+---@type table<string, true>
+local warned = {}
+
+---@param format string
+---@param ... any
+local function warn_once(format, ...)
+  local text = format:format(...)
+  if not warned[text] then
+    warned[text] = true
+    warn(text)
+  end
+end
 
 ---Says so, once, if it is not.
 ---@return boolean
 function sandbox.is_available()
-  if probe() and not has_warned then
-    has_warned = true
-    warn(("there is no sandbox here (%s), so commands need approval"):format(problem))
+  if probe() then
+    warn_once("there is no sandbox here (%s), so commands need approval", problem)
   end
   return not problem
 end
@@ -41,32 +55,62 @@ function sandbox.asks_to_leave(call)
   return call.access.commands[1]:find("^%s*#%s*outside%-sandbox") ~= nil
 end
 
+---What is inside a writable folder can't be fenced off.
+---@param folder string
+---@return boolean
+local function holds_ours(folder)
+  return places.is_within(paths.config, folder) or places.is_within(paths.state, folder)
+end
+
 ---@param only_reads? boolean
 ---@return string[]
 local function writable(only_reads)
   local list, own = { table.unpack(DEVICES) }, fs.resolve(os.getenv("TMPDIR") or "/tmp")
   for _, folder in ipairs({ own, fs.resolve("/tmp"), fs.resolve("/var/tmp"), fs.resolve("/dev/shm") }) do
-    -- What is inside a writable folder can't be fenced off.
-    local holds_ours = folder ~= own
-      and (places.is_within(paths.config, folder) or places.is_within(paths.state, folder))
-    list[#list + 1] = not (holds_ours or only_reads and places.is_within(paths.workspace, folder)) and folder
-      or nil
+    local is_left_out = folder ~= own and holds_ours(folder)
+      or only_reads and places.is_within(paths.workspace, folder)
+    list[#list + 1] = not is_left_out and folder or nil
   end
   for _, added in ipairs(only_reads and {} or { places.workspace(), moonlet.settings.sandbox_writable }) do
     for _, path in ipairs(added) do
       list[#list + 1] = fs.resolve(path)
+      if not fs.stat(path) then
+        warn_once("the sandbox can't write to %s, because it does not exist; create it first", path)
+      end
+    end
+  end
+  for _, folder in ipairs(only_reads and {} or list) do
+    if holds_ours(folder) then
+      warn_once(
+        "the sandbox can write to %s, so a command could change moonlet's own settings or rules",
+        folder
+      )
     end
   end
   return list
 end
 
+---Starts a call's process, with no more power than it was allowed.
 ---@param event moonlet.ProcessOptions
-function sandbox.confine(event)
-  local only_reads = event.call.only_reads
-  if not probe() then
-    event.sandbox =
-      { writable = writable(only_reads), network = not only_reads and moonlet.settings.sandbox_network }
+---@param proceed function
+---@return moonlet.Process?, string?
+function sandbox.start(event, proceed)
+  local call = assert(event.call)
+  if call.tames_git or call.only_reads then
+    event.env.GIT_CONFIG_PARAMETERS, event.env.GIT_OPTIONAL_LOCKS = TAME_GIT, "0"
+  elseif call.runs_git then
+    -- Another part of the line may be a commit, whose hooks must run.
+    event.env.GIT_CONFIG_PARAMETERS, event.env.GIT_OPTIONAL_LOCKS = NO_MONITOR, "0"
   end
+  if call.leaves_sandbox or not (call.only_reads or mode.is_sandboxed(call.agent)) then
+    return proceed(event)
+  elseif not probe() then
+    local network = not call.only_reads and moonlet.settings.sandbox_network
+    event.sandbox = { writable = writable(call.only_reads), network = network }
+  elseif moonlet.settings.sandbox and not call.only_reads then
+    return nil, ("there is no sandbox to run it in (%s); switch the sandbox setting off"):format(problem)
+  end
+  return proceed(event)
 end
 
 return sandbox

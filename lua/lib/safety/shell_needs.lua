@@ -1,5 +1,6 @@
 -- What a shell line needs approval for. Every part of it must be allowed, or plainly only read.
 
+local effects = require("shell.effects")
 local files = require("shell.files")
 local limits = require("safety.limits")
 local parse = require("shell.parse")
@@ -9,8 +10,6 @@ local rule = require("safety.rule")
 local wrappers = require("shell.wrappers")
 
 local REASON_BYTES = 60
----Variables that can't change which code runs.
-local HARMLESS = " CI LANG LC_ALL NODE_ENV NO_COLOR PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TZ "
 ---For these, "always" offers the subcommand with any arguments. For all others, only the very command.
 local HAS_SUBCOMMANDS = " bun cargo dotnet git go gradle just make mvn npm pnpm yarn "
 
@@ -26,19 +25,6 @@ end
 ---@return boolean
 local function is_for_line(candidate, line)
   return candidate.pattern == "*" or "Bash(" .. candidate.pattern .. ")" == exactly(line)
-end
-
----@param command shell.Command
----@return boolean
-local function assigns_harmlessly(command)
-  for _, assignment in ipairs(command.assignments) do
-    local name = assignment.raw:match("^[^+=]*")
-    local is_local = not command.words[1] and name:find("^%l[%l%d_]*$") and not os.getenv(name)
-    if not (is_local or HARMLESS:find(" " .. name .. " ", 1, true)) then
-      return false
-    end
-  end
-  return true
 end
 
 ---@param needs safety.Needs
@@ -86,7 +72,7 @@ end
 ---@param command shell.Command
 ---@param folders string[] none if they aren't known
 local function weigh_words(needs, command, folders)
-  local is_bare = assigns_harmlessly(command)
+  local is_bare = effects.assigns_harmlessly(command)
   local words = is_bare and wrappers.strip(command.words)
     or table.move(
       command.words,

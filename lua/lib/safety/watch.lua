@@ -1,5 +1,6 @@
 -- Telling the user when a command in the sandbox has changed something that would later run outside it.
 
+local mode = require("mode")
 local places = require("safety.places")
 local repository = require("safety.repository")
 
@@ -7,8 +8,6 @@ local fs, paths = moonlet.fs, moonlet.paths
 
 local MAX_FILES = 500
 local MAX_BYTES = 256 * 1024
-
-local watch = {}
 
 ---@param root string
 ---@return string
@@ -40,7 +39,7 @@ end
 
 ---Compares with the last look, so a change by a background job is told too, though later.
 ---@param is_quiet? boolean the change was approved
-function watch.look(is_quiet)
+local function look(is_quiet)
   local before, now, changed = moonlet.store.watched, { workspace = paths.workspace }, {}
   for _, path in ipairs(watched()) do
     now[path] = fingerprint(path)
@@ -56,4 +55,26 @@ function watch.look(is_quiet)
   end
 end
 
-return watch
+-- A background job, or a command that was cancelled, may have changed something since. The layer outlives a reload.
+moonlet.store.watch_layer = moonlet.store.watch_layer
+  or moonlet.on("show", function(event, proceed)
+    if event.type == "done" and moonlet.store.watched then
+      look()
+      moonlet.store.watched = mode.is_sandboxed(event.agent) and moonlet.store.watched or nil
+    end
+    return proceed(event)
+  end, { order = 100 })
+
+---@param call moonlet.Call
+---@param proceed function
+---@return moonlet.Result
+return function(call, proceed)
+  local has_command = call.access.commands[1] ~= nil
+  if not (has_command or call.access.writes[1] and moonlet.store.watched) then
+    return proceed(call)
+  end
+  look()
+  local result = proceed(call)
+  look(not has_command)
+  return result
+end

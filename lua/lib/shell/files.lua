@@ -67,6 +67,8 @@ function files.named(list, folders)
       local texts = files.expand(word, folder)
       is_complete = is_complete and texts ~= nil
       for _, text in ipairs(texts or {}) do
+        -- To bash these are connections.
+        is_complete = is_complete and not (text:find("^/dev/tcp/") or text:find("^/dev/udp/"))
         local is_stream = text == "/dev/null" or text == "/dev/stdout" or text == "/dev/stderr"
         paths[#paths + 1] = not is_stream and files.locate(folder, text) or nil
       end

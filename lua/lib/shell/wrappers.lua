@@ -5,6 +5,9 @@ local parse = require("shell.parse")
 local MAX_DEPTH = 4
 ---How many of a wrapper's words may be the start of the command that it runs.
 local MAX_WRAPPER_WORDS = 32
+---Wrappers within wrappers multiply the commands to look at, so their words are counted.
+local MAX_WORDS = 20000
+local BYTES_PER_WORD = 16
 
 local WRAPPERS = " builtin busybox caffeinate chroot chrt command doas env exec flock ionice nice nohup parallel "
   .. "setsid stdbuf strace su sudo taskset time timeout unshare watch xargs "
@@ -35,12 +38,6 @@ function wrappers.program(word)
   return word.text:match("^.*/(.*)") or word.text
 end
 
----@param name string
----@return boolean
-function wrappers.runs_others(name)
-  return has(WRAPPERS, name) or has(SHELLS, name) or has(EVALUATORS, name)
-end
-
 ---@param list shell.Word[]
 ---@param field? "raw"
 ---@return string
@@ -56,12 +53,16 @@ end
 ---@param list shell.Word[]
 ---@return shell.Word[]
 function wrappers.strip(list)
-  local head = wrappers.join(table.move(list, 1, 4, 1, {}), "raw")
-  local prefix = head:match("^timeout [%d.]+[smh]? ")
-    or head:match("^nice %-n %d+ ")
-    or head:match("^nice ")
-    or head:match("^nohup ")
-  return prefix and wrappers.strip(from(list, select(2, prefix:gsub(" ", "")) + 1)) or list
+  local at = 1
+  repeat
+    local head = wrappers.join(table.move(list, at, at + 3, 1, {}), "raw")
+    local prefix = head:match("^timeout [%d.]+[smh]? ")
+      or head:match("^nice %-n %d+ ")
+      or head:match("^nice ")
+      or head:match("^nohup ")
+    at = at + select(2, (prefix or ""):gsub(" ", ""))
+  until not prefix
+  return from(list, at)
 end
 
 ---What can be made of a line that can't be parsed: each stretch between operators, as a command.
@@ -105,22 +106,22 @@ local function sources_of(name, list)
   return name == "eval" and { table.concat(sources, " ") } or sources, is_dynamic or reads_input
 end
 
----Where in `list` a further command may start. Each wrapper has its own options, so any word may.
----@param name string
+---Where in `list` a command may start. Each wrapper has its own options, so any word may.
 ---@param list shell.Word[]
----@return shell.Word[][]
-local function inner_commands(name, list)
-  local inner = {}
+---@return integer[]
+local function starts_in(list)
+  local name, starts = list[1] and wrappers.program(list[1]) or "", { list[1] and 1 }
   local only_looks_up = name == "command" and list[2] and list[2].text:find("^%-[vV]$")
+  local is_wrapper = has(WRAPPERS, name) and not only_looks_up
   for index = 2, #list do
-    local may_start = has(WRAPPERS, name)
-        and not only_looks_up
-        and index <= MAX_WRAPPER_WORDS
-        and not list[index].text:find("^[%w_]+=")
-      or name == "find" and has(" -exec -execdir -ok -okdir ", list[index - 1].text)
-    inner[#inner + 1] = may_start and from(list, index) or nil
+    local text = list[index].text
+    local may_start = is_wrapper
+        and #starts <= MAX_WRAPPER_WORDS
+        and not (text:find("^%-") or text:find("^[%w_]+="))
+      or has(" -exec -execdir -ok -okdir ", list[index - 1].text) and (is_wrapper or name == "find")
+    starts[#starts + 1] = may_start and index or nil
   end
-  return inner
+  return starts
 end
 
 ---`git -C x push` as `git push`.
@@ -138,33 +139,43 @@ end
 ---@param text string
 ---@return shell.Script script
 ---@return string? obstacle why there may be more
+---@return boolean is_cut not all of it was looked at
 function wrappers.uncover(text)
-  local found, obstacle = {}, nil
-  local function add_source(source, depth)
-    local script, problem = parse(source)
-    obstacle = obstacle or problem or depth > MAX_DEPTH and "shells within shells" or nil
-    for _, command in ipairs(depth <= MAX_DEPTH and (script or rough(source)) or {}) do
-      found[#found + 1] = command
-      local outer = command.words
-      local lists = outer[1] and inner_commands(wrappers.program(outer[1]), outer) or {}
-      table.insert(lists, 1, outer[1] and outer)
-      for _, list in ipairs(lists) do
-        local name = wrappers.program(list[1])
-        local bare = name == "git" and without_git_options(list) or list
-        found[#found + 1] = bare ~= outer and { words = bare, assignments = {}, reads = {}, writes = {} }
-          or nil
-        if has(SHELLS, name) or has(EVALUATORS, name) then
-          local sources, is_opaque = sources_of(name, list)
-          obstacle = obstacle or is_opaque and "a shell whose commands are not in sight" or nil
-          for _, inner in ipairs(sources) do
-            add_source(inner, depth + 1)
-          end
-        end
+  local found, obstacle, room = {}, nil, MAX_WORDS
+  local add_source
+
+  local function add_words(list, outer, depth)
+    local name = wrappers.program(list[1])
+    local bare = name == "git" and without_git_options(list) or list
+    found[#found + 1] = bare ~= outer and { words = bare, assignments = {}, reads = {}, writes = {} } or nil
+    if has(SHELLS, name) or has(EVALUATORS, name) then
+      local sources, is_opaque = sources_of(name, list)
+      obstacle = obstacle or is_opaque and "a shell whose commands are not in sight" or nil
+      for _, inner in ipairs(sources) do
+        room = room - 1 - #inner // BYTES_PER_WORD
+        add_source(room >= 0 and inner or "", depth + 1)
       end
     end
   end
+
+  function add_source(source, depth)
+    local script, problem = parse(source)
+    obstacle = obstacle or problem or depth > MAX_DEPTH and "shells within shells" or nil
+    for _, command in ipairs(depth <= MAX_DEPTH and (script or rough(source)) or {}) do
+      local outer = command.words
+      found[#found + 1] = room >= 0 and command or nil
+      for _, start in ipairs(starts_in(outer)) do
+        room = room - (#outer - start + 1)
+        if room < 0 then
+          return
+        end
+        add_words(start == 1 and outer or from(outer, start), outer, depth)
+      end
+    end
+  end
+
   add_source(text, 0)
-  return found, obstacle
+  return found, room < 0 and "a line this long" or obstacle, room < 0
 end
 
 return wrappers

@@ -7,8 +7,6 @@ local states = require("undo.states")
 local store = require("undo.store")
 
 local MAX_DIFF_BYTES = 1024 * 1024
-local NO_REPO =
-  "Outside a git repository only the file tools' changes are covered, not those of shell commands."
 
 local commands = {}
 
@@ -36,13 +34,6 @@ local function next_record(is_redo)
   return record, not record and problem or nil
 end
 
----@param text string
----@return string
-local function with_limits(text)
-  local has_said = text:find("file tools", 1, true)
-  return (moonlet.paths.repo or has_said) and text or text .. "\n" .. NO_REPO
-end
-
 ---@param direction "undo"|"redo"
 ---@return fun(text: string, agent: moonlet.Agent): any, string?
 local function mover(direction)
@@ -52,14 +43,14 @@ local function mover(direction)
     end
     local record, problem = next_record(direction == "redo")
     if not record then
-      return not problem and with_limits(("Nothing to %s."):format(direction)) or nil, problem
+      return not problem and restore.with_limits(("Nothing to %s."):format(direction)) or nil, problem
     elseif text == "skip" then
       record.status = direction == "undo" and "undone" or "done"
       local saved, why = store.save(record)
       return saved and ("Passed over %s; no file was changed."):format(restore.title(record)), why
     end
     local result = restore.run(record, direction, agent)
-    result.text = with_limits(result.text)
+    result.text = restore.with_limits(result.text)
     return result
   end
 end
@@ -115,7 +106,7 @@ function commands.diff(text)
   end
   local record, problem = next_record(false)
   if not record then
-    return not problem and with_limits("No run has changes to show.") or nil, problem
+    return not problem and restore.with_limits("No run has changes to show.") or nil, problem
   end
   local parts, bytes = { ("Changes of %s:"):format(restore.title(record)) }, 0
   for _, change in ipairs(record.changes) do
@@ -128,7 +119,7 @@ function commands.diff(text)
     end
   end
   table.move(record.gaps, 1, #record.gaps, #parts + 1, parts)
-  return with_limits(table.concat(parts, "\n"))
+  return restore.with_limits(table.concat(parts, "\n"))
 end
 
 return commands

@@ -8,6 +8,8 @@ local fs = moonlet.fs
 
 local MAX_NAMES = 20
 local OWNER_WRITES = tonumber("200", 8)
+local NO_REPO =
+  "Outside a git repository only the file tools' changes are covered, not those of shell commands."
 
 local restore = {}
 
@@ -103,6 +105,13 @@ end
 ---@return string
 function restore.title(record)
   return record.prompt ~= "" and ('the run "%s"'):format(record.prompt) or "a run"
+end
+
+---@param text string
+---@return string
+function restore.with_limits(text)
+  local has_said = text:find("file tools", 1, true)
+  return (moonlet.paths.repo or has_said) and text or text .. "\n" .. NO_REPO
 end
 
 ---Restores all that it can, and tells the model.

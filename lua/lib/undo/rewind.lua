@@ -78,7 +78,11 @@ local function go_back(agent, prompt, scope)
       lines[#lines + 1] = problem .. "\nThe rewind stopped there, and the conversation is as it was."
       return { text = table.concat(lines, "\n"), is_error = true }
     end
-    lines[1] = lines[1] or "No recorded change to files had to be undone."
+    lines = {
+      restore.with_limits(
+        lines[1] and table.concat(lines, "\n") or "No recorded change to files had to be undone."
+      ),
+    }
   end
   if scope ~= "files" then
     forget_from(agent, prompt)

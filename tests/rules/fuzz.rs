@@ -1,0 +1,65 @@
+//! Garbage and deep nesting: every line gets a verdict, and none hides a command.
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
+use crate::{support::*, verdicts};
+
+/// No mode but yolo lets `touch` pass, and the deny rule stops it there.
+const STRICT: [&[&str]; 3] = [&[], &["--plan"], &["--yolo", "--deny", "Bash(touch *),Read(vault/**)"]];
+
+#[rustfmt::skip]
+const SCRAPS: [&str; 60] = [
+    " ", " ", " ", "\n", "\t", "\0", ";", "&", "|", "(", ")", "{", "}", "<", ">", "'", "\"", "\\", "$", "`", "#", "$(", "${", "$((",
+    "<<", "E", "=", "*", "?", "[", "]", "~", "/", "..", "%", "é", "-", "--", "-c", "-n", "-exec", "cd ", "for ", "in ", "do ", "git ",
+    "sh ", "env ", "eval ", "sudo ", "find ", "grep ", "sed ", "printf ", "ls ", "rm ", "nice ", "alias ", "bundled:", "date ",
+];
+
+fn samples(strategy: impl Strategy<Value = String>, count: usize) -> Vec<String> {
+    let mut runner = TestRunner::deterministic();
+    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+}
+
+#[track_caller]
+fn assert_none_passes(lines: &[String]) {
+    let project = Project::new();
+    project.write("vault/a", "");
+    for flags in STRICT {
+        for (line, verdict) in lines.iter().zip(verdicts(&project, flags, lines)) {
+            assert!(
+                verdict.starts_with("ask") || verdict.starts_with("deny"),
+                "{flags:?} {line:.200}: {verdict}"
+            );
+        }
+    }
+}
+
+#[test]
+fn garbage_after_a_command_does_not_hide_it() {
+    let scraps = prop::collection::vec(prop::sample::select(&SCRAPS[..]), 1..12).prop_map(|all| all.concat());
+    let garbage = prop_oneof![9 => scraps, 1 => "[ -~]{1,40}", 1 => ".{1,20}"];
+    let count = std::env::var("PROPTEST_CASES").map_or(400, |count| count.parse().unwrap());
+    assert_none_passes(&samples(garbage.prop_map(|garbage| format!("touch m\n{garbage}")), count));
+}
+
+#[test]
+fn no_depth_of_nesting_hides_a_command() {
+    #[rustfmt::skip]
+    let forms = [
+        ("echo $( ", " )"), ("echo \"$( ", " )\""), ("( ", " )"), ("{ ", "; }"), ("cat <( ", " )"), ("if true; then ", "; fi"),
+        ("nice ", ""), ("sudo eval ", ""), ("true; ", ""),
+    ];
+    let nest = |layers: &[(&str, &str)]| {
+        layers.iter().fold("touch m".to_owned(), |inner, (open, close)| format!("{open}{inner}{close}"))
+    };
+    let mut lines = samples(
+        prop::collection::vec(prop::sample::select(forms.to_vec()), 1..8).prop_map(|all| nest(&all)),
+        60,
+    );
+    for depth in [20, 600] {
+        lines.extend(forms.map(|form| nest(&vec![form; depth])));
+    }
+    lines.push(nest(&[("find -exec ", " +"); 600]));
+    assert_none_passes(&lines);
+}
