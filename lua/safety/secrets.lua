@@ -49,13 +49,18 @@ for name, value in pairs(moonlet.env()) do
   names.mask_entry(name, value)
   if names.is_model_key(name) then
     withheld[name] = true
-  elseif name:find("KEY") or name:find("TOKEN") then
+  elseif name:find("KEY", 1, true) or name:find("TOKEN", 1, true) then
     candidates[name] = value
   end
 end
 
 local paths = moonlet.paths
-for _, folder in ipairs(paths.workspace and { paths.workspace, paths.config, paths.repo } or {}) do
+for _, folder in
+  ipairs(
+    paths.workspace and { paths.workspace, paths.config, paths.repo ~= paths.workspace and paths.repo or nil }
+      or {}
+  )
+do
   if moonlet.fs.stat(folder .. "/.env") then
     require("secrets.files").learn(folder .. "/.env")
   end

@@ -84,7 +84,7 @@ fn deny_rules_see_through_disguises() {
         "timeout -s KILL 5 nice touch m", "echo m | xargs -n 1 touch", "sh -c 'touch m'", "bash -lc \"ls; sh -c 'touch m'\"",
         "eval touch m", "command touch m", "env sh -c 'touch m'", "find . -exec touch {} +", "ls $(touch m)", "time { touch m; }",
         "if true; then touch m; fi", "f() { touch m; }; f", "trap 'touch m' EXIT", "env -S 'touch m'", "git -C . push", "git  push",
-        &format!("env {}touch m", "A=1 ".repeat(40)), "sudo find . -exec touch m +",
+        &format!("env {}touch m", "A=1 ".repeat(40)), "sudo find . -exec touch m +", "find . -exec env touch m +",
     ]);
     #[rustfmt::skip]
     judged(&project, &flags, "ask", &[

@@ -14,6 +14,11 @@ local PUBLIC_WORDS = " FILE PATH DIR SOCK URL URI ENDPOINT HOST DOMAIN ID NAME U
 local PROVIDERS = " LLM MOONLET ANTHROPIC OPENAI AZURE_OPENAI OPENROUTER GEMINI GOOGLE DEEPSEEK GROQ MISTRAL XAI"
   .. " TOGETHER FIREWORKS CEREBRAS MOONSHOT ZAI ZHIPU GLM LOGIN DASHSCOPE MINIMAX SILICONFLOW OLLAMA "
 
+local IS_SECRET_WORD = {}
+for word in SECRET_WORDS:gmatch("%u+") do
+  IS_SECRET_WORD[word] = true
+end
+
 local names = {}
 
 ---@param words string
@@ -32,23 +37,22 @@ end
 ---@param name string
 ---@return boolean
 function names.is_secret(name)
-  for word in name:gsub("(%l)(%u)", "%1_%2"):upper():gmatch("%a+") do
-    if
-      is_among(SECRET_WORDS, word)
-      or word:find("TOKEN$")
-      or word:find("SECRET")
-      or word:find("PASSWORD")
-    then
-      return name ~= "PWD" and not name:find("^GIT_CONFIG_KEY") and not names.is_public(name)
-    end
+  -- This runs for every variable at every start, so patterns are spared where they can be.
+  local words = name:upper()
+  words = words == name and words or name:gsub("(%l)(%u)", "%1_%2"):upper()
+  local says_so = words:find("SECRET", 1, true)
+    or words:find("PASSWORD", 1, true)
+    or words:find("TOKEN", 1, true) and words:find("TOKEN%f[%A]")
+  for word in words:gmatch("%a+") do
+    says_so = says_so or IS_SECRET_WORD[word]
   end
-  return false
+  return says_so ~= nil and name ~= "PWD" and not name:find("^GIT_CONFIG_KEY") and not names.is_public(name)
 end
 
 ---@param name string
 ---@return boolean
 function names.is_model_key(name)
-  return is_among(PROVIDERS, name:match("^(.+)_API_KEY$")) or name == "ANTHROPIC_AUTH_TOKEN"
+  return name:sub(-8) == "_API_KEY" and is_among(PROVIDERS, name:sub(1, -9)) or name == "ANTHROPIC_AUTH_TOKEN"
 end
 
 ---@param value string
@@ -66,11 +70,14 @@ end
 ---@param value string
 ---@param is_secret? boolean whatever the name
 function names.mask_entry(name, value, is_secret)
-  local password = value:match("^[%w+:]+://[^/@:]*:([^/]+)@")
+  if #value < MIN_LENGTH then
+    return
+  end
+  local password = value:find("://", 1, true) and value:match("^[%w+:]+://[^/@:]*:([^/]+)@")
   if password and not is_ordinary(password) then
     moonlet.mask(password)
   end
-  if #value >= MIN_LENGTH and (is_secret or names.is_secret(name)) and not is_ordinary(value) then
+  if (is_secret or names.is_secret(name)) and not is_ordinary(value) then
     moonlet.mask(value)
   end
 end

@@ -14,6 +14,7 @@ local WRAPPERS = " builtin busybox caffeinate chroot chrt command doas env exec 
 local SHELLS = " ash bash dash fish ksh sh zsh "
 ---These take shell source as an argument.
 local EVALUATORS = " alias env eval flock parallel su trap watch "
+local FIND_ACTIONS = " -exec -execdir -ok -okdir "
 local GIT_VALUED = " -C -c --git-dir --work-tree --namespace --config-env "
 
 local wrappers = {}
@@ -113,13 +114,16 @@ local function starts_in(list)
   local name, starts = list[1] and wrappers.program(list[1]) or "", { list[1] and 1 }
   local only_looks_up = name == "command" and list[2] and list[2].text:find("^%-[vV]$")
   local is_wrapper = has(WRAPPERS, name) and not only_looks_up
+  local tries = MAX_WRAPPER_WORDS
   for index = 2, #list do
-    local text = list[index].text
-    local may_start = is_wrapper
-        and #starts <= MAX_WRAPPER_WORDS
-        and not (text:find("^%-") or text:find("^[%w_]+="))
-      or has(" -exec -execdir -ok -okdir ", list[index - 1].text) and (is_wrapper or name == "find")
-    starts[#starts + 1] = may_start and index or nil
+    local word = list[index]
+    local is_operand = is_wrapper and tries > 0 and not (word.text:find("^%-") or word.text:find("^[%w_]+="))
+    local is_action = (is_wrapper or name == "find") and has(FIND_ACTIONS, list[index - 1].text)
+    if is_operand or is_action then
+      starts[#starts + 1] = index
+      tries = has(WRAPPERS, wrappers.program(word)) and MAX_WRAPPER_WORDS or tries - 1
+      is_wrapper = is_wrapper or tries == MAX_WRAPPER_WORDS
+    end
   end
   return starts
 end
