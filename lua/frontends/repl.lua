@@ -39,8 +39,8 @@ local function command(name, usage, description, aliases)
     run = function(text, agent)
       return require("repl.commands")[name](text, agent)
     end,
-    complete = usage and function()
-      return require("repl.commands").arguments(name)
+    complete = usage and function(typed)
+      return require("repl.commands").arguments(name, typed)
     end,
   })
 end

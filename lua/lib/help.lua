@@ -10,7 +10,7 @@ moonlet: a coding agent for the terminal
   moonlet [options] /COMMAND [TEXT]    run a slash command; /help lists them
 
 Options (most are also config.json keys, and MOONLET_* variables):]]
-local OPTION_WIDTH, LABEL_WIDTH = 34, 9
+local OPTION_WIDTH, USAGE_WIDTH, LABEL_WIDTH = 34, 26, 9
 local GROUPS = { "General", "Session", "Model", "Context", "Safety", "Project", "Extend", "Connect" }
 local PLACEHOLDERS = { integer = "N", number = "N" }
 
@@ -73,7 +73,8 @@ end
 ---@return string
 local function describe_command(command)
   local usage = "/" .. command.name .. (command.usage and " " .. command.usage or "")
-  return ("%-28s %s"):format(usage, command.description or "")
+  local gap = #usage + 2 <= USAGE_WIDTH and (" "):rep(USAGE_WIDTH - #usage) or "\n" .. (" "):rep(USAGE_WIDTH + 2)
+  return "  " .. usage .. (command.description and gap .. command.description or "")
 end
 
 ---@return string[] names the usual groups first
@@ -133,7 +134,7 @@ local function describe_groups(topic)
     if grouped[name][1] and (topic == "all" or topic:lower() == name:lower()) then
       local lines = { name }
       for _, command in ipairs(grouped[name]) do
-        lines[#lines + 1] = "  " .. describe_command(command)
+        lines[#lines + 1] = describe_command(command)
       end
       sections[#sections + 1] = table.concat(lines, "\n")
     end
@@ -167,7 +168,7 @@ function help.topic(topic)
     return { text = page, details = { format = "markdown" } }
   elseif command then
     return describe_command(command)
-      .. (command.aliases and "\nAlso /" .. table.concat(command.aliases, ", /") or "")
+      .. (command.aliases and "\n  Also /" .. table.concat(command.aliases, ", /") or "")
   end
   local suggestion = moonlet.text.suggest(topic, help.topics())
   local way_out = suggestion ~= "" and suggestion or "; /help lists them"

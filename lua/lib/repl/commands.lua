@@ -34,11 +34,18 @@ local function names_of(kind)
 end
 
 ---@param name string a command
+---@param typed string
 ---@return string[] what may follow it
-function commands.arguments(name)
-  return name == "config" and names_of("setting")
-    or name == "tools" and names_of("tool")
-    or { name == "copy" and "code" or nil }
+function commands.arguments(name, typed)
+  local setting = name == "config" and moonlet.find("setting", typed:match("^(%S+) ") or "")
+  if setting then
+    local lines = {}
+    for index, value in ipairs(setting.choices or setting.type == "boolean" and { "true", "false" } or {}) do
+      lines[index] = setting.name .. " " .. value
+    end
+    return lines
+  end
+  return name == "copy" and { "code" } or name == "output" and {} or names_of(name == "config" and "setting" or "tool")
 end
 
 ---@param agent moonlet.Agent

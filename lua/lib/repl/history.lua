@@ -1,5 +1,10 @@
 -- What was typed before, in this session and in earlier ones. The file has a JSON object a line.
 
+-- The session and the key bindings must share it, however often the scripts are reloaded.
+if moonlet.store.history then
+  return moonlet.store.history
+end
+
 local slash = require("slash")
 
 local VERSION = 1
@@ -18,6 +23,7 @@ local history = {
   ---@type table<string, string>
   labelled = {},
 }
+moonlet.store.history = history
 
 ---@type { bytes: integer, label?: string }[]
 local held = {}
