@@ -73,7 +73,8 @@ end
 ---@return string
 local function describe_command(command)
   local usage = "/" .. command.name .. (command.usage and " " .. command.usage or "")
-  local gap = #usage + 2 <= USAGE_WIDTH and (" "):rep(USAGE_WIDTH - #usage) or "\n" .. (" "):rep(USAGE_WIDTH + 2)
+  local gap = #usage + 2 <= USAGE_WIDTH and (" "):rep(USAGE_WIDTH - #usage)
+    or "\n" .. (" "):rep(USAGE_WIDTH + 2)
   return "  " .. usage .. (command.description and gap .. command.description or "")
 end
 

@@ -5,13 +5,15 @@ fn help_is_grouped_and_fits_a_screen() {
     let (project, server) = (Project::new(), parrot());
     project.user_script(
         "many.lua",
-        r#"for n = #moonlet.list("command") + 1, 58 do
+        r#"for n = #moonlet.list("command") + 1, 70 do
           moonlet.command { name = "extra" .. n, group = ({ "Session", "Project", "Extend" })[n % 3 + 1], run = print }
         end"#,
     );
     let terminal = start(&project, &server, &[]);
     exchange(&terminal, "/help", "Shift-Tab");
-    assert_has(terminal.screen(), "General  /");
+    assert_has(terminal.screen(), "> /help\n\nGeneral  /");
+    exchange(&terminal, "/help manual", "repl,");
+    exchange(&terminal, "/help sesions", "did you mean \"sessions\"?");
     exchange(&terminal, "/help General", "Unfold a call");
     exchange(&terminal, "/stauts", "did you mean \"/status\"?");
     assert_has(project.moonlet(&["/help"]).run().exits(0).stdout, "/copy [code]");
@@ -58,4 +60,21 @@ fn copy_prefers_a_clipboard_program() {
         (copy.stdout.as_str(), project.read("copied").as_str()),
         ("Copied 14 bytes.\n", "**All** of it.")
     );
+}
+
+#[test]
+fn a_commands_text_wraps_at_spaces_but_an_address_and_a_shells_output_do_not() {
+    let (project, server) = (Project::new(), parrot());
+    project.user_script(
+        "list.lua",
+        r#"moonlet.command { name = "list", run = function()
+          return "name  " .. ("words "):rep(6) .. "end\nsee http://" .. ("x"):rep(50)
+        end }"#,
+    );
+    let terminal = ready(project.moonlet(&[]).server(&server).terminal(24, 40));
+    exchange(&terminal, "/list", "name  words words words words words\n      words end\nsee http://x");
+    exchange(&terminal, "!seq -s ' ' 100 120", "118 119");
+    assert_has(terminal.text(), "· #1");
+    assert_has(written(&terminal), &"x".repeat(50));
+    assert_has(written(&terminal), "108 109 110 111");
 }

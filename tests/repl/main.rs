@@ -4,6 +4,7 @@
 mod support;
 
 mod commands;
+mod features;
 mod questions;
 mod reading;
 mod terminals;

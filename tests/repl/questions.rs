@@ -172,3 +172,29 @@ fn login_is_not_asked_again_once_declined() {
     terminal.send(ESC);
     assert_eq!(ready(terminal).text().matches("Which provider").count(), 1);
 }
+
+#[test]
+fn a_word_answers_but_a_message_that_begins_alike_does_not() {
+    let (project, server) = (Project::new(), Server::new([bash("touch made"), say("Made.")]));
+    let terminal = asking(&project, &server);
+    terminal.wait_for("[y] yes");
+    terminal.send("also this\r");
+    terminal.wait_for("for your next message: also this");
+    assert!(!project.exists("made"));
+    terminal.send("Yes\r");
+    terminal.wait_for("Made.");
+    assert_has(terminal.text(), "answer=yes");
+    assert_eq!(server.last().last_user(), "also this");
+}
+
+#[test]
+fn the_selected_choice_is_shown_whole() {
+    let project = Project::new();
+    let question = "{ kind = 'choice', choices = { 'short', ('word '):rep(12) .. 'last' } }";
+    project.user_script("q.lua", &ask_command(question));
+    let terminal = project.moonlet(&["/q"]).terminal(24, 40);
+    terminal.wait_for("2 of 2");
+    assert_lacks(terminal.text(), "last");
+    terminal.send(DOWN);
+    terminal.wait_for("last");
+}

@@ -114,6 +114,8 @@ fn tab_completes_commands_arguments_and_paths() {
         ("\t", "> /zpaint"),
         ("g\t", "> /zpaint gre"),
         ("\t\t", "> /zpaint grey"),
+        ("\x15/config edit_m\tv\t", "> /config edit_mode vi"),
+        ("\x15/effort hi\t", "> /effort high"),
         ("\x15see @sr\t", "> see @src/"),
         ("my\t", "> see @\"src/my notes.md\""),
         ("\x15@pars\t", "> @src/deep/parser.rs"),
@@ -182,4 +184,88 @@ fn a_notice_at_the_prompt_goes_above_the_draft() {
     terminal.wait_for("News.\n> first\nsecond");
     assert_eq!(terminal.text().matches("first").count(), 1);
     assert_has(terminal.text(), "/help shows");
+}
+
+#[test]
+fn a_secret_in_a_command_stays_out_of_the_history_and_the_scrollback() {
+    let (project, server) = (Project::new(), parrot());
+    // With no keyring program in reach, the secrets go to a file in the temporary home.
+    let terminal = ready(project.moonlet(&[]).server(&server).env("PATH", "").terminal(24, 80));
+    exchange(&terminal, "/secret set ONE hunter-one", "Stored ONE");
+    exchange(&terminal, " /secret set TWO hunter-two", "Stored TWO");
+    exchange(&terminal, "/config api_key=hunter-three", "use /login");
+    assert_lacks(terminal.text(), "hunter");
+    exchange(&terminal, "/secrte set FOUR hunter-four", "did you mean");
+    terminal.send(format!("/secret set FIVE hunter-five{CTRL_C}"));
+    terminal.wait_for("Up brings that back");
+    exchange(&terminal, "hello", "Heard 1.");
+    let history = std::fs::read_to_string(project.state_dir.join("history")).unwrap();
+    assert_eq!(history, "{\"text\":\"hello\",\"version\":1}\n");
+    assert_lacks(server.last().text(), "hunter");
+}
+
+#[test]
+fn a_long_draft_comes_back_from_the_history_whole() {
+    let text = "first\n".to_owned() + &"more\n".repeat(5000) + "last";
+    let paste = format!("\x1b[200~{text}\x1b[201~");
+    let steps =
+        [(&*paste, "> [paste 1: 5002 lines]"), (CTRL_C, ">"), (UP, "> first[earlier 1: 25005 bytes]")];
+    assert_eq!(sent(&Project::new(), &steps), text);
+}
+
+#[test]
+fn a_damaged_history_file_gives_what_is_left() {
+    let project = Project::new();
+    let lines =
+        b"{\"text\":\"kept\",\"version\":1}\r\n\xff\n7\n{\"text\":\"later\",\"version\":2}\n{\"text\":\"cut";
+    project.write(project.state_dir.join("history"), lines);
+    assert_eq!(sent(&project, &[(UP, "> kept")]), "kept");
+}
+
+#[test]
+fn a_misspelt_key_or_style_is_named() {
+    let (project, server) = (Project::new(), parrot());
+    project.user_script(
+        "keys.lua",
+        r#"moonlet.on("repl.keys", function(event) event.keys["Ctrl+T"] = "/status" end)"#,
+    );
+    let terminal = start(&project, &server, &[]);
+    exchange(&terminal, "go", "Heard 1.");
+    assert_eq!(terminal.text().matches("no key is called").count(), 1);
+    for (theme, problem) in
+        [(json!({"acent": "1"}), "no style \"acent\""), (json!({"accent": "blue"}), "SGR")]
+    {
+        project.user_config(json!({"theme": theme}));
+        assert_has(project.moonlet(&["/status"]).run().exits(2).stderr, problem);
+    }
+}
+
+#[test]
+fn the_manuals_script_works() {
+    let (project, server) = (Project::new(), Server::new([bash("true"), say("Over.")]));
+    let manual = include_str!("../../docs/repl.md");
+    project.user_script("manual.lua", manual.split("```lua\n").nth(1).unwrap().split("```").next().unwrap());
+    let terminal = start(&project, &server, &["-y"]);
+    terminal.wait_for("· on call");
+    terminal.send("\x1b[15~");
+    terminal.wait_for("Also      on call");
+    terminal.send("\x14");
+    terminal.wait_for("> 20");
+    exchange(&terminal, "", "ran bash");
+}
+
+#[test]
+fn a_draft_taller_than_the_screen_is_not_copied_to_the_scrollback() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = ready(project.moonlet(&[]).server(&server).terminal(10, 40));
+    let lines: Vec<String> = (10..25).map(|line| format!("row {line}")).collect();
+    for line in &lines {
+        terminal.send(format!("{line}\n"));
+        terminal.wait_for(line);
+    }
+    terminal.send(format!("end{UP}{UP}!{DOWN}?\r"));
+    terminal.wait_for("Heard 1.");
+    assert_eq!(terminal.text().matches("row 10").count(), 1, "{}", terminal.text());
+    assert_eq!(server.last().last_user(), lines[..14].join("\n") + "!\nrow 24?\nend");
+    wait_for_prompt(&terminal, ">");
 }

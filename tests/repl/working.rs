@@ -103,4 +103,23 @@ fn the_repl_outlives_a_reload() {
     terminal.wait_for("Made.");
     exchange(&terminal, "/output", "#1 bash touch made");
     assert_eq!(terminal.text().matches("Made.").count(), 1);
+    for (keys, row) in [("oops", "> oops"), (CTRL_C, ">"), (UP, "> oops")] {
+        terminal.send(keys);
+        wait_for_prompt(&terminal, row);
+    }
+}
+
+#[test]
+fn a_stop_does_not_turn_a_queued_command_into_a_message() {
+    let (project, server) = (Project::new(), Server::new([bash(UNTIL_GO)]));
+    let terminal = busy(&project, &server);
+    terminal.send("/compact\r");
+    terminal.wait_for("queued: /compact");
+    terminal.send("later\t");
+    terminal.wait_for("queued: later");
+    terminal.send(CTRL_C);
+    terminal.wait_for("Not sent (Up brings it back): /compact");
+    wait_for_prompt(&terminal, "> later");
+    terminal.send(UP.repeat(2));
+    wait_for_prompt(&terminal, "> /compact");
 }

@@ -45,7 +45,9 @@ function commands.arguments(name, typed)
     end
     return lines
   end
-  return name == "copy" and { "code" } or name == "output" and {} or names_of(name == "config" and "setting" or "tool")
+  return name == "copy" and { "code" }
+    or name == "output" and {}
+    or names_of(name == "config" and "setting" or "tool")
 end
 
 ---@param agent moonlet.Agent

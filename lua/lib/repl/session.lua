@@ -13,6 +13,8 @@ local transcript = require("repl.transcript")
 local paint, term = theme.paint, moonlet.term
 
 local MAX_WAITING_ROWS = 4
+---For the status line, and the row that makes a draft too tall.
+local EDITOR_MARGIN_ROWS = 3
 
 ---@class repl.Session
 ---@field agent moonlet.Agent
@@ -185,9 +187,24 @@ function Session:show_draft()
   })
 end
 
+---The line editor redraws all of its text, which would copy to the scrollback what is above the screen.
+---@param text string
+---@return boolean
+local function suits_editor(text)
+  local columns, rows = term.size()
+  local used = 0
+  for line in (text .. "\n"):gmatch("(.-)\n") do
+    used = used + (term.width(transcript.PROMPT .. line)) // columns + 1
+  end
+  return used <= math.max(rows - EDITOR_MARGIN_ROWS, 1)
+end
+
 ---@return boolean is_possible
 function Session:edit()
   local draft = self.draft
+  if not suits_editor(draft.text) then
+    return false
+  end
   local text, cursor = self.keyboard:readline({
     prompt = transcript.PROMPT,
     text = draft.text,
@@ -197,6 +214,9 @@ function Session:edit()
     keys = setmetatable({ tab = true }, { __index = self.keys }),
     hint = function(typed)
       focus.note(typed ~= "" and "text" or "")
+      if not suits_editor(typed) then
+        term.interrupt()
+      end
       return table.concat(self:footer(typed, layout.columns()), "\n")
     end,
   })
@@ -214,9 +234,9 @@ function Session:read()
   while not (self.queue[1] or self.is_over) do
     if self:take_key(0) and not self:edit() then
       local _ <close> = self:show_draft()
-      while not (self.queue[1] or self.is_over) do
+      repeat
         self:take_key()
-      end
+      until self.queue[1] or self.is_over or term.capable and suits_editor(self.draft.text)
     end
   end
 end
@@ -314,17 +334,14 @@ end
 ---@param agent moonlet.Agent
 function Session.converse(agent)
   local keyboard <close> = focus.take()
-  local self = setmetatable(
-    {
-      agent = agent,
-      keyboard = keyboard,
-      draft = Draft.new(history.labelled),
-      queue = {},
-      steering = {},
-      keys = {},
-    },
-    Session
-  )
+  local self = setmetatable({
+    agent = agent,
+    keyboard = keyboard,
+    draft = Draft.new(history.labelled),
+    queue = {},
+    steering = {},
+    keys = {},
+  }, Session)
   self.view = require("ui.follow")(agent)
   local _ <close> = moonlet.on("signal", function(signal, proceed)
     if signal.name ~= "INT" then
@@ -343,9 +360,9 @@ function Session.converse(agent)
     transcript.farewell(self.agent)
   end)
 
-  screen.print({
-    paint("strong", "moonlet " .. moonlet.version) .. paint("faint", " · /help shows commands and keys"),
-  })
+  local greeting = paint("strong", "moonlet " .. moonlet.version)
+    .. paint("faint", " · /help shows commands and keys")
+  screen.print(layout.wrap(greeting, layout.columns()))
   transcript.recall(agent)
   history.load()
   self:take_typed_ahead()

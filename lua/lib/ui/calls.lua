@@ -32,7 +32,7 @@ end
 ---@param columns integer
 ---@return string
 function calls.row(mark, title, notes, columns)
-  local room = math.max(columns - moonlet.term.width(notes) - 4, columns // 2)
+  local room = math.max(columns - moonlet.term.width(notes) - 4, columns // 3)
   return layout.fit(mark .. " " .. layout.fit(title, room) .. "  " .. paint("faint", notes), columns)
 end
 
@@ -73,6 +73,8 @@ local function outcome_of(call, result, details)
     return code or details.timed_out and "timed out" or details.stopped and "stopped" or "failed"
   elseif call.args.background == true then
     return "in the background"
+  elseif result.text:find("\n%[Output truncated") then
+    return "long output"
   elseif result.text == "" or result.text:find("^%[No output") then
     return "no output"
   end

@@ -75,8 +75,18 @@ local PLACES = {
     return cursor - #text:sub(1, cursor):reverse():match("^%s*%S*")
   end,
 }
+
+function PLACES.up(text, cursor)
+  return math.max(PLACES.home(text, cursor) - 1, 0)
+end
+
+function PLACES.down(text, cursor)
+  return PLACES["end"](text, math.min(PLACES["end"](text, cursor) + 1, #text))
+end
+
 -- stylua: ignore
 local MOVES = {
+  up = "up", down = "down",
   left = "left", right = "right", home = "home", ["end"] = "end", ["ctrl-left"] = "word", ["alt-b"] = "word",
   ["ctrl-b"] = "left", ["ctrl-f"] = "right", ["ctrl-a"] = "home", ["ctrl-e"] = "end",
 }
