@@ -269,3 +269,19 @@ fn a_draft_taller_than_the_screen_is_not_copied_to_the_scrollback() {
     assert_eq!(server.last().last_user(), lines[..14].join("\n") + "!\nrow 24?\nend");
     wait_for_prompt(&terminal, ">");
 }
+
+#[test]
+fn the_editors_file_may_have_a_bom_crlf_or_bad_bytes() {
+    for (saved, row, expected) in [
+        (r"\357\273\277one\r\ntwo\r\n", "two", "one\ntwo"),
+        (r"caf\351\n", "> [paste 1: 4 bytes]", "caf\u{fffd}"),
+    ] {
+        let (project, server) = (Project::new(), parrot());
+        let editor = format!("printf '{saved}' >");
+        let terminal = ready(project.moonlet(&[]).server(&server).env("EDITOR", &editor).terminal(24, 80));
+        terminal.send("\x07");
+        wait_for_prompt(&terminal, row);
+        exchange(&terminal, "", "Heard 1.");
+        assert_eq!(server.last().last_user(), expected);
+    }
+}

@@ -38,7 +38,7 @@ local function open_editor(draft)
       ("%s ended with code %s, so the draft is unchanged; $EDITOR names the editor"):format(editor, code)
     )
   end
-  text = assert(moonlet.fs.read(path)):gsub("\r?\n$", "")
+  text = assert(moonlet.fs.read(path)):gsub("^\u{feff}", ""):gsub("\r\n", "\n"):gsub("\n$", "")
 end
 
 ---@param name any

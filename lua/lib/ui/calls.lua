@@ -13,7 +13,7 @@ local INDENT = "    "
 local calls = {}
 
 ---@param call moonlet.Call
----@return string unstyled, and not yet safe to show
+---@return string label unstyled and not yet safe to show
 function calls.label(call)
   return call.name .. " " .. subject_of(call)
 end
