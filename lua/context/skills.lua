@@ -37,12 +37,14 @@ end
 moonlet.on("start", function(event, proceed)
   local find, is_skill, is_taken = require("markdown.find"), {}, {}
   skills = find("skills")
-  for _, definitions in ipairs({ skills, find("commands") }) do
+  local commands = find("commands")
+  local from_scripts = (skills[1] or commands[1]) and require("markdown.definitions").commands_by_name() or {}
+  for _, definitions in ipairs({ skills, commands }) do
     for _, definition in ipairs(definitions) do
       is_skill[definition.name] = is_skill[definition.name] or definitions == skills
       if not (is_taken[definition.name] or definition.has_no_command) then
         is_taken[definition.name] = true
-        add_command(definition, require("slash").find(definition.name))
+        add_command(definition, from_scripts[definition.name])
       end
     end
   end

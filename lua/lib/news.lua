@@ -71,10 +71,7 @@ function news.follow(topic)
   end)
 
   moonlet.on("context.carry", function(event, proceed)
-    local system, texts = (event.agent:prompt() or {}).system or "", {}
-    for _, item in ipairs(topic.gather(event.agent)) do
-      texts[#texts + 1] = not system:find(moonlet.text.masked(item.text), 1, true) and item.text or nil
-    end
+    local texts = require("context.carry").beyond_the_prompt(event.agent, topic.gather(event.agent))
     event.sections[#event.sections + 1] = texts[1] and render(topic, texts)
     return proceed(event)
   end)

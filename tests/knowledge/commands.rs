@@ -88,3 +88,15 @@ fn a_forked_command_runs_in_a_subagent_and_the_session_hears_of_it() {
     project.run(&server, &["-c", "Well?"]).exits(0);
     assert_has(server.last().text(), "FOUND");
 }
+
+#[test]
+fn a_description_is_whole_wherever_the_first_read_ends() {
+    let project = Project::new();
+    let ends = 1500..1560;
+    for end in ends.clone() {
+        let padding = format!("---\nnotes: {}\n", "x".repeat(end - 11));
+        project.write(format!(".claude/commands/c{end}.md"), padding + "---\nThe first line.\nMore.");
+    }
+    let help = project.moonlet(&["/help"]).run().exits(0).stdout;
+    assert_eq!(help.matches(" The first line.\n").count(), ends.len(), "{help}");
+}

@@ -136,3 +136,29 @@ fn with_compaction_off_an_overflow_is_an_error() {
         assert_has(project.run(&server, &["--compaction", mode, "go"]).exits(1).stderr, "prompt is too long");
     }
 }
+
+#[test]
+fn memory_that_the_window_cannot_hold_is_carried_by_its_path() {
+    let project = emitting();
+    project.write("web/AGENTS.md", "A long rule. ".repeat(2400)).write("web/a.js", "a");
+    let step =
+        |step| if step == 0 { call("read_file", json!({"path": "web/a.js"})) } else { emit(step, 100) };
+    let server = worker(5, step).window(8192);
+    project.run(&server, &["--context-window", "8192", "go"]).exits(0);
+    assert_eq!(server.take_refusals(), [""; 0]);
+    assert_has(&server.last().texts("user")[0], "web/AGENTS.md");
+    assert_lacks(server.last().text(), &"A long rule. ".repeat(1000));
+}
+
+#[test]
+fn a_window_that_the_todos_fill_is_not_summarised_at_every_turn() {
+    let todos = vec![json!({"content": "word ".repeat(190), "status": "pending"}); 17];
+    let server =
+        worker(
+            9,
+            move |step| if step == 0 { call("todo_write", json!({"todos": todos})) } else { emit(step, 50) },
+        );
+    emitting().run(&server, &["--context-window", "8192", "go"]).exits(0);
+    let summaries = server.requests().iter().filter(|request| asks_for_summary(request)).count();
+    assert!(summaries <= 2, "{summaries} summaries");
+}

@@ -1,5 +1,6 @@
 -- Compaction: a summary takes the place of all but the latest exchanges.
 
+local carry = require("context.carry")
 local mask = require("context.mask")
 local measure = require("context.measure")
 local summary = require("context.summary")
@@ -43,7 +44,8 @@ end
 ---@param size context.Measure
 ---@return integer
 function compact.least(agent, size)
-  return tokens.of_prompt(agent) + tokens.of_text(latest_request(agent) or "") + summary.room(size)
+  local carried = table.concat(carry.sections(agent)) .. (latest_request(agent) or "")
+  return tokens.of_prompt(agent) + tokens.of_text(carried) + summary.room(size)
 end
 
 ---Where the kept exchanges begin. Results that the model has yet to see are kept even if they have to be cut.
@@ -80,9 +82,7 @@ end
 ---@param request? string
 ---@return string
 local function compose(agent, notes, request)
-  local carried = { agent = agent, sections = {} }
-  moonlet.call("context.carry", carried)
-  local parts = { OPENING, notes, table.unpack(carried.sections) }
+  local parts = { OPENING, notes, table.unpack(carry.sections(agent)) }
   parts[#parts + 1] = request and REQUEST_HEADING .. "\n" .. request
   return table.concat(parts, "\n\n")
 end

@@ -84,14 +84,14 @@ function mask.apply(agent, batch, keep)
   return true
 end
 
----Cuts the results from entry `first` on, so that together they take about `room` tokens.
+---Cuts the results and the news from entry `first` on, so that together they take about `room` tokens.
 ---@param agent moonlet.Agent
 ---@param first integer
 ---@param room integer
 function mask.trim(agent, first, room)
   local results, large = {}, {}
   for _, message in ipairs(agent:entries({ after = first })) do
-    results[#results + 1] = message.type == "result" and message or nil
+    results[#results + 1] = (message.type == "result" or message.source) and message or nil
   end
   local share = math.max(room * tokens.BYTES // math.max(#results, 1), 2 * PLACEHOLDER_BYTES)
   for _, result in ipairs(results) do

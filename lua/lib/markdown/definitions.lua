@@ -4,6 +4,8 @@ local front_matter = require("front_matter")
 local text_file = require("text_file")
 
 local MAX_FILE_BYTES = 256 * 1024
+---Most front matter is within this many bytes.
+local HEAD_BYTES = 1536
 local MAX_DEPTH = 4
 local MAX_ENTRIES = 2000
 
@@ -54,13 +56,29 @@ function definitions.files_in(root, kind)
   return files
 end
 
+---@param path string
+---@return table<string, string|table>? fields nil if the rest of the file has to be read to tell
+---@return string? start of the body, at least one whole line
+local function read_head(path)
+  local is_small = (moonlet.fs.stat(path) or { size = 0 }).size <= MAX_FILE_BYTES
+  local fields, body = front_matter.parse(is_small and text_file.read(path, HEAD_BYTES) or "")
+  return fields and body:find("[^#%s][^\n]*\n") and fields or nil, body
+end
+
 ---@param file { path: string, origin: string }
+---@param head_only? boolean the start of the body will do; people have hundreds of files, listed at every start
 ---@return table<string, string|table>? fields
 ---@return string body_or_why
-function definitions.read(file)
+function definitions.read(file, head_only)
   local real = file.origin == "project" and moonlet.fs.resolve(file.path) or file.path
   if real ~= file.path and not require("project_file").may_read(real, file.path) then
     return nil, file.path .. ": it links to a file that is not trusted"
+  end
+  if head_only then
+    local fields, start = read_head(file.path)
+    if fields and start then
+      return fields, start
+    end
   end
   local text, trouble = text_file.read(file.path, MAX_FILE_BYTES)
   if not text or trouble then
@@ -79,7 +97,7 @@ end
 ---@return markdown.Definition?
 local function define(kind, root, relative)
   local file = { path = root.path .. relative, origin = root.origin }
-  local fields, body = definitions.read(file)
+  local fields, body = definitions.read(file, true)
   if not fields then
     return definitions.skip(body)
   end
@@ -121,6 +139,19 @@ function definitions.in_folders(kind, folders)
     end
   end
   return found
+end
+
+---Asking for each file's name in turn would have the kernel index all commands again each time.
+---@return table<string, moonlet.Command> commands as they are now, by name and by alias
+function definitions.commands_by_name()
+  local by_name = {}
+  for _, command in ipairs(moonlet.list("command")) do
+    for _, alias in ipairs(command.aliases or {}) do
+      by_name[alias] = by_name[alias] or command
+    end
+    by_name[command.name] = command
+  end
+  return by_name
 end
 
 return definitions

@@ -107,6 +107,9 @@ function places.touch(agent, path)
   local folder, due = paths.workspace, {}
   for name in below(folder, path):gmatch("([^/]+)/") do
     folder = folder .. "/" .. name
+    if not moonlet.fs.stat(folder) then
+      break
+    end
     due[#due + 1] = add_folder(folder, {})[1] and folder
   end
   for _, rule in pairs(limited_rules) do

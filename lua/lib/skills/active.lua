@@ -27,8 +27,7 @@ function active.carry(agent, skills, sections)
   for _, skill in ipairs(skills) do
     by_name[skill.name] = skill
   end
-  -- A token is about four bytes, so this is an eighth of the window.
-  local room = math.min(MAX_CARRIED_BYTES, (agent:model().window or math.huge) / 2)
+  local room = math.min(MAX_CARRIED_BYTES, require("context.carry").room(agent))
   for _, name in ipairs(names) do
     local skill = by_name[name]
     if skill then
