@@ -74,6 +74,6 @@ require("news").follow({
           and { name = kind.name, description = kind.description or "" }
         or nil
     end
-    return require("markdown.index")(listed, "%d more are named if you give task an unknown type.")
+    return require("markdown.index")(listed, "%d more are named if you give task an unknown type.", agent)
   end,
 })

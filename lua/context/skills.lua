@@ -72,7 +72,11 @@ require("news").follow({
     for _, skill in ipairs(can_read and skills or {}) do
       listed[#listed + 1] = not skill.is_unlisted and skill or nil
     end
-    return require("markdown.index")(listed, "%d more are listed in bundled:skills; read that as a file.")
+    return require("markdown.index")(
+      listed,
+      "%d more are listed in bundled:skills; read that as a file.",
+      agent
+    )
   end,
 })
 

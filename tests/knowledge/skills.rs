@@ -180,3 +180,27 @@ fn the_script_in_the_moonlet_skill_works() {
     project.user_script("count.lua", script).write("a", "1\n2\n");
     assert_eq!(project.tool("line_count", json!({"path": "a"})), "2 lines");
 }
+
+#[test]
+fn a_small_window_gets_shorter_lists_which_then_stay() {
+    let project = Project::new();
+    let file = format!("---\ndescription: {}\n---\nBody.", "Does things. ".repeat(20));
+    for index in 0..60 {
+        project.write(format!(".claude/skills/s{index}/SKILL.md"), &file);
+        project.write(format!(".claude/agents/a{index}.md"), &file);
+    }
+    let small = first_request(&project, &["--context-window", "8192", "one"]).0;
+    assert!(small.size() < 5400 + 2 * 2048, "{}", small.size());
+    assert_eq!(first_request(&project, &["-c", "two"]).0.texts("user"), ["one", "two"]);
+}
+
+#[test]
+fn a_link_that_cannot_be_followed_gives_one_warning() {
+    let project = Project::new();
+    project.write(project.home.join("outside.md"), "Private.");
+    link(&project, "gone.md", ".claude/agents/dangling.md");
+    link(&project, project.home.join("outside.md"), ".claude/commands/away.md");
+    let stderr = first_request(&project, &["hi"]).1;
+    assert_eq!(stderr.lines().count(), 2, "{stderr}");
+    assert!(stderr.contains("dangling.md") && stderr.contains("away.md may not bring in"), "{stderr}");
+}

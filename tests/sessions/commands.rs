@@ -142,3 +142,12 @@ fn resume_passes_over_this_session_and_a_list_over_what_is_no_log() {
     assert_has(command(&project, &["-c", "/resume"]).exits(0).stdout, &format!("Resumed {older}"));
     assert_lacks(command(&project, &["/sessions"]).exits(0).stdout, "folder");
 }
+
+#[test]
+fn a_title_is_the_users_own_words_once_there_are_any() {
+    let (project, server) = (Project::new(), echo());
+    project.run(&server, &["--until", "false", "--max-turns", "1"]).exits(3);
+    assert_has(command(&project, &["/sessions"]).exits(0).stdout, "The work is done only when");
+    project.run(&server, &["-c", "--until", "true", "my own words"]).exits(0);
+    assert_has(command(&project, &["/sessions"]).exits(0).stdout, "  my own words\n");
+}

@@ -81,7 +81,8 @@ function overflow.recover(event, proceed, reply)
       return reply
     end
   end
-  local advice = "shorten the request, try --profile coding, or use a model with a larger window"
+  local advice =
+    "/context shows what fills it; shorten the request or AGENTS.md, try --profile coding, or use a model with a larger window"
   reply.text = ("the context does not fit the model's window, and nothing more can be removed: %s; %s"):format(
     reply.text,
     advice

@@ -3,6 +3,7 @@
 local definitions = require("markdown.definitions")
 local front_matter = require("front_matter")
 local once = require("once")
+local words_of = require("words")
 
 ---A backslash before a digit or a capital, then `${NAME}`, `$ARGUMENTS[N]`, `$N` or `$name`.
 local PLACEHOLDER =
@@ -14,26 +15,6 @@ local command = {}
 ---@return boolean
 local function is_skill(definition)
   return definition.path:upper():find("/SKILL%.MD$") ~= nil
-end
-
----Splits as a shell would. A quote that is never closed, as in "don't", is only a character.
----@param text string
----@return string[]
-local function words_of(text)
-  local words, position = {}, text:find("%S")
-  while position do
-    local parts = {}
-    while text:find("^%S", position) do
-      local opens = not text:find("^%w'", math.max(position - 1, 1))
-      local _, stop, _, part = text:find(opens and "^([\"'])(.-)%1" or '^(")(.-)%1', position)
-      if not stop then
-        _, stop, part = text:find("^\\?(.)", position)
-      end
-      parts[#parts + 1], position = part, stop + 1
-    end
-    words[#words + 1], position = table.concat(parts), text:find("%S", position)
-  end
-  return words
 end
 
 ---@param definition markdown.Definition

@@ -65,20 +65,22 @@ local function read_head(path)
   return fields and body:find("[^#%s][^\n]*\n") and fields or nil, body
 end
 
+---If not, the user has been told.
 ---@param file { path: string, origin: string }
----@param head_only? boolean the start of the body will do; people have hundreds of files, listed at every start
+---@return boolean
+local function may_read(file)
+  local real = file.origin == "project" and moonlet.fs.resolve(file.path) or file.path
+  return real == file.path or not moonlet.fs.stat(real) or require("project_file").may_read(real, file.path)
+end
+
+---@param file { path: string, origin: string }
 ---@return table<string, string|table>? fields
 ---@return string body_or_why
-function definitions.read(file, head_only)
-  local real = file.origin == "project" and moonlet.fs.resolve(file.path) or file.path
-  if real ~= file.path and not require("project_file").may_read(real, file.path) then
+function definitions.read(file)
+  if not may_read(file) then
     return nil, file.path .. ": it links to a file that is not trusted"
-  end
-  if head_only then
-    local fields, start = read_head(file.path)
-    if fields and start then
-      return fields, start
-    end
+  elseif not moonlet.fs.stat(file.path) then
+    return nil, file.path .. ": it is gone, or links to nothing"
   end
   local text, trouble = text_file.read(file.path, MAX_FILE_BYTES)
   if not text or trouble then
@@ -91,15 +93,33 @@ function definitions.read(file, head_only)
   return fields, fields and body or file.path .. ": " .. body
 end
 
+---Reads no more than a list needs, as people have hundreds of files. A file that can't be used gets one warning.
+---@param file { path: string, origin: string }
+---@return table<string, string|table>? fields
+---@return string? start of the body
+function definitions.skim(file)
+  if not may_read(file) then
+    return nil
+  end
+  local fields, body = read_head(file.path)
+  if not fields then
+    fields, body = definitions.read(file)
+  end
+  if not fields then
+    return definitions.skip(body --[[@as string]])
+  end
+  return fields, body
+end
+
 ---@param kind string
 ---@param root markdown.Folder
 ---@param relative string
 ---@return markdown.Definition?
 local function define(kind, root, relative)
   local file = { path = root.path .. relative, origin = root.origin }
-  local fields, body = definitions.read(file, true)
-  if not fields then
-    return definitions.skip(body)
+  local fields, body = definitions.skim(file)
+  if not (fields and body) then
+    return nil
   end
   local description = front_matter.text(fields.description)
     or kind == "commands" and body:match("[^#%s][^\n]*")

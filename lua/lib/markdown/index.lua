@@ -1,6 +1,10 @@
 -- A list of names and descriptions for the prompt, within a budget.
 
 local BUDGET = 8000
+---In a small window the budget is a sixteenth of it, at four bytes a token.
+local BYTES_PER_WINDOW_TOKEN = 1 / 4
+---A list of up to this many fits any window.
+local FEW = 3
 local MAX_DESCRIPTION = 1024
 ---With less than this a description says nothing, so entries are left out instead.
 local MIN_DESCRIPTION = 60
@@ -17,14 +21,29 @@ local function line_for(entry, width)
   return ("- %s: %s%s"):format(entry.name, description, ending)
 end
 
+---It is fixed with the prompt, or each change of window would have the whole list told again.
+---@param agent moonlet.Agent
+---@return integer
+local function budget_for(agent)
+  if agent:prompt() then
+    return agent:state("list_bytes") or BUDGET
+  end
+  local bytes = math.floor(math.min((agent:model().window or math.huge) * BYTES_PER_WINDOW_TOKEN, BUDGET))
+  if bytes < BUDGET then
+    agent:append({ type = "state", key = "list_bytes", value = bytes })
+  end
+  return bytes
+end
+
 ---Shortens the longest descriptions first, and then leaves out the last entries.
 ---@param entries markdown.Listed[]
 ---@param overflow string where the others are, with %d for their count
+---@param agent moonlet.Agent
 ---@return news.Item[]
-return function(entries, overflow)
-  local width = MAX_DESCRIPTION
+return function(entries, overflow, agent)
+  local width, budget = MAX_DESCRIPTION, #entries > FEW and budget_for(agent) or BUDGET
   while true do
-    local items, room = {}, BUDGET
+    local items, room = {}, budget
     for _, entry in ipairs(entries) do
       local text = line_for(entry, width)
       room = room - #text - 1

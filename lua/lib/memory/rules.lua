@@ -11,12 +11,10 @@ return function(folder, owner, base)
   local rules = {}
   for _, relative in ipairs(definitions.files_in(folder, "rules")) do
     local path = folder .. relative
-    local fields, why = definitions.read({ path = path, origin = owner }, true)
+    local fields = definitions.skim({ path = path, origin = owner })
     if fields then
       local globs = front_matter.list(fields.paths)
       rules[#rules + 1] = { path = path, owner = owner, base = base, globs = globs[1] and globs }
-    else
-      definitions.skip(why)
     end
   end
   return rules

@@ -6,6 +6,9 @@ local LABEL_VERSION = 1
 local TITLE_BYTES = 60
 ---The first message follows the system prompt, which is short in most sessions.
 local HEAD_SIZES = { 8 * 1024, 256 * 1024 }
+local USER_LINE = '\n{"type":"user"'
+---A message's `source` is its last field, and within this many bytes of the line's end.
+local SOURCE_BYTES = 100
 local MAX_LINE = 128 * 1024 * 1024
 
 ---@class session.Stored
@@ -47,11 +50,28 @@ local function shorten(text)
   return #line > TITLE_BYTES and moonlet.text.clip(line, TITLE_BYTES) .. "…" or line
 end
 
----Reads only the start of the first message, which may be megabytes long.
+---The user's own first message, or else a script's, such as the summary that a handoff begins with.
 ---@param head string
+---@return integer? position
+---@return boolean? is_own
+local function first_message(head)
+  local first = head:find(USER_LINE, 1, true)
+  local line = first
+  while line do
+    local stop = head:find("\n", line + 1, true)
+    if not (stop and head:sub(math.max(stop - SOURCE_BYTES, line), stop):find(',"source":"[^"]*"}\n$')) then
+      return line, true
+    end
+    line = head:find(USER_LINE, stop, true)
+  end
+  return first
+end
+
+---Reads only the start of a message, which may be megabytes long.
+---@param head string
+---@param line? integer
 ---@return string?
-local function first_words(head)
-  local line = head:find('\n{"type":"user"', 1, true)
+local function first_words(head, line)
   local start = line and head:match('"text":"()', line)
   if not start then
     return nil
@@ -68,8 +88,9 @@ local function describe(session)
   local head, words = "", nil
   for _, size in ipairs(HEAD_SIZES) do
     head = fs.read(session.path, { limit = size }) or ""
-    words = first_words(head)
-    if words or #head < size then
+    local line, is_own = first_message(head)
+    words = first_words(head, line)
+    if (words and is_own) or #head < size then
       break
     end
   end
