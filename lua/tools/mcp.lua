@@ -17,17 +17,22 @@ if not require("profile").includes("full") then
   return
 end
 
-local has_project_file = false
+---Where the project's .mcp.json is, if it has one.
+---@type string?
+local folder
 
 ---@return any
 local function has_servers()
-  return moonlet.store.mcp or has_project_file or next(moonlet.settings.mcpServers)
+  return moonlet.store.mcp or folder or next(moonlet.settings.mcpServers)
 end
 
 moonlet.on("start", function(event, proceed)
-  has_project_file = moonlet.fs.stat(moonlet.paths.project .. "/.mcp.json") ~= nil
+  local own, repo = moonlet.paths.project, moonlet.paths.repo
+  folder = moonlet.fs.stat(own .. "/.mcp.json") and own
+    or repo and repo ~= own and moonlet.fs.stat(repo .. "/.mcp.json") and repo
+    or nil
   if has_servers() and not (moonlet.settings.help or moonlet.settings.version) then
-    require("mcp.project").admit(has_project_file)
+    require("mcp.project").admit(folder)
   end
   -- The first claim fixes what --trust covers, which must not be a file that a command plants later.
   moonlet.trust({ name = "mcp", content = "" })

@@ -2,6 +2,8 @@
 
 local rpc = require("rpc")
 
+local json = moonlet.json
+
 local STATELESS = "2026-07-28"
 local NEWEST_HANDSHAKE = "2025-11-25"
 local HANDSHAKES =
@@ -10,6 +12,7 @@ local UNSUPPORTED_VERSION = -32022
 local META = "io.modelcontextprotocol/"
 local IDENTITY = { name = "moonlet", version = moonlet.version }
 local CAPABILITIES = { elicitation = {} }
+local SURROGATE_PAIR = "^\\u[Dd][89ABab]%x%x\\u[Dd][C-Fc-f]%x%x"
 
 local START_SECONDS, SILENT_SECONDS = 30, 60
 ---Progress keeps a request alive, but only for this many times its timeout.
@@ -82,11 +85,26 @@ local function hear(self, method, params)
   self.has_changed = self.has_changed or method:find("/list_changed$") ~= nil
 end
 
+---A server that shortens a text may cut a character in two, which leaves stray bytes or half a surrogate pair.
+---@param text string JSON
+---@return string
+local function mend(text)
+  -- Encoding replaces what is not UTF-8.
+  text = json.decode(json.encode(text))
+  local mended = text:gsub("()\\u[Dd][89A-Fa-f]%x%x", function(at)
+    local is_paired = text:find(SURROGATE_PAIR, at) or at > 6 and text:find(SURROGATE_PAIR, at - 6)
+    return not is_paired and "\\uFFFD" or nil
+  end)
+  return mended
+end
+
 ---Takes in a message from the server, or a batch of them.
 ---@param text string
 ---@return boolean is_mcp
 function Client:receive(text)
-  local decoded, is_mcp = rpc.table(text:find("^%s*[{[]") and moonlet.json.decode(text)), false
+  local decoded = text:find("^%s*[{[]") and (json.decode(text) or json.decode(mend(text)))
+  local is_mcp = false
+  decoded = rpc.table(decoded)
   for _, message in ipairs(decoded[1] and decoded or { decoded }) do
     is_mcp = self.peer:receive(message) or is_mcp
   end
@@ -185,7 +203,8 @@ function Client:request(method, params, options)
     for key, wanted in pairs(rpc.table(result.inputRequests)) do
       local kind = rpc.table(wanted).method
       if kind ~= "elicitation/create" then
-        return nil, { message = ("it needs %s, which moonlet does not offer"):format(kind) }
+        return nil,
+          { message = ("it needs %s, which moonlet does not offer"):format(rpc.string(kind) or "something") }
       end
       responses[key] = require("mcp.form")(self.name, rpc.table(wanted.params))
     end
@@ -200,7 +219,7 @@ end
 ---@param key string such as "tools"
 ---@return table[]?, rpc.Error?
 function Client:list(method, key)
-  local items, cursor = moonlet.json.array(), nil
+  local items, cursor = json.array(), nil
   if not self.capabilities[method:match("^%a+")] then
     return items
   end
@@ -231,7 +250,11 @@ local function shake_hands(self)
   local result, problem = send(self, "initialize", hello)
   if result and not HANDSHAKES[result.protocolVersion] then
     return nil,
-      { message = ("it speaks revision %s, which moonlet does not know"):format(result.protocolVersion) }
+      {
+        message = ("it speaks revision %s, which moonlet does not know"):format(
+          rpc.string(result.protocolVersion) or "none"
+        ),
+      }
   elseif result then
     self.version = result.protocolVersion
     self.peer:notify("notifications/initialized", {})

@@ -40,7 +40,10 @@ local LEAST_MILLISECONDS = 1000
 ---@alias mcp.Definitions table<string, mcp.Definition>
 ---@alias mcp.Origin "config.json"|".mcp.json"|"editor"
 
-local config = {}
+local config = {
+  ---The folder of .mcp.json, once that is found.
+  project_folder = moonlet.paths.project,
+}
 
 ---An entry with only `disabled` speaks of a server that is defined elsewhere.
 ---@param definition mcp.Definition
@@ -142,7 +145,7 @@ local function respell(text)
     if rest ~= "" and not default then
       return nil
     elseif name == "MOONLET_PROJECT_DIR" or name == "CLAUDE_PROJECT_DIR" then
-      return moonlet.paths.project
+      return config.project_folder
     elseif current or default then
       return (current or "") == "" and default or "${env:" .. name .. "}"
     end
@@ -185,7 +188,7 @@ end
 ---@return string cwd
 ---@return string[] argv
 function config.launch(definition, origin)
-  local base = origin == ".mcp.json" and moonlet.paths.project or moonlet.paths.workspace
+  local base = origin == ".mcp.json" and config.project_folder or moonlet.paths.workspace
   local cwd, argv = fill(definition.cwd or ".", origin), config.argv(definition)
   for index, word in ipairs(argv) do
     argv[index] = fill(word, origin)

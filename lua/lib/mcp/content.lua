@@ -20,23 +20,27 @@ end
 ---@return string?
 local function read_block(block, images)
   local resource = rpc.table(block.resource)
+  local uri = rpc.string(block.uri) or rpc.string(resource.uri)
+  local kind = rpc.string(block.mimeType)
+    or rpc.string(resource.mimeType)
+    or rpc.string(block.type)
+    or "unknown"
   if block.type == "text" then
     return rpc.string(block.text)
-  elseif block.type == "image" or resource.blob and tostring(resource.mimeType):find("^image/") then
+  elseif block.type == "image" or resource.blob and kind:find("^image/") then
     return add_image(images, block.data or resource.blob)
   elseif block.type == "resource_link" then
-    return ("[%s](%s)"):format(block.name or "", block.uri)
+    return ("[%s](%s)"):format(rpc.string(block.name) or "", uri or "")
   elseif rpc.string(resource.text) then
-    return ('<resource uri="%s">\n%s\n</resource>'):format(resource.uri, resource.text)
+    return ('<resource uri="%s">\n%s\n</resource>'):format(uri or "", resource.text)
   end
-  local kind = block.mimeType or resource.mimeType or block.type or "unknown"
-  return ("[%s is left out: its type is %s.]"):format(resource.uri or "A part", kind)
+  return ("[%s is left out: its type is %s.]"):format(uri or "A part", kind)
 end
 
 ---@param blocks any
 ---@return { text: string, images?: moonlet.Image[] }
 return function(blocks)
-  local parts, images = {}, {}
+  local parts, images = { rpc.string(blocks) }, {}
   for _, block in ipairs(rpc.table(blocks)) do
     parts[#parts + 1] = read_block(rpc.table(block), images)
   end

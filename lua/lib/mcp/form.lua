@@ -50,7 +50,10 @@ return function(server, params)
     required[name] = true
   end
   table.sort(names)
-  local question = ('The MCP server "%s" asks: %s\nAnswer it?'):format(server, params.message)
+  local question = ('The MCP server "%s" asks: %s\nAnswer it?'):format(
+    server,
+    rpc.string(params.message) or ""
+  )
   if params.mode == "url" or #names > MAX_FIELDS or ask("confirm", question) ~= "yes" then
     return { action = "decline" }
   end

@@ -22,19 +22,20 @@ local ERROR_BYTES = 300
 ---@param position mcp.Position
 ---@return string? problem
 local function read_events(response, client, id, position)
-  local data, size = {}, 0
+  local data, size, event_id = {}, 0, position.id
   while size <= response.limit do
     local line, why = response:read("line")
     local field, value = (line or ""):match("^([^:]*):? ?(.*)$")
     if field == "data" then
       data[#data + 1], size = value, size + #line
     elseif field == "id" then
-      position.id = value
+      event_id = value
     elseif field == "retry" then
       position.retry = tonumber(value:match("^%d+$")) and tonumber(value) / 1000
     elseif (line or "") == "" then
       client:receive(table.concat(data, "\n"))
-      data, size = {}, 0
+      -- An event that was cut off has to come again.
+      data, size, position.id = {}, 0, line and event_id or position.id
       if not line or (id and not client.peer.pending[id]) then
         return why
       end

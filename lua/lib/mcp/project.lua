@@ -42,7 +42,7 @@ end
 ---A stranger's broken file must not stop a run.
 ---@return mcp.Definitions
 local function read_file()
-  local path = moonlet.paths.project .. "/.mcp.json"
+  local path = config.project_folder .. "/.mcp.json"
   local text, why = fs.read(path)
   local found, listed = nil, {}
   if text then
@@ -75,7 +75,8 @@ local function claim_on_programs(name, definition, origin)
   local programs, hashes = {}, {}
   for _, word in ipairs(is_projects and argv or {}) do
     local path = fs.resolve(word:find("^[/~]") and word or cwd .. "/" .. word)
-    local stat = require("project_file").is_within(path, moonlet.paths.project) and fs.stat(path)
+    local stat = require("project_file").is_within(path, moonlet.paths.repo or moonlet.paths.project)
+      and fs.stat(path)
     local ending = (" %s "):format(word:match("%.(%w+)$"))
     if
       stat
@@ -90,9 +91,10 @@ local function claim_on_programs(name, definition, origin)
 end
 
 ---Runs when the scripts have loaded.
----@param has_file boolean whether there is a .mcp.json
-function project.admit(has_file)
-  project.servers = has_file and read_file() or {}
+---@param folder? string that holds a .mcp.json
+function project.admit(folder)
+  config.project_folder = folder or moonlet.paths.project
+  project.servers = folder and read_file() or {}
   -- The first claim fixes what --trust covers.
   for name, definition in pairs(moonlet.settings.trust and project.servers or {}) do
     moonlet.trust((claim_on_programs(name, definition, ".mcp.json")))

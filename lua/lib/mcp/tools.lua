@@ -7,6 +7,13 @@ local json = moonlet.json
 local SUMMARY_BYTES = 160
 local INSTRUCTIONS_BYTES = 4000
 local MAX_PATH_BYTES = 4096
+local SCHEMA_OUTLINE = {
+  type = "object",
+  properties = {
+    properties = { type = { "object", "null" } },
+    required = { type = { "array", "null" }, items = { type = "string" } },
+  },
+}
 
 local tools = {}
 
@@ -71,11 +78,9 @@ function tools.list_resources(server)
     return nil, server:blame(assert(problem).message)
   end
   local templates, lines = client:list("resources/templates/list", "resourceTemplates") or {}, {}
-  for index, resource in ipairs(table.move(templates, 1, #templates, #found + 1, found)) do
-    lines[index] = ("%s: %s"):format(
-      resource.uri or resource.uriTemplate,
-      rpc.string(resource.description) or resource.name
-    )
+  for _, resource in ipairs(table.move(templates, 1, #templates, #found + 1, found)) do
+    local uri = rpc.string(resource.uri) or rpc.string(resource.uriTemplate)
+    lines[#lines + 1] = uri and ("%s: %s"):format(uri, rpc.string(resource.description) or resource.name)
   end
   return lines[1] and table.concat(lines, "\n") or "It has no resources."
 end
@@ -117,6 +122,13 @@ local function path_of(uri)
     end)
 end
 
+---One whose outline is wrong gives way to one that takes any arguments, for the server to judge.
+---@param schema any
+---@return table
+local function usable_schema(schema)
+  return schema and json.check(SCHEMA_OUTLINE, schema) and schema or { type = "object" }
+end
+
 ---@param server mcp.Server
 ---@param offer mcp.Offer
 function tools.define(server, offer)
@@ -131,7 +143,7 @@ function tools.define(server, offer)
   end
 
   for _, tool in ipairs(offer.tools) do
-    tool.inputSchema = rpc.table(tool.inputSchema)
+    tool.inputSchema = usable_schema(tool.inputSchema)
     local is_readonly = server.definition.trust_read_only and rpc.table(tool.annotations).readOnlyHint == true
     if host and not require("mcp.headers").of_arguments(tool.inputSchema, {}) then
       local problem = ('its tool "%s" is left out, since an x-mcp-header in it is not valid'):format(
