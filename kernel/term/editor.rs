@@ -20,6 +20,7 @@ use rustyline::{
 
 use super::screen::{HIDE_CURSOR, SHOW_CURSOR, write};
 use super::{keys, width};
+use crate::agent::clip;
 use crate::os::signals::{self, Nudge};
 use crate::os::tty;
 
@@ -121,7 +122,8 @@ pub fn edit(options: Options, ask: impl Fn(Question) + Send + Sync + 'static) ->
     let Session { edited, prompt, reader, .. } = slot.take().unwrap_or_default();
     if reader.is_some() {
         // Not every terminal rewraps on a resize. Counting at the wider size never erases too much.
-        let rows = width::rows_down(&(prompt + &edited.text[..edited.cursor]), first_columns.max(columns()));
+        let rows =
+            width::rows_down(&(prompt + clip(&edited.text, edited.cursor)), first_columns.max(columns()));
         write(format!("{HIDE_CURSOR}\x1b[{}A{ERASE_DOWN}", rows + 1).as_bytes());
     }
     tty::make_raw();

@@ -2,6 +2,8 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::agent::clip;
+
 const JOINER: char = '\u{200d}';
 const TAB_STOP: usize = 8;
 
@@ -29,7 +31,7 @@ fn first_unit(text: &str) -> Option<(usize, usize)> {
         (length, sum, last) = (length + c.len_utf8(), sum + c.width().unwrap_or(0), c);
     }
     // Terminals disagree about joined emoji. With the larger measure a row never overflows.
-    Some((length, if length == first.len_utf8() { sum } else { sum.max(text[..length].width()) }))
+    Some((length, if length == first.len_utf8() { sum } else { sum.max(clip(text, length).width()) }))
 }
 
 fn units(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
@@ -54,7 +56,7 @@ pub fn fitting(text: &str, columns: usize) -> &str {
         }
         (length, used) = (length + unit.len(), used + width);
     }
-    &text[..length]
+    clip(text, length)
 }
 
 /// How many rows down the cursor is after `text`.
