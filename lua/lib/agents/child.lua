@@ -28,6 +28,13 @@ local function offers(kind, tool)
   return is_offered and not NEVER[tool.name]
 end
 
+---An MCP server's tools are not known until it is first used.
+---@param kind moonlet.AgentType
+---@return boolean
+local function names_a_server(kind)
+  return (" " .. table.concat(kind.tools or {}, " ")):find(" mcp__", 1, true) ~= nil
+end
+
 ---@param kind moonlet.AgentType
 ---@return boolean
 local function has_only_readers(kind)
@@ -36,8 +43,7 @@ local function has_only_readers(kind)
       return false
     end
   end
-  -- An MCP server's tools may not be known until it is first used.
-  return not table.concat(kind.tools or {}, " "):find("%f[%S]mcp__%S*%*")
+  return not names_a_server(kind)
 end
 
 ---@param name? string
@@ -60,7 +66,7 @@ local function tools_for(kind, parent)
   -- Patterns also take in the tools that are defined later, which is safe unless the child was promised to only read.
   if not (parent.options.tools or has_only_readers(kind)) then
     names = { table.unpack(kind.tools or { "*" }) }
-    has_deferred = has_deferred or table.concat(names, " "):find("%f[%S]mcp__") ~= nil
+    has_deferred = has_deferred or names_a_server(kind)
     for name in pairs(NEVER) do
       names[#names + 1] = "!" .. name
     end
