@@ -34,17 +34,21 @@ fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
     let (report_panic, orphans) = (std::panic::take_hook(), children.clone());
     std::panic::set_hook(Box::new(move |panic| {
         term::restore();
-        report_panic(panic);
         if cfg!(panic = "abort") {
             orphans.end_all();
         }
+        report_panic(panic);
     }));
     signals::watch(move |signal| deliver(signal, &interrupter, &children))?;
     // The runtime notes what standard output is, so it loads before that is taken.
     let main = runtime.enter::<mlua::Function>("command_line")?;
     let answer = system::take_stdout()?;
     runtime.define("stdout", move |_, _, ()| Ok(Sink::new(answer.try_clone()?)))?;
-    main.call((arguments, std::env::current_exe().ok()))
+    let code = main.call((arguments, std::env::current_exe().ok()));
+    runtime.host.children.end_all();
+    // The system takes the memory back faster than Lua can free it.
+    std::mem::forget(runtime);
+    code
 }
 
 fn deliver(signal: Signal, interrupter: &Interrupter, children: &Children) {

@@ -28,6 +28,12 @@ pub struct Request {
     pub abort: Abort,
 }
 
+impl Request {
+    fn body_bytes(&self) -> usize {
+        self.body.iter().map(|piece| piece.len()).sum()
+    }
+}
+
 pub struct Response {
     pub status: u16,
     /// Names are in lower case.
@@ -77,7 +83,7 @@ impl Client {
         let host = head.uri().host().unwrap_or_default();
         loop {
             let mut pieces = Pieces { rest: &request.body, offset: 0 };
-            let (outcome, reused) = link::exchange(&request.abort, || {
+            let (outcome, reused) = link::exchange(&request.abort, request.body_bytes(), || {
                 if head.headers().contains_key("content-length") {
                     agent.run(head.clone().map(|()| SendBody::from_reader(&mut pieces)))
                 } else {
@@ -122,7 +128,7 @@ fn head(request: &Request) -> Result<ureq::http::Request<()>, Error> {
             head = head.header(name, value);
         }
     }
-    let length: usize = request.body.iter().map(|piece| piece.len()).sum();
+    let length = request.body_bytes();
     if length > 0 || ["POST", "PUT", "PATCH"].iter().any(|verb| request.method.eq_ignore_ascii_case(verb)) {
         head = head.header("content-length", length);
     }

@@ -18,6 +18,8 @@ use super::route::{self, Endpoint, Proxy};
 use super::{Error, tls};
 
 pub const BUFFER_BYTES: usize = 32 * 1024;
+/// A long history costs the system much less in few, large writes.
+const LARGE_OUTPUT_BYTES: usize = 256 * 1024;
 /// For each address, and for each step of a proxy's or TLS's greeting.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -60,6 +62,7 @@ impl Abort {
 #[derive(Default)]
 struct Exchange {
     abort: Abort,
+    body_bytes: usize,
     unanswered_reuse: bool,
 }
 
@@ -68,8 +71,8 @@ thread_local! {
 }
 
 /// Runs one request, and tells whether it went out on a kept connection that then gave no answer.
-pub fn exchange<T>(abort: &Abort, run: impl FnOnce() -> T) -> (T, bool) {
-    EXCHANGE.set(Exchange { abort: abort.clone(), unanswered_reuse: false });
+pub fn exchange<T>(abort: &Abort, body_bytes: usize, run: impl FnOnce() -> T) -> (T, bool) {
+    EXCHANGE.set(Exchange { abort: abort.clone(), body_bytes, unanswered_reuse: false });
     (run(), EXCHANGE.take().unanswered_reuse)
 }
 
@@ -193,6 +196,15 @@ pub struct Link {
     used: bool,
 }
 
+impl Link {
+    fn fit_buffers_to_body(&mut self) {
+        let is_large = EXCHANGE.with_borrow(|exchange| exchange.body_bytes > LARGE_OUTPUT_BYTES);
+        if is_large && self.buffers.input().is_empty() && self.buffers.output().len() < LARGE_OUTPUT_BYTES {
+            self.buffers = LazyBuffers::new(BUFFER_BYTES, LARGE_OUTPUT_BYTES);
+        }
+    }
+}
+
 impl Transport for Link {
     fn buffers(&mut self) -> &mut dyn Buffers {
         &mut self.buffers
@@ -218,6 +230,9 @@ impl Transport for Link {
             }
             _ => self.stream.write_all(output),
         };
+        if begins {
+            self.fit_buffers_to_body();
+        }
         match written {
             // A server may refuse a request before it has read it all. Its reason is still to be read.
             Err(error) if matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {

@@ -8,6 +8,8 @@
 ---@field literal? boolean it came after "--"
 ---@field claimed? boolean
 
+---@alias runtime.Use { origin: string, text?: string, value?: any, problem?: string, source?: string }
+
 local arguments = {}
 
 ---@param argv string[]
@@ -38,37 +40,44 @@ function arguments.option_for(name)
   return #name == 1 and "-" .. name or "--" .. name:gsub("_", "-")
 end
 
+---@param argument runtime.Argument one of the setting's own options
+---@param following? runtime.Argument
+---@param setting moonlet.Setting
+---@return runtime.Use
+local function read_option(argument, following, setting)
+  local use = { origin = argument.option, text = argument.value }
+  if argument.value then
+    return use
+  end
+  local is_word = following and not (following.option or following.literal)
+  if following and is_word and setting.type ~= "boolean" and following.text:find(setting.optional or "") then
+    use.text, following.claimed = following.text, true
+  elseif setting.type == "boolean" or setting.optional then
+    use.text = setting.optional and "" or "true"
+  else
+    use.problem = "needs a value"
+  end
+  return use
+end
+
 ---Claims each use of a setting's options.
 ---@param list runtime.Argument[]
 ---@param setting moonlet.Setting
----@return { origin: string, text?: string, value?: any, problem?: string, source?: string }[]
+---@return runtime.Use[]
 function arguments.claim(list, setting)
-  local own = { [arguments.option_for(setting.name)] = true, ["-" .. (setting.short or "")] = true }
+  local long, short = arguments.option_for(setting.name), "-" .. (setting.short or "")
   local shortcuts, uses = {}, {}
   for name, value in pairs(setting.shortcuts or {}) do
     shortcuts[arguments.option_for(name)] = value
   end
   for index, argument in ipairs(list) do
-    local use = { origin = argument.option, text = argument.value }
-    if shortcuts[argument.option] ~= nil then
-      use = {
-        origin = argument.option,
-        value = shortcuts[argument.option],
-        problem = argument.value and "takes no value",
-      }
-    elseif own[argument.option] and not argument.value then
-      local following = list[index + 1] or { literal = true }
-      local fits = setting.type ~= "boolean" and not (following.option or following.literal)
-      if fits and following.text:find(setting.optional or "") then
-        use.text, following.claimed = following.text, true
-      elseif setting.type == "boolean" or setting.optional then
-        use.text = setting.optional and "" or "true"
-      else
-        use.problem = "needs a value"
-      end
-    end
-    if own[argument.option] or shortcuts[argument.option] ~= nil then
-      uses[#uses + 1], argument.claimed = use, true
+    local option = argument.option
+    if shortcuts[option] ~= nil then
+      local problem = argument.value and "takes no value"
+      uses[#uses + 1], argument.claimed =
+        { origin = option, value = shortcuts[option], problem = problem }, true
+    elseif option == long or option == short then
+      uses[#uses + 1], argument.claimed = read_option(argument, list[index + 1], setting), true
     end
   end
   return uses

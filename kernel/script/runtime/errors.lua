@@ -11,7 +11,7 @@ local errors = {}
 ---@return any ...
 function errors.try(fn, ...)
   return xpcall(fn, function(raised)
-    local message = tostring(raised):gsub("^runtime error: ", ""):gsub("%s*stack traceback:.*", "")
+    local message = tostring(raised):gsub("^runtime error: ", ""):gsub("\nstack traceback:.*", "")
     message = message:gsub("^bundled:runtime/[%w_]+%.lua:%d+: ", "")
     if message:find("^[^\n]-%.lua:%d+: ") then
       return message
@@ -29,11 +29,23 @@ function errors.misuse(message, ...)
   error(message:format(...), 0)
 end
 
+---Turns "string|nil" into a set, once: these checks run thousands of times at every start.
+---@type table<string, table<string, true>>
+local sets = setmetatable({}, {
+  __index = function(known, kinds)
+    known[kinds] = {}
+    for kind in kinds:gmatch("%a+") do
+      known[kinds][kind] = true
+    end
+    return known[kinds]
+  end,
+})
+
 ---@param value any
 ---@param kinds string Lua types, such as "string|nil"
 ---@param what string
 function errors.expect(value, kinds, what)
-  if not kinds:find(type(value), 1, true) then
+  if not sets[kinds][type(value)] then
     errors.misuse("%s must be a %s, not %s", what, kinds:gsub("|nil", ""):gsub("|", " or a "), type(value))
   end
 end
@@ -50,7 +62,10 @@ function errors.expect_fields(definition, fields, what)
     end
   end
   for name, kinds in pairs(fields) do
-    errors.expect(definition[name], kinds, ('%s: "%s"'):format(what, name))
+    local value = definition[name]
+    if not sets[kinds][type(value)] then
+      errors.expect(value, kinds, ('%s: "%s"'):format(what, name))
+    end
   end
 end
 

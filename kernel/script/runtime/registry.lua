@@ -12,9 +12,13 @@ local tasks = require("runtime.tasks")
 ---@field value table
 ---@field removed? boolean
 
+---@class runtime.Index
+---@field list table[]
+---@field positions table<string, integer> in `list`, by name
+
 ---@class runtime.Registry
 ---@field entries runtime.Registration[] oldest first
----@field index? table<string, { list: table[], named: table<string, table> }> built on demand
+---@field indexes table<string, runtime.Index> by kind, built on demand
 
 local KINDS = { tool = true, command = true, agent_type = true, setting = true, script = true }
 
@@ -22,7 +26,7 @@ local registry = {}
 
 ---@return runtime.Registry
 function registry.new()
-  return { entries = {} }
+  return { entries = {}, indexes = {} }
 end
 
 local active = registry.new()
@@ -40,27 +44,39 @@ local function filter(entries, keep)
   return kept
 end
 
+---@param index runtime.Index
+---@param entry runtime.Registration
+local function insert(index, entry)
+  -- A replacement takes the place of the original, so that the tool list keeps its order.
+  local position = KINDS[entry.kind] and index.positions[entry.name] or #index.list + 1
+  index.list[position], index.positions[entry.name] = entry.value, position
+end
+
 ---@param kind string
----@return { list: table[], named: table<string, table> }
+---@return runtime.Index
 local function lookup(kind)
   local loaded = tasks.context().registry or active
-  loaded.index = loaded.index or {}
-  if loaded.index[kind] then
-    return loaded.index[kind]
+  if loaded.indexes[kind] then
+    return loaded.indexes[kind]
   end
-  local list, named, positions = {}, {}, {}
+  local index = { list = {}, positions = {} }
   for _, entries in ipairs({ loaded.entries, late }) do
-    for _, entry in ipairs(entries) do
+    for position = 1, #entries do
+      local entry = entries[position]
       if entry.kind == kind and not entry.removed then
-        -- A replacement takes the place of the original, so that the tool list keeps its order.
-        local position = KINDS[kind] and positions[entry.name] or #list + 1
-        list[position], named[entry.name], positions[entry.name] = entry.value, entry.value, position
+        insert(index, entry)
       end
     end
   end
-  loaded.index[kind] = { list = list, named = named }
-  return loaded.index[kind]
+  loaded.indexes[kind] = index
+  return index
 end
+
+local Handle = {
+  __close = function(handle)
+    handle.remove()
+  end,
+}
 
 ---@param kind string
 ---@param name string
@@ -70,9 +86,9 @@ function registry.add(kind, name, value)
   local entry, loading = { kind = kind, name = name, value = value }, tasks.context().registry
   table.insert(loading and loading.entries or late, entry)
   local function changed()
-    active.index = nil
+    active.indexes[kind] = nil
     if loading then
-      loading.index = nil
+      loading.indexes[kind] = nil
     end
   end
   local function remove()
@@ -82,8 +98,13 @@ function registry.add(kind, name, value)
     end)
     changed()
   end
-  changed()
-  return setmetatable({ remove = remove }, { __close = remove })
+  -- Each declaration of a setting looks for an earlier one, so that index is kept up and not built anew.
+  if kind == "setting" and loading and loading.indexes[kind] then
+    insert(loading.indexes[kind], entry)
+  else
+    changed()
+  end
+  return setmetatable({ remove = remove }, Handle)
 end
 
 ---The layers on an operation, oldest first. The same table comes back until one is added or removed.
@@ -113,26 +134,25 @@ end
 ---@return table?
 function registry.find(kind, name)
   check_kind(kind)
-  return lookup(kind).named[name]
+  local index = lookup(kind)
+  return index.list[index.positions[name]]
 end
 
 ---Forgets all but the first `count` entries: what a script registered before it failed.
 ---@param loading runtime.Registry
 ---@param count integer
 function registry.roll_back(loading, count)
-  loading.entries, loading.index = table.move(loading.entries, 1, count, 1, {}), nil
+  loading.entries, loading.indexes = table.move(loading.entries, 1, count, 1, {}), {}
 end
 
 ---@param loaded runtime.Registry
 function registry.activate(loaded)
-  local defined = {}
-  for _, entry in ipairs(loaded.entries) do
-    defined[entry.kind .. " " .. entry.name] = KINDS[entry.kind]
-  end
   late = filter(late, function(entry)
-    return not defined[entry.kind .. " " .. entry.name]
+    return not filter(loaded.entries, function(other)
+      return KINDS[entry.kind] and other.kind == entry.kind and other.name == entry.name
+    end)[1]
   end)
-  active, loaded.index = loaded, nil
+  active, loaded.indexes = loaded, {}
 end
 
 return registry
