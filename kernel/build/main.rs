@@ -1,12 +1,12 @@
 //! Puts the bundled Lua (as bytecode), the skills and the manual into a release build, for `script::bundle`.
 
 mod bytecode;
+mod linking;
 #[path = "../script/packing.rs"]
 mod packing;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 /// Folders in the package, and their names in the bundle.
@@ -49,12 +49,15 @@ fn main() {
     code.push_str("];\n");
     let packed = packing::pack(&texts);
     assert!(packing::unpack(&packed, texts.len()) == texts);
+    writeln!(code, "const PACKED_BYTES: usize = {};", packed.len()).unwrap();
     fs::write(out.join("bundle.rs"), code).unwrap();
     fs::write(out.join("plain"), plain).unwrap();
     fs::write(out.join("packed"), packed).unwrap();
 
-    if is_release && loader_takes_packed_relocations() {
-        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    if is_release {
+        for option in linking::options_that_work(&root, &out) {
+            println!("cargo::rustc-link-arg-bins={option}");
+        }
     }
 }
 
@@ -73,12 +76,4 @@ fn collect(folder: &Path, name: &str, files: &mut Vec<(String, PathBuf)>) {
             files.push((name, path));
         }
     }
-}
-
-/// They save 300 KB of binary and of memory, and glibc reads them from 2.36 on.
-fn loader_takes_packed_relocations() -> bool {
-    let version = Command::new("getconf").arg("GNU_LIBC_VERSION").output().map(|output| output.stdout);
-    let version = String::from_utf8(version.unwrap_or_default()).unwrap_or_default();
-    let minor = version.trim().strip_prefix("glibc 2.").and_then(|minor| minor.parse::<u32>().ok());
-    env::var("HOST") == env::var("TARGET") && minor >= Some(36)
 }

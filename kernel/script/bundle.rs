@@ -23,9 +23,10 @@ enum Place {
 }
 
 static PLAIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plain"));
-static PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/packed"));
+/// An array, so that it has a name by which `build/layout.ld` can set it apart.
+static PACKED: [u8; PACKED_BYTES] = *include_bytes!(concat!(env!("OUT_DIR"), "/packed"));
 
-// FOLDERS, CHECKOUT (in a debug build) and FILES (in a release build).
+// FOLDERS, PACKED_BYTES, CHECKOUT (in a debug build) and FILES (in a release build).
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
@@ -50,7 +51,7 @@ pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<O
 fn text(name: &str) -> Option<String> {
     let bytes = match embedded(name).map(|file| &file.text) {
         Some(Place::Plain(range)) => PLAIN[range.clone()].to_vec(),
-        Some(Place::Packed(range)) => packing::unpack(PACKED, range.end)[range.clone()].to_vec(),
+        Some(Place::Packed(range)) => packing::unpack(&PACKED, range.end)[range.clone()].to_vec(),
         None => fs::read(in_checkout(name)?).ok()?,
     };
     String::from_utf8(bytes).ok()
