@@ -1,13 +1,20 @@
 //! JSON to Lua and back, without loss: `{}`, `[]` and `null` stay apart, and keys keep their order.
 
+mod lenient;
+
 use mlua::{FromLua, IntoLua, LightUserData, Lua, LuaString, Table};
 use serde_json::{Map, Number, Value};
 
 use super::Runtime;
+use crate::agent::json::parse;
 use crate::tools::schema;
+use lenient::{relax, repeated_key};
 
 /// As deep as serde_json reads. It also stops a table that contains itself.
 const MAX_DEPTH: usize = 120;
+const MAX_DECODED_VALUES: usize = 1_000_000;
+/// A table can hold another many times over, and so stand for far more than Lua's own limit lets it take.
+const MAX_ENCODED_BYTES: usize = 256 << 20;
 
 /// A JSON value that crosses into or out of Lua.
 pub struct Json(pub Value);
@@ -33,9 +40,12 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })?;
     runtime.define("json_decode", |_, _, (text, lenient): (LuaString, bool)| {
         let text = text.as_bytes();
-        let parsed =
-            if lenient { serde_json::from_slice(&relax(&text)) } else { serde_json::from_slice(&text) };
+        let relaxed = lenient.then(|| relax(&text));
+        let parsed = parse(relaxed.as_deref().unwrap_or(&text), MAX_DECODED_VALUES);
         Ok(parsed.map(Json).map_err(|error| error.to_string()))
+    })?;
+    runtime.define("json_repeated_key", |_, _, text: LuaString| {
+        Ok(repeated_key(&relax(&text.as_bytes())).unzip())
     })?;
     runtime.define("schema_check", |_, _, (Json(schema), Json(value))| {
         Ok(schema::check(&schema, &value).map(|()| true))
@@ -59,7 +69,7 @@ impl IntoLua for Json {
 
 impl FromLua for Json {
     fn from_lua(value: mlua::Value, lua: &Lua) -> mlua::Result<Self> {
-        from_lua(&marks(lua), value, 0).map(Self)
+        Encoder { marks: marks(lua), room: MAX_ENCODED_BYTES }.value(value, 0).map(Self)
     }
 }
 
@@ -94,81 +104,80 @@ fn to_lua(lua: &Lua, marks: &Marks, value: Value) -> mlua::Result<mlua::Value> {
     })
 }
 
-fn from_lua(marks: &Marks, value: mlua::Value, depth: usize) -> mlua::Result<Value> {
-    let unfit = |what: &str| mlua::Error::runtime(format!("JSON can't hold {what}"));
-    Ok(match value {
-        mlua::Value::Nil => Value::Null,
-        mlua::Value::LightUserData(LightUserData(pointer)) if pointer.is_null() => Value::Null,
-        mlua::Value::Boolean(flag) => flag.into(),
-        mlua::Value::Integer(whole) => whole.into(),
-        mlua::Value::Number(number) => {
-            Number::from_f64(number).ok_or_else(|| unfit("infinity or NaN"))?.into()
-        }
-        mlua::Value::String(text) => text.to_string_lossy().into(),
-        mlua::Value::Table(_) if depth >= MAX_DEPTH => {
-            return Err(unfit(&format!("a table that contains itself or nests over {MAX_DEPTH} deep")));
-        }
-        mlua::Value::Table(table) => table_from_lua(marks, &table, depth + 1)?,
-        other => return Err(unfit(&format!("a {}", other.type_name()))),
-    })
+struct Encoder {
+    marks: Marks,
+    /// How many more bytes the value may take.
+    room: usize,
 }
 
-fn table_from_lua(marks: &Marks, table: &Table, depth: usize) -> mlua::Result<Value> {
-    let length = table.raw_len();
-    let is_list = match length {
-        0 => table.metatable().is_some_and(|metatable| metatable == marks.array),
-        _ => table.pairs::<mlua::Value, mlua::Value>().count() == length,
-    };
-    if is_list {
-        return (1..=length).map(|index| from_lua(marks, table.raw_get(index)?, depth)).collect();
-    }
-    let mut unordered = Map::new();
-    table.for_each(|key: LuaString, field| {
-        unordered.insert(key.to_string_lossy(), from_lua(marks, field, depth)?);
-        Ok(())
-    })?;
-    let mut fields = Map::new();
-    if let Some(order) = marks.key_orders.raw_get::<Option<String>>(table)? {
-        fields.extend(order.split('\0').filter_map(|key| unordered.swap_remove_entry(key)));
-    }
-    // Lua's own order changes from run to run, and would spoil a provider's cache.
-    unordered.sort_keys();
-    fields.append(&mut unordered);
-    Ok(fields.into())
-}
-
-/// Blanks out what people add to JSON (a BOM, comments, trailing commas), so that lines keep their numbers.
-fn relax(text: &[u8]) -> Vec<u8> {
-    let mut bytes = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).to_vec();
-    let (mut at, mut last_comma) = (0, None);
-    while at < bytes.len() {
-        let rest = &bytes[at..];
-        let comment = match rest {
-            [b'/', b'/', ..] => Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
-            [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map(|end| end + 4),
-            _ => None,
-        };
-        if let Some(length) = comment {
-            bytes[at..at + length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-            at += length;
-            continue;
-        }
-        let byte = bytes[at];
-        if let (b']' | b'}', Some(comma)) = (byte, last_comma) {
-            bytes[comma] = b' ';
-        }
-        if !byte.is_ascii_whitespace() {
-            last_comma = (byte == b',').then_some(at);
-        }
-        at += 1;
-        if byte == b'"' {
-            while bytes.get(at).is_some_and(|byte| *byte != b'"') {
-                at += if bytes[at] == b'\\' { 2 } else { 1 };
+impl Encoder {
+    fn value(&mut self, value: mlua::Value, depth: usize) -> mlua::Result<Value> {
+        self.take_room(size_of::<Value>())?;
+        Ok(match value {
+            mlua::Value::Nil => Value::Null,
+            mlua::Value::LightUserData(LightUserData(pointer)) if pointer.is_null() => Value::Null,
+            mlua::Value::Boolean(flag) => flag.into(),
+            mlua::Value::Integer(whole) => whole.into(),
+            mlua::Value::Number(number) => {
+                Number::from_f64(number).ok_or_else(|| unfit("infinity or NaN"))?.into()
             }
-            at += 1;
-        }
+            mlua::Value::String(text) => self.string(&text)?.into(),
+            mlua::Value::Table(_) if depth >= MAX_DEPTH => {
+                return Err(unfit(&format!("a table that contains itself or nests over {MAX_DEPTH} deep")));
+            }
+            mlua::Value::Table(table) if self.is_list(&table) => (1..=table.raw_len())
+                .map(|index| self.value(table.raw_get(index)?, depth + 1))
+                .collect::<mlua::Result<_>>()?,
+            mlua::Value::Table(table) => self.object(&table, depth + 1)?.into(),
+            other => return Err(unfit(&format!("a {}", other.type_name()))),
+        })
     }
-    bytes
+
+    fn is_list(&self, table: &Table) -> bool {
+        let length = table.raw_len();
+        if length == 0 {
+            return table.metatable().is_some_and(|metatable| metatable == self.marks.array);
+        }
+        let is_index = |key: mlua::Value| key.as_usize().is_some_and(|index| (1..=length).contains(&index));
+        let keys = table.pairs::<mlua::Value, mlua::Value>().flatten().map(|(key, _)| key);
+        keys.map(is_index).try_fold(0, |count, is_index| is_index.then_some(count + 1)) == Some(length)
+    }
+
+    fn object(&mut self, table: &Table, depth: usize) -> mlua::Result<Map<String, Value>> {
+        let mut unordered = Map::new();
+        table.for_each(|key: LuaString, field| {
+            unordered.insert(self.string(&key)?, self.value(field, depth)?);
+            Ok(())
+        })?;
+        let mut fields = Map::new();
+        if let Some(order) = self.marks.key_orders.raw_get::<Option<String>>(table)? {
+            fields.extend(order.split('\0').filter_map(|key| unordered.swap_remove_entry(key)));
+        }
+        // Lua's own order changes from run to run, and would spoil a provider's cache.
+        unordered.sort_keys();
+        if fields.is_empty() {
+            return Ok(unordered);
+        }
+        fields.append(&mut unordered);
+        Ok(fields)
+    }
+
+    fn string(&mut self, text: &LuaString) -> mlua::Result<String> {
+        let bytes = text.as_bytes();
+        self.take_room(bytes.len())?;
+        // Checking for valid text is many times quicker than mending it.
+        Ok(String::from_utf8(bytes.to_vec()).unwrap_or_else(|_| text.to_string_lossy()))
+    }
+
+    fn take_room(&mut self, bytes: usize) -> mlua::Result<()> {
+        let too_much = || unfit(&format!("more than {} MiB", MAX_ENCODED_BYTES >> 20));
+        self.room = self.room.checked_sub(bytes).ok_or_else(too_much)?;
+        Ok(())
+    }
+}
+
+fn unfit(what: &str) -> mlua::Error {
+    mlua::Error::runtime(format!("JSON can't hold {what}"))
 }
 
 #[cfg(test)]
@@ -210,6 +219,13 @@ mod tests {
             let commented = format!("\u{feff}/* \" */ [{value:#}, /* ] */\n]").replace('\n', " // \",\r\n");
             let relaxed: Value = serde_json::from_slice(&relax(commented.as_bytes())).unwrap();
             prop_assert_eq!(&relaxed[0], &value);
+        }
+
+        #[test]
+        fn only_a_key_given_twice_in_one_object_is_reported(value in any_json()) {
+            prop_assert_eq!(repeated_key(format!(r#"{{"k": {value:#}, "j": {value}}}"#).as_bytes()), None);
+            let twice = format!("[{{\"k\": {value},\n\"\\u006b\" : 1}}]");
+            prop_assert_eq!(repeated_key(twice.as_bytes()), Some(("k".into(), 2)));
         }
 
         #[test]

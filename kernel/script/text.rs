@@ -15,11 +15,11 @@ use crate::tools::bash::Screen;
 use crate::tools::{diff, glob, image};
 
 const MAX_RANDOM_BYTES: usize = 1024;
+/// A search takes memory for each group in each state.
+const MAX_GROUPS: usize = 64;
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
-    runtime.define("regex", |_, _, pattern: String| {
-        Ok(Regex::new(&pattern).map(Pattern).map_err(|error| error.to_string()))
-    })?;
+    runtime.define("regex", |_, _, pattern: String| Ok(Pattern::new(&pattern)))?;
     runtime.define("hash", |_, _, text: LuaString| {
         Ok(hex(digest::digest(&digest::SHA256, &text.as_bytes()).as_ref()))
     })?;
@@ -41,7 +41,6 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         Ok(glob::matches(&pattern.to_string_lossy(), &path.to_string_lossy()))
     })?;
     runtime.define("output_filter", output_filter)?;
-    runtime.define("image_type", |_, _, bytes: LuaString| Ok(image::sniff(&bytes.as_bytes())))?;
     runtime.define("image", |_, _, bytes: LuaString| {
         Ok(image::load(&bytes.as_bytes()).map(|image| Json(image.to_json())))
     })?;
@@ -53,9 +52,11 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         host.secrets.add_pattern(prefixes, &pattern);
         Ok(())
     })?;
-    runtime.define("masked", |lua, host, text: LuaString| match host.secrets.is_empty() {
-        true => Ok(text),
-        false => lua.create_string(&*host.secrets.mask(&text.to_string_lossy())),
+    runtime.define("masked", |lua, host, text: LuaString| {
+        if host.secrets.find(&text.as_bytes()).is_empty() {
+            return Ok(text);
+        }
+        lua.create_string(&*host.secrets.mask(&text.to_string_lossy()))
     })
 }
 
@@ -87,6 +88,14 @@ fn hex(bytes: &[u8]) -> String {
 struct Pattern(Regex);
 
 impl Pattern {
+    fn new(pattern: &str) -> Result<Self, String> {
+        let regex = Regex::new(pattern).map_err(|error| error.to_string())?;
+        if regex.captures_len() - 1 > MAX_GROUPS {
+            return Err(format!("over the limit of {MAX_GROUPS} groups; write (?:...) for those not needed"));
+        }
+        Ok(Self(regex))
+    }
+
     fn search<'a>(&self, text: &'a [u8], start: Option<usize>) -> Option<Captures<'a>> {
         let start = start.unwrap_or(1).saturating_sub(1);
         (start <= text.len()).then(|| self.0.captures_at(text, start))?

@@ -18,6 +18,7 @@ use crate::os::secrets::Masker;
 pub use screen::Screen;
 
 const DEFAULT_TIMEOUT: f64 = 120.0;
+const MIN_TIMEOUT: f64 = 0.001;
 const MAX_TIMEOUT: f64 = 7.0 * 24.0 * 3600.0;
 /// How long output is still taken after the shell has gone. A job that it left may never close the pipe.
 const DRAIN: Duration = Duration::from_millis(100);
@@ -59,7 +60,7 @@ pub fn spec(args: &Args, workspace: &Path) -> Spec {
 /// Blocks until the shell exits, times out or is cancelled.
 pub fn collect(child: Child, output: File, args: &Args, context: &Context) -> Output {
     let seconds = args.get("timeout").and_then(Value::as_f64).filter(|seconds| *seconds > 0.0);
-    let seconds = seconds.unwrap_or(DEFAULT_TIMEOUT).min(MAX_TIMEOUT);
+    let seconds = seconds.unwrap_or(DEFAULT_TIMEOUT).clamp(MIN_TIMEOUT, MAX_TIMEOUT);
     let mut follower = Follower::new(output, context);
     let end = follower.follow(&child, Duration::from_secs_f64(seconds));
     if matches!(end, Ok(End::Cancelled) | Err(_)) {

@@ -82,6 +82,9 @@
 ---@field reason? string
 ---@field hint? string how to allow it when there is nobody to ask
 ---@field rule? string what the answer "always" would save
+---@field rules? string[] in place of `rule`, if that is several
+---@field by? string who decided, for the audit
+---@field matched? string the rule that decided, for the audit
 ---@field hidden? string[] absolute globs that grep and list_dir leave out
 ---@field [string] any
 
@@ -230,6 +233,10 @@
 ---@field accept fun(self: moonlet.Listener): moonlet.Stream?, string?
 ---@field close fun(self: moonlet.Listener)
 
+---@class moonlet.Sandbox
+---@field writable? string[] real, absolute paths; nothing else can be written, not even /dev/null
+---@field network? boolean
+
 ---@class moonlet.ProcessOptions
 ---@field argv? string[]
 ---@field command? string in place of `argv`: a shell line, started as the bash tool would
@@ -239,6 +246,7 @@
 ---@field stdin? boolean a pipe to write to, in place of /dev/null
 ---@field stderr? "merge"|"pipe"|"null"
 ---@field terminal? boolean hand it our terminal, as for an editor
+---@field sandbox? moonlet.Sandbox confines it and all that it starts; not with `terminal`
 ---@field detached? boolean outlive a cancel of the task that started it
 ---@field call? moonlet.Call the call whose command this is
 ---@field [string] any
@@ -250,6 +258,7 @@
 ---@field body? string
 ---@field timeout? number until the response begins
 ---@field public_only? boolean refuse loopback, private and link-local addresses
+---@field call? moonlet.Call the call that this is for; its host and URL are then judged
 ---@field detached? boolean
 ---@field [string] any
 
@@ -303,18 +312,25 @@
 ---@field suggest fun(word: string, names: string[]): string
 ---@field base64 fun(bytes: string): string
 ---@field from_base64 fun(text: string): string?, string?
----@field image_type fun(bytes: string): string?
 ---@field image fun(bytes: string): moonlet.Image?, string? fails for what a model would reject
 
+---@class moonlet.ReadlineOptions
+---@field prompt? string
+---@field text? string what there is to begin with
+---@field cursor? integer how many bytes of it are before the cursor
+---@field history? string[] oldest first
+---@field vi? boolean
+---@field keys? table<string, any> the names of further keys that end the editing
+---@field hint? fun(text: string): string? rows to show below the text
+
 ---@class moonlet.term
----@field interactive boolean whether there is a user to ask
----@field stdin? boolean whether it is a terminal
----@field stdout? boolean
----@field stderr? boolean
----@field write fun(bytes: string)
----@field clean fun(text: string): string
----@field size fun(): integer, integer
----@field readline fun(options: { prompt: string, history?: string[] }): string?, string?
+---@field capable? boolean whether the screen understands escape sequences
+---@field width fun(text: string): integer
+---@field clip fun(text: string, columns: integer): string
+---@field raw fun(wanted: boolean)
+---@field key fun(timeout?: number): string?, string?
+---@field interrupt fun()
+---@field suspend fun()
 
 ---@class moonlet
 ---@field version string

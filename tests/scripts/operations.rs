@@ -120,13 +120,13 @@ fn a_reload_swaps_everything_or_nothing() {
           moonlet.settings.max_turns = 7
           moonlet.on("my.op", function() return "late" end)
           for _, source in ipairs {
-            'moonlet.command { name = "new", run = function() return "one" end }',
-            'moonlet.command { name = "new", run = function() return "two" end } error("half")',
+            'moonlet.command { name = "added", run = function() return "one" end }',
+            'moonlet.command { name = "added", run = function() return "two" end } error("half")',
             '',
           } do
             moonlet.fs.write(path, source)
             local _, why = moonlet.reload()
-            seen[#seen + 1] = agent:input("/new").text .. (why and why:match("new.lua.*") or "")
+            seen[#seen + 1] = agent:input("/added").text .. (why and why:match("new.lua.*") or "")
           end
           return table.concat(seen, "|") .. moonlet.call("my.op") .. moonlet.settings.max_turns
         end }"#,

@@ -57,7 +57,7 @@ pub fn start(spec: &Spec) -> io::Result<(libc::pid_t, [Option<File>; 3])> {
         let reason = if !spec.cwd.as_os_str().is_empty() && !spec.cwd.is_dir() {
             format!("the folder {} does not exist", spec.cwd.display())
         } else if error.kind() == ErrorKind::ArgumentListTooLong {
-            "the command is too long for the system; put it in a file and run that".into()
+            "the command is too long for the system (128 KiB on Linux); put it in a file and run that".into()
         } else if error.kind() == ErrorKind::Unsupported {
             error.to_string()
         } else {

@@ -134,7 +134,6 @@ local api = {
     base64 = native.base64,
     from_base64 = native.from_base64,
     image = native.image,
-    image_type = native.image_type,
   },
 }
 

@@ -33,6 +33,10 @@ local function parse(path, text)
   elseif type(values) ~= "table" or getmetatable(values) == native.array_metatable then
     return nil, path .. ':1: the settings must be one JSON object, such as {"model": "NAME"}'
   end
+  local repeated, line = native.json_repeated_key(text)
+  if repeated then
+    return nil, ('%s:%d: the key "%s" is given twice; merge the two'):format(path, line, repeated)
+  end
   values["$schema"] = nil
   return values
 end

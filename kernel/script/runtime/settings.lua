@@ -6,6 +6,7 @@ local native = require("native")
 local registry = require("runtime.registry")
 local setting_values = require("runtime.setting_values")
 
+local MAX_DESCRIBED_KEYS = 10
 local FIELDS = {
   name = "string",
   description = "string|nil",
@@ -238,6 +239,26 @@ function settings.declare(setting)
   return settings.values[name]
 end
 
+---@param file runtime.ConfigFile
+---@param messages string[] gets one for each
+local function describe_unknown_keys(file, messages)
+  local keys = {}
+  for key in pairs(file.values) do
+    keys[#keys + 1] = not sources.keys[key] and key or nil
+  end
+  table.sort(keys)
+  for index, key in ipairs(keys) do
+    if index > MAX_DESCRIBED_KEYS then
+      messages[#messages + 1] = ("%s: and %d more unknown keys"):format(file.path, #keys - MAX_DESCRIBED_KEYS)
+      break
+    end
+    local advice = registry.find("setting", key) and "; it can't be set in a file"
+      or errors.suggestion(key, sources.keys)
+    messages[#messages + 1] = ('%s: unknown key "%s"%s'):format(file:position(key), key, advice)
+    sources.skipped[#sources.skipped + 1] = not file.trusted and key or nil
+  end
+end
+
 ---Call this when all is declared.
 ---@return string[] words that are no option's
 ---@return string[] unknown_keys a message for each
@@ -258,16 +279,8 @@ function settings.finish()
   end
   local unknown = {}
   for _, file in ipairs(sources.files) do
-    for key in pairs(file.values) do
-      if not sources.keys[key] then
-        local advice = registry.find("setting", key) and "; it can't be set in a file"
-          or errors.suggestion(key, sources.keys)
-        unknown[#unknown + 1] = ('%s: unknown key "%s"%s'):format(file:position(key), key, advice)
-        sources.skipped[#sources.skipped + 1] = not file.trusted and key or nil
-      end
-    end
+    describe_unknown_keys(file, unknown)
   end
-  table.sort(unknown)
   return words, unknown
 end
 

@@ -86,6 +86,9 @@ end
 ---@return boolean
 function Condition:wait(is_met, timeout)
   errors.expect(timeout, "number|nil", "a timeout")
+  if timeout ~= timeout then
+    errors.misuse("a time to wait must be a number, not NaN")
+  end
   local deadline = timeout and native.clock() + timeout
   local has_waited = false
   while not is_met() do

@@ -5,6 +5,7 @@ local native = require("native")
 local paths = require("runtime.paths")
 local registry = require("runtime.registry")
 
+local MAX_PATH_BYTES = 4096
 local FIELDS = {
   name = "string",
   description = "string|nil",
@@ -152,6 +153,18 @@ function tools.fit_arguments(tool, call)
       why,
       native.schema_shape(tool.schema)
     )
+  end
+  for name in pairs(path_params_of[tool]) do
+    local value = call.args[name]
+    for _, path in ipairs(type(value) == "table" and value or { value }) do
+      if type(path) == "string" and #path > MAX_PATH_BYTES then
+        return ("Invalid arguments for %s: %s is over the limit of %d bytes"):format(
+          tool.name,
+          name,
+          MAX_PATH_BYTES
+        )
+      end
+    end
   end
 end
 

@@ -1,0 +1,61 @@
+//! JSON as people write it by hand.
+
+use std::collections::HashSet;
+
+/// Blanks out what people add to JSON (a BOM, comments, trailing commas), so that lines keep their numbers.
+pub fn relax(text: &[u8]) -> Vec<u8> {
+    let mut bytes = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).to_vec();
+    let (mut at, mut last_comma) = (0, None);
+    while at < bytes.len() {
+        let rest = &bytes[at..];
+        let comment = match rest {
+            [b'/', b'/', ..] => Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
+            [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map(|end| end + 4),
+            _ => None,
+        };
+        if let Some(length) = comment {
+            bytes[at..at + length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            at += length;
+            continue;
+        }
+        let byte = bytes[at];
+        if let (b']' | b'}', Some(comma)) = (byte, last_comma) {
+            bytes[comma] = b' ';
+        }
+        if !byte.is_ascii_whitespace() {
+            last_comma = (byte == b',').then_some(at);
+        }
+        at = if byte == b'"' { end_of_string(&bytes, at) } else { at + 1 };
+    }
+    bytes
+}
+
+/// The first key that an object has twice, with its line. A parser would keep only the later value. `text` is valid JSON.
+pub fn repeated_key(text: &[u8]) -> Option<(String, usize)> {
+    let (mut open_objects, mut at) = (Vec::<HashSet<String>>::new(), 0);
+    while let Some(&byte) = text.get(at) {
+        let end = if byte == b'"' { end_of_string(text, at) } else { at + 1 };
+        match byte {
+            b'{' => open_objects.push(HashSet::new()),
+            b'}' => drop(open_objects.pop()),
+            b'"' if text.get(end..)?.trim_ascii_start().starts_with(b":") => {
+                let key = serde_json::from_slice(&text[at..end]).ok()?;
+                if let Some(key) = open_objects.last_mut()?.replace(key) {
+                    return Some((key, 1 + memchr::memchr_iter(b'\n', &text[..at]).count()));
+                }
+            }
+            _ => {}
+        }
+        at = end;
+    }
+    None
+}
+
+/// Just past the closing quote of the string that opens at `start`.
+fn end_of_string(text: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while text.get(at).is_some_and(|byte| *byte != b'"') {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    at + 1
+}
