@@ -65,7 +65,7 @@ impl List {
             entries.pop();
         }
         let mut text = if entries.is_empty() {
-            format!("No files found in {}.", target.name)
+            format!("No files found in {}.", if target.name == "." { "the workspace" } else { &target.name })
         } else {
             entries.join("\n")
         };

@@ -108,9 +108,9 @@ end)
 moonlet.command({
   name = "model",
   aliases = { "models" },
-  usage = "[[PROVIDER/]NAME]",
+  usage = "[list|[PROVIDER/]NAME]",
   group = "Model",
-  description = "List the models, or switch to one.",
+  description = "Pick a model, switch to one, or list them.",
   complete = function()
     return require("models.commands").model_names()
   end,

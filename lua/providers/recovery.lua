@@ -91,5 +91,8 @@ moonlet.on("run", function(event, proceed)
       outcome.text = start .. outcome.text
     end
   end
+  if outcome.text == "" and not (outcome.is_error or agent.options.parent) then
+    warn("the model ended with an empty reply")
+  end
   return outcome
 end, { order = -90 })

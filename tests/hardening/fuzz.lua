@@ -33,14 +33,16 @@ function subjects.dotenv()
   local values = parse(file)
   assert(values.A == value and values.B == "b", file)
 
-  local junk = jumble({ "A", "=", '"', "'", "`", "\\", "\n", "\r", " ", "#", "\0", "\xFF\xFE", "export " }, 14)
+  local junk =
+    jumble({ "A", "=", '"', "'", "`", "\\", "\n", "\r", " ", "#", "\0", "\xFF\xFE", "export " }, 14)
   for name, text in pairs(parse(junk)) do
     assert(type(name) == "string" and type(text) == "string", junk)
   end
 end
 
-local SCALARS =
-  words([["" "a" "\u0000" "\ud83d\ude42" "//" "\\" 0 -0 -0.0 1.0 1e308 5e-324 9223372036854775808 null false]])
+local SCALARS = words(
+  [["" "a" "\u0000" "\ud83d\ude42" "//" "\\" 0 -0 -0.0 1.0 1e308 5e-324 9223372036854775808 null false]]
+)
 local SPLINTERS = words([[, : " \ [ ] { } /* */ // 1e999 \ud83d é]])
 
 local function any_json(depth)

@@ -73,7 +73,7 @@ fn placeholders_are_expanded_in_any_setting_but_never_for_an_untrusted_project_o
     project.project_config(json!({"open_to_all": "${env:WORD}", "api_key": "${env:WORD}"}));
     let launch = |args| moonlet(&project, args).server(&server).env("WORD", "told");
     assert_eq!(launch(&["/both"]).run().exits(0).stdout, "${env:WORD} <told>\n");
-    project.write(".env", "LLM_API_KEY=${env:WORD}");
+    project.write(".env", "LLM_API_KEY=sk-${env:WORD}");
     launch(&["-p", "${env:WORD}"]).run().exits(0);
     assert_eq!(server.last().last_user(), "${env:WORD}");
     assert_lacks(format!("{:?}", server.last().headers), "told");

@@ -20,6 +20,9 @@ const SYSTEM_BUNDLES: [&str; 4] = [
     "/etc/ssl/cert.pem",
 ];
 
+/// webpki's name for that refusal, which rustls passes on only as text.
+pub const SELF_SIGNED: &str = "CaUsedAsEndEntity";
+
 static NAMED_FILE: LazyLock<RootCertStore> = LazyLock::new(|| load(named_file()));
 static SYSTEM: LazyLock<RootCertStore> =
     LazyLock::new(|| load(SYSTEM_BUNDLES.iter().map(PathBuf::from).find(|path| path.exists())));
@@ -66,7 +69,7 @@ fn certificates_in(path: &Path) -> Vec<CertificateDer<'static>> {
 /// `openssl req -x509` makes a certificate that is its own authority, which webpki refuses for a server
 /// after it has checked the dates. Like curl, we take one that the user has named, byte for byte.
 fn is_named_self_signed(leaf: &CertificateDer<'_>, refusal: &Error) -> bool {
-    format!("{refusal:?}").contains("CaUsedAsEndEntity")
+    format!("{refusal:?}").contains(SELF_SIGNED)
         && named_file().is_some_and(|path| certificates_in(&path).contains(leaf))
 }
 

@@ -54,6 +54,8 @@ pub fn wrap(mut stream: Box<dyn Stream>, host: &str) -> Result<Box<dyn Stream>, 
 fn explain(host: &str, error: &io::Error) -> Error {
     match error.get_ref().and_then(|inner| inner.downcast_ref()) {
         Some(rustls::Error::InvalidCertificate(why)) => {
+            let why = why.to_string();
+            let why = if why.contains(roots::SELF_SIGNED) { "it is self-signed" } else { &why };
             Error::permanent(format!("the certificate of {host} is not trusted ({why}); {}", roots::advice()))
         }
         Some(rustls::Error::InvalidMessage(_)) => Error::permanent(format!(

@@ -43,22 +43,56 @@ function commands.model_names()
   return names
 end
 
+---@param provider table
+---@return boolean
+local function has_key(provider)
+  return route.has_key(provider) or require("secret_store").has(route.secret_name(provider))
+end
+
+---@param current moonlet.Model
+---@return { id: string }[]
+local function on_its_server(current)
+  local may_ask = current.base_url and (current.is_local or current.is_redirected)
+  return may_ask and require("models.servers").list(current --[[@as models.Server]]) or {}
+end
+
+---The models that can be used now: the server's own, then those of each provider that has a key.
+---@param current moonlet.Model
+---@return string[]
+local function usable_names(current)
+  local names, seen = {}, {}
+  local function add(name)
+    names[#names + 1], seen[name] = not seen[name] and name or nil, true
+  end
+  for _, entry in ipairs(on_its_server(current)) do
+    add(choice.full_name(registry.merge(current, { name = entry.id })))
+  end
+  -- With a base URL, every name goes to that server.
+  for _, provider in ipairs(current.is_chosen_url and {} or registry.providers()) do
+    for _, name in ipairs(has_key(provider) and registry.models_of(provider) or {}) do
+      add(provider.name .. "/" .. name)
+    end
+  end
+  return names
+end
+
+---@param current moonlet.Model
+---@return string
+local function headline(current)
+  return "Model: " .. (current.error and current.error:match("[^.\n]*") or commands.summary(current))
+end
+
 ---@param current moonlet.Model
 ---@return string
 local function list_models(current)
-  local lines =
-    { "Model: " .. (current.error and current.error:match("[^.\n]*") or commands.summary(current)) }
-  if current.base_url and (current.is_local or current.is_redirected) then
-    local listed = require("models.servers").list(current --[[@as models.Server]])
-    lines[#lines + 1] = listed[1] and "\nOn this server:"
-    for index, entry in ipairs(listed) do
-      lines[#lines + 1] = index <= MAX_LISTED and "  " .. entry.id or nil
-    end
-    lines[#lines + 1] = listed[MAX_LISTED + 1] and ("  and %d more"):format(#listed - MAX_LISTED)
+  local lines, listed = { headline(current) }, on_its_server(current)
+  lines[#lines + 1] = listed[1] and "\nOn this server:"
+  for index, entry in ipairs(listed) do
+    lines[#lines + 1] = index <= MAX_LISTED and "  " .. entry.id or nil
   end
+  lines[#lines + 1] = listed[MAX_LISTED + 1] and ("  and %d more"):format(#listed - MAX_LISTED)
   for _, provider in ipairs(registry.providers()) do
-    local has_key = route.has_key(provider) or require("secret_store").has(route.secret_name(provider))
-    local need = provider.key_variables and not has_key and "needs " .. provider.key_variables[1]
+    local need = provider.key_variables and not has_key(provider) and "needs " .. provider.key_variables[1]
     lines[#lines + 1] = ("\n%s (%s)"):format(
       provider.name,
       need or provider.is_local and provider.base_url or "ready"
@@ -75,7 +109,17 @@ end
 ---@param agent moonlet.Agent
 ---@return string|moonlet.Result
 function commands.model(name, agent)
-  if name == "" or name == "list" then
+  local can_pick = name == "" and moonlet.term.interactive and moonlet.term.stdout
+  local choices = can_pick and usable_names(agent:model()) or {}
+  if choices[1] then
+    local question = "Which model? (/model list shows all, with prices)"
+    local answer =
+      moonlet.call("ask", { kind = "choice", agent = agent, question = question, choices = choices })
+    if answer.is_error then
+      return headline(agent:model())
+    end
+    name = answer.text
+  elseif name == "" or name == "list" then
     return list_models(agent:model())
   end
   local model = agent:model(name)
