@@ -26,6 +26,15 @@ fn any_reply_is_either_calls_or_text() {
     fuzz("text_calls");
 }
 
+#[test]
+fn a_key_that_cannot_be_used_names_its_setting() {
+    for key in ["é", "${env:NONE}", "a\nb"] {
+        let project = Project::new();
+        project.user_config(json!({ "api_key": key }));
+        assert_has(capped(&project, &Server::new([]), "Go.").exits(2).stderr, "api_key");
+    }
+}
+
 /// Each setting gets values of each kind, well or badly written.
 #[test]
 fn any_config_is_taken_or_refused_by_name() {

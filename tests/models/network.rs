@@ -68,7 +68,7 @@ fn self_signed(name: &str, last_year: i32) -> (String, String) {
 fn a_self_signed_certificate_counts_only_if_it_is_named_current_and_for_this_host() {
     for (name, last_year, is_named, outcome) in [
         ("127.0.0.1", 4000, true, "HTTP 418"),
-        ("127.0.0.1", 4000, false, "not trusted"),
+        ("127.0.0.1", 4000, false, "not trusted (it is self-signed)"),
         ("127.0.0.1", 2001, true, "expired"),
         ("other.test", 4000, true, "not valid for name"),
     ] {

@@ -46,7 +46,7 @@ local function check(found)
     fail("the base URL must begin with http:// or https://, as in http://localhost:8080/v1")
   elseif found.key_variables and not (found.api_key or found.is_redirected or found.is_local) then
     fail(("%s needs a key; set %s, or run moonlet /login"):format(found.name, found.key_variables[1]))
-  elseif found.api_key and found.api_key:find("%S[^!-~ ]+%S") then
+  elseif found.api_key and (found.api_key:find("%S%c+%S") or found.api_key:find("[^%s!-~]")) then
     fail(("the key from %s holds a line break or a character that is not ASCII"):format(found.key_origin))
   end
   if found.url_path and found.base_url:find("^%a+://[^/]+/?$") then

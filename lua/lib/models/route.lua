@@ -14,13 +14,14 @@ local route = {}
 ---@alias models.Route table<string, any>
 
 ---@param value any
+---@param origin string where the value stands, for the error
 ---@return any
-local function expanded(value)
+local function expanded(value, origin)
   if type(value) ~= "string" or not value:find("${", 1, true) then
     return value
   end
   local text, why = require("placeholders").expand(value)
-  return text or error({ problem = why })
+  return text or error({ problem = ("%s: %s"):format(origin, why) })
 end
 
 ---A setting and how strongly it was given. A .env file comes between the environment and the config files.
@@ -42,7 +43,7 @@ function route.setting(name)
       return found, STRENGTHS.file
     end
   end
-  return expanded(value), strength
+  return expanded(value, ('the setting "%s"'):format(name)), strength
 end
 
 ---@param url? string
@@ -98,7 +99,7 @@ local function at_own_url(provider)
     provider.api, provider.may_lack_model = "chat", true
   end
   provider.is_redirected = url ~= nil
-  provider.base_url = url or expanded(provider.base_url)
+  provider.base_url = url or expanded(provider.base_url, ("providers.%s.base_url"):format(provider.name))
   local login = not provider.base_url and read_login()
   if login and login.provider == provider.name then
     provider.base_url = login.base_url
@@ -178,7 +179,8 @@ end
 local function with_key(found, general_key, general_wins)
   local key, origin
   if not (general_key and general_wins) then
-    key, origin = expanded(found.api_key), ("providers.%s.api_key"):format(found.name)
+    origin = ("providers.%s.api_key"):format(found.name)
+    key = expanded(found.api_key, origin)
     if not key then
       key, origin = variables.key(found.key_variables, found.url_variables)
     end
@@ -188,7 +190,7 @@ local function with_key(found, general_key, general_wins)
   end
   local secret = found.secret or found.name and route.secret_name(found)
   if not key and secret and require("secret_store").has(secret) then
-    key, origin = expanded(("${secret:%s}"):format(secret)), "the secret " .. secret
+    key, origin = expanded(("${secret:%s}"):format(secret), "the stored key"), "the secret " .. secret
   end
   found.api_key, found.key_origin = key, key and origin
   return found
