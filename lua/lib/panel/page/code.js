@@ -1,0 +1,66 @@
+
+const MAX_HIGHLIGHTED = 300_000;
+const MAX_DIFF_ROWS = 5000;
+const KEYWORDS = `and as async await break case catch class const continue def defer do done elif else elseif end enum
+  except export extends false False fi finally fn for from func function if impl import in interface is lambda let local
+  loop match mod mut new nil None not null or package private pub public raise return self static struct switch then this
+  throw trait true True try type use var void where while with yield`.split(/\s+/);
+const QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/.source;
+const SLASHES = /\/\/.*|\/\*[^]*?(?:\*\/|$)/.source;
+// Each is the names of some languages, their comments, and their strings.
+const SYNTAXES = [
+  ["rs rust", SLASHES, /"(?:\\[^]|[^"\\])*"|'(?:\\.|[^'\\])'/.source],
+  ["js mjs cjs jsx ts tsx javascript typescript go", SLASHES, QUOTED + "|`[^`]*`"],
+  ["c h cc cpp hpp cs java kt swift zig php dart scala css scss json jsonc", SLASHES, QUOTED],
+  ["py python toml", "#.*", '"""[^]*?(?:"""|$)|' + QUOTED],
+  ["sh bash zsh shell rb ruby pl yml yaml ini nix makefile dockerfile", "(?<!\\S)#.*", QUOTED],
+  ["lua sql hs", "--.*", QUOTED],
+  ["html xml svg vue", "<!--[^]*?(?:-->|$)", '"[^"\\n]*"'],
+].map(([names, comment, string]) => ({
+  names: names.split(" "),
+  pattern: RegExp(`(${comment})|(?<!\\\\)(${string})|\\b(?:(\\d[\\w.]*)|(${KEYWORDS.join("|")})\\b|(\\w+(?=!?\\()))`, "g"),
+}));
+const TOKEN_CLASSES = ["", "comment", "string", "number", "keyword", "callee"];
+
+// `name` is a language or a path.
+function highlight(text, name = "") {
+  const language = name.toLowerCase().split(/[./]/).pop();
+  const syntax = text.length <= MAX_HIGHLIGHTED && SYNTAXES.find(({ names }) => names.includes(language));
+  if (!syntax) return text;
+  return split(text, syntax.pattern, (match) => el("span." + TOKEN_CLASSES[match.lastIndexOf(match[0])], match[0]));
+}
+
+const PLACES = /https?:\/\/[^\s<>"'`)\]]*[\w/=]|(?<![\p{L}\w./@~-])([\p{L}\w./@~-]*\.([a-z]\w*))(?![\w(/])(?::(\d+))?/gu;
+const EXTENSIONS = new Set([..."md txt csv log lock cfg png jpg gif".split(" "), ...SYNTAXES.flatMap(({ names }) => names)]);
+
+// Makes links of URLs and paths. A name with no folder needs a known extension, or `os.path` would be a file.
+const linked = (text) =>
+  split(text, PLACES, ([whole, path, extension, line]) => {
+    if (!path) return webLink(whole, whole);
+    return path.includes("/") || EXTENSIONS.has(extension) ? fileLink(whole, path, line) : whole;
+  });
+
+// Characters that could hide or reorder what is around them are spelled out.
+const revealed = (text) =>
+  text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0).toString(16)}}`);
+
+function diffView(diff, path, limit = MAX_DIFF_ROWS) {
+  const lines = revealed(diff).replace(/\r?\n$/, "").split(/\r?\n/);
+  let before, after;
+  const rows = lines.slice(0, limit).map((line) => {
+    const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+    if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
+    const kind = { "+": "added", "-": "removed", " ": "same" }[line[0]];
+    if (!kind) return el("div.hunk", line);
+    const numbers = [kind === "added" ? "" : before++, kind === "removed" ? "" : after++];
+    const code = el("span", highlight(line.slice(1), path));
+    return el("div." + kind, [numbers.map((number) => el("i", String(number))), el("b", line[0]), code]);
+  });
+  const view = el("div.diff", rows);
+  const showAll = () => view.replaceWith(diffView(diff, path, Infinity));
+  if (lines.length > limit) view.append(button(".quiet", `Show ${plural(lines.length - limit, "more line")}`, showAll));
+  return view;
+}
+
+const counts = ({ added, removed }) =>
+  added !== undefined && el("span.counts", [el("ins", `+${added}`), el("del", `−${removed ?? 0}`)]);
