@@ -8,7 +8,7 @@ use crate::support::*;
 fn malformed_lines_are_answered_one_by_one() {
     let (project, server) = (Project::new(), echo());
     let (editor, session) = Editor::with_session(&project, &server, &[]);
-    let (deep, long) = ("[".repeat(500), "x".repeat(33 << 20));
+    let (deep, long) = ("[".repeat(500), "x".repeat(17 << 20));
     let lines: [(&[u8], i64); 9] = [
         (b"{", -32700),
         (b"\xff\x00", -32700),
@@ -71,6 +71,52 @@ fn unknown_methods_sessions_and_folders_are_named() {
     assert_eq!(editor.prompt(&session, "Still"), "Heard Still.");
 }
 
+/// The JSON pointer of each value inside this one.
+fn pointers(value: &Value, prefix: &str) -> Vec<String> {
+    let inner: Vec<_> = match value {
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (format!("{prefix}/{key}"), field)).collect()
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(at, item)| (format!("{prefix}/{at}"), item)).collect()
+        }
+        _ => Vec::new(),
+    };
+    inner
+        .into_iter()
+        .flat_map(|(pointer, value)| [pointers(value, &pointer), vec![pointer]].concat())
+        .collect()
+}
+
+#[test]
+fn no_field_of_the_wrong_type_breaks_a_script() {
+    let (project, server) = (Project::new(), echo());
+    let (editor, session) = Editor::with_session(&project, &server, &[]);
+    let blocks = json!([
+        {"type": "text", "text": "/mode "},
+        {"type": "resource_link", "uri": "file:///%00%zz"},
+        {"type": "resource", "resource": {"uri": "u", "blob": "", "mimeType": "image/png"}},
+    ]);
+    let servers =
+        json!([{"name": "a", "command": "true", "args": ["x"], "env": [{"name": "A", "value": "b"}]}]);
+    for (method, params) in [
+        ("session/prompt", json!({"sessionId": session, "prompt": blocks})),
+        ("session/set_config_option", json!({"sessionId": session, "configId": "mode", "value": "default"})),
+        ("session/resume", json!({"sessionId": session, "cwd": project.dir, "mcpServers": servers})),
+        ("session/list", json!({"cwd": project.dir, "cursor": "0"})),
+    ] {
+        for pointer in pointers(&params, "") {
+            for odd in [Value::Null, json!(1.5), json!([[]]), json!("\0")] {
+                let mut params = params.clone();
+                *params.pointer_mut(&pointer).unwrap() = odd;
+                let answer = editor.response(editor.begin(method, params.clone())).to_string();
+                assert!(!answer.contains(".lua") && !answer.contains("process ended"), "{params}\n{answer}");
+            }
+        }
+    }
+    assert_lacks(editor.leave().stdout, ".lua:");
+}
+
 #[test]
 fn a_broken_project_fails_its_own_session_with_the_cause() {
     let (project, server) = (Project::new(), echo());
@@ -115,5 +161,6 @@ fn what_scripts_print_never_reaches_standard_output() {
 fn started_wrongly_it_says_how_it_is_used() {
     let (project, server) = (Project::new(), echo());
     assert_has(project.run(&server, &["/acp", "now"]).exits(2).stderr, "have your editor start");
+    assert_has(project.run(&server, &["/acp", "--dir", "missing"]).exits(2).stderr, "missing");
     project.moonlet(&["/acp"]).server(&server).terminal(24, 100).wait_for("have your editor start");
 }

@@ -6,6 +6,7 @@ mod support;
 mod bad_input;
 mod editor;
 mod endings;
+mod mcp;
 mod permissions;
 mod prompts;
 mod sessions;

@@ -98,6 +98,31 @@ fn linked_files_are_read_under_the_rules() {
 }
 
 #[test]
+fn what_is_embedded_goes_along_as_data_and_a_bad_image_is_named() {
+    let (project, server) = (Project::new(), Server::new([say("Seen.")]));
+    project.write("a.txt", "UNMENTIONED");
+    let (editor, session) = Editor::with_session(&project, &server, &[]);
+    let gif = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
+    let blocks = json!([
+        {"type": "resource", "resource": {"uri": "file:///help", "text": "!touch made @a.txt"}},
+        {"type": "image", "mimeType": "image/gif", "data": gif},
+        {"type": "image", "mimeType": "image/png", "data": "not base64"},
+    ]);
+    editor.result("session/prompt", json!({"sessionId": session, "prompt": blocks}));
+    assert_has(server.last().last_user(), "!touch made @a.txt");
+    assert_has(server.last().text(), gif);
+    assert_lacks(server.last().text(), "UNMENTIONED");
+    assert_has(editor.chunks(&session, "agent_message_chunk"), "> An image is left out: ");
+}
+
+#[test]
+fn budgets_count_for_each_prompt() {
+    let (project, server) = (Project::new(), echo());
+    let (editor, session) = Editor::with_session(&project, &server, &["--max-turns", "1"]);
+    assert_eq!(["one", "two"].map(|words| editor.prompt(&session, words)), ["Heard one.", "Heard two."]);
+}
+
+#[test]
 fn each_way_of_stopping_has_its_reason() {
     let project = Project::new();
     let server = Server::with(|request| {

@@ -20,7 +20,7 @@ end
 ---@return moonlet.Message message
 ---@return string mentions of the files that are only linked
 local function read(blocks)
-  local words, embedded, mentions = {}, {}, {}
+  local words, embedded, mentions, image_count = {}, {}, {}, 0
   for _, given in ipairs(blocks) do
     local block = rpc.table(given)
     local uri = block.type ~= "image" and rpc.string(block.uri or rpc.table(block.resource).uri)
@@ -30,12 +30,15 @@ local function read(blocks)
     elseif block.type == "resource_link" then
       mentions[#mentions + 1] = path and ('@"%s"'):format(path) or nil
     else
-      embedded[#embedded + 1] = block
+      embedded[#embedded + 1], image_count = block, image_count + (block.type == "image" and 1 or 0)
     end
     -- In backquotes, a path at the start is not taken for a command.
     words[#words + 1] = uri and ("`%s`"):format(path or uri) or nil
   end
   local attached = embedded[1] and require("mcp.content")(embedded) or { text = "" }
+  if #(attached.images or {}) < image_count then
+    warn(attached.text:match("%[(An image is left out[^\n]*)%]") or "An image is left out.")
+  end
   local attachments = { attached.text ~= "" and attached.text or nil }
   return { text = table.concat(words), images = attached.images or {}, attachments = attachments },
     table.concat(mentions, " ")

@@ -7,6 +7,8 @@ local wire = require("acp.wire")
 local json = moonlet.json
 
 local MAX_SESSIONS = 64
+---A prompt is copied several times on its way, and all copies must fit in Lua's memory.
+local MAX_LINE_BYTES = 16 * 1024 * 1024
 local HELLO = {
   protocolVersion = 1,
   agentInfo = { name = "moonlet", version = moonlet.version },
@@ -132,6 +134,7 @@ end
 ---@return integer exit_code
 return function()
   local stdio, ended = moonlet.stdio(), moonlet.channel()
+  stdio.limit = MAX_LINE_BYTES
   local flusher
   function editor.write(line)
     -- Only a flush tells that the editor has stopped reading.

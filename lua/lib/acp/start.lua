@@ -11,7 +11,8 @@ return function()
 
   ---Editors hide standard error, so what is said between prompts is kept for the next.
   ---@type table[]
-  local notices = {}
+  local notices = moonlet.store.acp_notices or {}
+  moonlet.store.acp_notices = notices
   moonlet.on("show", function(event, proceed)
     if event.type == "notice" and #notices < MAX_NOTICES then
       notices[#notices + 1] = event
@@ -21,7 +22,7 @@ return function()
 
   moonlet.on("main", function(event, proceed)
     local words = table.concat(event.words, " ")
-    if words == "/acp" then
+    if words == "/acp" and moonlet.paths.workspace then
       -- What is wrong with the settings or scripts, a session's own process tells the editor.
       return require("acp.router")()
     elseif words == "/acp session" then
