@@ -59,7 +59,7 @@ fn unknown_methods_sessions_and_folders_are_named() {
         assert_has(editor.error(-32002, method, json!({"sessionId": "nobody"})), "nobody");
         editor.error(-32002, method, json!([]));
     }
-    for id in ["nobody", &session[..4], "../x"] {
+    for id in ["nobody", session.split_at(4).0, "../x"] {
         assert_has(editor.error(-32002, "session/load", stored(id, &project.dir)), id);
     }
     for cwd in [json!("."), json!(project.path("missing")), json!(project.session()), json!(7), Value::Null] {

@@ -33,7 +33,7 @@ impl Editor {
             assert!(message["jsonrpc"] == "2.0", "not protocol: {line:?}");
             message
         };
-        output[..output.rfind('\n').map_or(0, |end| end + 1)].lines().map(parse).collect()
+        output.split_inclusive('\n').filter(|line| line.ends_with('\n')).map(parse).collect()
     }
 
     /// Waits for the message with this index among those that fit.
