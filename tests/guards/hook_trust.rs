@@ -42,7 +42,7 @@ fn a_script_that_appears_later_is_not_trusted() {
 
 #[test]
 fn only_a_projects_hook_is_held_to_the_sandbox() {
-    let project = Project::inside(std::path::Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let project = Project::new();
     project
         .user_config(hook("Stop", "touch ~/by-user"))
         .project_config(hook("Stop", "touch ran ~/by-project"));
