@@ -189,3 +189,13 @@ fn children_do_not_inherit_model_keys_unless_given_them() {
     assert_eq!(server.last().last_result().trim(), "SHOP_API_KEY=");
     assert_eq!(project.moonlet(&["/pass"]).env("GROQ_API_KEY", TOKEN).run().stdout.trim(), "mine");
 }
+
+/// A pattern that takes quadratic time would not finish.
+#[test]
+fn huge_lines_and_words_are_no_obstacle() {
+    let (project, word) = (Project::new(), "A".repeat(120_000));
+    project.write(".env", format!("{word}\n{word}_=a1b2c3d4e5f6g7\n# OLD_TOKEN={TOKEN}\n")).write("a", TOKEN);
+    let server = Server::new([bash(&format!(": .env {word}/; cat a")), say("Done.")]);
+    project.run(&server, &["--yolo", "Go."]).exits(0);
+    assert_eq!(server.last().last_result(), "[masked]");
+}

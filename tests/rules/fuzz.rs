@@ -63,3 +63,13 @@ fn no_depth_of_nesting_hides_a_command() {
     lines.push(nest(&[("find -exec ", " +"); 600]));
     assert_none_passes(&lines);
 }
+
+/// A pattern that takes quadratic time would not finish.
+#[test]
+fn a_huge_word_gets_its_verdict() {
+    let mut lines = Vec::new();
+    for start in ["cat ", "cat *", "git show ", "cd "] {
+        lines.extend(["x", "[", " "].map(|filler| format!("touch m; {start}{}", filler.repeat(200_000))));
+    }
+    assert_none_passes(&lines);
+}

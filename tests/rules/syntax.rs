@@ -19,6 +19,7 @@ fn a_bad_rule_is_exit_2() {
         assert_has(project.moonlet(&["--deny", rule, "/mode"]).run().exits(2).stderr, rule);
     }
     project.moonlet(&["--allow", "*", "/mode"]).run().exits(2);
+    assert_has(project.moonlet(&["--ask", &"a".repeat(1001), "/mode"]).run().exits(2).stderr, "1000 bytes");
     for (permissions, message) in [
         (json!({"deny": ["Bash("]}), "is not a rule"),
         (json!({"deny": "Bash"}), "list of strings"),

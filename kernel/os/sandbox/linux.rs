@@ -21,9 +21,8 @@ pub fn confine(command: &mut Command, sandbox: &Sandbox) -> io::Result<()> {
     let filter = Filter::new(sandbox.network, ruleset.guards_unix_sockets())?;
     let enter = move || {
         // SAFETY: this `prctl` takes no pointer.
-        checked(
-            unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize) }.into(),
-        )?;
+        let barred = unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize) };
+        checked(barred.into())?;
         drop_capabilities()?;
         ruleset.enforce()?;
         filter.enforce()

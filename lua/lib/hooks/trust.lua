@@ -59,7 +59,7 @@ local function scripts_of(hook)
   local folders, names, lines, previous = { moonlet.paths.workspace, moonlet.paths.project }, {}, {}, ""
   local seen = {}
   for _, word in ipairs(words) do
-    local program = previous:match("[^/]*$"):gsub("(%a)[%d.]+$", "%1")
+    local program = (previous:match("^.*/(.*)") or previous):gsub("(%a)[%d.]+$", "%1")
     for _, folder in ipairs({ table.unpack(folders) }) do
       local path = fs.resolve(word:find("^[/~]") and word or folder .. "/" .. word)
       if previous == "cd" then

@@ -104,7 +104,8 @@ local function sandbox_question(call)
   if not (call.access.commands[1] and mode.is_sandboxed(call.agent)) then
     return nil
   end
-  local sandbox, question = require("safety.sandbox"), nil
+  local sandbox = require("safety.sandbox")
+  local question
   if sandbox.is_available() then
     question = sandbox.asks_to_leave(call) and "it asks to run outside the sandbox"
   else

@@ -111,7 +111,7 @@ local function touched(command, folders)
   local name = list[1] and wrappers.program(list[1]) or ""
   local writer = WRITERS[name] or (name == "sed" or name == "perl") and wrappers.join(list):find(" %-%-?%a*i")
   for index = 2, require("shell.readers").is_fileless(name) and 0 or #list do
-    local value = not list[index].dynamic and list[index].text:match(".*[=@:](.+)")
+    local value = not list[index].dynamic and list[index].text:match("^.*[=@:](.+)")
     local is_written = writer and (writer ~= "last" or index == #list) and not list[index].text:find("^%-")
     for _, path in ipairs((files.named({ list[index], value and { text = value } or nil }, folders))) do
       local kind, into = (fs.stat(path) or {}).kind, is_written and writes or reads

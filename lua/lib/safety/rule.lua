@@ -4,6 +4,8 @@ local tool_names = require("tool_names")
 
 local fs, paths = moonlet.fs, moonlet.paths
 
+---For the rules that an untrusted project can set.
+local MAX_BYTES = 1000
 ---What the text in parentheses is about, by tool.
 local KINDS = {
   bash = "command",
@@ -60,7 +62,10 @@ end
 ---@param effect safety.Effect
 ---@return safety.Rule?, string?
 function rule.parse(text, effect)
-  text = text:match("^%s*(.*%S)") or ""
+  if effect ~= "allow" and #text > MAX_BYTES then
+    return nil, ("a deny or ask rule is over the limit of %d bytes; shorten it with a star"):format(MAX_BYTES)
+  end
+  text = text:find("%S") and text:match("^%s*(.*%S)") or ""
   local name, inside = text:match("^([%w_*-]+)%s*%(%s*(.*%S)%s*%)$")
   name = name or text:match("^[%w_*-]+$")
   local made, problem =

@@ -16,7 +16,8 @@ local HAS_SUBCOMMANDS = " bun cargo dotnet git go gradle just make mvn npm pnpm 
 ---@param line string
 ---@return string
 local function exactly(line)
-  return ("Bash(%s)"):format(line:match("^%s*(.*%S)") and line:match("^%s*(.*%S)"):gsub("%*", "\\*") or ":")
+  local trimmed = line:find("%S") and line:match("^%s*(.*%S)") or ":"
+  return ("Bash(%s)"):format((trimmed:gsub("%*", "\\*")))
 end
 
 ---A star must not stretch over several commands, so only a rule without one can allow a line as a whole.

@@ -31,7 +31,7 @@ end
 ---@param path string
 ---@return "env"|"key"|nil
 local function kind_of(path)
-  local name = path:match("[^/]*$")
+  local name = path:match("^.*/(.*)") or path
   local extension = name:match("%.(%w+)$")
   if extension == "pem" or extension == "key" then
     return "key"
@@ -53,8 +53,11 @@ function files.learn(path, content)
   if kind == "env" then
     learn_entries(text)
     -- An entry that is overridden or commented out is often last month's key.
-    for line in text:gmatch("[^\n#]+=[^\n]+") do
-      learn_entries(line)
+    for line in text:gmatch("[^\n]+") do
+      local equals = line:find("=", 2, true)
+      if equals then
+        learn_entries(line:sub(line:sub(1, equals):match("^.*#()") or 1))
+      end
     end
   end
   -- A key's shape is known by its first line, which `tail` would not show.

@@ -31,7 +31,7 @@ end
 ---@param name string
 ---@return boolean
 function names.is_public(name)
-  return is_among(PUBLIC_WORDS, name:upper():match("%w+$"))
+  return is_among(PUBLIC_WORDS, name:upper():match("^.*%f[%w](%w+)$"))
 end
 
 ---@param name string

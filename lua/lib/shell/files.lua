@@ -19,7 +19,7 @@ end
 ---@param part string
 ---@return string[]
 local function matching(folder, part)
-  local pattern, names = part:gsub("%[.*%]", "*"):gsub("[\\{}[]", "?"):gsub("%*+", "*"), {}
+  local pattern, names = part:gsub("^([^[]*)%[.*%]", "%1*"):gsub("[\\{}[]", "?"):gsub("%*+", "*"), {}
   local listed = fs.list(folder) or {}
   listed[#listed + 1] = ".."
   for _, name in ipairs(listed) do
