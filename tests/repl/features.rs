@@ -89,3 +89,16 @@ fn the_model_asks_the_user() {
     assert_has(terminal.text(), "✓ ask_user Which one?");
     assert_eq!(server.last().last_result(), "Blue");
 }
+
+#[test]
+fn a_model_is_picked_from_a_list() {
+    let models = json!({"data": [{"id": "small"}, {"id": "large"}]}).to_string();
+    let (project, server) =
+        (Project::new(), parrot().route("/v1/models", page(200, "application/json", models)));
+    let terminal = start(&project, &server, &["-m", "small"]);
+    terminal.line("/model");
+    terminal.wait_for("2 of 2");
+    exchange(&terminal, "lar", "  large · ");
+    exchange(&terminal, "go", "Heard 1.");
+    assert_has(server.last().text(), "\"model\":\"large\"");
+}
