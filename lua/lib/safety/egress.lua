@@ -87,7 +87,7 @@ end
 ---@param proceed function
 ---@return moonlet.Response?, string?, string?
 return function(event, proceed)
-  local call = event.call
+  local call = assert(event.call)
   local authority = (event.url:match("^%a+://([^/?#]*)") or ""):lower():gsub(":%d*$", "")
   local host = authority:match("^([%w._-]-)%.?$") or authority:match("^%[([%x:.]+)%]$") or ""
   local refusal = host == "" and "the URL must have a plain host, with no user or password"
