@@ -107,7 +107,7 @@ pub fn installed(program: &str) -> bool {
 
 /// `cargo test` builds the examples beside the tests; a run of one area alone has to ask for them.
 pub fn example(name: &str) -> std::path::PathBuf {
-    let path = std::path::PathBuf::from(BINARY).with_file_name("examples").join(name);
+    let path = std::path::PathBuf::from(env!("CARGO_BIN_EXE_moonlet")).with_file_name("examples").join(name);
     assert!(path.exists(), "run `cargo build --examples` first");
     path
 }

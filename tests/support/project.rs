@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_moonlet");
+/// The variable names another build to test, such as an installed one.
+pub const BINARY: &str = match option_env!("MOONLET_TEST_BINARY") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_moonlet"),
+};
 
 /// Paths given to its methods are relative to the workspace, unless they are absolute.
 pub struct Project {

@@ -25,6 +25,7 @@ local OPTIONS = {
   resume = "string|nil",
   store = "boolean|nil",
 }
+local FILTER = { after = "number|nil", last = "number|nil", brief = "boolean|nil" }
 local MIN_KEY_LENGTH = 8
 
 ---@class runtime.Agent: moonlet.Agent
@@ -194,11 +195,7 @@ function Agent:append(entry)
 end
 
 function Agent:entries(filter)
-  errors.expect_fields(
-    filter or {},
-    { after = "number|nil", last = "number|nil", brief = "boolean|nil" },
-    "entries"
-  )
+  errors.expect_fields(filter or {}, FILTER, "entries")
   return self.log:messages(filter or {})
 end
 

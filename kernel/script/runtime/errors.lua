@@ -50,22 +50,42 @@ function errors.expect(value, kinds, what)
   end
 end
 
+---For each table of fields, the names of those that can't be left out.
+---@type table<table, string[]>
+local required = setmetatable({}, {
+  __mode = "k",
+  __index = function(known, fields)
+    known[fields] = {}
+    for name, kinds in pairs(fields) do
+      if not sets[kinds]["nil"] then
+        table.insert(known[fields], name)
+      end
+    end
+    return known[fields]
+  end,
+})
+
 ---Checks a definition against the types that its fields may have. A misspelt field must not pass unseen.
 ---@param definition table
 ---@param fields table<string, string>
 ---@param what string
 function errors.expect_fields(definition, fields, what)
-  errors.expect(definition, "table", "the argument of " .. what)
-  for name in pairs(definition) do
+  if type(definition) ~= "table" then
+    errors.expect(definition, "table", "the argument of " .. what)
+  end
+  local unfit
+  for name, value in pairs(definition) do
     if not fields[name] then
       errors.misuse('%s: unknown field "%s"%s', what, name, errors.suggestion(tostring(name), fields))
+    elseif not sets[fields[name]][type(value)] then
+      unfit = name
     end
   end
-  for name, kinds in pairs(fields) do
-    local value = definition[name]
-    if not sets[kinds][type(value)] then
-      errors.expect(value, kinds, ('%s: "%s"'):format(what, name))
-    end
+  for _, name in ipairs(required[fields]) do
+    unfit = definition[name] == nil and name or unfit
+  end
+  if unfit then
+    errors.expect(definition[unfit], fields[unfit], ('%s: "%s"'):format(what, unfit))
   end
 end
 

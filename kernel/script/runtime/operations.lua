@@ -6,6 +6,8 @@ local registry = require("runtime.registry")
 local results = require("runtime.results")
 local tasks = require("runtime.tasks")
 
+local LAYER_OPTIONS = { order = "number|nil" }
+
 local operations = {}
 
 ---@type table<string, { complete?: function, base: function }>
@@ -34,7 +36,7 @@ end
 function operations.on(name, fn, options)
   check_name(name)
   errors.expect(fn, "function", "a layer")
-  errors.expect_fields(options or {}, { order = "number|nil" }, "on")
+  errors.expect_fields(options or {}, LAYER_OPTIONS, "on")
   return registry.add("on " .. name, name, { fn = fn, order = options and options.order or 0 })
 end
 
@@ -98,8 +100,10 @@ function operations.call(name, event, base)
     end
     local fn = layers[depth].fn
     local function proceed(rewritten)
-      errors.expect(rewritten, "table|nil", "the event given to proceed")
-      rewritten = rewritten or passed
+      if rewritten == passed or rewritten == nil then
+        return enter(depth - 1, passed)
+      end
+      errors.expect(rewritten, "table", "the event given to proceed")
       rewritten.agent = rewritten.agent or passed.agent
       return enter(depth - 1, rewritten)
     end

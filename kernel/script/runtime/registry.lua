@@ -18,6 +18,7 @@ local tasks = require("runtime.tasks")
 
 ---@class runtime.Registry
 ---@field entries runtime.Registration[] oldest first
+---@field by_kind table<string, runtime.Registration[]> the same ones
 ---@field indexes table<string, runtime.Index> by kind, built on demand
 
 local KINDS = { tool = true, command = true, agent_type = true, setting = true, script = true }
@@ -26,7 +27,7 @@ local registry = {}
 
 ---@return runtime.Registry
 function registry.new()
-  return { entries = {}, indexes = {} }
+  return { entries = {}, by_kind = {}, indexes = {} }
 end
 
 local active = registry.new()
@@ -60,9 +61,8 @@ local function lookup(kind)
     return loaded.indexes[kind]
   end
   local index = { list = {}, positions = {} }
-  for _, entries in ipairs({ loaded.entries, late }) do
-    for position = 1, #entries do
-      local entry = entries[position]
+  for _, entries in ipairs({ loaded.by_kind[kind] or {}, late }) do
+    for _, entry in ipairs(entries) do
       if entry.kind == kind and not entry.removed then
         insert(index, entry)
       end
@@ -85,6 +85,10 @@ local Handle = {
 function registry.add(kind, name, value)
   local entry, loading = { kind = kind, name = name, value = value }, tasks.context().registry
   table.insert(loading and loading.entries or late, entry)
+  if loading then
+    loading.by_kind[kind] = loading.by_kind[kind] or {}
+    table.insert(loading.by_kind[kind], entry)
+  end
   local function changed()
     active.indexes[kind] = nil
     if loading then
@@ -142,14 +146,17 @@ end
 ---@param loading runtime.Registry
 ---@param count integer
 function registry.roll_back(loading, count)
-  loading.entries, loading.indexes = table.move(loading.entries, 1, count, 1, {}), {}
+  for position = count + 1, #loading.entries do
+    loading.entries[position].removed = true
+  end
+  loading.indexes = {}
 end
 
 ---@param loaded runtime.Registry
 function registry.activate(loaded)
   late = filter(late, function(entry)
-    return not filter(loaded.entries, function(other)
-      return KINDS[entry.kind] and other.kind == entry.kind and other.name == entry.name
+    return not filter(KINDS[entry.kind] and loaded.by_kind[entry.kind] or {}, function(other)
+      return other.name == entry.name and not other.removed
     end)[1]
   end)
   active, loaded.indexes = loaded, {}
