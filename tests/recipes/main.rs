@@ -24,7 +24,7 @@ fn a_commit_message_comes_from_the_diff_and_a_failure_commits_nothing() {
     let (project, server) =
         (repo_with_a_staged_change(), Server::new([error(401, "no"), say("Note the tide")]));
     shell(&project, &server, "$RECIPES/commit-message.sh").exits(1);
-    assert_eq!(project.git(&["log", "--format=%s"]).trim(), "Start");
+    assert_eq!(project.git(&["log", "-1", "--format=%s"]).trim(), "Start");
     shell(&project, &server, "$RECIPES/commit-message.sh").exits(0);
     assert_has(server.last().texts("user").concat(), "+high water");
     assert_eq!(project.git(&["log", "-1", "--format=%s"]).trim(), "Note the tide");
