@@ -70,6 +70,7 @@ fn the_stub_has_exactly_what_exists() {
 #[test]
 fn the_manual_has_exactly_what_exists() {
     let manual = repository_file("docs/lua.md");
+    let aside = regex::Regex::new(r" \([^)]*\)").unwrap();
     for (class, names) in real() {
         let what = format!("{class} in docs/lua.md");
         if class == "moonlet" {
@@ -78,7 +79,7 @@ fn the_manual_has_exactly_what_exists() {
             assert_same(&what, &names, &first_column(between(&manual, "| Method |", "\n\n")));
         } else {
             let row = between(&manual, &format!("\n| `{}` |", class.to_lowercase()), "\n");
-            let without_asides = regex::Regex::new(r" \([^)]*\)").unwrap().replace_all(row, "");
+            let without_asides = aside.replace_all(row, "");
             let mut listed = captures(r"`(\w+)[`({]", &without_asides);
             // These are absent where there is no terminal.
             listed.retain(|name| names.contains(name) || !name.starts_with("std"));
