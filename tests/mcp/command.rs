@@ -71,6 +71,7 @@ fn wrong_use_is_exit_2_and_changes_nothing() {
         (&["add", "s"], "usage: /mcp"),
         (&["add", "s", "--env", "A", "--", "sd"], "usage: /mcp"),
         (&["add", "s", "--transport", "sse", "https://wiki.invalid"], "usage: /mcp"),
+        (&["add", "s", "npx", "-y", "sd"], "put -- before the command"),
         (&["add", "a/b", "sd"], "may hold only"),
         (&["add", "fake", "sd"], "/mcp remove it first"),
         (&["tools", "fak"], r#"did you mean "fake""#),

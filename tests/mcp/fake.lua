@@ -129,6 +129,7 @@ methods["tools/list"] = function(params)
   for name in pairs(tools) do
     if (name == "echo") == (params.cursor == "") then
       local schema = { type = "object", properties = { count = { type = "integer" } } }
+      schema.properties.far = name == "reply" and { ["$ref"] = "https://unused.invalid/far.json" } or nil
       local annotations = { readOnlyHint = name == "echo" }
       page[#page + 1] = {
         name = name,

@@ -88,6 +88,32 @@ fn each_kind_of_content_becomes_text_or_a_picture() {
 }
 
 #[test]
+fn what_cannot_be_checked_in_a_schema_is_left_to_the_server() {
+    let calls = [
+        describe("mcp__fake__reply"),
+        call("mcp__fake__reply", json!({"far": 1, "structuredContent": {}})),
+        call("mcp__fake__reply", json!({"count": "many"})),
+    ];
+    let (_, results) = attempt(&plain_project(), &["--yolo"], calls);
+    assert_has(&results[0], "far.json");
+    assert_eq!(results[1], "{}");
+    assert_has(&results[2], "Invalid arguments");
+}
+
+#[test]
+fn a_question_is_answered_at_the_keyboard() {
+    let server = Server::new([call("mcp__fake__interview", json!({})), say("All done.")]);
+    let project = plain_project();
+    let terminal = project.moonlet(&["--yolo", "Go."]).server(&server).terminal(40, 100);
+    for (question, answer) in [("Answer it?", "y"), ("age (integer)", "41"), ("name (string", "Ann")] {
+        terminal.wait_for(question);
+        terminal.line(answer);
+    }
+    assert_eq!(terminal.wait(), 0);
+    assert_has(server.last().last_result(), r#"{"age":41,"name":"Ann"}"#);
+}
+
+#[test]
 fn a_long_result_goes_to_a_file() {
     let project = plain_project();
     let result = project.tool("mcp__fake__echo", json!({"word": "a few words ".repeat(10_000)}));

@@ -109,9 +109,18 @@ local function read_options(words)
   return definition, rest
 end
 
+---On a command line, moonlet takes the options that it knows, such as -y, unless they follow "--".
+---@param argv string[]
+---@return boolean
+local function ends_command_line(argv)
+  local given = moonlet.arguments
+  return table.concat(given, "\0", #given - #argv + 1) == table.concat(argv, "\0")
+end
+
 ---@param words string[] what follows "add"
+---@param is_from_shell boolean
 ---@return any, string?
-local function add(words)
+local function add(words, is_from_shell)
   local definition, rest = read_options(words)
   local name, target = rest[1], rest[2]
   local is_url = target and target:find("^https?://")
@@ -121,6 +130,10 @@ local function add(words)
     or (definition.headers and not is_url)
   then
     return misuse()
+  elseif is_from_shell and not is_url and not ends_command_line({ table.unpack(rest, 2) }) then
+    return misuse(
+      ("put -- before the command, or moonlet takes its options: /mcp add %s -- %s …"):format(name, target)
+    )
   elseif not name:find("^[%w_.-]+$") then
     return misuse(('the name "%s" may hold only letters, digits and "_.-"'):format(name))
   elseif is_in_user_file(name) then
@@ -130,8 +143,13 @@ local function add(words)
   return save({ name }, definition, ('Added "%s"'):format(name))
 end
 
----What can be done to a server, and whether that takes it running and further text.
----@type table<string, { is_live?: true, has_text?: true, run: fun(server: mcp.Server, agent: moonlet.Agent, text: string): any, string? }>
+---What can be done to a server.
+---@class mcp.Action
+---@field is_live? true the server must run
+---@field has_text? true more follows the server's name
+---@field run fun(server: mcp.Server, agent: moonlet.Agent, text: string): any, string?
+
+---@type table<string, mcp.Action>
 local ACTIONS = {}
 
 ACTIONS.remove = {
@@ -224,8 +242,11 @@ function command.run(text, agent, shell_words)
   if verb == "" or text == "list" then
     return list()
   elseif verb == "add" then
-    local is_from_shell = table.concat(shell_words, " ") == "/mcp " .. text and shell_words[3]
-    return add(is_from_shell and { table.unpack(shell_words, 3) } or require("words")(text:sub(4)))
+    local is_from_shell = table.concat(shell_words, " ") == "/mcp " .. text and shell_words[3] ~= nil
+    return add(
+      is_from_shell and { table.unpack(shell_words, 3) } or require("words")(text:sub(4)),
+      is_from_shell
+    )
   end
   local owner = verb == "call" and servers.owner(name)
   if owner and name ~= owner.prefix then

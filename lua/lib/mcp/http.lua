@@ -109,7 +109,7 @@ return function(definition, client)
     if not is_event_stream(response) then
       local body, why = response:read("all")
       client:receive(body or "")
-      return why or "its answer is not MCP: " .. excerpt(body or "")
+      return why or ("its answer is not MCP: %s"):format(excerpt(body or ""))
     end
     local why = read_events(response, client, id, position)
     for _ = 1, client.is_stateless and 0 or MAX_RESUMES do
@@ -146,8 +146,8 @@ return function(definition, client)
     elseif message.method == "initialize" then
       session = response.headers["mcp-session-id"]
     end
-    why = id and read_answer(response, id)
-    return not client.peer.pending[id], { message = why, status = response.status }
+    local lack = id and read_answer(response, id)
+    return not client.peer.pending[id], { message = lack, status = response.status }
   end
 
   ---A stream that has ended is opened again by the next request, so that nothing polls.

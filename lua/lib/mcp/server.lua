@@ -240,11 +240,11 @@ function Server:retire()
   if self.entrance then
     self.entrance.remove()
   end
+  define(self, nil)
   self:stop()
 end
 
 function Server:stop()
-  define(self, nil)
   if self.updating then
     self.updating:cancel()
   end

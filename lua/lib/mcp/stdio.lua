@@ -15,7 +15,7 @@ local EXIT_SECONDS = 1
 ---@field listen? fun() makes sure that what the server says unasked can arrive
 
 ---A server gets no secret but those that its definition gives it. A proxy's password is needed to get anywhere.
----@param given? table<string, string>
+---@param given? table<string, string|false>
 ---@return table<string, string|false>
 local function environment(given)
   local changes = given or {}

@@ -122,11 +122,20 @@ local function path_of(uri)
     end)
 end
 
----One whose outline is wrong gives way to one that takes any arguments, for the server to judge.
----@param schema any
+---What the gate could not check in a schema is left for the server to judge, or the tool could never be called.
+---@param schema table
 ---@return table
-local function usable_schema(schema)
-  return schema and json.check(SCHEMA_OUTLINE, schema) and schema or { type = "object" }
+local function checkable(schema)
+  if not json.check(SCHEMA_OUTLINE, schema) then
+    return { type = "object" }
+  elseif not json.unsupported(schema) then
+    return schema
+  end
+  local properties = {}
+  for name, property in pairs(rpc.table(schema.properties)) do
+    properties[name] = type(property) == "table" and not json.unsupported(property) and property or {}
+  end
+  return { type = "object", properties = properties, required = schema.required }
 end
 
 ---@param server mcp.Server
@@ -143,7 +152,7 @@ function tools.define(server, offer)
   end
 
   for _, tool in ipairs(offer.tools) do
-    tool.inputSchema = usable_schema(tool.inputSchema)
+    tool.inputSchema = rpc.table(tool.inputSchema)
     local is_readonly = server.definition.trust_read_only and rpc.table(tool.annotations).readOnlyHint == true
     if host and not require("mcp.headers").of_arguments(tool.inputSchema, {}) then
       local problem = ('its tool "%s" is left out, since an x-mcp-header in it is not valid'):format(
@@ -151,10 +160,12 @@ function tools.define(server, offer)
       )
       require("once").warn(server:blame(problem))
     else
+      local schema = checkable(tool.inputSchema)
+      local original = schema ~= tool.inputSchema and "\nIts whole schema: " .. json.encode(tool.inputSchema)
       add({
         name = tool.name,
-        description = rpc.string(tool.description) or rpc.string(tool.title),
-        schema = tool.inputSchema,
+        description = (rpc.string(tool.description) or rpc.string(tool.title) or "") .. (original or ""),
+        schema = schema,
         readonly = is_readonly,
         access = function(args)
           return {
