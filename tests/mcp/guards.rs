@@ -94,7 +94,7 @@ fn layers_see_and_change_the_call() {
 
 #[test]
 fn a_subagent_gets_a_server_only_if_its_type_names_it() {
-    for (tools, is_offered) in [("Read", false), ("Read, mcp__fake", true)] {
+    for (tools, is_offered) in [("Read", false), ("Read, mcp__fake", true), ("mcp__fake__echo", true)] {
         let project = plain_project();
         let definition = format!("---\nname: helper\ndescription: Helps.\ntools: {tools}\n---\nHelp.");
         project.write(project.config_dir.join("agents/helper.md"), definition);
