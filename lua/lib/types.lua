@@ -323,15 +323,6 @@
 ---@field keys? table<string, any> the names of further keys that end the editing
 ---@field hint? fun(text: string): string? rows to show below the text
 
----@class moonlet.ReadlineOptions
----@field prompt? string
----@field text? string what there is to begin with
----@field cursor? integer how many bytes of it are before the cursor
----@field history? string[] oldest first
----@field vi? boolean
----@field keys? table<string, any> the names of further keys that end the editing
----@field hint? fun(text: string): string? rows to show below the text
-
 ---@class moonlet.term
 ---@field interactive boolean whether there is a user to ask
 ---@field stdin? boolean whether it is a terminal
