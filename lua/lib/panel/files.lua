@@ -5,9 +5,8 @@ local http = require("panel.http")
 local fs = moonlet.fs
 
 local MAX_TEXT_BYTES = 1024 * 1024
-local MAX_IMAGE_BYTES = 5 * 1024 * 1024
+local MAX_IMAGE_BYTES = 4 * 1024 * 1024
 local MAX_ENTRIES = 1000
-local SNIFFED_BYTES = 64
 
 local files = { MAX_TEXT_BYTES = MAX_TEXT_BYTES }
 
@@ -58,14 +57,13 @@ end
 ---@param size integer
 ---@return table?, panel.Refusal?
 local function read(path, size)
-  local head, why = fs.read(path, { limit = SNIFFED_BYTES })
-  if not head then
+  local bytes, why = fs.read(path, { limit = MAX_IMAGE_BYTES })
+  if not bytes then
     return http.refuse(404, why --[[@as string]])
   end
-  local media_type = size <= MAX_IMAGE_BYTES and moonlet.text.image_type(head)
-  if media_type then
-    local data = moonlet.text.base64(fs.read(path, { limit = MAX_IMAGE_BYTES }) or "")
-    return { kind = "image", size = size, media_type = media_type, data = data }
+  local image = moonlet.text.image(bytes)
+  if image then
+    return { kind = "image", size = size, media_type = image.media_type, data = image.data }
   end
   local text, is_cut = require("text_file").read(path, MAX_TEXT_BYTES)
   if not text then
