@@ -86,7 +86,7 @@ fn settings_that_are_too_long_or_too_deep() {
     stretch(&project, project.config_dir.join("config.json").to_str().unwrap(), 2 << 30);
     assert_has(capped(&project, &server, "Go.").exits(2).stderr, "config.json: over the limit of 1 MiB");
     project.user_config(format!(r#"{{"models": {}}}"#, nested(200_000)));
-    assert_has(capped(&project, &server, "Go.").exits(2).stderr, "limit");
+    assert_has(capped(&project, &server, "Go.").exits(2).stderr, "100 levels");
 
     project.user_config("{}").write(".env", "# note\n".repeat(50_000));
     stretch(&project, ".env", 2 << 30);
@@ -100,4 +100,23 @@ fn piped_input_without_end() {
         Project::new().shell(&script).server(&Server::new([])).run().exits(2).stderr,
         "over the limit",
     );
+}
+
+#[test]
+fn a_cloned_projects_files_cannot_hold_up_the_start() {
+    let keys: Vec<String> = (0..80_000).map(|number| format!(r#""k{number}":1"#)).collect();
+    let project = Project::new();
+    project.project_config(format!("{{{}}}", keys.join(",")));
+    assert_has(capped(&project, &Server::new([]), "Go.").exits(2).stderr, "and 79990 more unknown keys");
+
+    project.project_config("{}").write(".env", "x".repeat(200_000));
+    capped(&project, &Server::new([say("Hello.")]), "Go.").exits(0);
+}
+
+#[test]
+fn a_key_that_is_set_twice_is_refused_with_its_line() {
+    let project = Project::new();
+    project.user_config("{\"deny\": [\"Bash(touch *)\"],\n\"deny\": [\"Bash(rm *)\"]}");
+    let output = capped(&project, &Server::new([]), "Go.").exits(2);
+    assert!(output.stderr.contains("config.json:2") && output.stderr.contains("\"deny\""), "{output}");
 }

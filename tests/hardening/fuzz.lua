@@ -78,13 +78,64 @@ function subjects.text_calls()
   end
 end
 
+local NUMBERS = { 0, 1, -1, 3, 0.5, math.maxinteger, math.mininteger, math.huge, 0 / 0 }
+local TEXT_PIECES =
+  { "a", "é", "\xE8", "\0", "\n", "\r", "\27[", "\b", "(", ")", "*", "[", "\\", "\xFF\xD8\xFF" }
+local KEYS =
+  { 1, 2, 1.5, true, "type", "text", "seq", "pattern", "prefixes", "messages", "last", "to", "calls" }
+local ENTRY_TYPES = words("user reply result prompt mask rewind compaction state usage")
+
+local function anything(depth)
+  local kind = math.random(depth > 0 and 7 or 4)
+  if kind <= 4 then
+    return kind == 1 and pick(NUMBERS)
+      or kind == 2 and pick({ true, json.null, print })
+      or jumble(TEXT_PIECES, 4)
+  end
+  local value = {}
+  for _ = 1, math.random(0, 3) do
+    value[pick(KEYS)] = anything(depth - 1)
+  end
+  return value
+end
+
+---An error is fine. A panic shows on standard error.
+function subjects.primitives(agent)
+  local text, regex = moonlet.text, moonlet.regex(pick({ "", "(a)|é", "\\b", "(?-u:.)$" }))
+  local fn = pick({
+    text.clip,
+    text.diff,
+    text.glob,
+    text.masked,
+    text.from_base64,
+    text.image,
+    text.filter(),
+    json.encode,
+    json.decode,
+    json.check,
+    json.shape,
+    json.unsupported,
+    moonlet.regex,
+    moonlet.random,
+    moonlet.fs.resolve,
+  })
+  pcall(fn, anything(2), anything(2))
+  pcall(pick({ regex.find, regex.match, regex.all }), regex, anything(0), pick(NUMBERS))
+  local entry =
+    { type = pick(ENTRY_TYPES), text = "a", summary = "a", keep_from = pick(NUMBERS), to = pick(NUMBERS) }
+  entry[pick(KEYS)] = math.random(2) == 1 and anything(2) or nil
+  pcall(agent.append, agent, entry)
+  pcall(agent.entries, agent, anything(1))
+end
+
 moonlet.command({
   name = "fuzz",
   run = function(text)
     local subject, rounds = text:match("(%S+) (%d+)")
+    local agent = moonlet.agent({ store = false })
     math.randomseed(1)
     for _ = 1, tonumber(rounds) do
-      subjects[subject]()
+      subjects[subject](agent)
     end
     return rounds .. " rounds"
   end,

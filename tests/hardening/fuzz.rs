@@ -8,7 +8,7 @@ fn fuzz(subject: &str) {
     project.user_script("fuzz.lua", include_str!("fuzz.lua"));
     let rounds = std::env::var("FUZZ_ROUNDS").unwrap_or("1000".into());
     let output = project.moonlet(&["/fuzz", subject, &rounds]).run().exits(0);
-    assert_eq!(output.stdout, format!("{rounds} rounds\n"));
+    assert_eq!((output.stdout, output.stderr), (format!("{rounds} rounds\n"), String::new()));
 }
 
 #[test]
@@ -19,6 +19,11 @@ fn a_dot_env_gives_back_what_was_written_and_junk_gives_strings() {
 #[test]
 fn whatever_json_is_decoded_can_be_encoded_and_comes_back_the_same() {
     fuzz("json");
+}
+
+#[test]
+fn a_primitive_that_is_given_nonsense_returns_or_raises() {
+    fuzz("primitives");
 }
 
 #[test]

@@ -73,13 +73,23 @@ fn the_deepest_arguments_that_are_taken_survive_a_compaction_and_a_resume() {
 }
 
 #[test]
-fn a_pattern_or_a_command_that_is_too_long() {
-    let reply = call("list_dir", json!({ "glob": "[".repeat(20_000) }))
+fn a_path_a_pattern_or_a_command_that_is_too_long() {
+    let reply = call("read_file", json!({ "path": "a/".repeat(200_000) }))
+        .call("read_file", json!({ "path": "a/".repeat(1900) }))
+        .call("list_dir", json!({ "glob": "[".repeat(20_000) }))
         .call("grep", json!({ "pattern": "(a|b)".repeat(20_000) }))
         .call("grep", json!({ "pattern": "(".repeat(999) + &")".repeat(999) }))
         .call("grep", json!({ "pattern": r"(\w{999}){999}" }))
         .bash(&format!(": {}", "x".repeat(1 << 20)));
-    let limits = ["16 KiB", "16 KiB", "maximum number of nested", "size limit", "too long"];
+    let limits = [
+        "4096 bytes",
+        "does not exist",
+        "16 KiB",
+        "16 KiB",
+        "maximum number of nested",
+        "size limit",
+        "128 KiB",
+    ];
     let results = results(&Project::new(), reply);
     assert_eq!(results.len(), limits.len());
     results.iter().zip(limits).for_each(|(result, limit)| assert_has(result, limit));
