@@ -64,7 +64,7 @@ end, { order = 40 })
 
 moonlet.on("input", function(event, proceed)
   local name = event.text:match("^/(mcp__[%w_-]+)")
-  local problem = name and require("mcp.prompts").prepare(name)
+  local problem = name and require("mcp.lookup").prepare_command(name)
   if problem then
     return nil, problem
   end

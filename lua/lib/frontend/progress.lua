@@ -1,26 +1,12 @@
 -- A one-shot run's progress on standard error: the REPL's view on a terminal, and plain lines otherwise.
 
+local subject_of = require("frontend.subject")
+
 local term = moonlet.term
 
 local SUMMARY_BYTES = 100
-local SUBJECTS =
-  { "command", "pattern", "path", "url", "query", "question", "fact", "description", "prompt", "name", "id" }
 
 local progress = {}
-
----The argument that says most about a call.
----@param call moonlet.Call
----@return string
-function progress.subject(call)
-  local args = type(call.args) == "table" and call.args or {}
-  for _, name in ipairs(SUBJECTS) do
-    if type(args[name]) == "string" then
-      local where = name == "pattern" and args.path and " in " .. tostring(args.path) or ""
-      return (args.agent_type and tostring(args.agent_type) .. ": " or "") .. args[name] .. where
-    end
-  end
-  return next(args) and moonlet.json.encode(args) or ""
-end
 
 ---@param text string
 ---@return string
@@ -38,11 +24,7 @@ local function plain_line(event, agent)
   if event.type == "reply" and is_own and event.reply.calls[1] and event.reply.text:find("%S") then
     return event.reply.text
   elseif event.type == "call" then
-    return ("%s> %s %s"):format(
-      is_own and "" or "  ",
-      event.call.name,
-      first_line(progress.subject(event.call))
-    )
+    return ("%s> %s %s"):format(is_own and "" or "  ", event.call.name, first_line(subject_of(event.call)))
   elseif event.type == "result" and event.result.is_error then
     local code = type(event.result.details) == "table" and event.result.details.exit_code
     return "  failed: " .. (type(code) == "number" and "exit " .. code or first_line(event.result.text))

@@ -52,6 +52,14 @@ function lookup.prepare(call)
   end
 end
 
+---Defines a prompt's command, if a server has it.
+---@param name string
+---@return string? problem
+function lookup.prepare_command(name)
+  local server = servers.owner(name)
+  return server and select(2, server:connect())
+end
+
 ---@param agent moonlet.Agent
 ---@param name string
 ---@return moonlet.Result? result nil if this is no server's name, or is a tool that is now defined

@@ -1,7 +1,6 @@
 -- A server's prompts, as the commands /mcp__server__prompt.
 
 local rpc = require("rpc")
-local servers = require("mcp.servers")
 
 local SUMMARY_BYTES = 54
 
@@ -95,14 +94,6 @@ function prompts.define(server, offer)
       moonlet.command(command_for(server, prompt, server:name_for(prompt.name, taken)))
     )
   end
-end
-
----Defines the command, if a server has it.
----@param name string
----@return string? problem
-function prompts.prepare(name)
-  local server = servers.owner(name)
-  return server and select(2, server:connect())
 end
 
 return prompts

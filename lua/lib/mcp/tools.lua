@@ -215,7 +215,7 @@ function tools.listing(server, agent)
   for _, tool in ipairs(agent:tools()) do
     if server.originals[tool.name] then
       local shape, summary = json.shape(tool.schema), tool.description:match("^%s*([^\n]*)")
-      lines[#lines + 1] = ("%s %s: %s"):format(
+      lines[#lines + 1] = (summary == "" and "%s %s" or "%s %s: %s"):format(
         tool.name,
         clip(shape, SUMMARY_BYTES),
         clip(summary, SUMMARY_BYTES)

@@ -63,7 +63,7 @@ local function call_item(call)
     args[tostring(name)] =
       bounded(type(value) == "string" and value or json.encode(value), MAX_ARGUMENT_BYTES)
   end
-  local subject = require("frontend.progress").subject(call --[[@as moonlet.Call]])
+  local subject = require("frontend.subject")(call --[[@as moonlet.Call]])
   subject = moonlet.text.clip(moonlet.text.masked(subject), 300)
   return { kind = "call", name = call.name, subject = subject, args = args, status = "running", text = "" }
 end

@@ -2,7 +2,7 @@
 
 local folds = require("ui.folds")
 local layout = require("ui.layout")
-local subject_of = require("frontend.progress").subject
+local subject_of = require("frontend.subject")
 local theme = require("ui.theme")
 
 local paint = theme.paint
