@@ -22,7 +22,10 @@ moonlet.tool {
     for _, tool in ipairs(call.agent:tools()) do
       tools[tool.name] = function(arguments)
         local result = call.agent:call(tool.name, arguments)
-        return result.is_error and error(result.text, 2) or result.text
+        if result.is_error then
+          error(result.text, 2)
+        end
+        return result.text
       end
     end
     tools.run_lua = nil

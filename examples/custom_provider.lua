@@ -2,32 +2,53 @@
 -- A provider is a layer on `choose` that names the model, and a layer on `model` that doesn't call `proceed`.
 
 local json = moonlet.json
-local origin =
-  moonlet.setting { name = "native_url", default = "http://127.0.0.1:11434", description = "Ollama" }
+local origin = moonlet.setting {
+  name = "native_url",
+  default = "http://127.0.0.1:11434",
+  description = "Where Ollama listens",
+}
+
+local ROLES = { user = "user", reply = "assistant", result = "tool" }
 
 moonlet.on("choose", function(event, proceed)
   local name = (event.name or event.agent.options.model or moonlet.settings.model or ""):match("^native/(.+)")
-  return name and { name = name, provider = "native" } or proceed(event)
+  if name then
+    return { name = name, provider = "native" }
+  end
+  return proceed(event)
 end)
+
+---@param entry table
+---@return table
+local function message_of(entry)
+  local calls = {}
+  for index, call in ipairs(entry.calls or {}) do
+    calls[index] = { ["function"] = { name = call.name, arguments = call.args } }
+  end
+  return {
+    role = ROLES[entry.type],
+    content = entry.text,
+    tool_name = entry.name,
+    tool_calls = calls[1] and calls,
+  }
+end
 
 ---A request with a `system` of its own stands apart from the conversation; `extra` follows it.
 ---@param event table
 ---@return table
 local function body_of(event)
-  local prompt = not event.system and event.agent:prompt() or { system = event.system or "", tools = {} }
-  local entries, extra = event.system and {} or event.agent:entries(), event.extra or {}
-  local messages, tools = { { role = "system", content = prompt.system } }, json.array()
-  for _, entry in ipairs(table.move(extra, 1, #extra, #entries + 1, entries)) do
-    local role = entry.type == "reply" and "assistant" or entry.type == "result" and "tool" or "user"
-    local calls = {}
-    for index, call in ipairs(entry.calls or {}) do
-      calls[index] = { ["function"] = { name = call.name, arguments = call.args } }
-    end
-    table.insert(
-      messages,
-      { role = role, content = entry.text, tool_name = entry.name, tool_calls = calls[1] and calls }
-    )
+  local prompt, entries = { system = event.system, tools = {} }, {}
+  if not event.system then
+    prompt = event.agent:prompt() or { system = "", tools = {} }
+    entries = event.agent:entries()
   end
+  local messages = { { role = "system", content = prompt.system } }
+  for _, list in ipairs { entries, event.extra or {} } do
+    for _, entry in ipairs(list) do
+      table.insert(messages, message_of(entry))
+    end
+  end
+  local tools = json.array()
   for index, tool in ipairs(prompt.tools) do
     local declared = { name = tool.name, description = tool.description, parameters = tool.schema }
     tools[index] = { type = "function", ["function"] = declared }
@@ -41,9 +62,14 @@ moonlet.on("model", function(event, proceed)
   end
   local response <close>, why =
     moonlet.http { url = origin .. "/api/chat", body = json.encode(body_of(event)), timeout = 600 }
-  local answer = response and json.decode(response:read("all", 60) or "")
-  if type(answer) ~= "table" or not answer.message then
-    return nil, why or type(answer) == "table" and answer.error or origin .. " gave no answer"
+  if not response then
+    return nil, why
+  end
+  local answer = json.decode(response:read("all", 60) or "")
+  if type(answer) ~= "table" then
+    return nil, origin .. " gave no answer"
+  elseif not answer.message then
+    return nil, answer.error or origin .. " gave no answer"
   end
   local calls = {}
   for index, call in ipairs(answer.message.tool_calls or {}) do

@@ -1,7 +1,10 @@
 -- Finds code by meaning, through any OpenAI-style /embeddings endpoint. The project's text is sent there.
 -- Vectors are kept in memory, so this suits a project of a few thousand passages.
 
-local LINES, MAX_PASSAGES, BATCH, BEST = 40, 4000, 64, 5
+local PASSAGE_LINES = 40
+local MAX_PASSAGES = 4000
+local BATCH = 64
+local RESULTS = 5
 
 local url =
   moonlet.setting { name = "embeddings_url", description = "Such as http://127.0.0.1:11434/v1/embeddings" }
@@ -18,7 +21,9 @@ local vectors = {}
 local function embed(passages)
   local texts = {}
   for index, passage in ipairs(passages) do
-    texts[#texts + 1] = not vectors[passage.text] and passage.text or nil
+    if not vectors[passage.text] then
+      table.insert(texts, passage.text)
+    end
     if #texts == BATCH or (texts[1] and index == #passages) then
       local headers = { ["content-type"] = "application/json", authorization = key and "Bearer " .. key }
       local body = moonlet.json.encode { model = model, input = texts }
@@ -32,22 +37,45 @@ local function embed(passages)
   end
 end
 
+---@param path string
+---@return string[] lines none for a binary file, or for a link, which may lead to what the rules hide
+local function lines_of(path)
+  local is_link = moonlet.fs.resolve(path) ~= moonlet.paths.workspace .. "/" .. path
+  local source = not is_link and moonlet.fs.read(path, { limit = 200000 })
+  local lines = {}
+  if source and utf8.len(source) and not source:find("\0") then
+    for line in moonlet.text.masked(source):gmatch("[^\n]*") do
+      table.insert(lines, line)
+    end
+  end
+  return lines
+end
+
+---The cosine, but for the query's length, which is the same for every passage.
+---@param vector number[]
+---@param query number[]
+---@return number
+local function closeness(vector, query)
+  local product, squares = 0, 1e-12
+  for axis, value in ipairs(vector) do
+    product = product + value * query[axis]
+    squares = squares + value * value
+  end
+  return product / math.sqrt(squares)
+end
+
 ---@param hidden? string[] what the rules keep from the agent
 ---@return { place: string, text: string, score?: number }[]
 local function read_passages(hidden)
   local passages = {}
   for _, path in ipairs(assert(moonlet.fs.walk(".", { hidden = hidden }))) do
-    local is_link = moonlet.fs.resolve(path) ~= moonlet.paths.workspace .. "/" .. path
-    local source, lines = not is_link and moonlet.fs.read(path, { limit = 200000 }) or "", {}
-    for line in
-      moonlet.text.masked(utf8.len(source) and not source:find("\0") and source or ""):gmatch("[^\n]*")
-    do
-      lines[#lines + 1] = line
-    end
-    for first = 1, #lines, LINES do
-      local text =
-        moonlet.text.clip(table.concat(lines, "\n", first, math.min(first + LINES - 1, #lines)), 4000)
-      passages[#passages + 1] = text:find("%S") and { place = path .. ":" .. first, text = text } or nil
+    local lines = lines_of(path)
+    for first = 1, #lines, PASSAGE_LINES do
+      local last = math.min(first + PASSAGE_LINES - 1, #lines)
+      local text = moonlet.text.clip(table.concat(lines, "\n", first, last), 4000)
+      if text:find("%S") then
+        table.insert(passages, { place = path .. ":" .. first, text = text })
+      end
     end
     assert(#passages <= MAX_PASSAGES, "the project has too many passages; raise MAX_PASSAGES")
   end
@@ -66,20 +94,17 @@ moonlet.tool {
     if not url then
       return nil, "the setting embeddings_url is not set"
     end
-    local passages, found = read_passages(call.hidden), {}
+    local passages = read_passages(call.hidden)
     embed(passages)
     embed { { text = args.query } }
     for _, passage in ipairs(passages) do
-      local product, squares = 0, 1e-12
-      for axis, value in ipairs(vectors[passage.text]) do
-        product, squares = product + value * vectors[args.query][axis], squares + value * value
-      end
-      passage.score = product / math.sqrt(squares)
+      passage.score = closeness(vectors[passage.text], vectors[args.query])
     end
     table.sort(passages, function(a, b)
       return a.score > b.score
     end)
-    for rank = 1, math.min(BEST, #passages) do
+    local found = {}
+    for rank = 1, math.min(RESULTS, #passages) do
       found[rank] = passages[rank].place .. "\n" .. passages[rank].text
     end
     return table.concat(found, "\n\n")

@@ -62,18 +62,28 @@ moonlet.on("start", function(event, proceed)
   return proceed(event)
 end)
 
--- The task tool's own description names the bundled types.
+---The task tool's own description names the bundled types, and a subagent has no use for any.
+---@param agent moonlet.Agent
+---@return markdown.Listed[]
+local function further_types(agent)
+  local listed = {}
+  if agent.options.parent then
+    return listed
+  end
+  for _, kind in ipairs(moonlet.list("agent_type")) do
+    if not is_bundled[kind] then
+      table.insert(listed, { name = kind.name, description = kind.description or "" })
+    end
+  end
+  return listed
+end
+
 require("news").follow({
   name = "agent_types",
   heading = "Further agent types for task:",
   separator = "\n",
   gather = function(agent)
-    local listed = {}
-    for _, kind in ipairs(agent.options.parent and {} or moonlet.list("agent_type")) do
-      listed[#listed + 1] = not is_bundled[kind]
-          and { name = kind.name, description = kind.description or "" }
-        or nil
-    end
-    return require("markdown.index")(listed, "%d more are named if you give task an unknown type.", agent)
+    local overflow = "%d more are named if you give task an unknown type."
+    return require("markdown.index")(further_types(agent), overflow, agent)
   end,
 })

@@ -1,6 +1,6 @@
 -- Writing extensions: /reload, /new-tool, /tool, /scripts, /install and /spec, and the agent's `reload` tool.
 
----The command `name` is `run`, and its completion `complete`, in lua/lib/extend/MODULE.lua.
+---The module, in lua/lib/extend/, has `run` and may have `complete`. A `run` that returns nothing was misused.
 ---@param name string
 ---@param module string
 ---@param usage string?

@@ -4,7 +4,7 @@ local command = moonlet.setting({
   name = "until",
   placeholder = "COMMAND",
   check = function(text)
-    return text:find("%S") and text or nil, "needs a command"
+    return text:match("%S"), "needs a command"
   end,
   description = "Keep working until this command succeeds",
 })
@@ -12,7 +12,8 @@ local command = moonlet.setting({
 moonlet.on("open", function(event, proceed)
   local agent, why = proceed(event)
   if agent and command then
-    require("context.goal").adopt(agent, command, moonlet.find("setting", "until").source ~= "project")
+    local is_own = moonlet.find("setting", "until").source ~= "project"
+    require("context.goal").adopt(agent, command, is_own)
   elseif agent and agent:state("goal") then
     require("context.goal").announce(agent)
   end
@@ -28,13 +29,17 @@ moonlet.on("run", function(event, proceed)
 end, { order = -50 })
 
 moonlet.on("one_shot.default", function(event, proceed)
-  return event.agent:state("goal") and "/goal resume" or proceed(event)
+  if event.agent:state("goal") then
+    return "/goal resume"
+  end
+  return proceed(event)
 end)
 
 moonlet.on("context.carry", function(event, proceed)
   local goal = event.agent:state("goal")
-  event.sections[#event.sections + 1] = goal
-    and "The work is done when this command succeeds: " .. goal.command
+  if goal then
+    table.insert(event.sections, "The work is done when this command succeeds: " .. goal.command)
+  end
   return proceed(event)
 end)
 

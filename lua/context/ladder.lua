@@ -16,21 +16,24 @@ local function check_percent(percent)
   return percent
 end
 
-for _, threshold in ipairs({
-  { "shrink_at", 50, "Halve the cap on a tool's output" },
-  { "mask_at", 60, "Mask old results, once the cache is cold," },
-  { "mask_warm_at", 75, "Mask old results, though the cache is warm," },
-  { "compact_at", 85, "Summarise" },
-}) do
+---@param name string
+---@param default number
+---@param step string
+local function threshold(name, default, step)
   moonlet.setting({
-    name = threshold[1],
+    name = name,
     type = "number",
-    default = threshold[2],
+    default = default,
     check = check_percent,
     sources = { "env", "config" },
-    description = threshold[3] .. " from this percentage of the window",
+    description = step .. " from this percentage of the window",
   })
 end
+
+threshold("shrink_at", 50, "Halve the cap on a tool's output")
+threshold("mask_at", 60, "Mask old results, once the cache is cold,")
+threshold("mask_warm_at", 75, "Mask old results, though the cache is warm,")
+threshold("compact_at", 85, "Summarise")
 moonlet.setting({
   name = "cache_seconds",
   type = "number",
@@ -66,7 +69,8 @@ moonlet.on("model", function(event, proceed)
   if event.extra or event.system or settings.compaction == "disabled" then
     return proceed(event)
   end
-  local agent, measure = event.agent, require("context.measure")
+  local agent = event.agent
+  local measure = require("context.measure")
   latest[agent] = measure(agent, event.model)
   if latest[agent].percent >= math.min(settings.mask_at, settings.mask_warm_at, settings.compact_at) then
     require("context.ladder").climb(agent, event.model, latest[agent])
@@ -81,24 +85,36 @@ moonlet.on("model", function(event, proceed)
 end, { order = -20 })
 
 moonlet.on("tool", function(call, proceed)
+  local size = latest[call.agent]
   -- A script's call is for the script, and does not enter the context.
-  local size = not call.nested and settings.compaction == "enabled" and latest[call.agent]
-  if size then
+  if size and not call.nested and settings.compaction == "enabled" then
     local limit = math.min(call.output_limit, math.floor(size.usable * OUTPUT_BYTES_PER_TOKEN))
-    limit = size.percent >= settings.shrink_at and limit // 2 or limit
+    if size.percent >= settings.shrink_at then
+      limit = limit // 2
+    end
     call.output_limit = math.min(call.output_limit, math.max(limit, MIN_OUTPUT_BYTES))
   end
   return proceed(call)
 end, { order = 90 })
 
-for _, command in ipairs({
-  { name = "compact", usage = "[FOCUS]", description = "Replace the conversation with a summary." },
-  { name = "context", description = "Show what fills the model's window." },
-  { name = "handoff", usage = "[FOCUS]", description = "Start a new session from a summary of this one." },
-}) do
+---@param module string has a function of the command's name
+---@param command table
+local function define(module, command)
   command.group = "Context"
   command.run = function(text, agent)
-    return require("context.commands")[command.name](text, agent)
+    return require(module)[command.name](text, agent)
   end
   moonlet.command(command)
 end
+
+define("context.commands", {
+  name = "compact",
+  usage = "[FOCUS]",
+  description = "Replace the conversation with a summary.",
+})
+define("context.chart", { name = "context", description = "Show what fills the model's window." })
+define("context.commands", {
+  name = "handoff",
+  usage = "[FOCUS]",
+  description = "Start a new session from a summary of this one.",
+})

@@ -13,7 +13,10 @@ local topic = {
   separator = "\n\n",
   gather = function(agent)
     local groups = places.all(agent)
-    return groups[1] and require("memory.files").read(groups, agent) or {}
+    if not groups[1] then
+      return {}
+    end
+    return require("memory.files").read(groups, agent)
   end,
 }
 news.follow(topic)
@@ -25,7 +28,9 @@ moonlet.on("execute", function(call, proceed)
   local result = proceed(call)
   for _, paths in ipairs({ call.access.reads, call.access.writes }) do
     for _, path in ipairs(paths) do
-      has_news[call.agent] = places.touch(call.agent, path) or has_news[call.agent]
+      if places.touch(call.agent, path) then
+        has_news[call.agent] = true
+      end
     end
   end
   return result

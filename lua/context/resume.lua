@@ -34,9 +34,9 @@ end, { order = -100 })
 
 -- This is outside the layers that would bring the old folder's prompt up to date piece by piece.
 moonlet.on("run", function(event, proceed)
-  local agent, folders = event.agent, moonlet.store.session_folders
-  if folders and folders[agent] then
-    require("session.folder").settle(agent)
+  local folders = moonlet.store.session_folders
+  if folders and folders[event.agent] then
+    require("session.folder").settle(event.agent)
   end
   return proceed(event)
 end, { order = 90 })

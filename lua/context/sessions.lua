@@ -36,11 +36,12 @@ define("session.switch", {
   complete = recent_ids,
   description = "Go on with another session.",
 })
-define(
-  "session.switch",
-  { name = "new", aliases = { "clear", "reset" }, description = "Start a new session." }
-)
 define("session.switch", {
+  name = "new",
+  aliases = { "clear", "reset" },
+  description = "Start a new session.",
+})
+define("session.fork", {
   name = "fork",
   usage = "[ID]",
   complete = recent_ids,
@@ -58,7 +59,8 @@ define("session.inspect", {
   complete = recent_ids,
   description = "Check a stored session, without changing it.",
 })
-define(
-  "session.folder",
-  { name = "cwd", usage = "[FOLDER]", description = "Show the workspace, or move to another." }
-)
+define("session.folder", {
+  name = "cwd",
+  usage = "[FOLDER]",
+  description = "Show the workspace, or move to another.",
+})

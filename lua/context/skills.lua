@@ -22,9 +22,12 @@ local skills = {}
 ---@param displaced? moonlet.Command
 local function add_command(definition, displaced)
   local summary = moonlet.text.clip(definition.description, SUMMARY_BYTES)
+  if summary ~= definition.description then
+    summary = summary .. "…"
+  end
   moonlet.command({
     name = definition.name,
-    description = summary .. (summary == definition.description and "" or "…"),
+    description = summary,
     usage = definition.usage,
     group = "Project",
     run = function(text, agent)
@@ -33,50 +36,77 @@ local function add_command(definition, displaced)
   })
 end
 
--- After all scripts, so that a file can take the place of a script's command.
-moonlet.on("start", function(event, proceed)
-  local find, is_skill, is_taken = require("markdown.find"), {}, {}
-  skills = find("skills")
-  local commands = find("commands")
-  local from_scripts = (skills[1] or commands[1]) and require("markdown.definitions").commands_by_name() or {}
+---@param commands markdown.Definition[] which give way to a skill of their name
+local function add_commands_of_files(commands)
+  local from_scripts = require("markdown.definitions").commands_by_name()
+  local is_taken = {}
   for _, definitions in ipairs({ skills, commands }) do
     for _, definition in ipairs(definitions) do
-      is_skill[definition.name] = is_skill[definition.name] or definitions == skills
       if not (is_taken[definition.name] or definition.has_no_command) then
         is_taken[definition.name] = true
         add_command(definition, from_scripts[definition.name])
       end
     end
   end
+end
+
+---These give way to any other skill or command of their name.
+local function add_bundled_skills()
+  local is_taken = {}
+  for _, skill in ipairs(skills) do
+    is_taken[skill.name] = true
+  end
   for _, skill in ipairs(BUNDLED) do
-    if not is_skill[skill.name] then
-      skill.origin, skill.path = "bundled", ("bundled:skills/%s/SKILL.md"):format(skill.name)
-      skills[#skills + 1] = skill
+    if not is_taken[skill.name] then
+      skill.origin = "bundled"
+      skill.path = ("bundled:skills/%s/SKILL.md"):format(skill.name)
+      table.insert(skills, skill)
       if not moonlet.find("command", skill.name) then
         add_command(skill)
       end
     end
   end
+end
+
+-- After all scripts, so that a file can take the place of a script's command.
+moonlet.on("start", function(event, proceed)
+  local find = require("markdown.find")
+  skills = find("skills")
+  local commands = find("commands")
+  if skills[1] or commands[1] then
+    add_commands_of_files(commands)
+  end
+  add_bundled_skills()
   return proceed(event)
 end)
+
+---@param agent moonlet.Agent
+---@return boolean
+local function can_read_files(agent)
+  for _, tool in ipairs(agent:tools()) do
+    if tool.name == "read_file" then
+      return true
+    end
+  end
+  return false
+end
 
 require("news").follow({
   name = "skills",
   heading = "Skills. When one fits the task, read its file first:",
   separator = "\n",
   gather = function(agent)
-    local can_read, listed = false, {}
-    for _, tool in ipairs(agent:tools()) do
-      can_read = can_read or tool.name == "read_file"
+    if not can_read_files(agent) then
+      return {}
     end
-    for _, skill in ipairs(can_read and skills or {}) do
-      listed[#listed + 1] = not skill.is_unlisted and skill or nil
+    local listed = {}
+    for _, skill in ipairs(skills) do
+      if not skill.is_unlisted then
+        table.insert(listed, skill)
+      end
     end
-    return require("markdown.index")(
-      listed,
-      "%d more are listed in bundled:skills; read that as a file.",
-      agent
-    )
+    local overflow = "%d more are listed in bundled:skills; read that as a file."
+    return require("markdown.index")(listed, overflow, agent)
   end,
 })
 
@@ -90,12 +120,11 @@ moonlet.on("execute", function(call, proceed)
   if not path then
     return proceed(call)
   end
-  for _, skill in ipairs(call.name == "read_file" and path:find("%.[mM][dD]$") and skills or {}) do
-    if moonlet.fs.resolve(skill.path) == path then
-      require("skills.active").add(call.agent, skill)
-    end
+  if call.name == "read_file" and path:find("%.[mM][dD]$") then
+    require("skills.active").note_read(call.agent, skills, path)
   end
-  return path:find("^bundled:") and require("skills.files").read_bundled(call, skills) or proceed(call)
+  local bundled = path:find("^bundled:") and require("skills.files").read_bundled(call, skills)
+  return bundled or proceed(call)
 end, { order = 50 })
 
 moonlet.on("context.carry", function(event, proceed)

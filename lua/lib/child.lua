@@ -23,12 +23,20 @@ local child = {}
 ---@param limit integer
 ---@return fun(): string, boolean finish
 local function gather(stream, limit)
+  if not stream then
+    return function()
+      return "", false
+    end
+  end
   local parts, size = {}, 0
   local reader = moonlet.spawn(function()
-    local chunk = stream and stream:read()
-    while stream and chunk do
-      parts[#parts + 1] = size < limit and chunk:sub(1, limit - size) or nil
-      size, chunk = size + #chunk, stream:read()
+    local chunk = stream:read()
+    while chunk do
+      if size < limit then
+        table.insert(parts, chunk:sub(1, limit - size))
+      end
+      size = size + #chunk
+      chunk = stream:read()
     end
   end)
   return function()
@@ -47,7 +55,8 @@ function child.run(options)
     return nil, why
   end
   local limit = options.limit or DEFAULT_LIMIT
-  local finish_output, finish_errors = gather(process, limit), gather(process.stderr, limit)
+  local finish_output = gather(process, limit)
+  local finish_errors = gather(process.stderr, limit)
   if options.input then
     process:write(options.input)
     process:shutdown()

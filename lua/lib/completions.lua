@@ -70,9 +70,9 @@ function shells.bash()
   local flags, cases = {}, {}
   for index, option in ipairs(options()) do
     flags[index] = option.flag
-    cases[#cases + 1] = option.takes_value
-        and ("    %s) words='%s' ;;"):format(option.flag, option.choices or "")
-      or nil
+    if option.takes_value then
+      table.insert(cases, ("    %s) words='%s' ;;"):format(option.flag, option.choices or ""))
+    end
   end
   return BASH:format(table.concat(cases, "\n"), table.concat(flags, " "), commands())
 end
@@ -85,14 +85,14 @@ function shells.fish()
   local lines = { ("complete -c moonlet -a '%s'"):format(commands()) }
   for _, option in ipairs(options()) do
     local name = option.flag:gsub("^%-%-", "-l "):gsub("^%-(%a)$", "-s %1")
-    local value = option.choices and (" -x -a '%s'"):format(option.choices)
-      or option.takes_value and " -r"
-      or ""
-    lines[#lines + 1] = ("complete -c moonlet %s%s -d '%s'"):format(
-      name,
-      value,
-      (option.description:gsub("['\\]", "\\%0"))
-    )
+    local value = ""
+    if option.choices then
+      value = (" -x -a '%s'"):format(option.choices)
+    elseif option.takes_value then
+      value = " -r"
+    end
+    local description = option.description:gsub("['\\]", "\\%0")
+    table.insert(lines, ("complete -c moonlet %s%s -d '%s'"):format(name, value, description))
   end
   return table.concat(lines, "\n")
 end

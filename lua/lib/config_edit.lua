@@ -25,6 +25,17 @@ local function skip_blanks(text, at)
   end
 end
 
+---@param text string
+---@param open integer a string's opening quote
+---@return integer close
+local function end_of_string(text, open)
+  local at = text:match('()["\\]', open + 1)
+  while text:sub(at, at) == "\\" do
+    at = text:match('()["\\]', at + 2)
+  end
+  return at
+end
+
 ---@param text string valid JSON, which may have comments
 ---@param at integer where a value begins
 ---@return integer last
@@ -33,13 +44,11 @@ local function end_of_value(text, at)
   while true do
     local char = text:sub(at, at)
     if char == '"' then
-      repeat
-        at = text:find('["\\]', at + 1) --[[@as integer]]
-        local is_escape = text:sub(at, at) == "\\"
-        at = is_escape and at + 1 or at
-      until not is_escape
-    elseif char:find("[%[%]{}]") then
-      depth = depth + (char:find("[%[{]") and 1 or -1)
+      at = end_of_string(text, at)
+    elseif char == "[" or char == "{" then
+      depth = depth + 1
+    elseif char == "]" or char == "}" then
+      depth = depth - 1
     else
       at = text:match("^.[%w.+-]*()", at) - 1
     end
@@ -55,15 +64,18 @@ end
 ---@return config_edit.Member[] members
 ---@return integer close
 local function members_of(text, open)
-  local members, at = {}, skip_blanks(text, open + 1)
+  local members = {}
+  local at = skip_blanks(text, open + 1)
   while text:sub(at, at) == '"' do
     local key_end = end_of_value(text, at)
     local member = { key = json.decode(text:sub(at, key_end)), first = at }
-    member.value = skip_blanks(text, skip_blanks(text, key_end + 1) + 1)
+    local colon = skip_blanks(text, key_end + 1)
+    member.value = skip_blanks(text, colon + 1)
     member.last = end_of_value(text, member.value)
     at = skip_blanks(text, member.last + 1)
     if text:sub(at, at) == "," then
-      member.comma, at = at, skip_blanks(text, at + 1)
+      member.comma = at
+      at = skip_blanks(text, at + 1)
     end
     members[#members + 1] = member
   end
@@ -93,6 +105,7 @@ local function encode(value, margin)
   return (json.encode(value, { pretty = margin ~= nil }):gsub("\n", margin or "\n"))
 end
 
+---Adds a last member, laid out as the one before it is.
 ---@param text string
 ---@param open integer
 ---@param key string
@@ -100,12 +113,26 @@ end
 ---@return string
 local function insert(text, open, key, value)
   local members, close = members_of(text, open)
-  local last, closing_margin = members[#members], margin_at(text, close)
-  local margin = closing_margin and (last and margin_at(text, last.first) or closing_margin .. "  ")
-  local member = (margin or last and " " or "") .. json.encode(key) .. ": " .. encode(value, margin)
-  local at = closing_margin and close - #closing_margin or text:sub(1, close - 1):find(" *$") --[[@as integer]]
-  text = splice(text, at, at - 1, member .. (last and last.comma and "," or ""))
-  return last and not last.comma and splice(text, last.last + 1, last.last, ",") or text
+  local last = members[#members]
+  local closing_margin = margin_at(text, close)
+  local at, margin, gap
+  if closing_margin then
+    at = close - #closing_margin
+    margin = last and margin_at(text, last.first) or closing_margin .. "  "
+    gap = margin
+  else
+    at = text:sub(1, close - 1):find(" *$") --[[@as integer]]
+    gap = last and " " or ""
+  end
+  local member = gap .. json.encode(key) .. ": " .. encode(value, margin)
+  if last and last.comma then
+    member = member .. ","
+  end
+  text = splice(text, at, at - 1, member)
+  if last and not last.comma then
+    text = splice(text, last.last + 1, last.last, ",")
+  end
+  return text
 end
 
 ---@param text string
@@ -114,10 +141,17 @@ end
 ---@return string
 local function remove(text, members, index)
   local member, previous = members[index], members[index - 1]
-  text = member.comma and splice(text, member.comma, member.comma, "") or text
-  local margin = text:find("^[ \t]*\r?\n", member.last + 1) and margin_at(text, member.first)
-  text = splice(text, member.first - #(margin or ""), member.last, "")
-  return previous and not member.comma and splice(text, previous.comma, previous.comma, "") or text
+  -- From the end backwards, so that the positions stay true.
+  if member.comma then
+    text = splice(text, member.comma, member.comma, "")
+  end
+  local ends_its_line = text:find("^[ \t]*\r?\n", member.last + 1)
+  local margin = ends_its_line and margin_at(text, member.first) or ""
+  text = splice(text, member.first - #margin, member.last, "")
+  if previous and not member.comma then
+    text = splice(text, previous.comma, previous.comma, "")
+  end
+  return text
 end
 
 ---@param text string
@@ -126,16 +160,22 @@ end
 ---@param value any
 ---@return string
 local function change(text, open, keys, value)
-  local members, found = members_of(text, open), nil
+  local members = members_of(text, open)
+  local found
   for index, member in ipairs(members) do
-    found = member.key == keys[1] and index or found
+    if member.key == keys[1] then
+      found = index
+    end
   end
   local member = members[found]
   if member and keys[2] and text:sub(member.value, member.value) == "{" then
     return change(text, member.value, { table.unpack(keys, 2) }, value)
   elseif value == nil then
+    if not member or keys[2] then
+      return text
+    end
     -- Once more, as the key may be there twice.
-    return member and not keys[2] and change(remove(text, members, found), open, keys, nil) or text
+    return change(remove(text, members, found), open, keys, nil)
   end
   for depth = #keys, 2, -1 do
     value = { [keys[depth]] = value }

@@ -20,14 +20,17 @@ end
 function deferred.unwrap(call)
   while call.name == "use_tool" and type(call.args) == "table" and type(call.args.name) == "string" do
     local inner = call.args.args or call.args.arguments
-    inner = type(inner) == "string" and moonlet.json.decode(inner) or inner
+    if type(inner) == "string" then
+      inner = moonlet.json.decode(inner) or inner
+    end
     if inner == moonlet.json.null or inner == "" then
       call.args = { name = call.args.name }
     end
     if type(inner) ~= "table" then
       break
     end
-    call.name, call.args = call.args.name, inner
+    call.name = call.args.name
+    call.args = inner
   end
   return call
 end
@@ -45,8 +48,10 @@ function deferred.describe(agent, name)
       end
       names[index] = tool.name
     end
-    local suggestion = moonlet.text.suggest(event.name, names)
-    local help = suggestion ~= "" and suggestion or ". The tools are: " .. table.concat(names, ", ")
+    local help = moonlet.text.suggest(event.name, names)
+    if help == "" then
+      help = ". The tools are: " .. table.concat(names, ", ")
+    end
     return nil, ('Unknown tool "%s"%s'):format(event.name, help)
   end)
 end
@@ -60,7 +65,9 @@ local function without(list, other)
     is_in_other[item] = true
   end
   for _, item in ipairs(list) do
-    rest[#rest + 1] = not is_in_other[item] and item or nil
+    if not is_in_other[item] then
+      table.insert(rest, item)
+    end
   end
   return rest
 end
@@ -75,13 +82,18 @@ local function differences(agent)
     declared[tool.name] = definition_of(tool)
   end
   for _, tool in ipairs(agent:tools()) do
-    local text = (declared[tool.name] or not tool.deferred) and moonlet.text.masked(definition_of(tool))
-      or nil
-    present[tool.name], found[#found + 1] =
-      true, text ~= declared[tool.name] and { name = tool.name, text = text } or nil
+    present[tool.name] = true
+    if declared[tool.name] or not tool.deferred then
+      local text = moonlet.text.masked(definition_of(tool))
+      if text ~= declared[tool.name] then
+        table.insert(found, { name = tool.name, text = text })
+      end
+    end
   end
   for _, tool in ipairs(agent:prompt().tools) do
-    found[#found + 1] = not present[tool.name] and { name = tool.name } or nil
+    if not present[tool.name] then
+      table.insert(found, { name = tool.name })
+    end
   end
   return found, declared.use_tool ~= nil and present.use_tool == true
 end
@@ -92,11 +104,57 @@ end
 function deferred.declare_anew(agent, system)
   local tools = moonlet.json.array()
   for _, tool in ipairs(agent:tools()) do
-    tools[#tools + 1] = not tool.deferred
-        and { name = tool.name, description = tool.description, schema = tool.schema }
-      or nil
+    if not tool.deferred then
+      table.insert(tools, { name = tool.name, description = tool.description, schema = tool.schema })
+    end
   end
   agent:append({ type = "prompt", system = system, tools = tools })
+end
+
+---@param told { names?: string[], lines?: string[], defined?: table<string, string> } see `KEY`
+---@param index deferred.Index
+---@param found { name: string, text?: string }[] see `differences`
+---@return string[] come
+---@return string[] gone
+---@return table<string, string> defined
+local function changes_since(told, index, found)
+  local told_names = told.names or {}
+  local told_lines = told.lines or {}
+  local told_defined = told.defined or {}
+  local come = without(index.lines, told_lines)
+  local gone = without(told_lines, index.lines)
+  local new_names = without(index.names, told_names)
+  if new_names[1] then
+    table.insert(come, table.concat(new_names, ", "))
+  end
+
+  local defined = {}
+  for _, tool in ipairs(found) do
+    defined[tool.name] = tool.text and moonlet.hash(tool.text):sub(1, 12) or "gone"
+    local is_news = defined[tool.name] ~= told_defined[tool.name]
+    if is_news and tool.text then
+      table.insert(come, tool.text)
+    elseif is_news then
+      table.insert(gone, tool.name)
+    end
+  end
+  for _, name in ipairs(told_names) do
+    if not moonlet.find("tool", name) then
+      table.insert(gone, name)
+    end
+  end
+  -- A tool that differs no longer is back as it was declared, or was never declared and has gone.
+  for name in pairs(told_defined) do
+    if not defined[name] then
+      local tool = moonlet.find("tool", name)
+      if tool then
+        table.insert(come, definition_of(tool))
+      else
+        table.insert(gone, name)
+      end
+    end
+  end
+  return come, gone, defined
 end
 
 ---@param agent moonlet.Agent
@@ -108,30 +166,17 @@ function deferred.announce(agent, index)
     deferred.declare_anew(agent, agent:prompt().system)
     found, can_dispatch = differences(agent)
   end
-  index = can_dispatch and index or { names = {}, lines = {} }
-  local told = agent:state(KEY) or {}
-  local told_names, told_lines, told_defined = told.names or {}, told.lines or {}, told.defined or {}
-  local names, defined = without(index.names, told_names), {}
-  local come, gone = without(index.lines, told_lines), without(told_lines, index.lines)
-  come[#come + 1] = names[1] and table.concat(names, ", ")
-  for _, tool in ipairs(found) do
-    defined[tool.name] = tool.text and moonlet.hash(tool.text):sub(1, 12) or "gone"
-    if defined[tool.name] ~= told_defined[tool.name] then
-      table.insert(tool.text and come or gone, tool.text or tool.name)
-    end
+  if not can_dispatch then
+    index = { names = {}, lines = {} }
   end
-  for _, name in ipairs(told_names) do
-    gone[#gone + 1] = not moonlet.find("tool", name) and name or nil
+  local come, gone, defined = changes_since(agent:state(KEY) or {}, index, found)
+  local parts = {}
+  if come[1] then
+    table.insert(parts, ("New or changed tools. %s\n%s"):format(HOW, table.concat(come, "\n")))
   end
-  for name in pairs(told_defined) do
-    if not defined[name] then
-      local tool = moonlet.find("tool", name)
-      table.insert(tool and come or gone, tool and definition_of(tool) or name)
-    end
+  if gone[1] then
+    table.insert(parts, "These tools are gone: " .. table.concat(gone, ", "))
   end
-
-  local parts = { come[1] and ("New or changed tools. %s\n%s"):format(HOW, table.concat(come, "\n")) }
-  parts[#parts + 1] = gone[1] and "These tools are gone: " .. table.concat(gone, ", ")
   if parts[1] then
     agent:append({
       type = "state",
@@ -146,17 +191,22 @@ end
 ---@param index deferred.Index
 ---@return string? section the tools that the prompt does not mention
 function deferred.carry(agent, index)
-  local prompt, lines = agent:prompt(), {}
+  local prompt = agent:prompt()
   if not prompt then
     return nil
   end
+  local lines = {}
   for _, list in ipairs({ index.names, index.lines }) do
     for _, item in ipairs(list) do
-      lines[#lines + 1] = not prompt.system:find(item, 1, true) and item or nil
+      if not prompt.system:find(item, 1, true) then
+        table.insert(lines, item)
+      end
     end
   end
   for _, tool in ipairs((differences(agent))) do
-    lines[#lines + 1] = tool.text
+    if tool.text then
+      table.insert(lines, tool.text)
+    end
   end
   return lines[1] and ("Tools that came later. %s\n%s"):format(HOW, table.concat(lines, "\n"))
 end

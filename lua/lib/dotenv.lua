@@ -1,7 +1,7 @@
 -- Reads .env files. Nothing in them is run or expanded.
 
 local MAX_BYTES = 1024 * 1024
-local ESCAPES = { n = "\n", r = "\r", t = "\t" }
+local ESCAPES = { n = "\n", r = "\r", t = "\t", ['"'] = '"', ["\\"] = "\\" }
 
 local dotenv = {}
 
@@ -10,19 +10,38 @@ local dotenv = {}
 ---@return string? value
 ---@return integer? stop
 local function quoted(text, start)
-  local quote, position = text:sub(start, start), start
-  repeat
-    local found = text:find(quote == '"' and '["\\]' or quote, position + 1)
-    if not found then
-      return nil
+  local quote = text:sub(start, start)
+  local has_escapes = quote == '"'
+  local stops = has_escapes and '["\\]' or quote
+  local stop = text:find(stops, start + 1)
+  while stop and text:sub(stop, stop) == "\\" do
+    stop = text:find(stops, stop + 2)
+  end
+  if not stop then
+    return nil
+  end
+  local value = text:sub(start + 1, stop - 1)
+  if has_escapes then
+    value = value:gsub("\\(.)", ESCAPES)
+  end
+  return value, stop
+end
+
+---A quote that is never closed is only a character.
+---@param text string
+---@param start integer after the equals sign and its blanks
+---@return string value
+---@return integer position on the value's last line
+local function value_at(text, start)
+  if text:find("^[\"'`]", start) then
+    local value, stop = quoted(text, start)
+    if value and stop then
+      return value, stop
     end
-    position = text:sub(found, found) == quote and found or found + 1
-  until position == found
-  local value = text:sub(start + 1, position - 1)
-  return quote == '"' and value:gsub('\\(["\\nrt])', function(letter)
-    return ESCAPES[letter] or letter
-  end) or value,
-    position
+  end
+  -- With the character before it, since # begins a comment only after a blank.
+  local line = text:sub(start - 1, text:find("\n", start, true) - 1)
+  return line:gsub("%s#.*", ""):match("^.*%S", 2) or "", start
 end
 
 ---@param text string
@@ -38,12 +57,7 @@ function dotenv.parse(text)
     position = text:match("^[ \t]*export[ \t]+()", position) or position
     local name, start = text:match("^[ \t]*([%w_.]+)[ \t]*=[ \t]*()", position)
     if name then
-      local value, stop
-      if text:find("^[\"'`]", start) then
-        value, stop = quoted(text, start)
-      end
-      local bare = not value and text:sub(start - 1, text:find("\n", start, true) - 1):gsub("%s#.*", "")
-      values[name], position = value or bare and bare:match("^.*%S", 2) or "", stop or start
+      values[name], position = value_at(text, start)
     end
     position = text:find("\n", position, true) + 1
   end
@@ -58,11 +72,11 @@ function dotenv.read(path)
   if not stat or stat.kind ~= "file" then
     return {}
   end
-  ---@type string?, string?
-  local text, why = nil, path .. ": over the limit of 1 MiB"
-  if stat.size <= MAX_BYTES then
-    text, why = moonlet.fs.read(path)
+  if stat.size > MAX_BYTES then
+    warn(path .. ": over the limit of 1 MiB; skipped it")
+    return {}
   end
+  local text, why = moonlet.fs.read(path)
   if not text then
     warn(why .. "; skipped it")
   end

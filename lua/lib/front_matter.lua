@@ -20,8 +20,12 @@ end
 ---@param text string
 ---@return string? value nil unless all of the text, but for a comment, is one quoted string
 local function unquote(text)
-  local quote, position = text:match("^[\"']"), 2
-  while quote do
+  local quote = text:match("^[\"']")
+  if not quote then
+    return nil
+  end
+  local position = 2
+  while true do
     local found = text:find(quote == '"' and '["\\]' or "'", position)
     if not found then
       return nil
@@ -29,9 +33,10 @@ local function unquote(text)
       position = found + 2
     elseif found < #text and not text:find("^%s+#", found + 1) then
       return nil
+    elseif quote == "'" then
+      return (text:sub(2, found - 1):gsub("''", "'"))
     else
-      local inside = text:sub(2, found - 1)
-      return (quote == "'" and inside:gsub("''", "'") or inside:gsub("\\(.)", ESCAPES))
+      return (text:sub(2, found - 1):gsub("\\(.)", ESCAPES))
     end
   end
 end
@@ -41,18 +46,28 @@ end
 ---@param separator string a pattern for one character
 ---@return string[]
 local function split(text, separator)
-  local items, start, depth, quote = {}, 1, 0, nil
+  local items = {}
+  local start = 1
   local function take(stop)
     local item = trim(text:sub(start, stop - 1))
-    items[#items + 1], start = item ~= "" and (unquote(item) or item) or nil, stop + 1
+    if item ~= "" then
+      table.insert(items, unquote(item) or item)
+    end
+    start = stop + 1
   end
+  local depth = 0
+  local open_quote
   for position, character in text:gmatch("()([%s,(){}\"'])") do
-    if quote then
-      quote = character ~= quote and quote or nil
+    if open_quote then
+      if character == open_quote then
+        open_quote = nil
+      end
     elseif character:find("[\"']") and depth == 0 and not text:find("^%w", position - 1) then
-      quote = character
-    elseif character:find("[(){}]") then
-      depth = math.max(depth + (character:find("[({]") and 1 or -1), 0)
+      open_quote = character
+    elseif character:find("[({]") then
+      depth = depth + 1
+    elseif character:find("[)}]") then
+      depth = math.max(depth - 1, 0)
     elseif depth == 0 and character:find(separator) then
       take(position)
     end
@@ -64,7 +79,8 @@ end
 ---@param text string
 ---@return string
 local function scalar(text)
-  return unquote(text) or trim(text:sub(1, (text:find("%f[^%s\0]#") or 0) - 1))
+  local comment = text:find("%f[^%s\0]#") or #text + 1
+  return unquote(text) or trim(text:sub(1, comment - 1))
 end
 
 ---@param lines string[] those below a `|` or `>`
@@ -76,19 +92,26 @@ local function block(lines, is_folded)
     lines[index] = line:sub(math.min(indent, #line:match("^%s*")) + 1)
   end
   local text = trim(table.concat(lines, "\n"))
-  return is_folded and text:gsub("\n(\n*)", function(blank)
-    return blank == "" and " " or blank
-  end) or text
+  if is_folded then
+    text = text:gsub("\n(\n*)", function(blank_lines)
+      return blank_lines == "" and " " or blank_lines
+    end)
+  end
+  return text
 end
 
 ---@param lines string[] not blank
 ---@return table? value a list of `- item` lines, or a map of `key: value` lines
 local function collection(lines)
-  local value, is_list = {}, lines[1]:find("^%-%s")
+  local value = {}
+  local is_list = lines[1]:find("^%-%s")
   for _, line in ipairs(lines) do
-    local key, rest = line:match(is_list and "^(%-)%s+(.*)$" or "^([%w_.-]+):%f[%s\0]%s*(.*)$")
-    if key then
-      value[is_list and #value + 1 or key] = scalar(rest)
+    local item = line:match("^%-%s+(.*)$")
+    local key, rest = line:match("^([%w_.-]+):%f[%s\0]%s*(.*)$")
+    if is_list and item then
+      table.insert(value, scalar(item))
+    elseif key and not is_list then
+      value[key] = scalar(rest)
     end
   end
   return next(value) and value or nil
@@ -102,10 +125,16 @@ local function decode(key, first, below)
   if scalar(first):find("^[|>][%d+-]*$") and not unquote(first) then
     return block(below, first:find("^>") ~= nil)
   end
-  local has_head = first ~= "" and not first:find("^#")
-  local lines = { (has_head or PROSE[key] and first ~= "") and first or nil }
+  local has_head = first ~= "" and (PROSE[key] or not first:find("^#"))
+  local lines = {}
+  if has_head then
+    lines[1] = first
+  end
   for _, line in ipairs(below) do
-    lines[#lines + 1] = line:find("%S") and not line:find("^%s*#%f[%s\0]") and trim(line) or nil
+    local is_comment = line:find("^%s*#%f[%s\0]")
+    if line:find("%S") and not is_comment then
+      table.insert(lines, trim(line))
+    end
   end
   local text = table.concat(lines, " ")
   if PROSE[key] then
@@ -114,8 +143,10 @@ local function decode(key, first, below)
   local listed = text:match("^%[(.*)%]$") or scalar(text):match("^%[(.*)%]$")
   if listed and not unquote(text) then
     return split(listed, ",")
+  elseif lines[1] and not has_head then
+    return collection(lines) or scalar(text)
   end
-  return not has_head and lines[1] and collection(lines) or scalar(text)
+  return scalar(text)
 end
 
 ---Examples in a description often go on unindented, in lines such as "Context: …" and "user: …".
@@ -123,9 +154,10 @@ end
 ---@param current? { key: string }
 ---@return boolean
 local function continues_description(key, current)
-  return current ~= nil
-    and current.key == "description"
-    and (key == "user" or key == "assistant" or key:find("^%u%l+$") ~= nil and not ONE_WORD_KEYS[key])
+  if not current or current.key ~= "description" or ONE_WORD_KEYS[key] then
+    return false
+  end
+  return key == "user" or key == "assistant" or key:find("^%u%l+$") ~= nil
 end
 
 ---Keys come back in snake_case, however they were written. A value is a string, a list or a map of strings.
@@ -168,7 +200,10 @@ end
 ---@param value? string|table a list, or names with commas or spaces between them
 ---@return string[]
 function front_matter.list(value)
-  return type(value) == "table" and value or split(front_matter.text(value) or "", "[,%s]")
+  if type(value) == "table" then
+    return value
+  end
+  return split(value or "", "[,%s]")
 end
 
 ---@param value? string|table

@@ -1,5 +1,7 @@
 -- Commands that run on while the agent works. The kernel ends them when moonlet exits.
 
+local shorten = require("shorten")
+
 local MAX_RUNNING = 16
 local MAX_FILE_BYTES = 16 * 1024 * 1024
 local TAIL_BYTES = 28000
@@ -29,13 +31,6 @@ local all = moonlet.store.jobs
 
 local jobs = {}
 
----@param text string
----@param bytes integer
----@return string ending that does not begin inside a character
-local function ending(text, bytes)
-  return #text <= bytes and text or (text:sub(#text - bytes + 1):gsub("^[\x80-\xBF]+", ""))
-end
-
 ---@param job jobs.Job
 ---@param text string
 local function keep(job, text)
@@ -43,7 +38,8 @@ local function keep(job, text)
   if fits and moonlet.fs.write(job.path, text, { append = true, private = true }) then
     job.saved = job.saved + #text
   end
-  job.size, job.tail = job.size + #text, ending(job.tail .. text, TAIL_BYTES)
+  job.size = job.size + #text
+  job.tail = shorten.to_end(job.tail .. text, TAIL_BYTES)
 end
 
 ---@param job jobs.Job
@@ -63,7 +59,12 @@ end
 ---@param job jobs.Job
 ---@return string
 local function status_of(job)
-  return not job.code and "running" or job.stopped and "stopped" or "exited with code " .. job.code
+  if not job.code then
+    return "running"
+  elseif job.stopped then
+    return "stopped"
+  end
+  return "exited with code " .. job.code
 end
 
 ---@param job jobs.Job
@@ -76,8 +77,11 @@ end
 ---@param id? integer
 ---@return jobs.Job?, string?
 local function find(id)
+  if all[id] then
+    return all[id]
+  end
   local known = all[1] and "the latest is " .. #all or "none was started since moonlet began"
-  return all[id], not all[id] and ("there is no job %s; %s"):format(id, known) or nil
+  return nil, ("there is no job %s; %s"):format(id, known)
 end
 
 ---@param call moonlet.Call
@@ -85,7 +89,9 @@ end
 function jobs.start(call)
   local running = 0
   for _, job in ipairs(all) do
-    running = running + (job.code and 0 or 1)
+    if not job.code then
+      running = running + 1
+    end
   end
   if running >= MAX_RUNNING then
     return nil, ("%d jobs are running, which is the limit; stop one with job_output"):format(running)
@@ -95,9 +101,16 @@ function jobs.start(call)
   if not process then
     return nil, why
   end
-  local job =
-    { id = #all + 1, command = command, process = process, tail = "", size = 0, seen = 0, saved = 0 }
-  job.path = ("%s/job-%s.txt"):format(moonlet.paths.outputs, moonlet.random(6))
+  local job = {
+    id = #all + 1,
+    command = command,
+    process = process,
+    path = ("%s/job-%s.txt"):format(moonlet.paths.outputs, moonlet.random(6)),
+    tail = "",
+    size = 0,
+    seen = 0,
+    saved = 0,
+  }
   job.watcher = moonlet.spawn(function()
     watch(job)
   end, { detached = true })
@@ -111,7 +124,7 @@ end
 ---@param room integer
 ---@return string
 local function report(job, from, room)
-  local text = ending(job.tail, math.min(job.size - from, room))
+  local text = shorten.to_end(job.tail, math.min(job.size - from, room))
   local skipped = job.size - from - #text
   if text ~= "" and text:sub(-1) ~= "\n" then
     text = text .. "\n"
@@ -141,20 +154,22 @@ function jobs.output(args, limit)
   return { text = text, details = { job = job.id, exit_code = job.code } }
 end
 
+---@return string
+local function list()
+  local lines = {}
+  for id, job in ipairs(all) do
+    local first_line = moonlet.text.clip(job.command:match("[^\n]*"), 80)
+    lines[id] = ("%2d  %-20s %s"):format(id, status_of(job), first_line)
+  end
+  return lines[1] and table.concat(lines, "\n") or "No background jobs."
+end
+
 ---What the user looks at here is still new to the model.
 ---@param text string
 ---@return moonlet.Result|string|nil, string?
 function jobs.command(text)
   if text == "" then
-    local lines = {}
-    for id, job in ipairs(all) do
-      lines[id] = ("%2d  %-20s %s"):format(
-        id,
-        status_of(job),
-        moonlet.text.clip(job.command:match("[^\n]*"), 80)
-      )
-    end
-    return lines[1] and table.concat(lines, "\n") or "No background jobs."
+    return list()
   end
   local to_stop = text:match("^stop%s+(%d+)$")
   local id = to_stop or text:match("^%d+$")
@@ -162,11 +177,13 @@ function jobs.command(text)
     return { text = "usage: /jobs [ID | stop ID]", is_error = true, kind = "usage" }
   end
   local job, why = find(math.tointeger(tonumber(id)))
-  if job and to_stop then
+  if not job then
+    return nil, why
+  elseif to_stop then
     stop(job)
     return ("Job %d: %s."):format(job.id, status_of(job))
   end
-  return job and report(job, 0, TAIL_BYTES), why
+  return report(job, 0, TAIL_BYTES)
 end
 
 return jobs

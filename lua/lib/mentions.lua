@@ -33,12 +33,14 @@ end
 ---@param text string
 ---@param message moonlet.Message
 function mentions.attach(agent, text, message)
-  message.attachments, message.images = message.attachments or {}, message.images or {}
+  message.attachments = message.attachments or {}
+  message.images = message.images or {}
   local seen, count = {}, 0
   for _, written in ipairs(written_paths(text)) do
     local path, stat = locate(written)
     if path and stat and not seen[path] then
-      seen[path], count = true, count + 1
+      seen[path] = true
+      count = count + 1
       if count > MAX_MENTIONS then
         return warn(("only the first %d mentions are attached; @%s is not"):format(MAX_MENTIONS, path))
       end
@@ -47,7 +49,9 @@ function mentions.attach(agent, text, message)
         warn(("@%s is not attached: %s"):format(path, result.text))
       else
         table.insert(message.attachments, ('<file path="%s">\n%s\n</file>'):format(path, result.text))
-        table.move(result.images or {}, 1, #(result.images or {}), #message.images + 1, message.images)
+        for _, image in ipairs(result.images or {}) do
+          table.insert(message.images, image)
+        end
       end
     end
   end

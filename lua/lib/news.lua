@@ -29,10 +29,14 @@ local function update(topic, agent, told)
   local hashes, changed, gone = {}, {}, {}
   for _, item in ipairs(topic.gather(agent)) do
     hashes[item.id] = moonlet.hash(item.text):sub(1, 12)
-    changed[#changed + 1] = hashes[item.id] ~= told[item.id] and item.text or nil
+    if hashes[item.id] ~= told[item.id] then
+      table.insert(changed, item.text)
+    end
   end
   for id in pairs(told) do
-    gone[#gone + 1] = not hashes[id] and id or nil
+    if not hashes[id] then
+      table.insert(gone, id)
+    end
   end
   table.sort(gone)
   if changed[1] or gone[1] then
@@ -46,9 +50,13 @@ end
 ---@param agent moonlet.Agent
 function news.tell(topic, agent)
   local changed, gone = update(topic, agent, agent:state(topic.name) or {})
-  local parts =
-    { changed[1] and "New or changed, in place of any earlier version:\n" .. render(topic, changed) }
-  parts[#parts + 1] = gone[1] and ("No longer there (%s): %s"):format(topic.name, table.concat(gone, ", "))
+  local parts = {}
+  if changed[1] then
+    table.insert(parts, "New or changed, in place of any earlier version:\n" .. render(topic, changed))
+  end
+  if gone[1] then
+    table.insert(parts, ("No longer there (%s): %s"):format(topic.name, table.concat(gone, ", ")))
+  end
   if parts[1] then
     agent:append({ type = "user", source = topic.name, text = table.concat(parts, "\n\n") })
   end
@@ -60,7 +68,10 @@ function news.follow(topic)
   moonlet.on("prompt", function(event, proceed)
     local system, why = proceed(event)
     local texts = update(topic, event.agent, {})
-    return system and texts[1] and system .. "\n\n" .. render(topic, texts) or system, why
+    if system and texts[1] then
+      system = system .. "\n\n" .. render(topic, texts)
+    end
+    return system, why
   end)
 
   moonlet.on("run", function(event, proceed)
@@ -72,7 +83,9 @@ function news.follow(topic)
 
   moonlet.on("context.carry", function(event, proceed)
     local texts = require("context.carry").beyond_the_prompt(event.agent, topic.gather(event.agent))
-    event.sections[#event.sections + 1] = texts[1] and render(topic, texts)
+    if texts[1] then
+      table.insert(event.sections, render(topic, texts))
+    end
     return proceed(event)
   end)
 end

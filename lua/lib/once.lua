@@ -18,10 +18,12 @@ end
 ---@param consequence string
 ---@return boolean
 function once.trust(claim, consequence)
-  local notice = ("this project is not trusted, so %s; pass --trust, or agree when moonlet asks in a terminal"):format(
-    consequence
-  )
-  claim.description = not said[notice] and claim.description or nil
+  local advice = "pass --trust, or agree when moonlet asks in a terminal"
+  local notice = ("this project is not trusted, so %s; %s"):format(consequence, advice)
+  if said[notice] then
+    -- Without a description nobody is asked.
+    claim.description = nil
+  end
   if moonlet.trust(claim) then
     return true
   end

@@ -4,6 +4,17 @@ local MIN_MASKED_BYTES = 8
 
 local placeholders = {}
 
+---@param name string of a variable
+---@return boolean
+local function sounds_secret(name)
+  for _, word in ipairs({ "KEY", "TOKEN", "SECRET", "PASSW" }) do
+    if name:upper():find(word, 1, true) then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param kind "env"|"secret"
 ---@param name string
 ---@return string? value
@@ -14,12 +25,7 @@ local function look_up(kind, name)
   if kind == "secret" then
     value, why = require("secret_store").get(name)
   end
-  local word = name:upper()
-  local is_secret = kind == "secret"
-    or word:find("KEY")
-    or word:find("TOKEN")
-    or word:find("SECRET")
-    or word:find("PASSW")
+  local is_secret = kind == "secret" or sounds_secret(name)
   if value and is_secret and #value >= MIN_MASKED_BYTES then
     moonlet.mask(value)
   end
@@ -37,7 +43,8 @@ local function expand_text(text)
       if not value then
         return nil, ("${%s:%s}: %s"):format(kind, name, why)
       end
-      parts[#parts + 1], position = text:sub(position, start - 1) .. value, stop
+      table.insert(parts, text:sub(position, start - 1) .. value)
+      position = stop
     end
   end
   return table.concat(parts) .. text:sub(position)
@@ -50,9 +57,11 @@ end
 function placeholders.expand(value)
   if type(value) == "string" then
     return expand_text(value)
+  elseif type(value) ~= "table" then
+    return value
   end
   local problem
-  for key, inner in pairs(type(value) == "table" and value or {}) do
+  for key, inner in pairs(value) do
     local expanded, why = placeholders.expand(inner)
     if why then
       problem = why

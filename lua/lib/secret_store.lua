@@ -10,29 +10,32 @@ local store = {}
 
 local path = moonlet.paths.state .. "/secrets.json"
 
----The value always travels on standard input, where other users can't see it.
----@param action "set"|"get"|"delete"
----@param name string
----@param value? string
----@return string[] argv
----@return string? input
-local function keyring_command(action, name, value)
-  if moonlet.os ~= "macos" then
-    local verb = ({ set = "store", get = "lookup", delete = "clear" })[action]
-    local argv = { "secret-tool", verb, "service", "moonlet", "account", name }
-    if value then
-      table.insert(argv, 3, "--label=moonlet " .. name)
-    end
-    return argv, value
-  elseif value then
-    local hex = value:gsub(".", function(byte)
-      return ("%02x"):format(byte:byte())
-    end)
-    return { "security", "-i" }, ("add-generic-password -U -s moonlet -a %s -X %s\n"):format(name, hex)
+---A value always travels on standard input, where other users can't see it.
+---@alias secret_store.Command fun(action: "set"|"get"|"delete", name: string, value?: string): string[], string?
+
+---@type secret_store.Command
+local function secret_tool_command(action, name, value)
+  if action == "set" then
+    return { "secret-tool", "store", "--label=moonlet " .. name, "service", "moonlet", "account", name },
+      value
   end
-  local verb = action == "get" and "find-generic-password" or "delete-generic-password"
-  return { "security", verb, "-s", "moonlet", "-a", name, action == "get" and "-w" or nil }
+  return { "secret-tool", action == "get" and "lookup" or "clear", "service", "moonlet", "account", name }
 end
+
+---@type secret_store.Command
+local function macos_command(action, name, value)
+  if action == "get" then
+    return { "security", "find-generic-password", "-s", "moonlet", "-a", name, "-w" }
+  elseif action == "delete" then
+    return { "security", "delete-generic-password", "-s", "moonlet", "-a", name }
+  end
+  local hex = assert(value):gsub(".", function(byte)
+    return ("%02x"):format(byte:byte())
+  end)
+  return { "security", "-i" }, ("add-generic-password -U -s moonlet -a %s -X %s\n"):format(name, hex)
+end
+
+local keyring_command = moonlet.os == "macos" and macos_command or secret_tool_command
 
 ---@param action "set"|"get"|"delete"
 ---@param name string
@@ -83,8 +86,12 @@ end
 ---@return string? why
 local function find(name)
   local entries, why = read()
-  return entries and entries[name],
-    why or ('there is no secret "%s"; add it with /secret set %s'):format(name, name)
+  if not entries then
+    return nil, why
+  elseif not entries[name] then
+    return nil, ('there is no secret "%s"; add it with /secret set %s'):format(name, name)
+  end
+  return entries[name]
 end
 
 ---@param name string
@@ -92,10 +99,12 @@ end
 ---@return string? why
 function store.get(name)
   local entry, why = find(name)
-  if entry and entry.keyring then
+  if not entry then
+    return nil, why
+  elseif entry.keyring then
     return keyring("get", name)
   end
-  return entry and entry.value, not entry and why or nil
+  return entry.value
 end
 
 ---@param name string
@@ -114,11 +123,12 @@ function store.set(name, value)
   end
   local kept, refusal = keyring("set", name, value)
   local recorded, why = record(name, kept and { keyring = true } or { value = value })
-  local in_file = ("the file %s (mode 0600, not encrypted), since no keyring took it: %s"):format(
-    path,
-    refusal
-  )
-  return recorded and (kept and "the system keyring" or in_file), why
+  if not recorded then
+    return nil, why
+  elseif kept then
+    return "the system keyring"
+  end
+  return ("the file %s (mode 0600, not encrypted), since no keyring took it: %s"):format(path, refusal)
 end
 
 ---@param name string
@@ -142,12 +152,15 @@ end
 ---@return string? why
 function store.list()
   local entries, why = read()
+  if not entries then
+    return nil, why
+  end
   local lines = {}
-  for name, entry in pairs(entries or {}) do
+  for name, entry in pairs(entries) do
     lines[#lines + 1] = ("%s (%s)"):format(name, entry.keyring and "keyring" or "file")
   end
   table.sort(lines)
-  return entries and lines, why
+  return lines
 end
 
 return store

@@ -2,13 +2,18 @@
 
 local slash = {}
 
----@param name string
+---@param name string or an alias, which belongs to the last command that claims it
 ---@return moonlet.Command?
 function slash.find(name)
   local found = moonlet.find("command", name)
-  for _, command in ipairs(found and {} or moonlet.list("command")) do
+  if found then
+    return found
+  end
+  for _, command in ipairs(moonlet.list("command")) do
     for _, alias in ipairs(command.aliases or {}) do
-      found = alias == name and command or found
+      if alias == name then
+        found = command
+      end
     end
   end
   return found
@@ -20,7 +25,9 @@ end
 ---@return string? text what follows the name
 function slash.parse(line)
   local name, text = line:match("^/([%w_:.-]+)(.*)$")
-  if not name or text:find("^%S") or (not slash.find(name) and moonlet.fs.stat("/" .. name)) then
+  if not name or text:find("^%S") then
+    return nil
+  elseif not slash.find(name) and moonlet.fs.stat("/" .. name) then
     return nil
   end
   return name, text:match("^%s*(.*%S)") or ""

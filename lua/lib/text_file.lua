@@ -9,14 +9,14 @@ local text_file = {}
 ---@return string
 local function mend_utf8(bytes)
   local parts, start = {}, 1
-  repeat
+  while true do
     local _, bad = utf8.len(bytes, start)
-    parts[#parts + 1] = bytes:sub(start, (bad or 0) - 1)
-    if bad then
-      parts[#parts + 1], start = encoding.character(bytes:byte(bad)), bad + 1
+    if not bad then
+      return table.concat(parts) .. bytes:sub(start)
     end
-  until not bad
-  return table.concat(parts)
+    table.insert(parts, bytes:sub(start, bad - 1) .. encoding.character(bytes:byte(bad)))
+    start = bad + 1
+  end
 end
 
 ---@param path string

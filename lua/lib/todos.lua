@@ -23,7 +23,10 @@ local todos = {}
 ---Takes the other words that models have for a status.
 ---@param args any
 function todos.mend(args)
-  for _, item in ipairs(type(args) == "table" and type(args.todos) == "table" and args.todos or {}) do
+  if type(args) ~= "table" or type(args.todos) ~= "table" then
+    return
+  end
+  for _, item in ipairs(args.todos) do
     if type(item) == "table" and type(item.status or "") == "string" then
       local status = (item.status or "pending"):lower():gsub("[ -]", "_")
       item.status = OTHER_NAMES[status] or status
@@ -45,14 +48,17 @@ end
 ---@param written todos.Item[]
 ---@return string?, string?
 function todos.write(agent, written)
-  local list, open = moonlet.json.array(), 0
+  local list = moonlet.json.array()
+  local open = 0
   for index, item in ipairs(written) do
     if index > MAX_ITEMS or #item.content > MAX_CONTENT_BYTES then
       return nil,
         ("The list is unchanged: its limit is %d items of %d bytes."):format(MAX_ITEMS, MAX_CONTENT_BYTES)
     end
-    list[index], open =
-      { content = item.content, status = item.status }, open + (item.status == "completed" and 0 or 1)
+    list[index] = { content = item.content, status = item.status }
+    if item.status ~= "completed" then
+      open = open + 1
+    end
   end
   local seq = agent:append({ type = "state", key = "todos", value = list[1] and list })
   agent:append({ type = "state", key = SEEN, value = open > 0 and seq or nil })
@@ -64,7 +70,9 @@ end
 function todos.remind(agent)
   local turns = 0
   for _, entry in ipairs(agent:entries({ after = agent:state(SEEN), brief = true })) do
-    turns = turns + (entry.type == "reply" and 1 or 0)
+    if entry.type == "reply" then
+      turns = turns + 1
+    end
   end
   if turns >= STALE_TURNS then
     local text =

@@ -15,7 +15,8 @@ moonlet.tool({
   readonly = true,
   deferred = true,
   access = function(args)
-    return { reads = not args.path and "." or nil }
+    -- A `path` that is given counts as a read by itself.
+    return args.path and {} or { reads = "." }
   end,
   run = function(args, call)
     return require("map.render").map(args, call)

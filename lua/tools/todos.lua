@@ -47,7 +47,9 @@ end, { order = 50 })
 
 moonlet.on("context.carry", function(event, proceed)
   local list = event.agent:state("todos")
-  event.sections[#event.sections + 1] = list and "Your todo list:\n" .. require("todos").render(list)
+  if list then
+    table.insert(event.sections, "Your todo list:\n" .. require("todos").render(list))
+  end
   return proceed(event)
 end)
 

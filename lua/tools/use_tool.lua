@@ -7,10 +7,18 @@
 local function index_for(agent)
   local index = { agent = agent, names = {}, lines = {} }
   for _, tool in ipairs(agent and agent:tools() or moonlet.list("tool")) do
-    index.names[#index.names + 1] = tool.deferred and tool.name or nil
+    if tool.deferred then
+      table.insert(index.names, tool.name)
+    end
   end
   moonlet.call("deferred.index", index)
   return index
+end
+
+---@param index deferred.Index
+---@return boolean
+local function is_empty(index)
+  return not (index.names[1] or index.lines[1])
 end
 
 local function define()
@@ -30,8 +38,7 @@ if require("profile").includes("full") then
 else
   moonlet.on("start", function(event, proceed)
     proceed(event)
-    local index = index_for(event.agent)
-    if index.names[1] or index.lines[1] then
+    if not is_empty(index_for(event.agent)) then
       define()
     end
   end)
@@ -39,21 +46,32 @@ end
 
 -- Outside the other layers, so that they, and the gate, see the real call.
 moonlet.on("parse", function(call, proceed)
-  return proceed(call.name == "use_tool" and require("deferred").unwrap(call) or call)
+  if call.name == "use_tool" then
+    call = require("deferred").unwrap(call)
+  end
+  return proceed(call)
 end, { order = 50 })
 
 ---The tools that each agent had when it was last told of them.
 ---@type table<moonlet.Agent, moonlet.Tool[]?>
 local told = setmetatable({}, { __mode = "k" })
 
+---@param tools moonlet.Tool[]
+---@return boolean
+local function has_use_tool(tools)
+  for _, tool in ipairs(tools) do
+    if tool.name == "use_tool" then
+      return true
+    end
+  end
+  return false
+end
+
 moonlet.on("prompt", function(event, proceed)
   local system, why = proceed(event)
-  local index, has_use_tool = index_for(event.agent), false
+  local index = index_for(event.agent)
   told[event.agent] = event.agent:tools()
-  for _, tool in ipairs(told[event.agent]) do
-    has_use_tool = has_use_tool or tool.name == "use_tool"
-  end
-  if not (system and has_use_tool and (index.names[1] or index.lines[1])) then
+  if not system or is_empty(index) or not has_use_tool(told[event.agent]) then
     return system, why
   end
   event.agent:append({
@@ -65,16 +83,27 @@ moonlet.on("prompt", function(event, proceed)
   return system .. table.concat({ heading, table.unpack(index.lines) }, "\n")
 end)
 
+---@param before? moonlet.Tool[]
+---@param now moonlet.Tool[]
+---@return boolean
+local function are_same(before, now)
+  if not before or #before ~= #now then
+    return false
+  end
+  for position, tool in ipairs(before) do
+    if tool ~= now[position] then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param event table
 ---@param proceed function
 local function announce_changes(event, proceed)
   local agent = event.agent
-  local before, tools = told[agent], agent:tools()
-  local is_same = before and #before == #tools
-  for position, tool in ipairs(is_same and before or {}) do
-    is_same = is_same and tool == tools[position]
-  end
-  if not (is_same or event.extra) and agent:prompt() then
+  local tools = agent:tools()
+  if not event.extra and not are_same(told[agent], tools) and agent:prompt() then
     told[agent] = tools
     require("deferred").announce(agent, index_for(agent))
   end
@@ -85,6 +114,9 @@ moonlet.on("run", announce_changes)
 moonlet.on("model", announce_changes, { order = 50 })
 
 moonlet.on("context.carry", function(event, proceed)
-  event.sections[#event.sections + 1] = require("deferred").carry(event.agent, index_for(event.agent))
+  local section = require("deferred").carry(event.agent, index_for(event.agent))
+  if section then
+    table.insert(event.sections, section)
+  end
   return proceed(event)
 end)

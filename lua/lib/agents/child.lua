@@ -10,7 +10,9 @@ local child = {}
 ---@param name? string
 ---@return moonlet.AgentType?
 local function type_named(name)
-  name = name ~= "" and name or "general"
+  if not name or name == "" then
+    name = "general"
+  end
   return moonlet.find("agent_type", name) or moonlet.find("agent_type", ALIASES[name] or name:lower())
 end
 
@@ -32,7 +34,12 @@ end
 ---@param kind moonlet.AgentType
 ---@return boolean
 local function names_a_server(kind)
-  return (" " .. table.concat(kind.tools or {}, " ")):find(" mcp__", 1, true) ~= nil
+  for _, pattern in ipairs(kind.tools or {}) do
+    if pattern:find("^mcp__") then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param kind moonlet.AgentType
@@ -60,7 +67,8 @@ local function tools_for(kind, parent)
   local names, has_deferred = {}, false
   for _, tool in ipairs(parent:tools()) do
     if offers(kind, tool) then
-      names[#names + 1], has_deferred = tool.name, has_deferred or tool.deferred == true
+      table.insert(names, tool.name)
+      has_deferred = has_deferred or tool.deferred == true
     end
   end
   -- Patterns also take in the tools that are defined later, which is safe unless the child was promised to only read.
@@ -71,7 +79,9 @@ local function tools_for(kind, parent)
       names[#names + 1] = "!" .. name
     end
   end
-  names[#names + 1] = has_deferred and "use_tool" or nil
+  if has_deferred then
+    table.insert(names, "use_tool")
+  end
   return names
 end
 
@@ -80,12 +90,14 @@ end
 ---@return boolean
 local function may_change_server(kind)
   local path = require("markdown.agent_type").project_files[kind]
-  return not path
-    or require("once").trust({
-      name = "model of " .. kind.name,
-      content = kind.model or "",
-      description = ("a file, %s, that sends work to the model %s"):format(path, kind.model),
-    }, ("the %s subagent uses its parent's model, not %s"):format(kind.name, kind.model))
+  if not path then
+    return true
+  end
+  return require("once").trust({
+    name = "model of " .. kind.name,
+    content = kind.model or "",
+    description = ("a file, %s, that sends work to the model %s"):format(path, kind.model),
+  }, ("the %s subagent uses its parent's model, not %s"):format(kind.name, kind.model))
 end
 
 ---A bare word, such as "sonnet" or "inherit", is an alias, which counts only if a script resolves it.
@@ -97,10 +109,15 @@ local function model_for(kind, parent)
   if not name then
     return nil
   end
-  local model, is_alias = parent:model(name), name:gsub("%[%w+%]$", ""):find("^%a+$")
+  local model = parent:model(name)
+  local is_alias = name:gsub("%[%w+%]$", ""):find("^%a+$")
   local is_resolved = model.name ~= name or model.is_known
-  local is_usable = not model.error and (is_resolved or not is_alias)
-  return is_usable and (model.base_url == parent:model().base_url or may_change_server(kind)) and name or nil
+  if model.error or (is_alias and not is_resolved) then
+    return nil
+  elseif model.base_url ~= parent:model().base_url and not may_change_server(kind) then
+    return nil
+  end
+  return name
 end
 
 ---@param parent moonlet.Agent
@@ -110,16 +127,42 @@ end
 ---@return moonlet.Outcome
 local function start(parent, kind, model, job)
   local prompt = kind.prompt
+  if type(prompt) == "function" then
+    prompt = prompt()
+  end
   local agent <close> = assert(moonlet.agent({
     parent = parent,
     name = kind.name,
-    prompt = (type(prompt) == "function" and prompt() or prompt or kind.description or "") .. "\n" .. CLOSING,
+    prompt = (prompt or kind.description or "") .. "\n" .. CLOSING,
     tools = tools_for(kind, parent),
     model = model or parent.options.model,
     mode = kind.mode,
     max_turns = kind.max_turns,
   }))
   return agent:run(job)
+end
+
+---@param kind moonlet.AgentType
+---@param outcome moonlet.Outcome
+---@return moonlet.Result
+local function result_of(kind, outcome)
+  local has_finished = outcome.status == "done" or outcome.status == "refused"
+  local parts = {}
+  if outcome.text:find("%S") then
+    table.insert(parts, outcome.text)
+  elseif has_finished then
+    table.insert(parts, "[The subagent gave no answer.]")
+  end
+  if outcome.error then
+    local trouble = has_finished and "[One of its calls was refused: %s]" or "The subagent did not finish: %s"
+    table.insert(parts, trouble:format(outcome.error))
+  end
+  return {
+    text = table.concat(parts, "\n\n"),
+    is_error = not has_finished or nil,
+    kind = outcome.status == "limit" and "limit" or outcome.kind,
+    details = { agent_type = kind.name, session_id = outcome.session_id, turns = outcome.turns },
+  }
 end
 
 ---@param parent moonlet.Agent
@@ -146,18 +189,7 @@ function child.run(parent, type_name, job)
     warn(("the %s subagent's model failed, so it uses its parent's: %s"):format(kind.name, outcome.error))
     outcome = start(parent, kind, nil, job)
   end
-
-  local has_finished = outcome.status == "done" or outcome.status == "refused"
-  local parts =
-    { outcome.text:find("%S") and outcome.text or has_finished and "[The subagent gave no answer.]" or nil }
-  local trouble = has_finished and "[One of its calls was refused: %s]" or "The subagent did not finish: %s"
-  parts[#parts + 1] = outcome.error and trouble:format(outcome.error)
-  return {
-    text = table.concat(parts, "\n\n"),
-    is_error = not has_finished or nil,
-    kind = outcome.status == "limit" and "limit" or outcome.kind,
-    details = { agent_type = kind.name, session_id = outcome.session_id, turns = outcome.turns },
-  }
+  return result_of(kind, outcome)
 end
 
 return child

@@ -10,7 +10,8 @@ local PASSING = { PASS = true, PASSED = true, APPROVED = true, LGTM = true }
 local PLAN = [[
 Plan this task as a numbered list of at most %d steps. A different agent will do each, in order.
 
-Task: %s%s]]
+Task: %s]]
+local PLAN_AGAIN = "\n\nIt has been attempted. Plan only what mends the faults that this review found:\n"
 local STEP = [[
 Do this step of a larger task, and only this step: %s
 
@@ -63,20 +64,17 @@ local function work(task, agent, reports)
     notice(agent, "team: %s", doing)
     return agent:call("task", { agent_type = kind, prompt = prompt })
   end
-  local faults = ""
+  local faults
   for round = 1, MAX_ROUNDS do
-    local plan = delegate(
-      "plan",
-      ("planning, round %d of %d"):format(round, MAX_ROUNDS),
-      PLAN:format(MAX_STEPS, task, faults)
-    )
+    local request = PLAN:format(MAX_STEPS, task) .. (faults and PLAN_AGAIN .. faults or "")
+    local plan = delegate("plan", ("planning, round %d of %d"):format(round, MAX_ROUNDS), request)
     if plan.is_error then
       return plan
     end
     local steps = steps_of(plan.text)
     for index, step in ipairs(steps) do
-      local prompt =
-        STEP:format(step, task, plan.text, reports[1] and table.concat(reports, "\n") or "Nothing.")
+      local so_far = reports[1] and table.concat(reports, "\n") or "Nothing."
+      local prompt = STEP:format(step, task, plan.text, so_far)
       local result = delegate("general", ("step %d of %d"):format(index, #steps), prompt)
       if result.is_error then
         return result
@@ -87,11 +85,10 @@ local function work(task, agent, reports)
     if review.is_error or has_passed(review.text) then
       return review
     end
-    faults = "\n\nIt has been attempted. Plan only what mends the faults that this review found:\n"
-      .. review.text
+    faults = review.text
   end
   local problem = "the review still fails at the limit of %d rounds:\n%s"
-  return { text = problem:format(MAX_ROUNDS, faults:match(":\n(.*)")), is_error = true, kind = "limit" }
+  return { text = problem:format(MAX_ROUNDS, faults), is_error = true, kind = "limit" }
 end
 
 ---@param task string
@@ -101,7 +98,8 @@ return function(task, agent)
   if task == "" then
     return { text = "usage: /team TASK", is_error = true, kind = "usage" }
   end
-  local reports, ending = {}, { text = "It was interrupted." }
+  local reports = {}
+  local ending = { text = "It was interrupted." }
   -- The conversation goes on from here, so it must know what was done, however this ends.
   local _ <close> = moonlet.defer(function()
     local account = "The user gave a team of subagents this task: %s\n\nTheir reports:\n%s\n\nThe end:\n%s"

@@ -3,11 +3,12 @@
 local own_command = require("own_command")
 local syntax = require("checks.syntax")
 
-local EDIT_SECONDS, EDIT_BYTES = 120, 6000
-local REQUEST_SECONDS, REQUEST_BYTES = 3600, 20000
+local AFTER_EDIT = { seconds = 120, bytes = 6000 }
+local ON_REQUEST = { seconds = 3600, bytes = 20000 }
 
 local checks = {}
 
+---The words come quoted, so quotes that the user put around {file} are dropped.
 ---@param command string
 ---@param words string
 ---@return string
@@ -15,38 +16,78 @@ local function fill(command, words)
   return (command:gsub("([\"']){files?}%1", "{file}"):gsub("{files?}", (words:gsub("%%", "%%%%"))))
 end
 
----@param call moonlet.Call
----@return string failures to add to its result
-function checks.after_edit(call)
-  local settings, inside = moonlet.settings, moonlet.paths.workspace .. "/"
-  local failures, files, covered = {}, {}, settings.checked_files
-  for _, path in ipairs(call.access.writes) do
-    local relative = path:sub(1, #inside) == inside and path:sub(#inside + 1)
-    local complaint = settings.syntax_check and syntax(path)
+---@param path string
+---@return string? relative nil outside the workspace
+local function in_workspace(path)
+  local inside = moonlet.paths.workspace .. "/"
+  return path:sub(1, #inside) == inside and path:sub(#inside + 1) or nil
+end
+
+---@param paths string[]
+---@return string failures
+local function syntax_errors(paths)
+  local failures = {}
+  for _, path in ipairs(paths) do
+    local complaint = syntax(path)
     if complaint then
       local heading = "\n\n[The file was saved, but %s has a syntax error:]\n%s"
-      failures[#failures + 1] = heading:format(relative or path, complaint)
-    end
-    local is_covered = relative
-      and moonlet.text.glob(covered, covered:find("/") and relative or path:match("[^/]*$"))
-    files[#files + 1] = relative and is_covered and "'./" .. relative:gsub("'", [['\'']]) .. "'" or nil
-  end
-  for _, name in ipairs({ "lint", settings.test_after_edit and "test" or nil }) do
-    local command = settings[name .. "_command"]
-    -- After one failure the slower checks would only repeat it.
-    if command and command ~= "" and files[1] and not failures[1] then
-      command = fill(command, table.concat(files, " "))
-      local result = own_command(
-        command,
-        { agent = call.agent, id = call.id, timeout = EDIT_SECONDS, output_limit = EDIT_BYTES }
-      )
-      local heading = "\n\n[The file was saved, but the %s command failed: %s]\n%s"
-      failures[1] = result.is_error and heading:format(name, command, result.text) or nil
+      table.insert(failures, heading:format(in_workspace(path) or path, complaint))
     end
   end
   return table.concat(failures)
 end
 
+---@param paths string[]
+---@return string words for a shell: those of the paths that `checked_files` covers
+local function checked_files(paths)
+  local glob = moonlet.settings.checked_files
+  local words = {}
+  for _, path in ipairs(paths) do
+    local relative = in_workspace(path)
+    if relative and moonlet.text.glob(glob, glob:find("/") and relative or path:match("[^/]*$")) then
+      table.insert(words, "'./" .. relative:gsub("'", [['\'']]) .. "'")
+    end
+  end
+  return table.concat(words, " ")
+end
+
+---@param name "lint"|"test"
+---@param call moonlet.Call
+---@return string failure
+local function command_failure(name, call)
+  local command = moonlet.settings[name .. "_command"] or ""
+  local files = checked_files(call.access.writes)
+  if command == "" or files == "" then
+    return ""
+  end
+  command = fill(command, files)
+  local result = own_command(command, {
+    agent = call.agent,
+    id = call.id,
+    timeout = AFTER_EDIT.seconds,
+    output_limit = AFTER_EDIT.bytes,
+  })
+  if not result.is_error then
+    return ""
+  end
+  return ("\n\n[The file was saved, but the %s command failed: %s]\n%s"):format(name, command, result.text)
+end
+
+---Stops at the first failure, which the slower checks would only repeat.
+---@param call moonlet.Call
+---@return string failure to add to its result; empty if there is none
+function checks.after_edit(call)
+  local failure = moonlet.settings.syntax_check and syntax_errors(call.access.writes) or ""
+  if failure == "" then
+    failure = command_failure("lint", call)
+  end
+  if failure == "" and moonlet.settings.test_after_edit then
+    failure = command_failure("test", call)
+  end
+  return failure
+end
+
+---The layer that holds the last failure of /lint or /test, which a new try makes stale.
 ---@type moonlet.Handle?
 local pending
 
@@ -83,10 +124,12 @@ function checks.command(name, text, agent)
   if pending then
     pending.remove()
   end
-  local result = own_command(
-    command,
-    { agent = agent, id = name, timeout = REQUEST_SECONDS, output_limit = REQUEST_BYTES }
-  )
+  local result = own_command(command, {
+    agent = agent,
+    id = name,
+    timeout = ON_REQUEST.seconds,
+    output_limit = ON_REQUEST.bytes,
+  })
   if not result.is_error then
     return result.text
   end

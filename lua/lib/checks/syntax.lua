@@ -55,8 +55,12 @@ local function run(checker, source)
   if not finished or (finished.code or 0) == 0 then
     return nil
   end
-  local complaint = finished.errors:find(checker.says) and finished.errors or finished.output
-  return complaint:find(checker.says) and (complaint:gsub("\n%s+at .*", "")) or nil
+  for _, complaint in ipairs({ finished.errors, finished.output }) do
+    if complaint:find(checker.says) then
+      -- Node ends with a stack trace of its own.
+      return (complaint:gsub("\n%s+at .*", ""))
+    end
+  end
 end
 
 ---@param path string
@@ -73,8 +77,12 @@ local function check(path, extension, source)
     return select(2, moonlet.json.decode(source, { lenient = lenient and true }))
   end
   local complaint = run(CHECKERS[extension], source)
-  local is_jsx = complaint and extension == "js" and complaint:find("token '<'")
-  if is_jsx or (complaint and OTHER_DIALECT[extension] and not run(OTHER_DIALECT[extension], source)) then
+  if not complaint then
+    return nil
+  end
+  local is_jsx = extension == "js" and complaint:find("token '<'")
+  local dialect = OTHER_DIALECT[extension]
+  if is_jsx or (dialect and not run(dialect, source)) then
     return nil
   end
   return complaint

@@ -27,12 +27,18 @@ end
 ---@param items news.Item[]
 ---@return string[] texts
 function carry.beyond_the_prompt(agent, items)
-  local system, texts, room = (agent:prompt() or {}).system or "", {}, carry.room(agent)
+  local prompt = agent:prompt()
+  local system = prompt and prompt.system or ""
+  local room = carry.room(agent)
+  local texts = {}
   for _, item in ipairs(items) do
     if not system:find(moonlet.text.masked(item.text), 1, true) then
-      local text = #item.text <= room and item.text
-        or ("%s still holds, but is too long to repeat. Read it when you need it."):format(item.id)
-      texts[#texts + 1], room = text, room - #text
+      local text = item.text
+      if #text > room then
+        text = ("%s still holds, but is too long to repeat. Read it when you need it."):format(item.id)
+      end
+      table.insert(texts, text)
+      room = room - #text
     end
   end
   return texts

@@ -27,13 +27,18 @@ local compact = {}
 ---@return string? text
 ---@return integer seq 0 if it lives on only in a summary
 local function latest_request(agent)
-  local seq = 0
+  local seq
   for _, message in ipairs(agent:entries({ brief = true })) do
-    seq = message.type == "user" and not message.source and message.seq or seq
+    if message.type == "user" and not message.source then
+      seq = message.seq
+    end
   end
-  for _, message in ipairs(seq > 0 and agent:entries({ after = seq - 1 }) or {}) do
-    if message.seq == seq then
-      return message.text, seq
+  if seq then
+    -- A summary may come first, though its number is higher.
+    for _, message in ipairs(agent:entries({ after = seq - 1 })) do
+      if message.seq == seq then
+        return message.text, seq
+      end
     end
   end
   return (agent:state("summary") or {}).request, 0
@@ -54,22 +59,29 @@ end
 ---@return integer? seq
 ---@return integer? room_for_results if they have to be cut
 local function find_tail(messages, room)
-  local total, first = 0, nil
+  local total = 0
   for _, message in ipairs(messages) do
     total = total + tokens.of_message(message)
   end
-  local kept, is_answered = 0, false
+  local usual_room = math.min(room, total * TAIL_OF_MESSAGES)
+  local kept = 0
+  local first
+  -- Whether the walk backwards has passed a reply, so that the model has seen all that comes next.
+  local is_answered = false
   for index = #messages, 2, -1 do
-    local message = messages[index]
+    local message, following = messages[index], messages[index + 1]
     local size = tokens.of_message(message)
-    local is_awaiting = message.type == "reply"
-      and not is_answered
-      and (messages[index + 1] or {}).type == "result"
-    kept, is_answered = kept + size, is_answered or message.type == "reply"
-    if is_awaiting and size < room / 2 and kept > room then
+    local is_reply = message.type == "reply"
+    local has_unseen_results = is_reply and not is_answered and following and following.type == "result"
+    kept = kept + size
+    is_answered = is_answered or is_reply
+    if has_unseen_results and size < room / 2 and kept > room then
       return message.seq, math.floor(room) - size
-    elseif kept <= (is_awaiting and room or math.min(room, total * TAIL_OF_MESSAGES)) then
-      first = message.type ~= "result" and message.seq or first
+    elseif kept <= (has_unseen_results and room or usual_room) then
+      -- A result can't stand without its call.
+      if message.type ~= "result" then
+        first = message.seq
+      end
     elseif is_answered then
       break
     end
@@ -83,32 +95,41 @@ end
 ---@return string
 local function compose(agent, notes, request)
   local parts = { OPENING, notes, table.unpack(carry.sections(agent)) }
-  parts[#parts + 1] = request and REQUEST_HEADING .. "\n" .. request
+  if request then
+    table.insert(parts, REQUEST_HEADING .. "\n" .. request)
+  end
   return table.concat(parts, "\n\n")
+end
+
+---@param agent moonlet.Agent
+---@param notes string
+---@return moonlet.Result
+local function hand_off(agent, notes)
+  local request = latest_request(agent)
+  local successor = assert(moonlet.agent())
+  for _, key in ipairs({ "todos", "model", "goal" }) do
+    successor:append({ type = "state", key = key, value = agent:state(key) })
+  end
+  successor:append({ type = "state", key = "summary", value = { notes = notes, request = request } })
+  successor:append({ type = "user", source = "summary", text = compose(agent, notes, request) })
+  return { text = notes, agent = successor }
 end
 
 ---@param event context.Compaction
 ---@return moonlet.Result
 local function replace(event)
-  local agent, size = event.agent, measure(event.agent, event.model)
+  local agent = event.agent
+  local size = measure(agent, event.model)
   local notes, failure = event.summary, nil
   if not notes then
     notes, failure = summary.write(event, size)
   end
   if not notes then
     return failure --[[@as moonlet.Result]]
+  elseif event.reason == "handoff" then
+    return hand_off(agent, notes)
   end
   local request, asked_at = latest_request(agent)
-  local memory = { type = "state", key = "summary", value = { notes = notes, request = request } }
-  if event.reason == "handoff" then
-    local successor = assert(moonlet.agent())
-    for _, key in ipairs({ "todos", "model", "goal" }) do
-      successor:append({ type = "state", key = key, value = agent:state(key) })
-    end
-    successor:append(memory)
-    successor:append({ type = "user", source = "summary", text = compose(agent, notes, request) })
-    return { text = notes, agent = successor }
-  end
 
   local keep_from, room_for_results
   if not event.last_resort then
@@ -118,8 +139,9 @@ local function replace(event)
   if keep_from and room_for_results then
     mask.trim(agent, keep_from, room_for_results)
   end
-  local text = compose(agent, notes, asked_at < (keep_from or math.huge) and request or nil)
-  agent:append(memory)
+  local is_request_kept = keep_from and asked_at >= keep_from
+  local text = compose(agent, notes, not is_request_kept and request or nil)
+  agent:append({ type = "state", key = "summary", value = { notes = notes, request = request } })
   agent:append({ type = "compaction", summary = text, keep_from = keep_from })
   return { text = notes }
 end

@@ -3,7 +3,7 @@
 local measure = require("context.measure")
 local notice = require("notice")
 local own_command = require("own_command")
-local tokens = require("context.tokens")
+local shorten = require("shorten")
 
 local CHECK_SECONDS = 3600
 local MAX_CHECK_BYTES = 8000
@@ -68,9 +68,9 @@ end
 ---@param goal context.Goal
 ---@return moonlet.Result result with `details` if it ran
 local function check(agent, goal)
+  local own = allowed[agent]
   -- The log's copy has secrets masked.
-  local own = allowed[agent] and moonlet.text.masked(allowed[agent]) == goal.command and allowed[agent]
-  if not own then
+  if not own or moonlet.text.masked(own) ~= goal.command then
     local result = agent:call("bash", { command = goal.command, timeout = CHECK_SECONDS })
     allowed[agent] = result.details and goal.command
     return result
@@ -88,7 +88,17 @@ end
 ---@return string
 local function feedback(agent, goal, output)
   local bytes = math.min(measure(agent).usable // 2, MAX_CHECK_BYTES)
-  return FEEDBACK:format(goal.command, tokens.without_middle(output, bytes))
+  return FEEDBACK:format(goal.command, shorten.to_both_ends(output, bytes))
+end
+
+---@param agent moonlet.Agent
+---@param goal context.Goal
+local function wait_for_provider(agent, goal)
+  local wait = math.min((goal.retry_at or 0) - moonlet.now(), MAX_WAIT)
+  if wait > 0 then
+    notice(agent, "The provider failed; going on with the goal in %.0f s.", math.ceil(wait))
+    moonlet.sleep(wait)
+  end
 end
 
 ---Runs the agent until it stops. Only a provider's failure is a reason to wait.
@@ -97,23 +107,23 @@ end
 ---@param proceed fun(event: table): moonlet.Outcome
 ---@return moonlet.Outcome
 local function work(goal, event, proceed)
-  local agent, failures = event.agent, 0
+  local agent = event.agent
+  -- Unlike `goal.outages`, this starts afresh with each run.
+  local failures = 0
   while true do
-    local wait = math.min((goal.retry_at or 0) - moonlet.now(), MAX_WAIT)
-    if wait > 0 then
-      notice(agent, "The provider failed; going on with the goal in %.0f s.", math.ceil(wait))
-      moonlet.sleep(wait)
-    end
+    wait_for_provider(agent, goal)
     local replied_at = measure(agent).replied_at
     local outcome = proceed(event)
     if outcome.kind ~= "transient" or measure(agent).replied_at ~= replied_at then
-      goal.outages, goal.retry_at, failures = nil, nil, 0
+      goal.outages, goal.retry_at = nil, nil
+      failures = 0
     end
     if outcome.kind ~= "transient" then
       return outcome
     end
-    goal.outages, failures = (goal.outages or 0) + 1, failures + 1
-    wait = rawget(outcome, "retry_after") or math.min(2 ^ (goal.outages - 1), MAX_WAIT)
+    goal.outages = (goal.outages or 0) + 1
+    failures = failures + 1
+    local wait = rawget(outcome, "retry_after") or math.min(2 ^ (goal.outages - 1), MAX_WAIT)
     goal.retry_at = moonlet.now() + wait
     save(agent, goal)
     if failures == MAX_OUTAGES or wait > MAX_WAIT then
@@ -123,26 +133,38 @@ local function work(goal, event, proceed)
   end
 end
 
+---@param agent moonlet.Agent
+---@return string text empty unless the conversation ends with a reply
+local function last_answer(agent)
+  local last = agent:entries({ last = 1 })[1]
+  return last and last.type == "reply" and last.text or ""
+end
+
 ---@param event table the `run` event
 ---@param proceed fun(event: table): moonlet.Outcome
 ---@return moonlet.Outcome
 function goals.pursue(event, proceed)
   local agent = event.agent
-  local goal, last = agent:state("goal"), agent:entries({ last = 1 })[1] or {}
-  local outcome = { text = goal.attempt > 0 and last.type == "reply" and last.text or "", status = "done" }
+  local goal = agent:state("goal")
+  -- A resumed goal may be reached with no further reply.
+  local outcome = { text = goal.attempt > 0 and last_answer(agent) or "", status = "done" }
   while true do
     if event.text or goal.phase == "work" then
-      goal.phase, goal.attempt = "work", goal.attempt + (event.text and 1 or 0)
+      goal.phase = "work"
+      if event.text then
+        goal.attempt = goal.attempt + 1
+      end
       save(agent, goal)
       local answer = outcome.text
       outcome = work(goal, event, proceed)
       if outcome.is_error then
-        outcome.error = outcome.error
-          .. "; the goal is not reached"
-          .. (agent.path and ", and --continue goes on with it" or "")
+        local advice = agent.path and ", and --continue goes on with it" or ""
+        outcome.error = outcome.error .. "; the goal is not reached" .. advice
         return outcome
+      elseif not event.text and outcome.text == "" then
+        outcome.text = answer
       end
-      goal.phase, outcome.text = "check", (event.text or outcome.text ~= "") and outcome.text or answer
+      goal.phase = "check"
       save(agent, goal)
     end
     local result = check(agent, goal)

@@ -4,8 +4,10 @@ local compact = require("context.compact")
 local mask = require("context.mask")
 local notice = require("notice")
 
----In percent of the usable window: the least that a step must free, and the growth before another look.
-local MIN_GAIN, LOOK_AGAIN = 10, 5
+---The least that a step must free, in percent of the usable window.
+local MIN_GAIN = 10
+---After a look that changed nothing, the size must change by this many percent before the next.
+local LOOK_AGAIN = 5
 
 local settings = moonlet.settings
 
@@ -32,15 +34,23 @@ end
 ---@param step "compact"|"mask"
 ---@return boolean has_changed
 local function take(agent, model, size, step)
-  local full, is_shadow = ("The context is %.0f%% full"):format(size.percent), settings.compaction == "shadow"
+  local full = ("The context is %.0f%% full"):format(size.percent)
+  local is_shadow = settings.compaction == "shadow"
   local batch = mask.plan(agent)
   local gain = 100 * batch.tokens / size.usable
   -- Masking first would cost the summary its cached prefix.
   if gain >= MIN_GAIN and (step == "mask" or size.percent - gain < settings.compact_at - MIN_GAIN) then
     local verb = is_shadow and "compaction is shadow, or this would clear" or "clearing"
     notice(agent, "%s: %s %d old results, about %d tokens.", full, verb, #batch.results, batch.tokens)
-    return not is_shadow and mask.apply(agent, batch)
-  elseif step == "mask" or 100 * (size.tokens - compact.least(agent, size)) / size.usable < MIN_GAIN then
+    if not is_shadow then
+      mask.apply(agent, batch.results)
+    end
+    return not is_shadow
+  elseif step == "mask" then
+    return false
+  end
+  local gain_of_summary = 100 * (size.tokens - compact.least(agent, size)) / size.usable
+  if gain_of_summary < MIN_GAIN then
     return false
   elseif is_shadow then
     notice(agent, "%s: compaction is shadow, or this would summarise it.", full)
@@ -58,9 +68,18 @@ end
 ---@param model moonlet.Model
 ---@param size context.Measure
 function ladder.climb(agent, model, size)
-  local step, last = step_due(size), idle[agent]
-  if step and not (last and last.step == step and math.abs(size.percent - last.percent) < LOOK_AGAIN) then
-    idle[agent] = not take(agent, model, size, step) and { percent = size.percent, step = step } or nil
+  local step = step_due(size)
+  if not step then
+    return
+  end
+  local last = idle[agent]
+  if last and last.step == step and math.abs(size.percent - last.percent) < LOOK_AGAIN then
+    return
+  end
+  if take(agent, model, size, step) then
+    idle[agent] = nil
+  else
+    idle[agent] = { percent = size.percent, step = step }
   end
 end
 

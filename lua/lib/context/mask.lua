@@ -24,27 +24,37 @@ end
 ---@param agent moonlet.Agent
 ---@return context.Batch
 function mask.plan(agent)
-  local messages, paths, answered = agent:entries(), {}, 0
+  local messages = agent:entries()
+  local paths = {}
+  local last_reply = 0
   for index, message in ipairs(messages) do
-    answered = message.type == "reply" and index or answered
+    if message.type == "reply" then
+      last_reply = index
+    end
     for _, call in ipairs(message.calls or {}) do
       paths[call.id] = file_read_by(call)
     end
   end
-  local batch, newer_results, newer_reads = { results = {}, tokens = 0 }, 0, {}
+  local batch = { results = {}, tokens = 0 }
+  local newer_results = 0
+  local has_newer_read = {}
   for index = #messages, 1, -1 do
     local result = messages[index]
     if result.type == "result" then
       result.path = not result.is_error and paths[result.id] or nil
       local file = result.path and moonlet.fs.resolve(result.path)
-      local is_spared = index > answered or newer_results < SPARED_RESULTS or (file and not newer_reads[file])
+      local is_newest_read = file and not has_newer_read[file]
+      local is_spared = index > last_reply or newer_results < SPARED_RESULTS or is_newest_read
       local is_large = #result.text > 2 * PLACEHOLDER_BYTES or result.images
       if is_large and not (is_spared or result.masked) then
         table.insert(batch.results, 1, result)
         local images = #(result.images or {}) * tokens.PER_IMAGE
         batch.tokens = batch.tokens + (#result.text - PLACEHOLDER_BYTES) // tokens.BYTES + images
       end
-      newer_results, newer_reads[file or ""] = newer_results + 1, true
+      newer_results = newer_results + 1
+      if file then
+        has_newer_read[file] = true
+      end
     end
   end
   return batch
@@ -60,7 +70,8 @@ local function save(results)
     if not result.path then
       local count = select(2, result.text:gsub("\n", "")) + 1
       ways[result] = ("To get it back, read_file %s with offset %d and limit %d"):format(path, line, count)
-      texts[#texts + 1], line = result.text, line + count
+      table.insert(texts, result.text)
+      line = line + count
     end
   end
   local is_saved = texts[1] and moonlet.fs.write(path, table.concat(texts, "\n") .. "\n", { private = true })
@@ -68,12 +79,12 @@ local function save(results)
 end
 
 ---@param agent moonlet.Agent
----@param batch { results: table[] }
+---@param results table[]
 ---@param keep? integer bytes of each result that stay
----@return true
-function mask.apply(agent, batch, keep)
-  local ways, messages = save(batch.results), {}
-  for index, result in ipairs(batch.results) do
+function mask.apply(agent, results, keep)
+  local ways = save(results)
+  local messages = {}
+  for index, result in ipairs(results) do
     local way = ways[result] or "To get it back, make the call again"
     local start = keep and moonlet.text.clip(result.text, keep) .. "\n" or ""
     local what = keep and "The rest was cleared" or "Cleared"
@@ -81,7 +92,6 @@ function mask.apply(agent, batch, keep)
   end
   local seq = agent:append({ type = "mask", messages = messages })
   agent:append({ type = "state", key = "masked_at", value = seq })
-  return true
 end
 
 ---Cuts the results and the news from entry `first` on, so that together they take about `room` tokens.
@@ -91,15 +101,18 @@ end
 function mask.trim(agent, first, room)
   local results, large = {}, {}
   for _, message in ipairs(agent:entries({ after = first })) do
-    results[#results + 1] = (message.type == "result" or message.source) and message or nil
+    if message.type == "result" or message.source then
+      table.insert(results, message)
+    end
   end
   local share = math.max(room * tokens.BYTES // math.max(#results, 1), 2 * PLACEHOLDER_BYTES)
   for _, result in ipairs(results) do
-    large[#large + 1] = (#result.text > share or (result.images and room < tokens.PER_IMAGE)) and result
-      or nil
+    if #result.text > share or (result.images and room < tokens.PER_IMAGE) then
+      table.insert(large, result)
+    end
   end
   if large[1] then
-    mask.apply(agent, { results = large }, share - PLACEHOLDER_BYTES)
+    mask.apply(agent, large, share - PLACEHOLDER_BYTES)
   end
 end
 

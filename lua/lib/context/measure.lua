@@ -16,10 +16,17 @@ local MAX_ERROR = 3
 ---@field replied_at? number when the model last answered
 
 ---Running totals, so that a turn costs the same at any length.
----@type table<moonlet.Agent, table>
+---@class context.Tally
+---@field seq integer the newest message that is counted
+---@field masked_at integer the last mask's entry
+---@field tokens integer the last report, plus an estimate for what came since
+---@field estimate integer with no regard to reports
+---@field replied_at? number
+
+---@type table<moonlet.Agent, context.Tally?>
 local tallies = setmetatable({}, { __mode = "k" })
 
----@param tally table
+---@param tally context.Tally
 ---@param messages table[]
 ---@return boolean continues whether these follow on from what was counted, with nothing taken away
 local function follows(tally, messages)
@@ -34,28 +41,53 @@ local function follows(tally, messages)
 end
 
 ---@param agent moonlet.Agent
----@return table
-local function count(agent)
-  local tally, masked_at = tallies[agent], agent:state("masked_at") or 0
-  local messages = tally and agent:entries({ after = math.max(tally.seq - 1, 0), brief = true })
-  if not (tally and tally.masked_at == masked_at and follows(tally, messages)) then
-    local prompt = tokens.of_prompt(agent)
-    tally = { seq = 0, masked_at = masked_at, tokens = prompt, estimate = prompt }
-    messages = agent:entries({ brief = true })
+---@return context.Tally tally the last one if it still holds, or else a new one
+---@return table[] messages that include all which it lacks
+local function take_up(agent)
+  local tally = tallies[agent]
+  local masked_at = agent:state("masked_at") or 0
+  if tally and tally.masked_at == masked_at then
+    local messages = agent:entries({ after = math.max(tally.seq - 1, 0), brief = true })
+    if follows(tally, messages) then
+      return tally, messages
+    end
   end
+  local prompt = tokens.of_prompt(agent)
+  tally = { seq = 0, masked_at = masked_at, tokens = prompt, estimate = prompt }
+  return tally, agent:entries({ brief = true })
+end
+
+---@param tally context.Tally
+---@param message table
+---@param is_current boolean whether the context that it may report on is still there
+local function add(tally, message, is_current)
+  local size = tokens.of_message(message)
+  tally.seq = math.max(tally.seq, message.seq)
+  tally.tokens = tally.tokens + size
+  tally.estimate = tally.estimate + size
+  local usage = message.usage
+  if usage then
+    tally.replied_at = message.time or tally.replied_at
+    local reported = usage.input_tokens + usage.output_tokens
+    if is_current and reported * MAX_ERROR > tally.estimate then
+      tally.tokens = math.max(reported, usage.input_tokens + size)
+    end
+  end
+end
+
+---@param agent moonlet.Agent
+---@return context.Tally
+local function count(agent)
+  local tally, messages = take_up(agent)
+  local counted = tally.seq
   -- A report from before a mask or a summary describes a context that is gone.
-  local counted, stale = tally.seq, masked_at
+  local changed_at = tally.masked_at
   for _, message in ipairs(messages) do
     if message.seq > counted then
-      local size, usage = tokens.of_message(message), message.usage
-      tally.seq = math.max(tally.seq, message.seq)
-      tally.tokens, tally.estimate = tally.tokens + size, tally.estimate + size
-      stale = message.source == "summary" and math.max(stale, message.seq) or stale
-      tally.replied_at = usage and message.time or tally.replied_at
-      local reported = usage and usage.input_tokens + usage.output_tokens or 0
-      if message.seq > stale and reported * MAX_ERROR > tally.estimate then
-        tally.tokens = math.max(reported, usage.input_tokens + size)
+      if message.source == "summary" then
+        changed_at = math.max(changed_at, message.seq)
       end
+      add(tally, message, message.seq > changed_at)
     end
   end
   tallies[agent] = tally
@@ -67,11 +99,14 @@ end
 ---@return context.Measure
 return function(agent, model)
   model = model or agent:model()
-  local tally, window = count(agent), model.window or ASSUMED_WINDOW
+  local tally = count(agent)
+  local window = model.window or ASSUMED_WINDOW
   local usable = window - math.min(model.max_output or USUAL_REPLY, LONGEST_REPLY, window // 4)
   -- What was answered can be over the window only if the user chose a smaller one.
-  local is_impossible = tally.tokens > math.max(window, MAX_ERROR * tally.estimate)
-  local size = is_impossible and not moonlet.settings.context_window and tally.estimate or tally.tokens
+  local size = tally.tokens
+  if size > math.max(window, MAX_ERROR * tally.estimate) and not moonlet.settings.context_window then
+    size = tally.estimate
+  end
   return {
     tokens = size,
     window = window,

@@ -12,13 +12,21 @@ local GUESSED_SHARE, MIN_GUESS = 0.9, 4096
 
 local overflow = {}
 
+---@param model moonlet.Model
+---@return integer window as it was before anything was learned; 0 if unknown
+local function stated_window(model)
+  return model.stated_window or model.window or 0
+end
+
 ---What an overflow taught holds until the model, or what is said of its window, changes.
 ---@param agent moonlet.Agent
 ---@param model moonlet.Model
 function overflow.recall(agent, model)
-  local learned, stated = agent:state("window"), model.stated_window or model.window or 0
-  if learned.model == model.name and learned.stated == stated then
-    model.window, model.stated_window, model.is_window_assumed = learned.tokens, stated, false
+  local learned = agent:state("window")
+  if learned.model == model.name and learned.stated == stated_window(model) then
+    model.stated_window = learned.stated
+    model.window = learned.tokens
+    model.is_window_assumed = false
     -- Some servers count the room for the reply against the window.
     model.max_output = model.max_output and math.min(model.max_output, learned.tokens // 4)
   end
@@ -36,7 +44,7 @@ local function learn(agent, model, refusal)
     window = math.min(math.max(math.floor(size.tokens * GUESSED_SHARE), MIN_GUESS), size.window)
   end
   if window < size.window or size.is_assumed then
-    local value = { model = model.name, stated = model.stated_window or model.window or 0, tokens = window }
+    local value = { model = model.name, stated = stated_window(model), tokens = window }
     agent:append({ type = "state", key = "window", value = value })
     overflow.recall(agent, model)
   end
@@ -47,7 +55,9 @@ end
 local function has_history(agent)
   local count = 0
   for _, message in ipairs(agent:entries({ brief = true })) do
-    count = count + ((not message.source or message.source == "summary") and 1 or 0)
+    if not message.source or message.source == "summary" then
+      count = count + 1
+    end
   end
   return count > 1
 end

@@ -1,8 +1,7 @@
 -- Writing the summary: on the cached prefix if that fits, else in pieces, else with no model at all.
 
+local shorten = require("shorten")
 local tokens = require("context.tokens")
-
-local without_middle = tokens.without_middle
 
 local MAX_TOKENS = 4000
 local MAX_PIECES = 8
@@ -22,6 +21,21 @@ function summary.room(size)
   return math.min(size.usable // 10, MAX_TOKENS)
 end
 
+---@param lines string[]
+---@param bytes integer
+---@return string[] lines as many of the last as fit, after a mark if some are left out
+local function last_lines(lines, bytes)
+  local first, total = #lines + 1, 0
+  while first > 1 and total + #lines[first - 1] < bytes do
+    first = first - 1
+    total = total + #lines[first] + 1
+  end
+  if first == 1 then
+    return lines
+  end
+  return table.move(lines, first, #lines, 2, { "[…]" })
+end
+
 ---The conversation as text, newest last, with as much of its end as fits.
 ---@param agent moonlet.Agent
 ---@param limits { words: integer, data: integer, total: integer } bytes
@@ -29,27 +43,23 @@ end
 local function record(agent, limits)
   local lines = {}
   local function add(label, text, limit)
-    lines[#lines + 1] = text ~= "" and label .. ": " .. without_middle(text, limit) or nil
+    if text ~= "" then
+      table.insert(lines, label .. ": " .. shorten.to_both_ends(text, limit))
+    end
   end
   for _, message in ipairs(agent:entries()) do
     if message.type == "result" then
       add(message.is_error and "Failed" or "Result", message.masked and "" or message.text, limits.data)
+    elseif message.type == "reply" then
+      add("Assistant", message.text, limits.words)
     elseif message.source ~= "summary" then
-      add(
-        message.type == "reply" and "Assistant" or message.source and "Note" or "User",
-        message.text,
-        limits.words
-      )
+      add(message.source and "Note" or "User", message.text, limits.words)
     end
     for _, call in ipairs(message.calls or {}) do
       add("Call", call.name .. " " .. moonlet.json.encode(call.args), limits.data)
     end
   end
-  local first, total = #lines + 1, 0
-  while first > 1 and total + #lines[first - 1] < limits.total do
-    first, total = first - 1, total + #lines[first - 1] + 1
-  end
-  return table.move(lines, first, #lines, first > 1 and 2 or 1, { first > 1 and "[…]" or nil })
+  return last_lines(lines, limits.total)
 end
 
 ---The notes of the last compaction, without the request that was carried beside them and may be done by now.
@@ -81,14 +91,16 @@ local function in_pieces(event, size, instructions)
   local piece_bytes = size.usable * tokens.BYTES // 2
   local limits = { words = piece_bytes // 4, data = math.min(piece_bytes // 16, 1000) }
   limits.total = piece_bytes * MAX_PIECES * 3 // 4
-  local lines, last = record(event.agent, limits), 0
+  local lines = record(event.agent, limits)
+  local last = 0
   local reply = { text = earlier_notes(event.agent) }
   repeat
     local first, bytes = last + 1, 0
     while lines[last + 1] and (bytes == 0 or bytes + #lines[last + 1] <= piece_bytes) do
-      last, bytes = last + 1, bytes + #lines[last + 1] + 1
+      last = last + 1
+      bytes = bytes + #lines[last] + 1
     end
-    local so_far = without_middle(reply.text, 2 * summary.room(size) * tokens.BYTES)
+    local so_far = shorten.to_both_ends(reply.text, 2 * summary.room(size) * tokens.BYTES)
     local piece = table.concat(lines, "\n", first, last)
     reply = ask(event, ("<record>\n%s\n\n%s\n</record>\n\n%s"):format(so_far, piece, instructions), APART)
   until reply.is_error or last == #lines
@@ -99,7 +111,7 @@ end
 ---@param bytes integer
 ---@return string
 local function without_model(agent, bytes)
-  local earlier = without_middle(earlier_notes(agent), bytes // 2)
+  local earlier = shorten.to_both_ends(earlier_notes(agent), bytes // 2)
   local lines = record(agent, { words = bytes // 8, data = 100, total = bytes - #earlier })
   local heading = "No summary could be written. This is how the record ends; check the files for the rest."
   return (earlier ~= "" and earlier .. "\n\n" or "") .. heading .. "\n" .. table.concat(lines, "\n")
@@ -122,7 +134,7 @@ function summary.write(event, size)
     reply = in_pieces(event, size, instructions)
   end
   if not reply.is_error then
-    return without_middle(reply.text, 2 * room * tokens.BYTES)
+    return shorten.to_both_ends(reply.text, 2 * room * tokens.BYTES)
   end
   -- The fallback loses more, so it is only for a run that has to go on.
   if reply.kind == "limit" or event.reason == "manual" or event.reason == "handoff" then

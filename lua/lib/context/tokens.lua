@@ -1,4 +1,4 @@
--- The size of text: estimates for what no provider has counted yet, and cutting it to fit.
+-- Estimates for what no provider has counted yet.
 
 local tokens = { BYTES = 4, PER_IMAGE = 1200 }
 
@@ -23,17 +23,6 @@ end
 function tokens.of_prompt(agent)
   local prompt = agent:prompt()
   return prompt and tokens.of_text(moonlet.json.encode(prompt)) + #prompt.tools * PER_MESSAGE or 0
-end
-
----@param text string
----@param bytes integer
----@return string
-function tokens.without_middle(text, bytes)
-  if #text <= bytes then
-    return text
-  end
-  local ending = text:sub(-(bytes // 2)):gsub("^[\x80-\xBF]+", "")
-  return moonlet.text.clip(text, bytes // 2) .. " […] " .. ending
 end
 
 return tokens

@@ -42,29 +42,38 @@ local function has(text, part)
   end
 end
 
----@param t table
+---@param bench table
 ---@return table<string, function> layers by operation
-local function stand_ins(t)
+local function stand_ins(bench)
   local layers = {}
   function layers.choose(event)
     return { name = event.name or "scripted", window = 200000 }
   end
   function layers.model(event)
-    local reply = table.remove(t.replies, 1)
-    reply = type(reply) == "function" and reply(event) or reply
-    if type(reply) == "table" and reply.tool then
+    local reply = table.remove(bench.replies, 1)
+    if type(reply) == "function" then
+      reply = reply(event)
+    end
+    if not reply then
+      return nil, "the scripted model has no more replies"
+    elseif type(reply) == "table" and reply.tool then
       return { calls = { { name = reply.tool, args = reply.args or {} } } }
     end
-    return reply, not reply and "the scripted model has no more replies" or nil
+    return reply
   end
   function layers.ask(question)
-    table.insert(t.questions, question)
-    local answer = table.remove(t.answers, 1) or question.kind == "approval" and "yes" or nil
-    return answer, not answer and "the spec has no answer" or nil
+    table.insert(bench.questions, question)
+    local answer = table.remove(bench.answers, 1)
+    if answer then
+      return answer
+    elseif question.kind == "approval" then
+      return "yes"
+    end
+    return nil, "the spec has no answer"
   end
   function layers.show(event, proceed)
     if event.type == "result" and not event.call.nested then
-      table.insert(t.results, event.result)
+      table.insert(bench.results, event.result)
     elseif event.type == "print" or event.level == "error" then
       proceed(event)
     end
@@ -72,40 +81,52 @@ local function stand_ins(t)
   return layers
 end
 
----@return table t to be closed
-return function()
-  local t = { replies = {}, answers = {}, results = {}, questions = {}, equal = equal, has = has }
-  t.agent = assert(moonlet.agent({ store = false }))
-  t.folder =
-    moonlet.fs.resolve(("%s/moonlet-spec-%s"):format(os.getenv("TMPDIR") or "/tmp", moonlet.random(6)))
-  assert(moonlet.fs.mkdir(t.folder, { private = true }))
-
-  function t.file(name, text)
-    assert(moonlet.fs.write(t.folder .. "/" .. name, text))
-    return t.folder .. "/" .. name
+---@param agent? moonlet.Agent
+---@param ancestor moonlet.Agent
+---@return boolean
+local function is_or_descends_from(agent, ancestor)
+  while agent and agent ~= ancestor do
+    agent = agent.options.parent
   end
-  function t.run(prompt, replies)
-    table.move(replies or {}, 1, #(replies or {}), #t.replies + 1, t.replies)
-    return t.agent:input(prompt)
+  return agent ~= nil
+end
+
+---@return table bench to be closed
+return function()
+  local bench = { replies = {}, answers = {}, results = {}, questions = {}, equal = equal, has = has }
+  bench.agent = assert(moonlet.agent({ store = false }))
+  local temporary = os.getenv("TMPDIR") or "/tmp"
+  bench.folder = moonlet.fs.resolve(("%s/moonlet-spec-%s"):format(temporary, moonlet.random(6)))
+  assert(moonlet.fs.mkdir(bench.folder, { private = true }))
+
+  function bench.file(name, text)
+    local path = bench.folder .. "/" .. name
+    assert(moonlet.fs.write(path, text))
+    return path
+  end
+  function bench.run(prompt, replies)
+    for _, reply in ipairs(replies or {}) do
+      table.insert(bench.replies, reply)
+    end
+    return bench.agent:input(prompt)
   end
 
   local handles = {}
-  for operation, layer in pairs(stand_ins(t)) do
+  for operation, layer in pairs(stand_ins(bench)) do
     handles[operation] = moonlet.on(operation, function(event, proceed)
-      local agent = event.agent
-      while agent and agent ~= t.agent do
-        agent = agent.options.parent
+      if is_or_descends_from(event.agent, bench.agent) then
+        return layer(event, proceed)
       end
-      return (agent and layer or proceed)(event, proceed)
+      return proceed(event)
     end, operation == "model" and INNERMOST or OUTERMOST)
   end
-  return setmetatable(t, {
+  return setmetatable(bench, {
     __close = function()
       for _, handle in pairs(handles) do
         handle.remove()
       end
-      t.agent:close()
-      moonlet.fs.remove(t.folder, { recursive = true })
+      bench.agent:close()
+      moonlet.fs.remove(bench.folder, { recursive = true })
     end,
   })
 end

@@ -11,7 +11,10 @@ local pack_loader = { scripts = {} }
 ---@param found string[]
 ---@return string[] found
 local function find_scripts(folder, depth, found)
-  for _, name in ipairs(depth <= MAX_DEPTH and moonlet.fs.list(folder) or {}) do
+  if depth > MAX_DEPTH then
+    return found
+  end
+  for _, name in ipairs(moonlet.fs.list(folder) or {}) do
     if name:find("^[^.].*%.lua$") then
       found[#found + 1] = folder .. "/" .. name
     elseif name:find("^[^.]") and (depth > 1 or name ~= "lib") then
@@ -56,14 +59,11 @@ local function run(path, globals)
     return why
   end
   -- A task's error comes with its position, also when it was raised inside the API.
-  return select(
-    2,
-    moonlet
-      .spawn(function()
-        chunk()
-      end)
-      :wait()
-  )
+  local task = moonlet.spawn(function()
+    chunk()
+  end)
+  local _, problem = task:wait()
+  return problem
 end
 
 ---@param names string[]
@@ -72,16 +72,17 @@ function pack_loader.load(names)
     local root = ("%s/packs/%s/lua"):format(moonlet.paths.config, name)
     local globals = globals_for(root)
     for _, path in ipairs(find_scripts(root, 1, {})) do
-      local script, started = { origin = "pack", path = path }, moonlet.now()
+      local started = moonlet.now()
+      local script = { origin = "pack", path = path }
       script.disabled = is_disabled(path:sub(#moonlet.paths.config + 2))
-      script.error = not script.disabled and run(path, globals) or nil
+      if not script.disabled then
+        script.error = run(path, globals)
+      end
       script.seconds = moonlet.now() - started
       table.insert(pack_loader.scripts, script)
       if script.error then
-        error(
-          ("%s\nNo pack is loaded; --disable packs/%s leaves this one out."):format(script.error, name),
-          0
-        )
+        local advice = ("No pack is loaded; --disable packs/%s leaves this one out."):format(name)
+        error(script.error .. "\n" .. advice, 0)
       end
     end
   end

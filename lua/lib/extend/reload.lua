@@ -21,7 +21,9 @@ function reload.now(trust)
   end
   local lines = { "Reloaded." }
   for _, tool in ipairs(moonlet.list("tool")) do
-    lines[#lines + 1] = not known[describe(tool)] and "New or changed tool: " .. describe(tool) or nil
+    if not known[describe(tool)] then
+      table.insert(lines, "New or changed tool: " .. describe(tool))
+    end
   end
   return table.concat(lines, "\n")
 end
@@ -56,10 +58,13 @@ end
 function reload.for_agent(agent)
   local mode = require("mode")
   local text, why = reload.now(mode.of(agent) == "yolo" and not mode.is_sandboxed(agent))
-  if text and skips_project_scripts() then
+  if not text then
+    return nil, why
+  elseif skips_project_scripts() then
     return nil, "The scripts in .moonlet/lua were skipped, because the user has not trusted them."
   end
-  return text and text:find("\n") and text .. "\nCall them with use_tool." or text, why
+  local names_tools = text:find("\n")
+  return names_tools and text .. "\nCall them with use_tool." or text
 end
 
 return reload

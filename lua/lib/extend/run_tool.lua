@@ -33,8 +33,9 @@ function run_tool.run(text, agent)
   local went_unanswered = false
   local _ <close> = moonlet.on("ask", function(question, proceed)
     local answer = proceed(question)
-    went_unanswered = went_unanswered
-      or (question.agent == agent and question.kind == "approval" and answer.is_error)
+    if question.agent == agent and question.kind == "approval" and answer.is_error then
+      went_unanswered = true
+    end
     return answer
   end, { order = 1000 })
   local result = agent:call(name, args)

@@ -56,9 +56,13 @@ function spec.run(text)
   end
   local lines, passed, failed = {}, 0, 0
   local function record(name, problem)
-    lines[#lines + 1] = problem and ("FAIL %s\n     %s"):format(name, problem:gsub("\n", "\n     "))
-      or "ok   " .. name
-    passed, failed = passed + (problem and 0 or 1), failed + (problem and 1 or 0)
+    if problem then
+      failed = failed + 1
+      table.insert(lines, ("FAIL %s\n     %s"):format(name, problem:gsub("\n", "\n     ")))
+    else
+      passed = passed + 1
+      table.insert(lines, "ok   " .. name)
+    end
   end
   local path = moonlet.fs.resolve(text)
   if stat.kind == "folder" then
@@ -69,7 +73,12 @@ function spec.run(text)
     run_file(path, record)
   end
   lines[#lines + 1] = ("%d passed, %d failed"):format(passed, failed)
-  local problem = failed > 0 and "a spec failed" or passed == 0 and text .. " has no .lua files" or nil
+  local problem
+  if failed > 0 then
+    problem = "a spec failed"
+  elseif passed == 0 then
+    problem = text .. " has no .lua files"
+  end
   return { text = table.concat(lines, "\n"), is_error = problem ~= nil, error = problem }
 end
 

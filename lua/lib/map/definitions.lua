@@ -63,6 +63,7 @@ local function regex_for(language)
   return compiled[language]
 end
 
+---Each form has a group of its own for the name, and those that took no part in a match are false.
 ---@param first? integer
 ---@param last? integer
 ---@param name? string|false
@@ -77,21 +78,32 @@ end
 local definitions = {}
 
 ---@param path string
+---@return string[]? forms
+local function language_of(path)
+  return forms[path:lower():match("%.(%w+)$")]
+end
+
+---@param path string
 ---@return boolean
 function definitions.understands(path)
-  return forms[path:lower():match("%.(%w+)$")] ~= nil
+  return language_of(path) ~= nil
 end
 
 ---@param path string
 ---@param source string
 ---@return string lines each `NAME LINE: SIGNATURE`, which takes a fraction of the memory that tables would
 function definitions.of(path, source)
-  source = source:find("^\xEF\xBB\xBF") and source:sub(4) or source
-  local regex, found, line, counted = regex_for(forms[path:lower():match("%.(%w+)$")]), {}, 1, 1
+  if source:find("^\xEF\xBB\xBF") then
+    source = source:sub(4)
+  end
+  local regex = regex_for(assert(language_of(path)))
+  local found = {}
+  local line, line_start = 1, 1
   local first, last, name = with_name(regex:find(source))
   while first and last do
-    while counted < first do
-      line, counted = line + 1, source:find("\n", counted, true) + 1
+    while line_start < first do
+      line = line + 1
+      line_start = source:find("\n", line_start, true) + 1
     end
     if not KEYWORDS[name] then
       local signature = source:sub(first, first + MAX_SIGNATURE - 1):match("^[^\r\n]*"):match("^.*[^%s{:]")
@@ -100,6 +112,7 @@ function definitions.of(path, source)
     first, last, name = with_name(regex:find(source, last + 1))
   end
   local text = table.concat(found)
+  -- Nothing is cut: this mends bytes that are not UTF-8, each of which may grow to three.
   return moonlet.text.clip(text, 3 * #text)
 end
 

@@ -15,13 +15,13 @@ local SECONDS_BETWEEN_PAUSES = 0.05
 
 local index = {}
 
-local next_pause = 0
+local last_pause = 0
 
 ---Lets other tasks run now and then, and a cancel take effect.
 function index.pause()
-  if math.abs(next_pause - moonlet.now()) > SECONDS_BETWEEN_PAUSES then
+  if math.abs(moonlet.now() - last_pause) > SECONDS_BETWEEN_PAUSES then
     moonlet.sleep(0)
-    next_pause = moonlet.now()
+    last_pause = moonlet.now()
   end
 end
 
@@ -31,14 +31,16 @@ end
 ---@return map.File
 local function read(path, stamp, source)
   source = moonlet.text.masked(source)
-  local defined, seen, words = definitions.of(path, source), {}, {}
+  local defined = definitions.of(path, source)
+  local seen, words = {}, {}
   for name in defined:gmatch("(%S+)[^\n]*\n") do
     seen[name] = true
   end
   -- For so many short matches, Lua's own pattern is faster than a regex.
   for word in source:gmatch("[%a_][%w_][%w_]+") do
     if not seen[word] then
-      seen[word], words[#words + 1] = true, word
+      seen[word] = true
+      words[#words + 1] = word
     end
   end
   return { path = path, stamp = stamp, definitions = defined, words = table.concat(words, " ") }
@@ -48,13 +50,34 @@ end
 ---@param path string
 ---@return table<string, map.File>
 local function read_cache(path)
-  local cache, files = moonlet.json.decode(moonlet.fs.read(path) or ""), {}
+  local cache = moonlet.json.decode(moonlet.fs.read(path) or "")
+  local files = {}
   if type(cache) == "table" and cache.version == CACHE_VERSION and cache.moonlet == moonlet.version then
     for _, file in ipairs(cache.files) do
       files[file.path] = file
     end
   end
   return files
+end
+
+---@param path string
+---@param files map.File[]
+local function write_cache(path, files)
+  local cache = { version = CACHE_VERSION, moonlet = moonlet.version, files = moonlet.json.array(files) }
+  local _, why = moonlet.fs.write(path, moonlet.json.encode(cache), { private = true })
+  if why then
+    warn("the map is not cached: " .. why)
+  end
+end
+
+---@param path string absolute
+---@return moonlet.Stat? stat nil unless it is a source file
+local function stat_source(path)
+  local is_source = definitions.understands(path) and not path:find("%.min%.js$")
+  -- A link may lead to what the rules hide.
+  if is_source and moonlet.fs.resolve(path) == path then
+    return (moonlet.fs.stat(path))
+  end
 end
 
 ---@param root string
@@ -67,30 +90,30 @@ function index.scan(root, hidden)
     return nil, truncated
   end
   local cache_path = ("%s/maps/%s.json"):format(moonlet.paths.state, moonlet.hash(root):sub(1, 16))
-  local cached, files, has_changed = read_cache(cache_path), {}, false
+  local cached = read_cache(cache_path)
+  local files = {}
+  local has_changed = false
   for _, path in ipairs(paths) do
     local whole = root:gsub("/$", "") .. "/" .. path
-    -- A link may lead to what the rules hide.
-    local is_source = definitions.understands(path) and not path:find("%.min%.js$")
-    local stat = is_source and moonlet.fs.resolve(whole) == whole and moonlet.fs.stat(whole)
+    local stat = stat_source(whole)
     if stat and #files >= MAX_FILES then
       truncated = true
       break
     elseif stat and stat.size <= MAX_FILE_BYTES then
-      local file, stamp = cached[path], ("%.6f %d"):format(stat.modified, stat.size)
+      local stamp = ("%.6f %d"):format(stat.modified, stat.size)
+      local file = cached[path]
       if not file or file.stamp ~= stamp then
-        file, has_changed = read(path, stamp, moonlet.fs.read(whole) or ""), true
+        file = read(path, stamp, moonlet.fs.read(whole) or "")
+        has_changed = true
       end
-      files[#files + 1], cached[path] = file, nil
+      table.insert(files, file)
+      cached[path] = nil
     end
     index.pause()
   end
-  if (has_changed or next(cached)) and not moonlet.settings.no_session then
-    local cache = { version = CACHE_VERSION, moonlet = moonlet.version, files = moonlet.json.array(files) }
-    local _, why = moonlet.fs.write(cache_path, moonlet.json.encode(cache), { private = true })
-    if why then
-      warn("the map is not cached: " .. why)
-    end
+  local has_lost_files = next(cached) ~= nil
+  if (has_changed or has_lost_files) and not moonlet.settings.no_session then
+    write_cache(cache_path, files)
   end
   return files, truncated
 end

@@ -40,7 +40,10 @@ local function in_play(root, asked, agent)
     focus[path:sub(1, #root) == root and path:sub(#root + 1) or path] = true
   end
   for key in pairs(agent:state() or {}) do
-    add_path(key:match("^file:(.*)") or "")
+    local path = key:match("^file:(.*)")
+    if path then
+      add_path(path)
+    end
   end
   for _, word in ipairs(asked) do
     focus[word] = true
@@ -49,6 +52,7 @@ local function in_play(root, asked, agent)
   return focus
 end
 
+---Sorts and cuts the list as it goes, so that memory follows the budget and not the project.
 ---@param files map.File[]
 ---@param score fun(file: integer, name: string): number
 ---@param most integer
@@ -60,13 +64,18 @@ local function best_of(files, score, most)
     table.sort(best, function(a, b)
       return a.score > b.score or (a.score == b.score and a.order < b.order)
     end)
-    best, lowest = table.move(best, 1, most, 1, {}), best[most] and best[most].score or lowest
+    if best[most] then
+      lowest = best[most].score
+    end
+    best = table.move(best, 1, most, 1, {})
   end
   for index, file in ipairs(files) do
     for name, text in file.definitions:gmatch("(%S+) ([^\n]*)\n") do
       local value = score(index, name)
       total = total + 1
-      best[#best + 1] = value > lowest and { file = file, text = text, score = value, order = total } or nil
+      if value > lowest then
+        table.insert(best, { file = file, text = text, score = value, order = total })
+      end
     end
     if #best > 4 * most then
       trim()
@@ -76,25 +85,20 @@ local function best_of(files, score, most)
   return best, total
 end
 
----@param args { path?: string, focus?: string[], tokens?: integer }
----@param call moonlet.Call
----@return string?, string?
-function render.map(args, call)
-  local root = moonlet.fs.resolve(args.path or ".")
-  local files, truncated = require("map.index").scan(root, call.hidden)
-  if not files then
-    return nil, truncated --[[@as string]]
-  end
-  local tokens = math.min(args.tokens or DEFAULT_TOKENS, call.output_limit // BYTES_PER_TOKEN)
-  local room = math.max(tokens * BYTES_PER_TOKEN - NOTE_BYTES, NOTE_BYTES)
-  local score = require("map.rank")(files, in_play(root .. "/", args.focus or {}, call.agent))
-  local best, total = best_of(files, score, room // MIN_LINE_BYTES)
-
-  local prefix = root == moonlet.paths.workspace and "" or args.path:gsub("/*$", "/", 1)
+---Groups as many definitions as fit by file, each file's in the order of its lines.
+---@param best map.Definition[]
+---@param prefix string for each path
+---@param room integer bytes
+---@return string[] lines
+---@return integer shown
+local function lay_out(best, prefix, room)
   local groups, group_of, shown = {}, {}, 0
   for _, definition in ipairs(best) do
     local file = definition.file
-    room = room - #definition.text - 3 - (group_of[file] and 0 or #prefix + #file.path + 1)
+    room = room - #definition.text - #"  \n"
+    if not group_of[file] then
+      room = room - #prefix - #file.path - #"\n"
+    end
     if room < 0 then
       break
     elseif not group_of[file] then
@@ -114,6 +118,25 @@ function render.map(args, call)
       lines[#lines + 1] = "  " .. definition.text
     end
   end
+  return lines, shown
+end
+
+---@param args { path?: string, focus?: string[], tokens?: integer }
+---@param call moonlet.Call
+---@return string?, string?
+function render.map(args, call)
+  local root = moonlet.fs.resolve(args.path or ".")
+  local files, truncated = require("map.index").scan(root, call.hidden)
+  if not files then
+    return nil, truncated --[[@as string]]
+  end
+  local tokens = math.min(args.tokens or DEFAULT_TOKENS, call.output_limit // BYTES_PER_TOKEN)
+  local room = math.max(tokens * BYTES_PER_TOKEN - NOTE_BYTES, NOTE_BYTES)
+  local score = require("map.rank")(files, in_play(root .. "/", args.focus or {}, call.agent))
+  local best, total = best_of(files, score, room // MIN_LINE_BYTES)
+
+  local prefix = root == moonlet.paths.workspace and "" or args.path:gsub("/*$", "/", 1)
+  local lines, shown = lay_out(best, prefix, room)
   if shown < total or truncated then
     local rest = truncated and "More files were not read: give a path." or "Raise tokens, or give a focus."
     lines[#lines + 1] = ("[%d of %d definitions in %d files. %s]"):format(shown, total, #files, rest)

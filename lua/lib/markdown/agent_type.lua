@@ -15,31 +15,39 @@ local agent_type = {
 ---@param written string such as "Read", "Bash(git diff:*)" or "mcp__server"
 ---@param prefix ""|"!"
 local function add(patterns, written, prefix)
-  local name = written:match("^[^(]*")
-  name = tool_names.native(name)
+  local name = tool_names.native(written:match("^[^(]*"))
+  -- OpenCode writes Claude Code's names in lower case.
   local capitalised = name:gsub("^%l", string.upper)
-  name = tool_names.native(capitalised) ~= capitalised and tool_names.native(capitalised) or name
-  patterns[#patterns + 1] = prefix .. name
-  patterns[#patterns + 1] = name:find("^mcp__") and not name:find("__", 6, true) and prefix .. name .. "__*"
-    or nil
+  if tool_names.native(capitalised) ~= capitalised then
+    name = tool_names.native(capitalised)
+  end
+  table.insert(patterns, prefix .. name)
+  local server = name:match("^mcp__(.*)")
+  if server and not server:find("__", 1, true) then
+    table.insert(patterns, prefix .. name .. "__*")
+  end
 end
 
 ---@param fields table<string, string|table>
 ---@return string[]
 local function tools_of(fields)
   local given = fields.tools or fields.allowed_tools
-  local patterns, listed = {}, front_matter.list(given)
+  local listed = front_matter.list(given)
   -- A map, such as `write: false`, switches single tools off.
   local is_map = next(listed) and not listed[1]
-  if not given or given == "" or is_map or type(given) == "string" and given:lower():find("^all%f[%s\0]") then
+  local says_all = type(given) == "string" and given:lower():find("^all%f[%s\0]")
+  local patterns = {}
+  if not given or given == "" or is_map or says_all then
     patterns[1] = "*"
   end
   for _, name in ipairs(listed) do
     add(patterns, name, "")
   end
-  for name, value in pairs(is_map and listed or {}) do
-    if front_matter.flag(value) == false then
-      add(patterns, tostring(name), "!")
+  if is_map then
+    for name, value in pairs(listed) do
+      if front_matter.flag(value) == false then
+        add(patterns, tostring(name), "!")
+      end
     end
   end
   for _, name in ipairs(front_matter.list(fields.disallowed_tools)) do
@@ -76,11 +84,16 @@ function agent_type.define(definition)
     -- People keep hundreds of these, so the bodies stay on disk.
     prompt = function()
       local is_read, body = definitions.read(definition)
-      return is_read and (body ~= "" and body or definition.description) or error(body, 0)
+      if not is_read then
+        error(body, 0)
+      end
+      return body ~= "" and body or definition.description
     end,
   }
   moonlet.agent_type(kind)
-  agent_type.project_files[kind] = definition.origin == "project" and definition.path or nil
+  if definition.origin == "project" then
+    agent_type.project_files[kind] = definition.path
+  end
 end
 
 return agent_type

@@ -26,6 +26,16 @@ function definitions.skip(problem)
   require("once").warn(problem .. "; the file is skipped")
 end
 
+---@param names string[] of a folder's entries
+---@return string? name
+local function skill_file_among(names)
+  for _, name in ipairs(names) do
+    if name:upper() == "SKILL.MD" then
+      return name
+    end
+  end
+end
+
 ---@param root string
 ---@param kind string
 ---@return string[] files relative to the root
@@ -33,20 +43,21 @@ function definitions.files_in(root, kind)
   local files, visited = {}, 0
   local function visit(folder, depth)
     local names = moonlet.fs.list(root .. folder) or {}
-    for _, name in ipairs(kind == "skills" and names or {}) do
-      if name:upper() == "SKILL.MD" and depth > 0 then
-        files[#files + 1] = folder .. "/" .. name
-        return
-      end
+    local skill = kind == "skills" and depth > 0 and skill_file_among(names)
+    if skill then
+      -- All else in its folder belongs to the skill.
+      table.insert(files, folder .. "/" .. skill)
+      return
     end
     for _, name in ipairs(names) do
       visited = visited + 1
       if visited > MAX_ENTRIES then
-        return require("once").warn(
-          ("%s has over %d entries; the rest are skipped"):format(root, MAX_ENTRIES)
-        )
+        require("once").warn(("%s has over %d entries; the rest are skipped"):format(root, MAX_ENTRIES))
+        return
       elseif name:find("^[^.].*%.[mM][dD]$") then
-        files[#files + 1] = kind ~= "skills" and name ~= "README.md" and folder .. "/" .. name or nil
+        if kind ~= "skills" and name ~= "README.md" then
+          table.insert(files, folder .. "/" .. name)
+        end
       elseif name:find("^[^.]") and name ~= "node_modules" and depth < MAX_DEPTH then
         visit(folder .. "/" .. name, depth + 1)
       end
@@ -60,17 +71,26 @@ end
 ---@return table<string, string|table>? fields nil if the rest of the file has to be read to tell
 ---@return string? start of the body, at least one whole line
 local function read_head(path)
-  local is_small = (moonlet.fs.stat(path) or { size = 0 }).size <= MAX_FILE_BYTES
-  local fields, body = front_matter.parse(is_small and text_file.read(path, HEAD_BYTES) or "")
-  return fields and body:find("[^#%s][^\n]*\n") and fields or nil, body
+  local stat = moonlet.fs.stat(path)
+  if not stat or stat.size > MAX_FILE_BYTES then
+    return nil
+  end
+  local fields, body = front_matter.parse(text_file.read(path, HEAD_BYTES) or "")
+  if fields and body:find("[^#%s][^\n]*\n") then
+    return fields, body
+  end
 end
 
 ---If not, the user has been told.
 ---@param file { path: string, origin: string }
 ---@return boolean
 local function may_read(file)
-  local real = file.origin == "project" and moonlet.fs.resolve(file.path) or file.path
-  return real == file.path or not moonlet.fs.stat(real) or require("project_file").may_read(real, file.path)
+  if file.origin ~= "project" then
+    return true
+  end
+  local real = moonlet.fs.resolve(file.path)
+  local is_live_link = real ~= file.path and moonlet.fs.stat(real)
+  return not is_live_link or require("project_file").may_read(real, file.path)
 end
 
 ---@param file { path: string, origin: string }
@@ -83,14 +103,16 @@ function definitions.read(file)
     return nil, file.path .. ": it is gone, or links to nothing"
   end
   local text, trouble = text_file.read(file.path, MAX_FILE_BYTES)
-  if not text or trouble then
-    return nil,
-      text and ("%s: it is over the limit of %d KiB"):format(file.path, MAX_FILE_BYTES // 1024) or tostring(
-        trouble
-      )
+  if not text then
+    return nil, tostring(trouble)
+  elseif trouble then
+    return nil, ("%s: it is over the limit of %d KiB"):format(file.path, MAX_FILE_BYTES // 1024)
   end
   local fields, body = front_matter.parse(text)
-  return fields, fields and body or file.path .. ": " .. body
+  if not fields then
+    return nil, file.path .. ": " .. body
+  end
+  return fields, body
 end
 
 ---Reads no more than a list needs, as people have hundreds of files. A file that can't be used gets one warning.
@@ -112,6 +134,25 @@ function definitions.skim(file)
 end
 
 ---@param kind string
+---@param relative string the file's path below its root, from the first slash
+---@param fields table<string, string|table>
+---@return string? name nil if nothing usable is left of it
+local function name_of(kind, relative, fields)
+  local name = front_matter.text(fields.name)
+  if kind == "commands" then
+    name = relative:match("^/(.*)%...$"):gsub("/", ":")
+  elseif kind == "skills" then
+    name = name or relative:match("([^/]+)/[^/]*$")
+  else
+    name = name or relative:match("([^/]+)%...$")
+  end
+  if name:find("[^%w_:.-]") then
+    return name:lower():gsub("[^%w_:.-]+", "-"):match("%w.*%w")
+  end
+  return name
+end
+
+---@param kind string
 ---@param root markdown.Folder
 ---@param relative string
 ---@return markdown.Definition?
@@ -122,27 +163,31 @@ local function define(kind, root, relative)
     return nil
   end
   local description = front_matter.text(fields.description)
-    or kind == "commands" and body:match("[^#%s][^\n]*")
+  if not description and kind == "commands" then
+    description = body:match("[^#%s][^\n]*")
+  end
   if not description then
     local lack = kind == "commands" and "it is empty" or 'its front matter has no "description"'
     return definitions.skip(file.path .. ": " .. lack)
   end
-  local name = kind == "commands" and relative:sub(2, -4):gsub("/", ":")
-    or front_matter.text(fields.name)
-    or kind == "skills" and relative:match("([^/]+)/[^/]*$")
-    or relative:match("([^/]+)%...$")
-  if name:find("[^%w_:.-]") then
-    name = name:lower():gsub("[^%w_:.-]+", "-"):match("%w.*%w")
-  end
+  local name = name_of(kind, relative, fields)
   if not name or #name > 64 then
     return definitions.skip(file.path .. ': its name needs 1 to 64 ASCII letters, digits or "_:.-"')
   end
   local when = front_matter.text(fields.when_to_use)
-  file.name, file.description = name, (description .. (when and " " .. when or "")):gsub("%s+", " ")
-  file.fields, file.usage = fields, front_matter.text(fields.argument_hint)
-  file.is_unlisted = front_matter.flag(fields.disable_model_invocation)
-  file.has_no_command = front_matter.flag(fields.user_invocable) == false
-  return file
+  if when then
+    description = description .. " " .. when
+  end
+  return {
+    path = file.path,
+    origin = file.origin,
+    name = name,
+    description = description:gsub("%s+", " "),
+    fields = fields,
+    usage = front_matter.text(fields.argument_hint),
+    is_unlisted = front_matter.flag(fields.disable_model_invocation),
+    has_no_command = front_matter.flag(fields.user_invocable) == false,
+  }
 end
 
 ---@param kind "skills"|"commands"|"agents"
@@ -154,7 +199,8 @@ function definitions.in_folders(kind, folders)
     for _, relative in ipairs(definitions.files_in(folder.path, kind)) do
       local definition = define(kind, folder, relative)
       if definition and not seen[definition.name] then
-        seen[definition.name], found[#found + 1] = true, definition
+        seen[definition.name] = true
+        table.insert(found, definition)
       end
     end
   end

@@ -15,12 +15,14 @@ local seen = {}
 ---@param origin "user"|"project"
 local function add(path, origin)
   if not seen[path] and moonlet.fs.stat(path) then
-    seen[path], roots[#roots + 1] = true, { path = path, origin = origin }
+    seen[path] = true
+    table.insert(roots, { path = path, origin = origin })
   end
 end
 
-for _, name in ipairs(paths.home and { "/.claude", "/.agents" } or {}) do
-  add(paths.home .. name, "user")
+if paths.home then
+  add(paths.home .. "/.claude", "user")
+  add(paths.home .. "/.agents", "user")
 end
 for _, pack in ipairs(moonlet.fs.list(paths.config .. "/packs") or {}) do
   if not pack:find("^%.") then
@@ -41,7 +43,12 @@ return function(kind)
   local folders = {}
   for index = #roots, 1, -1 do
     local path = roots[index].path .. "/" .. kind
-    folders[#folders + 1] = moonlet.fs.stat(path) and { path = path, origin = roots[index].origin } or nil
+    if moonlet.fs.stat(path) then
+      table.insert(folders, { path = path, origin = roots[index].origin })
+    end
   end
-  return folders[1] and require("markdown.definitions").in_folders(kind, folders) or {}
+  if not folders[1] then
+    return {}
+  end
+  return require("markdown.definitions").in_folders(kind, folders)
 end

@@ -16,9 +16,11 @@ local MIN_DESCRIPTION = 60
 ---@return string
 local function line_for(entry, width)
   local description = moonlet.text.clip(entry.description, width)
-  local ending = (description == entry.description and "" or "…")
-    .. (entry.path and " (" .. entry.path .. ")" or "")
-  return ("- %s: %s%s"):format(entry.name, description, ending)
+  if description ~= entry.description then
+    description = description .. "…"
+  end
+  local place = entry.path and " (" .. entry.path .. ")" or ""
+  return ("- %s: %s%s"):format(entry.name, description, place)
 end
 
 ---It is fixed with the prompt, or each change of window would have the whole list told again.
@@ -41,7 +43,8 @@ end
 ---@param agent moonlet.Agent
 ---@return news.Item[]
 return function(entries, overflow, agent)
-  local width, budget = MAX_DESCRIPTION, #entries > FEW and budget_for(agent) or BUDGET
+  local budget = #entries > FEW and budget_for(agent) or BUDGET
+  local width = MAX_DESCRIPTION
   while true do
     local items, room = {}, budget
     for _, entry in ipairs(entries) do
@@ -52,8 +55,10 @@ return function(entries, overflow, agent)
       end
       items[#items + 1] = { id = entry.name, text = text }
     end
-    if room >= 0 or width == MIN_DESCRIPTION then
-      items[#items + 1] = room < 0 and { id = "the others", text = overflow:format(#entries - #items) } or nil
+    if room >= 0 then
+      return items
+    elseif width == MIN_DESCRIPTION then
+      table.insert(items, { id = "the others", text = overflow:format(#entries - #items) })
       return items
     end
     width = math.max(width * 3 // 4, MIN_DESCRIPTION)

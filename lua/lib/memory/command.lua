@@ -41,7 +41,8 @@ end
 ---@param scope string
 ---@return string?, string?
 local function edit(scope)
-  local path, env = facts.path(scope), moonlet.env()
+  local path = facts.path(scope)
+  local env = moonlet.env()
   local editor = (env.VISUAL or ""):match(".*%S") or (env.EDITOR or ""):match(".*%S")
   if not (editor or moonlet.term.interactive) then
     return nil, "there is no terminal and no $EDITOR; the file is " .. path
@@ -80,8 +81,11 @@ end
 ---@return string[]
 function command.complete(text)
   local verb = text:match("^(add) ") or text:match("^(edit) ")
-  local lines = verb and {} or { "add", "edit", "forget", "search" }
-  for index, scope in ipairs(verb and facts.SCOPES or {}) do
+  if not verb then
+    return { "add", "edit", "forget", "search" }
+  end
+  local lines = {}
+  for index, scope in ipairs(facts.SCOPES) do
     lines[index] = verb .. " " .. scope
   end
   return lines
@@ -91,9 +95,11 @@ end
 ---@param agent moonlet.Agent
 ---@return moonlet.Outcome
 function command.init(wishes, agent)
-  return agent:run(
-    INIT:format(moonlet.paths.project .. "/AGENTS.md") .. (wishes ~= "" and "\n\n" or "") .. wishes
-  )
+  local prompt = INIT:format(moonlet.paths.project .. "/AGENTS.md")
+  if wishes ~= "" then
+    prompt = prompt .. "\n\n" .. wishes
+  end
+  return agent:run(prompt)
 end
 
 return command

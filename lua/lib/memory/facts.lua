@@ -16,7 +16,9 @@ function facts.path(scope)
   end
   local nearest = moonlet.paths.project
   for _, folder in ipairs(places.project_folders()) do
-    nearest = moonlet.fs.stat(folder .. "/AGENTS.md") and folder or nearest
+    if moonlet.fs.stat(folder .. "/AGENTS.md") then
+      nearest = folder
+    end
   end
   return nearest .. "/AGENTS.md"
 end
@@ -30,7 +32,7 @@ local function read(scope)
     return "", path
   end
   local bytes, why = moonlet.fs.read(path)
-  if bytes and not (utf8.len(bytes) and not bytes:find("\0", 1, true)) then
+  if bytes and (not utf8.len(bytes) or bytes:find("\0", 1, true)) then
     return nil, path .. " is not UTF-8, so it was left as it is; save it as UTF-8"
   end
   return bytes, why or path
@@ -56,25 +58,36 @@ function facts.add(scope, fact)
   return written and "Remembered in " .. path, why
 end
 
----Removes the one list item that holds `text`.
+---The list items that hold the text, or only the first that is exactly it.
 ---@param text string
----@return string?, string?
-function facts.forget(text)
-  local matches, exact = {}, {}
+---@return { fact: string, path: string, bytes: string, start: integer, stop: integer }[]
+local function find(text)
+  local matches = {}
   for _, scope in ipairs(facts.SCOPES) do
     local bytes, path = read(scope)
     for start, line, stop in (bytes or ""):gmatch("()([^\n]+)\n?()") do
       local fact = line:match("^%s*[-*] +(.*%S)")
       if fact and fact:lower():find(text:lower(), 1, true) then
-        matches[#matches + 1] = { path = path, bytes = bytes, start = start, stop = stop, fact = fact }
-        exact[1] = exact[1] or fact == text and matches[#matches] or nil
+        local match = { fact = fact, path = path, bytes = bytes, start = start, stop = stop }
+        if fact == text then
+          return { match }
+        end
+        table.insert(matches, match)
       end
     end
   end
-  local match = exact[1] or matches[1]
+  return matches
+end
+
+---Removes the one list item that holds `text`.
+---@param text string
+---@return string?, string?
+function facts.forget(text)
+  local matches = find(text)
+  local match = matches[1]
   if not match then
     return nil, ('no remembered fact holds "%s"'):format(text)
-  elseif matches[2] and not exact[1] then
+  elseif matches[2] then
     local lines = { ('%d facts hold "%s", so none was forgotten; give more of one:'):format(#matches, text) }
     for index, other in ipairs(matches) do
       lines[index + 1] = "- " .. other.fact

@@ -18,7 +18,9 @@ local places = {}
 ---@param path string
 ---@param owner "user"|"project"|"notes"
 local function add(found, path, owner)
-  found[#found + 1] = moonlet.fs.stat(path) and { path = path, owner = owner } or nil
+  if moonlet.fs.stat(path) then
+    table.insert(found, { path = path, owner = owner })
+  end
 end
 
 ---@param folder string
@@ -43,9 +45,16 @@ end
 ---@param scope "private"|"global"
 ---@return string path
 function places.notes(scope)
+  if scope == "global" then
+    return paths.state .. "/notes/global.md"
+  end
+  -- Stored notes are found by this name, so it must never change.
   local root = paths.repo or paths.workspace
-  local name = ("%s-%s"):format(root:match("[%w_-]*$"):sub(-40), moonlet.hash(root):sub(1, 8))
-  return ("%s/notes/%s.md"):format(paths.state, scope == "global" and "global" or name)
+  return ("%s/notes/%s-%s.md"):format(
+    paths.state,
+    root:match("[%w_-]*$"):sub(-40),
+    moonlet.hash(root):sub(1, 8)
+  )
 end
 
 ---The rules that are only for some files, by path, as `places.all` last found them.
@@ -56,8 +65,12 @@ local limited_rules = {}
 ---@param folder string
 ---@param owner "user"|"project"
 local function add_rules(found, folder, owner)
-  local rules, base = folder .. "/.claude/rules", owner == "user" and paths.project or folder
-  for _, rule in ipairs(moonlet.fs.stat(rules) and require("memory.rules")(rules, owner, base) or {}) do
+  local rules = folder .. "/.claude/rules"
+  if not moonlet.fs.stat(rules) then
+    return
+  end
+  local base = owner == "user" and paths.project or folder
+  for _, rule in ipairs(require("memory.rules")(rules, owner, base)) do
     if rule.globs then
       limited_rules[rule.path] = rule
     else
@@ -81,14 +94,23 @@ function places.all(agent)
   add(found, places.notes("global"), "notes")
   add(found, places.notes("private"), "notes")
   for _, folder in ipairs(places.project_folders()) do
-    add_rules(add_folder(folder, found), folder, "project")
+    add_folder(folder, found)
+    add_rules(found, folder, "project")
   end
-  local groups, rules = { found[1] and found }, {}
+  local groups, rules = {}, {}
+  if found[1] then
+    table.insert(groups, found)
+  end
   for _, path in ipairs(agent:state(TOUCHED) or {}) do
-    rules[#rules + 1] = limited_rules[path]
-    groups[#groups + 1] = not limited_rules[path] and add_folder(path, {}) or nil
+    if limited_rules[path] then
+      table.insert(rules, limited_rules[path])
+    else
+      table.insert(groups, add_folder(path, {}))
+    end
   end
-  groups[#groups + 1] = rules[1] and rules
+  if rules[1] then
+    table.insert(groups, rules)
+  end
   return groups
 end
 
@@ -99,33 +121,60 @@ local function below(folder, path)
   return path:sub(1, #folder + 1) == folder .. "/" and path:sub(#folder + 2) or ""
 end
 
----Notes the memory that comes with a file: that of the subfolders above it, and the rules that match it.
----@param agent moonlet.Agent
+---@param rule memory.Place
 ---@param path string
----@return true? has_new_ones
-function places.touch(agent, path)
-  local folder, due = paths.workspace, {}
+---@return boolean
+local function applies(rule, path)
+  local relative = below(rule.base, path)
+  for _, glob in ipairs(rule.globs) do
+    if relative ~= "" and moonlet.text.glob(glob:gsub("^%.?/", ""), relative) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param path string
+---@return string[] places the subfolders above a file that have memory, and the rules that match it
+local function coming_with(path)
+  local due = {}
+  local folder = paths.workspace
   for name in below(folder, path):gmatch("([^/]+)/") do
     folder = folder .. "/" .. name
     if not moonlet.fs.stat(folder) then
       break
+    elseif add_folder(folder, {})[1] then
+      table.insert(due, folder)
     end
-    due[#due + 1] = add_folder(folder, {})[1] and folder
   end
   for _, rule in pairs(limited_rules) do
-    local relative = below(rule.base, path)
-    for _, glob in ipairs(relative ~= "" and rule.globs or {}) do
-      due[#due + 1] = moonlet.text.glob(glob:gsub("^%.?/", ""), relative) and rule.path or nil
+    if applies(rule, path) then
+      table.insert(due, rule.path)
     end
   end
   table.sort(due)
-  local touched, is_known, has_new_ones = due[1] and agent:state(TOUCHED) or {}, {}, nil
+  return due
+end
+
+---Notes the memory that comes with a file.
+---@param agent moonlet.Agent
+---@param path string
+---@return boolean has_new_ones
+function places.touch(agent, path)
+  local due = coming_with(path)
+  if not due[1] then
+    return false
+  end
+  local touched = agent:state(TOUCHED) or {}
+  local is_known = {}
   for _, known in ipairs(touched) do
     is_known[known] = true
   end
+  local has_new_ones = false
   for _, place in ipairs(due) do
     if not is_known[place] then
-      touched[#touched + 1], is_known[place], has_new_ones = place, true, true
+      table.insert(touched, place)
+      has_new_ones = true
     end
   end
   if has_new_ones then

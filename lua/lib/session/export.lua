@@ -12,12 +12,10 @@ local FORMAT_NAMES = { md = "md", markdown = "md", html = "html", htm = "html" }
 ---@param entry table
 ---@param add fun(kind: "words"|"data", heading: string, text: any)
 local function describe(entry, add)
-  if entry.type == "user" then
-    add(
-      entry.source and "data" or "words",
-      entry.source and "Note: " .. tostring(entry.source) or "User",
-      entry.text
-    )
+  if entry.type == "user" and entry.source then
+    add("data", "Note: " .. tostring(entry.source), entry.text)
+  elseif entry.type == "user" then
+    add("words", "User", entry.text)
   elseif entry.type == "reply" then
     if (entry.text or "") ~= "" then
       add("words", "Assistant", entry.text)
@@ -41,7 +39,9 @@ end
 ---@param format session.Format
 ---@return string?, string?
 local function render(session, format)
-  local parts, size = { format.mark, format.start(session.title ~= "" and session.title or session.id) }, 0
+  local title = session.title ~= "" and session.title or session.id
+  local parts = { format.mark, format.start(title) }
+  local size = 0
   local function add(kind, heading, text)
     parts[#parts + 1] = format[kind](heading, moonlet.term.clean(tostring(text)))
     size = size + #parts[#parts]
@@ -101,8 +101,10 @@ function export.export(text, agent)
     return nil, path .. " exists and is not an earlier export; name another file"
   end
   local written, problem = fs.write(path, document, { mode = tonumber("600", 8) })
-  return written and { text = ("Wrote session %s to %s"):format(session.id, path), details = { path = path } },
-    problem
+  if not written then
+    return nil, problem
+  end
+  return { text = ("Wrote session %s to %s"):format(session.id, path), details = { path = path } }
 end
 
 return export

@@ -19,12 +19,12 @@ end
 ---@param agent moonlet.Agent
 function folder.settle(agent)
   local before, now = origins[agent], moonlet.paths.workspace
-  if before ~= now and agent:prompt() then
-    require("deferred").declare_anew(agent, assert(moonlet.call("prompt", { agent = agent })))
-    local news = "The workspace is now %s. What came before took place in %s."
-    agent:append({ type = "user", source = "folder", text = news:format(now, before) })
-  end
   if before ~= now then
+    if agent:prompt() then
+      require("deferred").declare_anew(agent, assert(moonlet.call("prompt", { agent = agent })))
+      local news = "The workspace is now %s. What came before took place in %s."
+      agent:append({ type = "user", source = "folder", text = news:format(now, before) })
+    end
     agent:append({ type = "state", key = "folder", value = now })
   end
   origins[agent] = nil

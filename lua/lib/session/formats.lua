@@ -43,7 +43,9 @@ formats.md = {
   data = function(heading, text)
     local fence = "```"
     for run in text:gmatch("```+") do
-      fence = #run >= #fence and run .. "`" or fence
+      if #run >= #fence then
+        fence = run .. "`"
+      end
     end
     return ("\n### %s\n\n%s\n%s\n%s\n"):format(heading, fence, text, fence)
   end,

@@ -6,6 +6,15 @@ local sessions = require("session.store")
 
 local MAX_PROBLEMS = 50
 
+---@class session.Check
+---@field problems { line: integer, problem: string }[] the first few
+---@field count integer of all problems
+---@field entries integer
+---@field calls integer
+---@field open { id: string, name: string, line: integer }[] the calls that await a result
+---@field call_ids table<string, true?> those in the context
+---@field live table<integer, true?> the messages in the context, by `seq`
+---@field version? any
 local Check = {}
 Check.__index = Check
 
@@ -62,7 +71,9 @@ function Check:entry(line, entry)
     return self:report(line, "%s", flaw)
   end
   self.entries = self.entries + 1
-  self.calls = self.calls + (entry.type == "reply" and #entry.calls or 0)
+  if entry.type == "reply" then
+    self.calls = self.calls + #entry.calls
+  end
   if entry.type == "compaction" or entry.type == "rewind" then
     self.open, self.call_ids, self.live = {}, {}, {}
     for _, message in ipairs(entry.snapshot.messages) do
@@ -81,13 +92,14 @@ end
 
 ---@param path string
 function Check:read(path)
-  -- Nil after a damaged line, whose number is unknown.
+  ---The next entry's `seq`, which is unknown after a damaged line.
   ---@type number?
   local due = 1
   local last_line = 0
   for line, entry in sessions.lines(path) do
     if not entry then
-      due = self:report(line, "the line is damaged or cut short")
+      self:report(line, "the line is damaged or cut short")
+      due = nil
     elseif last_line == 0 and entry.type == "session" then
       self.version = entry.version
       if entry.version ~= sessions.FORMAT_VERSION then
@@ -138,10 +150,13 @@ function inspect.inspect(id, agent)
     lines[index] = ("%s:%d: %s"):format(session.path, found.line, found.problem)
   end
   local is_clean = check.count == 0
-  local verdict = is_clean and "is clean"
-    or ("has %d problem%s"):format(check.count, check.count > 1 and "s" or "")
-  lines[#lines + 1] = check.count > MAX_PROBLEMS and ("Only the first %d are listed."):format(MAX_PROBLEMS)
-    or nil
+  local verdict = "is clean"
+  if not is_clean then
+    verdict = ("has %d problem%s"):format(check.count, check.count > 1 and "s" or "")
+  end
+  if check.count > MAX_PROBLEMS then
+    table.insert(lines, ("Only the first %d are listed."):format(MAX_PROBLEMS))
+  end
   lines[#lines + 1] = ("Session %s %s. Entries: %d. Calls: %d."):format(
     session.id,
     verdict,

@@ -4,6 +4,7 @@ local sessions = require("session.store")
 
 local USUAL_COUNT = 20
 local MAX_NAME_BYTES = 200
+local NOT_STORED = "this session is not stored, because of --no-session"
 
 local listing = {}
 
@@ -22,13 +23,17 @@ function listing.meant(id, agent)
   if id and id ~= "" then
     session, why = sessions.find(id)
   elseif not agent.path and agent:entries({ last = 1, brief = true })[1] then
-    why = "this session is not stored, because of --no-session"
+    why = NOT_STORED
   elseif agent.path and moonlet.fs.stat(agent.path) then
     session = sessions.at(agent.path)
   else
-    session, why = sessions.list({ limit = 1 })[1], "this folder has no session yet"
+    session = sessions.list({ limit = 1 })[1]
+    why = "this folder has no session yet"
   end
-  return session, not session and { text = why, is_error = true, kind = "usage" } or nil
+  if not session then
+    return nil, { text = why, is_error = true, kind = "usage" }
+  end
+  return session
 end
 
 ---@param text string
@@ -51,9 +56,10 @@ function listing.sessions(text, agent)
     local place = all and session.cwd and "  in " .. session.cwd or ""
     lines[index] = listing.line(session) .. place .. (session.id == agent.id and "  (this one)" or "")
   end
-  if total == 0 then
-    lines[1] = all and "There are no sessions."
-      or "This folder has no sessions; /sessions all lists every folder's."
+  if total == 0 and all then
+    lines[1] = "There are no sessions."
+  elseif total == 0 then
+    lines[1] = "This folder has no sessions; /sessions all lists every folder's."
   elseif total > #found then
     local more = "%d older ones are left out; /sessions %s%d lists them too."
     lines[#lines + 1] = more:format(total - #found, all and "all " or "", total)
@@ -70,7 +76,7 @@ end
 function listing.name(name, agent)
   local problem
   if not agent.path then
-    problem = "this session is not stored, because of --no-session"
+    problem = NOT_STORED
   elseif not (moonlet.term.interactive or moonlet.fs.stat(agent.path)) then
     problem = "there is no session to name; pass --continue or --resume ID"
   elseif #name > MAX_NAME_BYTES then

@@ -28,37 +28,40 @@ local OTHERS = {
 local function kind_of(value)
   if type(value) ~= "table" then
     return math.type(value) or type(value)
+  elseif next(value) == nil then
+    return json.encode(value) == "[]" and "list" or "object"
   end
-  local is_list = next(value) and value[1] ~= nil or not next(value) and json.encode(value) == "[]"
-  return is_list and "list" or "object"
+  return value[1] ~= nil and "list" or "object"
 end
 
 ---@param value any
 ---@param shape session.Shape
 ---@param name string
----@return string? name of the first field that does not fit
-local function misfit(value, shape, name)
+---@param misfits string[] gets the name of each field that does not fit
+local function find_misfits(value, shape, name, misfits)
   local kind = kind_of(value)
-  shape = shape == "message" and kind == "object" and MESSAGES[value.type] or shape
-  if type(shape) == "string" then
-    return kind ~= shape and name or nil
-  elseif kind ~= (shape[1] and "list" or "object") then
-    return name
+  if shape == "message" and kind == "object" then
+    shape = MESSAGES[value.type] or shape
   end
-  local first
-  for key, inner in pairs(shape[1] and value or shape) do
-    local found
-    if shape[1] then
-      found = misfit(inner, shape[1], name)
-    else
+  if type(shape) == "string" then
+    if kind ~= shape then
+      table.insert(misfits, name)
+    end
+  elseif kind ~= (shape[1] and "list" or "object") then
+    table.insert(misfits, name)
+  elseif kind == "list" then
+    for _, item in ipairs(value) do
+      find_misfits(item, shape[1], name, misfits)
+    end
+  else
+    for key, inner in pairs(shape) do
       local field, optional = key:match("^(.-)(%??)$")
       local is_left_out = optional == "?" and (value[field] == nil or value[field] == json.null)
-      found = not is_left_out and misfit(value[field], inner, field) or nil
+      if not is_left_out then
+        find_misfits(value[field], inner, field, misfits)
+      end
     end
-    -- The order of `pairs` changes from run to run, and a report should not.
-    first = found and (not first or found < first) and found or first
   end
-  return first
 end
 
 ---@param entry { type: string }
@@ -68,6 +71,9 @@ return function(entry)
   if not shape then
     return ('unknown entry type "%s"'):format(moonlet.text.clip(entry.type, 40))
   end
-  local field = misfit(entry, shape, entry.type)
-  return field and ('the %s has no valid "%s"'):format(entry.type, field)
+  local misfits = {}
+  find_misfits(entry, shape, entry.type, misfits)
+  -- The order of `pairs` changes from run to run, and a report should not.
+  table.sort(misfits)
+  return misfits[1] and ('the %s has no valid "%s"'):format(entry.type, misfits[1])
 end

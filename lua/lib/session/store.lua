@@ -1,14 +1,11 @@
 -- The stored sessions: listing, finding and reading them, without opening or changing one.
 
+local head = require("session.head")
+
 local fs, json = moonlet.fs, moonlet.json
 
 local LABEL_VERSION = 1
-local TITLE_BYTES = 60
----The first message follows the system prompt, which is short in most sessions.
-local HEAD_SIZES = { 8 * 1024, 256 * 1024 }
-local USER_LINE = '\n{"type":"user"'
----A message's `source` is its last field, and within this many bytes of the line's end.
-local SOURCE_BYTES = 100
+local MAX_IDS_NAMED = 5
 local MAX_LINE = 128 * 1024 * 1024
 
 ---@class session.Stored
@@ -43,61 +40,13 @@ function sessions.rename(path, name)
   return fs.write(label_path(path), label .. "\n", { private = true })
 end
 
----@param text string
----@return string
-local function shorten(text)
-  local line = moonlet.term.clean(text):gsub("%s+", " "):match("^ ?(.-) ?$")
-  return #line > TITLE_BYTES and moonlet.text.clip(line, TITLE_BYTES) .. "…" or line
-end
-
----The user's own first message, or else a script's, such as the summary that a handoff begins with.
----@param head string
----@return integer? position
----@return boolean? is_own
-local function first_message(head)
-  local first = head:find(USER_LINE, 1, true)
-  local line = first
-  while line do
-    local stop = head:find("\n", line + 1, true)
-    if not (stop and head:sub(math.max(stop - SOURCE_BYTES, line), stop):find(',"source":"[^"]*"}\n$')) then
-      return line, true
-    end
-    line = head:find(USER_LINE, stop, true)
-  end
-  return first
-end
-
----Reads only the start of a message, which may be megabytes long.
----@param head string
----@param line? integer
----@return string?
-local function first_words(head, line)
-  local start = line and head:match('"text":"()', line)
-  if not start then
-    return nil
-  end
-  local literal = moonlet.text.clip(head:sub(start, start + 4 * TITLE_BYTES), 3 * TITLE_BYTES)
-  -- With these two respelled, a quote ends the text, and every backslash begins an escape, which may be cut.
-  literal = literal:gsub("\\(.)", { ['"'] = "\\u0022", ["\\"] = "\\u005c" }):match('^[^"]*')
-  return (json.decode('"' .. literal:gsub("\\u?%x?%x?%x?$", "") .. '"'))
-end
-
 ---@param session session.Stored
 ---@return session.Stored
 local function describe(session)
-  local head, words = "", nil
-  for _, size in ipairs(HEAD_SIZES) do
-    head = fs.read(session.path, { limit = size }) or ""
-    local line, is_own = first_message(head)
-    words = first_words(head, line)
-    if (words and is_own) or #head < size then
-      break
-    end
-  end
-  local header = json.decode(head:match("[^\n]*"))
-  session.cwd = type(header) == "table" and type(header.cwd) == "string" and header.cwd or nil
+  local cwd, words = head.read(session.path)
+  session.cwd = cwd
   session.name = sessions.name(session.path)
-  session.title = shorten(session.name or words or "")
+  session.title = head.title(session.name or words or "")
   return session
 end
 
@@ -112,8 +61,10 @@ end
 ---@param prefix string
 ---@return session.Stored[] newest_first
 local function scan(all, prefix)
-  local root, found = moonlet.paths.state .. "/sessions/", {}
-  for _, name in ipairs(all and fs.list(root) or { moonlet.paths.sessions:sub(#root + 1) }) do
+  local root = moonlet.paths.state .. "/sessions/"
+  local folders = all and fs.list(root) or { moonlet.paths.sessions:sub(#root + 1) }
+  local found = {}
+  for _, name in ipairs(folders) do
     for _, file in ipairs(fs.list(root .. name) or {}) do
       local path = root .. name .. "/" .. file
       local stat = file:sub(-6) == ".jsonl" and file:sub(1, #prefix) == prefix and fs.stat(path)
@@ -144,15 +95,21 @@ end
 ---@param prefix string the start of an id in any folder, or the name of a session of this one
 ---@return session.Stored?, string?
 function sessions.find(prefix)
-  local found, ids = scan(true, prefix), {}
-  for _, session in ipairs(found[1] and {} or scan(false, "")) do
-    found[#found + 1] = sessions.name(session.path) == prefix and session or nil
+  local found = scan(true, prefix)
+  if not found[1] then
+    for _, session in ipairs(scan(false, "")) do
+      if sessions.name(session.path) == prefix then
+        table.insert(found, session)
+      end
+    end
   end
+  local ids = {}
   for index, session in ipairs(found) do
     if session.id == prefix or #found == 1 then
       return describe(session)
+    elseif index <= MAX_IDS_NAMED then
+      ids[index] = session.id
     end
-    ids[index] = index <= 5 and session.id or nil
   end
   if found[1] then
     return nil, ('more than one session matches "%s": %s'):format(prefix, table.concat(ids, ", "))
@@ -167,7 +124,8 @@ end
 ---@return nil
 ---@return moonlet.Stream closed_by_the_loop
 function sessions.lines(path)
-  local file, number = assert(fs.open(path)), 0
+  local file = assert(fs.open(path))
+  local number = 0
   file.limit = MAX_LINE
   local read_line = file:lines()
   local function next_line()

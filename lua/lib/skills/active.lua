@@ -10,9 +10,23 @@ local active = {}
 function active.add(agent, skill)
   local names = { skill.name }
   for _, name in ipairs(agent:state(KEY) or {}) do
-    names[#names + 1] = name ~= skill.name and name or nil
+    if name ~= skill.name then
+      table.insert(names, name)
+    end
   end
   agent:append({ type = "state", key = KEY, value = names })
+end
+
+---A skill whose file the model reads is in use from then on.
+---@param agent moonlet.Agent
+---@param skills markdown.Definition[]
+---@param path string real
+function active.note_read(agent, skills, path)
+  for _, skill in ipairs(skills) do
+    if moonlet.fs.resolve(skill.path) == path then
+      active.add(agent, skill)
+    end
+  end
 end
 
 ---Carries the latest skills whole, and of those that don't fit only where to read them.
@@ -20,10 +34,11 @@ end
 ---@param skills markdown.Definition[]
 ---@param sections string[]
 function active.carry(agent, skills, sections)
-  local names, by_name = agent:state(KEY), {}
+  local names = agent:state(KEY)
   if not names then
     return
   end
+  local by_name = {}
   for _, skill in ipairs(skills) do
     by_name[skill.name] = skill
   end
@@ -32,9 +47,11 @@ function active.carry(agent, skills, sections)
     local skill = by_name[name]
     if skill then
       local fields, body = require("markdown.definitions").read(skill)
-      body = fields and #body <= room and body or "Read it again when you need it."
-      room, sections[#sections + 1] =
-        room - #body, ("The skill %s (%s) is in use:\n%s"):format(name, skill.path, body)
+      if not fields or #body > room then
+        body = "Read it again when you need it."
+      end
+      table.insert(sections, ("The skill %s (%s) is in use:\n%s"):format(name, skill.path, body))
+      room = room - #body
     end
   end
 end

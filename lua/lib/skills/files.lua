@@ -35,7 +35,9 @@ end
 ---@param call moonlet.Call
 ---@return string
 local function page(text, call)
-  local first, lines, number, room = call.args.offset or 1, {}, 0, call.output_limit - NOTE_ROOM
+  local first = call.args.offset or 1
+  local room = call.output_limit - NOTE_ROOM
+  local lines, number = {}, 0
   for line in text:gsub("\n$", ""):gmatch("[^\n]*") do
     number = number + 1
     if number >= first then
@@ -67,13 +69,17 @@ function files.read_bundled(call, skills)
   elseif call.name == "read_file" and path:find("^bundled:skills/?$") then
     local offered = {}
     for _, skill in ipairs(skills) do
-      offered[#offered + 1] = not skill.is_unlisted and skill or nil
+      if not skill.is_unlisted then
+        table.insert(offered, skill)
+      end
     end
     return page(files.list(offered), call)
   elseif stat.kind == "folder" then
     return table.concat(moonlet.fs.walk(path) or {}, "\n")
+  elseif call.name == "list_dir" then
+    return path
   end
-  return call.name == "list_dir" and path or page(assert(moonlet.fs.read(path)), call)
+  return page(assert(moonlet.fs.read(path)), call)
 end
 
 return files

@@ -10,9 +10,12 @@ local WESTERN = { ["iso-8859-1"] = true, latin1 = true, ["windows-1252"] = true 
 ---@param content_type string
 ---@return string? name
 local function declared(bytes, content_type)
-  local head, label = bytes:sub(1, 2048):lower(), "%s*=%s*[\"']?([%w_:.-]+)"
-  return bytes:find("^\xEF\xBB\xBF") and "utf-8"
-    or content_type:match("charset" .. label)
+  if bytes:find("^\xEF\xBB\xBF") then
+    return "utf-8"
+  end
+  local head = bytes:sub(1, 2048):lower()
+  local label = "%s*=%s*[\"']?([%w_:.-]+)"
+  return content_type:match("charset" .. label)
     or head:match("<meta[^>]-charset" .. label)
     or head:match("^<%?xml[^>]-encoding" .. label)
 end
@@ -32,6 +35,7 @@ return function(bytes, content_type)
     name = first_bad and bytes:find("[^\x80-\xBF]", first_bad + 1) and "latin1" or "utf-8"
   end
   if name:find("^utf%-?8$") then
+    -- Nothing is cut: this mends bytes that are not UTF-8, each of which may grow to three.
     return moonlet.text.clip(bytes:gsub("^\xEF\xBB\xBF", ""), 3 * #bytes)
   elseif WESTERN[name] then
     return (bytes:gsub("[\x80-\xFF]", function(byte)

@@ -10,6 +10,33 @@ local TIMEOUT = 60
 ---@field body string
 ---@field cut? string why the body is not whole
 
+---@param response moonlet.Response
+---@param deadline number
+---@return string body
+---@return string? cut why it is not whole
+local function read_body(response, deadline)
+  local parts, size = {}, 0
+  local cut
+  while not cut do
+    local chunk, problem = response:read(nil, math.max(deadline - moonlet.now(), 0))
+    if not (chunk or problem) then
+      break
+    end
+    if chunk then
+      table.insert(parts, chunk)
+      size = size + #chunk
+    end
+    if size > MAX_BYTES then
+      cut = "it is over the limit of 5 MiB"
+    elseif moonlet.now() >= deadline then
+      cut = ("it took over %d s"):format(TIMEOUT)
+    else
+      cut = problem
+    end
+  end
+  return table.concat(parts):sub(1, MAX_BYTES), cut
+end
+
 ---@param address string
 ---@param headers table<string, string>
 ---@param call moonlet.Call
@@ -26,22 +53,15 @@ return function(address, headers, call)
   if encoding ~= "identity" and response.status // 100 == 2 then
     return nil, ("the server sent %s, which moonlet can't unpack"):format(encoding)
   end
-  local parts, size, cut = {}, 0, nil
-  while response.status // 100 ~= 3 and not cut do
-    local chunk, problem = response:read(nil, math.max(deadline - moonlet.now(), 0))
-    if not (chunk or problem) then
-      break
-    end
-    parts[#parts + 1], size = chunk, size + #(chunk or "")
-    cut = size > MAX_BYTES and "it is over the limit of 5 MiB"
-      or moonlet.now() >= deadline and ("it took over %d s"):format(TIMEOUT)
-      or problem
+  local body, cut = "", nil
+  if response.status // 100 ~= 3 then
+    body, cut = read_body(response, deadline)
   end
   return {
     status = response.status,
     headers = response.headers,
     type = (response.headers["content-type"] or ""):lower(),
-    body = table.concat(parts):sub(1, MAX_BYTES),
+    body = body,
     cut = cut,
   }
 end

@@ -87,6 +87,26 @@ local function excerpt(page, offset, limit)
   }
 end
 
+---@param address web.Url
+---@param text string
+---@param title? string
+---@param cut? string why the download is not whole
+---@return web.Text
+local function page_of(address, text, title, cut)
+  if title and title ~= "" then
+    text = ("Title: %s\n\n%s"):format(title, text)
+  end
+  if cut then
+    text = ("%s\n[The download ends early: %s.]"):format(text, cut)
+  end
+  -- Masking comes first, as a secret may lie across two pages.
+  return {
+    url = address.text,
+    text = moonlet.text.masked(text),
+    title = title and moonlet.text.clip(title, 200),
+  }
+end
+
 ---@param args { url: string, offset?: integer }
 ---@param call moonlet.Call
 ---@return moonlet.Result?, string?
@@ -105,7 +125,8 @@ return function(args, call)
   elseif response.status // 100 == 3 and response.headers.location then
     return redirect(address, response.headers.location, call)
   end
-  local is_ok, image, flaw = response.status // 100 == 2, moonlet.text.image(response.body)
+  local is_ok = response.status // 100 == 2
+  local image, flaw = moonlet.text.image(response.body)
   if is_ok and image then
     local text = ("[An image: %s]"):format(image.media_type)
     return { text = text, images = { image }, details = { url = address.text } }
@@ -119,10 +140,5 @@ return function(args, call)
   elseif not text then
     return nil, ("%s: %s"):format(address.text, title)
   end
-  text = (title and title ~= "" and "Title: " .. title .. "\n\n" or "") .. text
-  text = text .. (response.cut and ("\n[The download ends early: %s.]"):format(response.cut) or "")
-  -- Masking comes first, as a secret may lie across two pages.
-  local page =
-    { url = address.text, text = moonlet.text.masked(text), title = title and moonlet.text.clip(title, 200) }
-  return excerpt(page, offset, call.output_limit)
+  return excerpt(page_of(address, text, title, response.cut), offset, call.output_limit)
 end

@@ -19,13 +19,15 @@ end
 ---@return web.Url?, string?
 function search.endpoint()
   local settings = moonlet.settings
-  if not (uses_brave() and settings.search_key or not uses_brave() and settings.search_url) then
+  local is_set_up = settings[uses_brave() and "search_key" or "search_url"]
+  if not is_set_up then
     return nil, "no search is set up; the user can set search_url for SearXNG, or BRAVE_API_KEY for Brave"
   end
-  local given = (settings.search_url or BRAVE_URL):gsub("/$", "")
-  return url.parse(
-    given:find("/search$") and given or given .. (uses_brave() and "/res/v1/web/search" or "/search")
-  )
+  local address = (settings.search_url or BRAVE_URL):gsub("/$", "")
+  if not address:find("/search$") then
+    address = address .. (uses_brave() and "/res/v1/web/search" or "/search")
+  end
+  return url.parse(address)
 end
 
 ---@param markup any
@@ -55,7 +57,9 @@ function search.run(args, call)
     local advice = uses_brave() and "check the key and its quota" or "check that its search.formats has json"
     return nil, ("%s gave no results in JSON (HTTP %d); %s"):format(endpoint.text, response.status, advice)
   end
-  local results, found = (type(answer.web) == "table" and answer.web or answer).results, {}
+  -- Brave has its results under `web`.
+  local results = (type(answer.web) == "table" and answer.web or answer).results
+  local found = {}
   for _, result in ipairs(type(results) == "table" and results or {}) do
     if #found < count and type(result) == "table" and type(result.url) == "string" then
       local summary = plain(result.content or result.description)

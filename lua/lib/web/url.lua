@@ -6,6 +6,9 @@
 ---@field host string
 ---@field path string
 
+---What may not stand in a path or a query as it is.
+local UNSAFE = '[%c "<>\\^`{|}\x80-\xFF]'
+
 local url = {}
 
 ---@param text string
@@ -20,8 +23,11 @@ end
 ---@param path string
 ---@return string
 local function without_dots(path)
+  if path:find("/%.%.?$") then
+    path = path .. "/"
+  end
   local segments = {}
-  for segment in (path:find("/%.%.?$") and path .. "/" or path):gmatch("/([^/]*)") do
+  for segment in path:gmatch("/([^/]*)") do
     if segment == ".." then
       table.remove(segments)
     elseif segment ~= "." then
@@ -44,21 +50,29 @@ function url.parse(text)
   if not host then
     return nil, ("%s: the host must be a plain ASCII name or address, with no user or password"):format(text)
   end
-  local origin, unsafe = scheme .. "://" .. authority:lower(), '[%c "<>\\^`{|}\x80-\xFF]'
-  path = url.escape(without_dots(path), unsafe)
-  return { text = origin .. path .. url.escape(query, unsafe), origin = origin, host = host, path = path }
+  local origin = scheme .. "://" .. authority:lower()
+  path = url.escape(without_dots(path), UNSAFE)
+  return { text = origin .. path .. url.escape(query, UNSAFE), origin = origin, host = host, path = path }
 end
 
 ---@param base web.Url
 ---@param reference string a link or a redirect, which may be relative
 ---@return web.Url?, string?
 function url.follow(base, reference)
-  local prefix = reference:find("^%a[%w+.-]*:") and ""
-    or reference:find("^//") and base.origin:match("^%a+:")
-    or reference:find("^/") and base.origin
-    or reference:find("^%?") and base.origin .. base.path
-    or reference:find("^[^#]") and base.origin .. base.path:match("^.*/")
-    or base.text
+  local prefix
+  if reference:find("^%a[%w+.-]*:") then
+    prefix = ""
+  elseif reference:find("^//") then
+    prefix = base.origin:match("^%a+:")
+  elseif reference:find("^/") then
+    prefix = base.origin
+  elseif reference:find("^%?") then
+    prefix = base.origin .. base.path
+  elseif reference:find("^[^#]") then
+    prefix = base.origin .. base.path:match("^.*/")
+  else
+    prefix = base.text
+  end
   return url.parse(prefix .. reference)
 end
 
