@@ -146,6 +146,27 @@ fn private_notes_stay_out_of_the_project_and_only_global_ones_travel() {
     assert_lacks(elsewhere, "HERE only");
 }
 
+/// Notes and sessions are found by these names, so a release that changed one would lose them.
+#[test]
+fn the_names_of_stored_notes_and_sessions_never_change() {
+    let project = Project::new();
+    project.write("my_app/a.txt", "");
+    let folder = project.path("my_app").canonicalize().unwrap().display().to_string();
+    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, folder.as_bytes());
+    let hash: String = digest.as_ref()[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    project.write(project.state_dir.join(format!("notes/my_app-{hash}.md")), "- AN OLD NOTE\n");
+    assert_has(first_request(&project, &["-d", "my_app", "hi"]).0.system(), "AN OLD NOTE");
+
+    let words: Vec<_> =
+        folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let name = words.join("-");
+    let ending = name[name.len().saturating_sub(60)..].trim_start_matches('-');
+    assert_eq!(
+        project.session().parent().unwrap(),
+        project.state_dir.join(format!("sessions/{ending}-{hash}"))
+    );
+}
+
 #[test]
 fn recall_ranks_notes_and_past_sessions() {
     let project = Project::new();
