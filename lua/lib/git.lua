@@ -4,6 +4,7 @@
 -- Nothing reaches the network.
 
 local child = require("child")
+local lists = require("lists")
 
 local OVERRIDES = {
   "core.fsmonitor=false",
@@ -87,7 +88,7 @@ end
 function git.run(options)
   local env, argv = environment(options.env), { "git", "--no-pager" }
   for _, override in ipairs(OVERRIDES) do
-    table.move({ "-c", override }, 1, 2, #argv + 1, argv)
+    lists.extend(argv, { "-c", override })
   end
   if not env.GIT_DIR then
     local keys, why = drivers(options.cwd, env)
@@ -100,9 +101,8 @@ function git.run(options)
       argv[#argv + 1] = ("--config-env=%s=MOONLET_GIT_NOTHING"):format(key)
     end
   end
-  local flags = FLAGS[options.args[1]] or {}
   argv[#argv + 1] = options.args[1]
-  table.move(flags, 1, #flags, #argv + 1, argv)
+  lists.extend(argv, FLAGS[options.args[1]])
   table.move(options.args, 2, #options.args, #argv + 1, argv)
   return child.run({
     argv = argv,

@@ -35,6 +35,6 @@ moonlet.command({
   usage = "[COUNT]",
   group = "Safety",
   run = function(text, agent)
-    return require("safety.explain").audit(text, agent)
+    return require("safety.decisions").command(text, agent)
   end,
 })

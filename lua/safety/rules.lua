@@ -20,7 +20,7 @@ for _, declared in ipairs({
     safe = effect ~= "allow",
     description = declared[2] .. " what this rule covers",
     check = function(texts)
-      return require("safety.rulebook").check(texts, effect)
+      return require("safety.rule").check_all(texts, effect)
     end,
   })
 end
@@ -53,7 +53,7 @@ moonlet.on("ask", function(event, proceed)
   local answer = proceed(event)
   if event.kind == "approval" and answer.text == "always" and not answer.is_error then
     for _, text in ipairs(event.verdict.rules or { event.verdict.rule }) do
-      local is_saved, why = require("safety.rulebook").save(text, true)
+      local is_saved, why = require("safety.saved").add(text)
       if not is_saved then
         warn(("the rule %s was not saved: %s"):format(text, why))
       end
@@ -71,6 +71,6 @@ moonlet.command({
     return { "check", "allow", "forget" }
   end,
   run = function(text, agent)
-    return require("safety.explain").permissions(text, agent)
+    return require("safety.permissions")(text, agent)
   end,
 })

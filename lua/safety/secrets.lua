@@ -55,12 +55,8 @@ for name, value in pairs(moonlet.env()) do
 end
 
 local paths = moonlet.paths
-for _, folder in
-  ipairs(
-    paths.workspace and { paths.workspace, paths.config, paths.repo ~= paths.workspace and paths.repo or nil }
-      or {}
-  )
-do
+local repo = paths.repo ~= paths.workspace and paths.repo or nil
+for _, folder in ipairs({ paths.workspace, paths.config, repo }) do
   if moonlet.fs.stat(folder .. "/.env") then
     require("secrets.files").learn(folder .. "/.env")
   end

@@ -51,7 +51,8 @@ local function pass_on(self, line)
   elseif message.method and message.id then
     -- Each child numbers its requests from 1.
     editor.last_id = editor.last_id + 1
-    editor.questions[editor.last_id], message.id = { child = self, id = message.id }, editor.last_id
+    editor.questions[editor.last_id] = { child = self, id = message.id }
+    message.id = editor.last_id
     line = json.encode(message)
   elseif message.id then
     self.open_requests[message.id] = nil

@@ -51,13 +51,8 @@ end
 local function usable_models(model)
   local registry, route, names = require("models.registry"), require("models.route"), {}
   if model.base_url and (model.is_local or model.is_chosen_url) then
-    for index, entry in
-      ipairs(
-        (
-          require("models.servers").list(model --[[@as models.Server]])
-        )
-      )
-    do
+    local entries = require("models.servers").list(model --[[@as models.Server]])
+    for index, entry in ipairs(entries) do
       local listed = setmetatable({ name = entry.id }, { __index = model })
       names[index] = index <= MAX_MODELS and require("models.choice").full_name(listed) or nil
     end

@@ -9,10 +9,9 @@ local updates = require("acp.updates")
 local function survivors(path)
   local rewinds, gaps = {}, {}
   for entry in sessions.entries(path) do
-    rewinds[#rewinds + 1] = entry.type == "rewind"
-        and math.type(entry.to)
-        and { after = entry.to, to = entry.seq }
-      or nil
+    if entry.type == "rewind" and math.type(entry.to) then
+      table.insert(rewinds, { after = entry.to, to = entry.seq })
+    end
   end
   local function is_kept(seq)
     local kept = math.type(seq) ~= nil

@@ -50,7 +50,10 @@ end
 local function holder_of(session_id)
   local holder, count = nil, 0
   for child in pairs(editor.children) do
-    holder, count = session_id and child.session_id == session_id and child or holder, count + 1
+    count = count + 1
+    if session_id and child.session_id == session_id then
+      holder = child
+    end
   end
   return holder, count
 end

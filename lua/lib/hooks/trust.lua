@@ -1,11 +1,12 @@
 -- Trust in the scripts that a project's hook names. The hook's own text is trusted with the project's config.
 
 local config = require("hooks.config")
+local lists = require("lists")
 
 local fs = moonlet.fs
 
-local EXTENSIONS = " sh bash zsh fish py js mjs cjs ts rb pl php lua awk jq ps1 "
-local INTERPRETERS = " . source sh bash dash zsh fish python node deno bun ruby perl php lua "
+local EXTENSIONS = lists.set("sh bash zsh fish py js mjs cjs ts rb pl php lua awk jq ps1")
+local INTERPRETERS = lists.set(". source sh bash dash zsh fish python node deno bun ruby perl php lua")
 local EXECUTABLE = tonumber("111", 8)
 
 local trust = {}
@@ -27,7 +28,7 @@ local function words_of(command)
       words[#words + 1] = word
       -- It may be a command itself, as after `sh -c`.
       local inner = written:match("^([\"'])(.*%s.*)%1$") and words_of(written:sub(2, -2)) or {}
-      table.move(inner, 1, #inner, #words + 1, words)
+      lists.extend(words, inner)
     end
   end
   return words
@@ -35,7 +36,7 @@ end
 
 ---A log that the hook writes to is named too, and must not make its trust lapse.
 ---@param path string
----@param is_interpreted boolean
+---@param is_interpreted? boolean
 ---@return boolean
 local function is_script(path, is_interpreted)
   local stat = fs.stat(path)
@@ -44,7 +45,7 @@ local function is_script(path, is_interpreted)
     and (
       is_interpreted
       or stat.mode & EXECUTABLE ~= 0
-      or EXTENSIONS:find((" %s "):format(path:match("%.(%w+)$")), 1, true) ~= nil
+      or EXTENSIONS[path:match("%.(%w+)$")]
       or fs.read(path, { limit = 2 }) == "#!"
     )
 end
@@ -54,17 +55,16 @@ end
 ---@return string fingerprint
 local function scripts_of(hook)
   local words = hook.args and { hook.command, table.unpack(hook.args) } or {}
-  local parsed = words_of(config.line(hook))
-  table.move(parsed, 1, #parsed, #words + 1, words)
-  local folders, names, lines, previous = { moonlet.paths.workspace, moonlet.paths.project }, {}, {}, ""
-  local seen = {}
+  lists.extend(words, words_of(config.line(hook)))
+  local folders, previous = { moonlet.paths.workspace, moonlet.paths.project }, ""
+  local seen, names, lines = {}, {}, {}
   for _, word in ipairs(words) do
     local program = (previous:match("^.*/(.*)") or previous):gsub("(%a)[%d.]+$", "%1")
     for _, folder in ipairs({ table.unpack(folders) }) do
       local path = fs.resolve(word:find("^[/~]") and word or folder .. "/" .. word)
       if previous == "cd" then
         folders[#folders + 1] = path
-      elseif not seen[path] and is_script(path, INTERPRETERS:find(" " .. program .. " ", 1, true) ~= nil) then
+      elseif not seen[path] and is_script(path, INTERPRETERS[program]) then
         local stat = assert(fs.stat(path))
         local content = fs.read(path) or ("%d %f"):format(stat.size, stat.changed)
         seen[path], names[#names + 1], lines[#lines + 1] = true, word, moonlet.hash(content) .. " " .. word

@@ -18,7 +18,6 @@ end
 ---@return string[]
 local function decodings(encoded)
   local unescaped = encoded:gsub("%%(%x%x)", byte)
-  local found = { unescaped, (unescaped:gsub("%+", " ")) }
   local as_hex, as_base64 = {}, {}
   for run in unescaped:gmatch("[%w+/_-]+") do
     -- It is not known where in the run the encoded part starts.
@@ -30,7 +29,7 @@ local function decodings(encoded)
   for run in unescaped:gmatch("%x%x%x%x%x%x%x%x+") do
     as_hex[#as_hex + 1] = run:gsub("%x%x", byte) .. " " .. run:sub(2):gsub("%x%x", byte)
   end
-  return table.move({ table.concat(as_hex, " "), table.concat(as_base64, " ") }, 1, 2, 3, found)
+  return { unescaped, (unescaped:gsub("%+", " ")), table.concat(as_hex, " "), table.concat(as_base64, " ") }
 end
 
 ---@param carrier string

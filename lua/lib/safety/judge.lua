@@ -1,6 +1,8 @@
 -- The verdict on a call, in two halves, between which hooks and scripts have their say.
 
+local hidden = require("safety.hidden")
 local limits = require("safety.limits")
+local lists = require("lists")
 local mode = require("mode")
 local needs_of = require("safety.needs")
 local places = require("safety.places")
@@ -8,6 +10,8 @@ local rule = require("safety.rule")
 local rulebook = require("safety.rulebook")
 
 local MAX_HINT_BYTES = 300
+local SANDBOX_HINT = "Run moonlet in a terminal, or see sandbox_writable and --sandbox-network."
+local RULE_HINT = "No flag overrules that, not even --yolo: run moonlet in a terminal, or change the rule."
 
 local judge = {}
 
@@ -86,16 +90,12 @@ end
 ---@param call moonlet.Call
 ---@param rules safety.Rules
 ---@param is_asked boolean an ask rule covers the call, so a yes is a yes to reading that
----@return string[]?
+---@return string[]
 local function hidden_from(call, rules, is_asked)
   local root = call.access.reads[1]
   local hides_keys = call.name == "grep" and mode.of(call.agent) ~= "yolo" and not places.key_name(root)
   local globs = hides_keys and places.key_globs((rule.escape(root):gsub("/$", ""))) or {}
-  for _, list in ipairs({ is_asked and {} or rules.ask, rules.deny }) do
-    local more = limits.hidden(list)
-    table.move(more, 1, #more, #globs + 1, globs)
-  end
-  return globs[1] and globs or nil
+  return lists.extend(globs, hidden.globs(is_asked and {} or rules.ask, rules.deny))
 end
 
 ---@param call moonlet.Call
@@ -113,6 +113,20 @@ local function sandbox_question(call)
   end
   call.leaves_sandbox = question and not call.only_reads
   return call.leaves_sandbox and question or nil
+end
+
+---@param call moonlet.Call
+---@param asked? safety.Rule the ask rule that covers it
+---@param doubt? string why a deny or ask rule might
+---@return moonlet.Verdict?
+local function unavoidable_question(call, asked, doubt)
+  local matched, reason = asked and asked.text, sandbox_question(call)
+  if reason then
+    return { decision = "ask", by = "mode", matched = matched, reason = reason, hint = SANDBOX_HINT }
+  end
+  reason = matched and ("the ask rule %s covers it"):format(matched) or doubt
+  return reason and { decision = "ask", by = "rule", matched = matched, reason = reason, hint = RULE_HINT }
+    or nil
 end
 
 ---What no allow rule, hook or script can overrule: deny rules, plan mode, ask rules and the sandbox.
@@ -136,21 +150,12 @@ function judge.within_limits(call, proceed)
   end
   local asked, second_doubt = limits.covering(rules.ask, call)
   call.only_reads = name == "plan" or nil
-  local question = sandbox_question(call)
-  local hint = question and "Run moonlet in a terminal, or see sandbox_writable and --sandbox-network."
-  question = question or asked and ("the ask rule %s covers it"):format(asked.text) or doubt or second_doubt
+  local question = unavoidable_question(call, asked, doubt or second_doubt)
   call.needs_user = question ~= nil
 
   local verdict = proceed(call)
   if question and verdict.decision ~= "deny" then
-    verdict = {
-      decision = "ask",
-      by = hint and "mode" or "rule",
-      matched = asked and asked.text,
-      reason = question,
-      hint = hint
-        or "No flag overrules that, not even --yolo: run moonlet in a terminal, or change the rule.",
-    }
+    verdict = question
   end
   if verdict.decision == "ask" and name == "dont-ask" then
     local reason = ("%s, and dont-ask mode refuses what needs approval"):format(
@@ -158,10 +163,10 @@ function judge.within_limits(call, proceed)
     )
     return { decision = "deny", by = "mode", matched = verdict.matched, reason = reason }
   end
-  local hidden = hidden_from(call, rules, asked ~= nil)
-  verdict.hidden = hidden
-      and table.move(verdict.hidden or {}, 1, #(verdict.hidden or {}), #hidden + 1, hidden)
-    or verdict.hidden
+  local globs = hidden_from(call, rules, asked ~= nil)
+  if globs[1] then
+    verdict.hidden = lists.extend(globs, verdict.hidden)
+  end
   return verdict
 end
 

@@ -82,6 +82,18 @@ function Needs:path(kind, path)
   )
 end
 
+---Weighs reading these apart, for a command that asks as a whole if one of them would.
+---@param paths string[]
+---@return string? reason
+function Needs:objection_to_reading(paths)
+  local apart = setmetatable({ reasons = {}, missing = {}, rules = self.rules, used = self.used }, Needs)
+  for _, path in ipairs(paths) do
+    apart:path("read", path)
+  end
+  self.is_guarded = self.is_guarded or apart.is_guarded
+  return apart.reasons[1]
+end
+
 ---@param call moonlet.Call
 ---@return boolean whether what it touches is all that there is to judge
 local function is_described(call)
@@ -112,7 +124,7 @@ return function(call, rules, options)
     self:path("write", path)
   end
   for _, host in ipairs(self.is_tool_allowed and {} or access.hosts) do
-    if not self:is_allowed("host", rule.matches_host, (host:gsub("%.$", ""))) then
+    if not self:is_allowed("host", rule.matches_host, host) then
       self:add("it connects to " .. host, ("WebFetch(domain:%s)"):format(host))
     end
   end

@@ -47,7 +47,7 @@ function plan.submit(agent)
   local is_approved = answer.text == "yes"
   local news = is_approved and leave(agent)
     or "Still in plan mode. Say what to change, or type /plan approve or /plan off."
-  moonlet.call("show", { type = "notice", level = "info", agent = agent, text = news })
+  require("notice")(agent, "%s", news)
   return is_approved and APPROVED or nil
 end
 

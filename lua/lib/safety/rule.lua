@@ -1,5 +1,6 @@
 -- One rule, in Claude Code's syntax: reading it, and what it matches.
 
+local lists = require("lists")
 local tool_names = require("tool_names")
 
 local fs, paths = moonlet.fs, moonlet.paths
@@ -58,6 +59,28 @@ local function read_inside(made, name, inside)
   end
 end
 
+---@param made safety.Rule with its text and effect
+---@return string? problem
+local function read(made)
+  local name, inside = made.text:match("^([%w_*-]+)%s*%(%s*(.*%S)%s*%)$")
+  name = name or made.text:match("^[%w_*-]+$")
+  if not name then
+    return "write a tool's name, alone or with a pattern, as in Bash(cargo *) or Read(src/**)"
+  end
+  made.tool = tool_names.native(name)
+  if made.effect == "allow" and name:find("*", 1, true) and not name:find("^mcp__[^*]+__") then
+    return "an allow rule must name its tool, or its MCP server as in mcp__SERVER__*"
+  elseif made.effect ~= "allow" and made.tool == "bash" and made.text:find("\u{A0}", 1, true) then
+    return "it has a no-break space, and so would not match; type an ordinary one"
+  elseif inside then
+    local problem = read_inside(made, name, inside)
+    made.tool = not made.kind and made.tool or nil
+    return problem
+  elseif FAMILIES[name] then
+    made.kind, made.pattern = KINDS[made.tool], FAMILIES[name]
+  end
+end
+
 ---@param text string
 ---@param effect safety.Effect
 ---@return safety.Rule?, string?
@@ -65,24 +88,26 @@ function rule.parse(text, effect)
   if effect ~= "allow" and #text > MAX_BYTES then
     return nil, ("a deny or ask rule is over the limit of %d bytes; shorten it with a star"):format(MAX_BYTES)
   end
-  text = text:find("%S") and text:match("^%s*(.*%S)") or ""
-  local name, inside = text:match("^([%w_*-]+)%s*%(%s*(.*%S)%s*%)$")
-  name = name or text:match("^[%w_*-]+$")
-  local made, problem =
-    { text = text, effect = effect, tool = name and tool_names.native(name), pattern = "*" }, nil
-  if not name then
-    problem = "write a tool's name, alone or with a pattern, as in Bash(cargo *) or Read(src/**)"
-  elseif effect == "allow" and name:find("*", 1, true) and not name:find("^mcp__[^*]+__") then
-    problem = "an allow rule must name its tool, or its MCP server as in mcp__SERVER__*"
-  elseif effect ~= "allow" and tool_names.native(name) == "bash" and text:find("\u{A0}", 1, true) then
-    problem = "it has a no-break space, and so would not match; type an ordinary one"
-  elseif inside then
-    problem = read_inside(made, name, inside)
-    made.tool = not made.kind and made.tool or nil
-  elseif FAMILIES[name] then
-    made.kind, made.pattern = KINDS[made.tool], FAMILIES[name]
+  local made = { text = text:find("%S") and text:match("^%s*(.*%S)") or "", effect = effect, pattern = "*" }
+  local problem = read(made)
+  if problem then
+    return nil, ('"%s" is not a rule: %s'):format(made.text, problem)
   end
-  return not problem and made or nil, problem and ('"%s" is not a rule: %s'):format(text, problem)
+  return made
+end
+
+---For the `check` of a list of rules.
+---@param texts string[]
+---@param effect safety.Effect
+---@return true?, string?
+function rule.check_all(texts, effect)
+  for _, text in ipairs(texts) do
+    local made, why = rule.parse(text, effect)
+    if not made then
+      return nil, why
+    end
+  end
+  return true
 end
 
 ---Whether all of `text` fits `pattern`, in which a star is any text and \* is a star.
@@ -94,28 +119,36 @@ local function fits(pattern, text)
   for piece in (pattern:gsub("\\%*", "\0") .. "*"):gmatch("([^*]*)%*") do
     pieces[#pieces + 1] = piece:gsub("\0", "*")
   end
-  local at, last = #pieces[1] + 1, pieces[#pieces]
-  for index = 2, #pieces - 1 do
-    at = (select(2, text:find(pieces[index], at, true)) or #text + 1) + 1
+  local first, last = pieces[1], pieces[#pieces]
+  if #pieces == 1 then
+    return text == first
   end
-  return #pieces == 1 and text == last
-    or #pieces > 1
-      and text:sub(1, #pieces[1]) == pieces[1]
-      and at + #last <= #text + 1
-      and text:sub(#text - #last + 1) == last
+  local used = #first
+  for index = 2, #pieces - 1 do
+    local _, stop = text:find(pieces[index], used + 1, true)
+    if not stop then
+      return false
+    end
+    used = stop
+  end
+  return used + #last <= #text and text:sub(1, #first) == first and text:sub(#text - #last + 1) == last
 end
 
 ---@param self safety.Rule
 ---@param call moonlet.Call
 ---@return boolean
 function rule.matches_call(self, call)
-  local is_named = self.tool ~= nil
-    and (fits(self.tool, call.name) or self.tool:find("^mcp__") and fits(self.tool .. "__*", call.name))
-  local value = self.argument and call.args[self.argument]
-  value = value == nil and self.argument == "agent_type" and "general" or value
-  return is_named
-      and (not self.argument or value ~= nil and fits(self.pattern:lower(), tostring(value):lower()))
-    or false
+  local tool = self.tool
+  if not (tool and (fits(tool, call.name) or tool:find("^mcp__") and fits(tool .. "__*", call.name))) then
+    return false
+  elseif not self.argument then
+    return true
+  end
+  local value = call.args[self.argument]
+  if value == nil and self.argument == "agent_type" then
+    value = "general"
+  end
+  return value ~= nil and fits(self.pattern:lower(), tostring(value):lower())
 end
 
 ---@param self safety.Rule
@@ -140,6 +173,7 @@ end
 ---@param host string
 ---@return boolean
 function rule.matches_host(self, host)
+  host = host:gsub("%.$", "")
   return fits(self.pattern, host) or self.effect ~= "allow" and fits("*." .. self.pattern, host)
 end
 
@@ -169,7 +203,7 @@ function rule.globs(self)
   local globs = {}
   local function add(base, tail)
     local glob = rule.escape(base):gsub("/$", "") .. tail
-    table.move({ glob, glob .. "/**" }, 1, 2, #globs + 1, globs)
+    lists.extend(globs, { glob, glob .. "/**" })
   end
   for _, base in ipairs(bases) do
     if not pattern:find("/") and pattern ~= "." and pattern ~= "~" then

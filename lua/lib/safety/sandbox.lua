@@ -27,17 +27,10 @@ local function probe()
   return problem
 end
 
----@type table<string, true>
-local warned = {}
-
 ---@param format string
 ---@param ... any
 local function warn_once(format, ...)
-  local text = format:format(...)
-  if not warned[text] then
-    warned[text] = true
-    warn(text)
-  end
+  require("once").warn(format:format(...))
 end
 
 ---Says so, once, if it is not.

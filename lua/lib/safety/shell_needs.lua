@@ -2,7 +2,8 @@
 
 local effects = require("shell.effects")
 local files = require("shell.files")
-local limits = require("safety.limits")
+local hidden = require("safety.hidden")
+local lists = require("lists")
 local parse = require("shell.parse")
 local places = require("safety.places")
 local readers = require("shell.readers")
@@ -11,7 +12,7 @@ local wrappers = require("shell.wrappers")
 
 local REASON_BYTES = 60
 ---For these, "always" offers the subcommand with any arguments. For all others, only the very command.
-local HAS_SUBCOMMANDS = " bun cargo dotnet git go gradle just make mvn npm pnpm yarn "
+local HAS_SUBCOMMANDS = lists.set("bun cargo dotnet git go gradle just make mvn npm pnpm yarn")
 
 ---@param line string
 ---@return string
@@ -32,24 +33,18 @@ end
 ---@param reading shell.Reading
 ---@return string? reason why even reading that needs approval
 local function objection(needs, reading)
-  local own =
-    setmetatable({ reasons = {}, missing = {}, rules = needs.rules, used = needs.used }, getmetatable(needs))
-  for _, path in ipairs(reading.paths) do
-    own:path("read", path)
+  local reason = needs:objection_to_reading(reading.paths)
+  if reason then
+    return reason
   end
-  needs.is_guarded = needs.is_guarded or own.is_guarded
-  if own.reasons[1] then
-    return own.reasons[1]
+  local globs = hidden.globs(needs.rules.deny, needs.rules.ask)
+  local path, is_unsure = hidden.shown_by(reading, globs, reading.sees == "content")
+  if path then
+    needs.is_guarded = true
+    local what = places.key_name(path) and "a file that may hold keys" or "a file that a rule hides"
+    return ("it would show %s; the grep and list_dir tools leave those out"):format(what)
   end
-  local hidden = limits.hidden(needs.rules.deny)
-  local asked = limits.hidden(needs.rules.ask)
-  local path, is_unsure =
-    limits.exposed(reading, table.move(asked, 1, #asked, #hidden + 1, hidden), reading.sees == "content")
-  needs.is_guarded = needs.is_guarded or path ~= nil
-  local what = path and (places.key_name(path) and "a file that may hold keys" or "a file that a rule hides")
-  return what and ("it would show %s; the grep and list_dir tools leave those out"):format(what)
-    or is_unsure and "there are too many files to tell whether it would show a hidden one"
-    or nil
+  return is_unsure and "there are too many files to tell whether it would show a hidden one" or nil
 end
 
 ---@param needs safety.Needs
@@ -75,13 +70,7 @@ end
 local function weigh_words(needs, command, folders)
   local is_bare = effects.assigns_harmlessly(command)
   local words = is_bare and wrappers.strip(command.words)
-    or table.move(
-      command.words,
-      1,
-      #command.words,
-      #command.assignments + 1,
-      { table.unpack(command.assignments) }
-    )
+    or lists.extend({ table.unpack(command.assignments) }, command.words)
   if not words[1] then
     return
   end
@@ -98,7 +87,7 @@ local function weigh_words(needs, command, folders)
   needs.runs_programs = needs.runs_programs or not only_reads
   if not is_allowed and (reason or not only_reads) then
     local program, subcommand = raw:match("^(%l+) (%l[%l-]*)%f[ \0]")
-    local is_general = program and not only_reads and HAS_SUBCOMMANDS:find(" " .. program .. " ", 1, true)
+    local is_general = not only_reads and HAS_SUBCOMMANDS[program]
     needs:add(
       reason or ("it runs %s"):format(moonlet.text.clip(raw:match("[^\n]*"), REASON_BYTES)),
       is_general and ("Bash(%s %s *)"):format(program, subcommand) or exactly(raw)

@@ -2,7 +2,7 @@
 
 local mode = require("mode")
 local places = require("safety.places")
-local repository = require("safety.repository")
+local repository = require("shell.repository")
 
 local fs, paths = moonlet.fs, moonlet.paths
 

@@ -1,12 +1,13 @@
 -- What a shell line can do, whatever the rules say.
 
 local files = require("shell.files")
+local lists = require("lists")
 local parse = require("shell.parse")
 local readers = require("shell.readers")
 local wrappers = require("shell.wrappers")
 
 ---Variables that can't change which code runs.
-local HARMLESS = " CI LANG LC_ALL NODE_ENV NO_COLOR PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TZ "
+local HARMLESS = lists.set("CI LANG LC_ALL NODE_ENV NO_COLOR PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TZ")
 
 local effects = {}
 
@@ -16,7 +17,7 @@ function effects.assigns_harmlessly(command)
   for _, assignment in ipairs(command.assignments) do
     local name = assignment.raw:match("^[^+=]*")
     local is_local = not command.words[1] and name:find("^%l[%l%d_]*$") and not os.getenv(name)
-    if not (is_local or HARMLESS:find(" " .. name .. " ", 1, true)) then
+    if not (is_local or HARMLESS[name]) then
       return false
     end
   end

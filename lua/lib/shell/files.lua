@@ -38,8 +38,11 @@ function files.expand(word, folder)
     return nil
   end
   local text = word.home and moonlet.paths.home .. word.text:sub(2) or word.text
+  if not word.glob then
+    return { text }
+  end
   local found = { text:match("^/*") }
-  for part, slash in text:gmatch(word.glob and "([^/]+)(/*)" or "$^") do
+  for part, slash in text:gmatch("([^/]+)(/*)") do
     local longer = {}
     for _, start in ipairs(found) do
       for _, name in ipairs(part:find("[*?[]") and matching(files.locate(folder, start), part) or { part }) do
@@ -52,7 +55,8 @@ function files.expand(word, folder)
     found = longer
   end
   -- The pattern itself is what the shell passes on if nothing matches.
-  return word.glob and table.move({ text }, 1, 1, #found + 1, found) or { text }
+  table.insert(found, text)
+  return found
 end
 
 ---The real paths that words may name, from any of the folders.

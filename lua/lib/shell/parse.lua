@@ -2,6 +2,7 @@
 --
 -- How the commands are joined does not matter to a rule, so there is no tree: only a list.
 
+local lists = require("lists")
 local words = require("shell.words")
 
 local take, expect, give_up = words.take, words.expect, words.give_up
@@ -10,8 +11,8 @@ local MAX_DEPTH = 16
 local MAX_COMMANDS = 500
 
 ---Keywords after which a command may start.
-local LEADING = " if then elif else fi while until do done { } ! time "
-local UNSUPPORTED = " case esac select function coproc [[ in "
+local LEADING = lists.set("if then elif else fi while until do done { } ! time")
+local UNSUPPORTED = lists.set("case esac select function coproc [[ in")
 ---Longest first.
 local REDIRECTIONS = { "<<<", "<<%-?", "&>>?", "[<>]&", "<>", ">[>|]?", "<" }
 
@@ -28,13 +29,6 @@ local REDIRECTIONS = { "<<<", "<<%-?", "&>>?", "[<>]&", "<>", ">[>|]?", "<" }
 ---@field script shell.Script
 ---@field depth integer
 ---@field documents { delimiter: shell.Word, strips_tabs: boolean }[] here-documents whose text is still to come
-
----@param list string words between spaces
----@param word shell.Word
----@return boolean
-local function is_among(list, word)
-  return list:find(" " .. word.raw .. " ", 1, true) ~= nil
-end
 
 ---@param parser shell.Parser
 ---@param text string
@@ -75,7 +69,11 @@ end
 ---@param parser shell.Parser
 ---@return string? operator
 local function take_redirection(parser)
-  for _, pattern in ipairs(parser.text:find("^%d*[<>]%(", parser.at) and {} or REDIRECTIONS) do
+  local is_process_substitution = parser.text:find("^%d*[<>]%(", parser.at)
+  if is_process_substitution then
+    return nil
+  end
+  for _, pattern in ipairs(REDIRECTIONS) do
     local found = take(parser, (pattern:find("^&") and "^" or "^%d?") .. pattern)
     if found then
       return found:match("%D+")
@@ -114,9 +112,9 @@ local function add_word(parser, command, word)
     give_up("an unusual redirection")
   elseif command.words[1] then
     table.insert(command.words, word)
-  elseif is_first and is_among(LEADING, word) and not (command.reads[1] or command.writes[1]) then
+  elseif is_first and LEADING[word.raw] and not (command.reads[1] or command.writes[1]) then
     parser.script.has_loop = parser.script.has_loop or word.raw == "do"
-  elseif is_among(UNSUPPORTED, word) or word.raw:find("^[%a_][%w_]*%[") or word.raw:find("^%-") then
+  elseif UNSUPPORTED[word.raw] or word.raw:find("^[%a_][%w_]*%[") or word.raw:find("^%-") then
     give_up(('"%s"'):format(word.raw))
   else
     table.insert(word.raw:find("^[%a_][%w_]*%+?=") and command.assignments or command.words, word)
@@ -179,7 +177,7 @@ local function read_list(parser, is_enclosed)
       read_list(parser, true)
     elseif operator == "\n" then
       read_documents(parser)
-    elseif operator == (not is_enclosed and ")" or nil) then
+    elseif is_enclosed and not operator or not is_enclosed and operator == ")" then
       give_up("unbalanced parentheses")
     end
   until operator == nil or operator == ")"

@@ -1,6 +1,6 @@
 -- /undo, /redo and /diff.
 
-local Checkpoint = require("undo.checkpoint")
+local lists = require("lists")
 local restore = require("undo.restore")
 local secret_files = require("secrets.files")
 local states = require("undo.states")
@@ -20,7 +20,7 @@ end
 ---@return undo.Record? record
 ---@return string? problem
 local function next_record(is_redo)
-  local records, problem = Checkpoint.records()
+  local records, problem = require("undo.records").list()
   local top = #records
   while records[top] and records[top].status == "undone" do
     top = top - 1
@@ -118,7 +118,7 @@ function commands.diff(text)
         or states.name(change.path) .. ": not shown, as the diff is over 1 MiB"
     end
   end
-  table.move(record.gaps, 1, #record.gaps, #parts + 1, parts)
+  lists.extend(parts, record.gaps)
   return restore.with_limits(table.concat(parts, "\n"))
 end
 

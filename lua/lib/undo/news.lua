@@ -4,15 +4,16 @@
 
 local news = {}
 
+---The folder of all undo data.
 ---@return string
-function news.folder()
-  return (moonlet.settings.no_session and moonlet.paths.outputs or moonlet.paths.state) .. "/undo/news"
+function news.base()
+  return (moonlet.settings.no_session and moonlet.paths.outputs or moonlet.paths.state) .. "/undo"
 end
 
 ---@param session string its id
 ---@param text string
 function news.post(session, text)
-  local path = ("%s/%s.txt"):format(news.folder(), session)
+  local path = ("%s/news/%s.txt"):format(news.base(), session)
   local posted, why = moonlet.fs.write(path, text .. "\n", { append = true, private = true })
   if not posted then
     warn("the model can't be told of this: ", why)
@@ -21,7 +22,7 @@ end
 
 ---@param agent moonlet.Agent
 function news.deliver(agent)
-  local path = ("%s/%s.txt"):format(news.folder(), agent.id)
+  local path = ("%s/news/%s.txt"):format(news.base(), agent.id)
   local text = moonlet.fs.read(path)
   if text then
     agent:append({

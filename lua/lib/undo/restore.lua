@@ -1,5 +1,6 @@
 -- Putting a run's files back as they were before it, or after it.
 
+local lists = require("lists")
 local news = require("undo.news")
 local states = require("undo.states")
 local store = require("undo.store")
@@ -142,8 +143,8 @@ function restore.run(record, direction, agent)
       news.post(agent.id, text)
     end
   end
-  table.move(problems, 1, #problems, #lines + 1, lines)
-  table.move(record.gaps, 1, #record.gaps, #lines + 1, lines)
+  lists.extend(lines, problems)
+  lists.extend(lines, record.gaps)
   if problems[1] then
     lines[#lines + 1] = ("/%s tries the rest again; /%s skip passes over it."):format(direction, direction)
   end

@@ -1,6 +1,5 @@
 -- /rewind and /retry: going back to before one of the session's prompts.
 
-local Checkpoint = require("undo.checkpoint")
 local news = require("undo.news")
 local restore = require("undo.restore")
 
@@ -37,7 +36,7 @@ end
 ---@return string? problem
 local function records_since(agent, prompt)
   local since = {}
-  local records, problem = Checkpoint.records()
+  local records, problem = require("undo.records").list()
   for _, record in ipairs(records) do
     if record.session == agent.id and record.seq >= prompt.seq and record.status ~= "undone" then
       table.insert(since, 1, record)

@@ -31,7 +31,7 @@ local store = {}
 ---This workspace's part.
 ---@return string
 function store.root()
-  return (news.folder():gsub("news$", moonlet.hash(moonlet.paths.workspace):sub(1, 16)))
+  return news.base() .. "/" .. moonlet.hash(moonlet.paths.workspace):sub(1, 16)
 end
 
 ---@param record { id: string }
@@ -147,6 +147,16 @@ local function is_expired(path)
   return stat ~= nil and moonlet.now() - stat.modified > MAX_AGE
 end
 
+---@param folder string
+---@param sign string the path, below each of its entries, whose age counts
+local function remove_expired(folder, sign)
+  for _, name in ipairs(fs.list(folder) or {}) do
+    if is_expired(folder .. "/" .. name .. sign) then
+      fs.remove(folder .. "/" .. name, { recursive = true })
+    end
+  end
+end
+
 ---Applies the caps. The newest checkpoint stays, whatever its size.
 function store.prune()
   local ids, bytes = store.ids(), 0
@@ -159,17 +169,8 @@ function store.prune()
       store.remove(folder)
     end
   end
-  local all = news.folder():gsub("news$", "")
-  for _, name in ipairs(fs.list(all) or {}) do
-    if is_expired(all .. name .. "/runs") then
-      fs.remove(all .. name, { recursive = true })
-    end
-  end
-  for _, name in ipairs(fs.list(news.folder()) or {}) do
-    if is_expired(news.folder() .. "/" .. name) then
-      fs.remove(news.folder() .. "/" .. name)
-    end
-  end
+  remove_expired(news.base(), "/runs")
+  remove_expired(news.base() .. "/news", "")
 end
 
 return store
