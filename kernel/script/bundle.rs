@@ -31,6 +31,7 @@ include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("bundled_names", |_, _, folder: String| Ok(names(&folder)))?;
+    runtime.define("bundled_scripts", |_, _, ()| Ok(scripts()))?;
     runtime.define("bundled_text", |_, _, name: String| Ok(text(&name)))?;
     runtime.define("bundled_chunk", |lua, _, (name, globals): (String, _)| compiled(lua, &name, globals))
 }
@@ -55,6 +56,13 @@ fn text(name: &str) -> Option<String> {
         None => fs::read(in_checkout(name)?).ok()?,
     };
     String::from_utf8(bytes).ok()
+}
+
+/// The scripts that run at every start, in order.
+fn scripts() -> Vec<String> {
+    let mut names = names("lua");
+    names.retain(|name| name.ends_with(".lua") && !name.starts_with("lib/"));
+    names
 }
 
 /// Every file below `folder`, relative to it, in order.

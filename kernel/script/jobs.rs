@@ -193,18 +193,14 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("guard", guard)
 }
 
-/// Takes the thread back from a task that won't yield, noting where it was in `preempted.at`.
+/// Takes the thread back from the calling task whenever it won't yield, noting where it was in `preempted.at`.
 /// An error would not do, because `pcall` swallows those.
 fn guard(lua: &Lua, _: &Host, preempted: Table) -> mlua::Result<()> {
-    let scheduler = lua.current_thread().to_pointer();
     lua.set_global_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |lua, _| {
         if !super::host(lua).jobs.is_hogged() {
             return Ok(VmState::Continue);
         }
-        let is_scheduler = lua.current_thread().to_pointer() == scheduler;
-        let Some(position) = script_position(lua).filter(|_| !is_scheduler) else {
-            return Ok(VmState::Continue);
-        };
+        let Some(position) = script_position(lua) else { return Ok(VmState::Continue) };
         // Being here twice means that the yield could not get through a callback or a script's own coroutine.
         if preempted.contains_key("at")? {
             // The error unwinds to a place that can yield, and the very next instruction there does.

@@ -50,8 +50,10 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("schema_check", |_, _, (Json(schema), Json(value))| {
         Ok(schema::check(&schema, &value).map(|()| true))
     })?;
-    runtime.define("schema_coerce", |_, _, (Json(schema), Json(value))| {
-        Ok(Json(schema::coerce(&schema, value)))
+    runtime.define("schema_fit", |_, _, (Json(schema), Json(value))| {
+        let value = schema::coerce(&schema, value);
+        let problem = schema::check(&schema, &value).err();
+        Ok((Json(value), problem))
     })?;
     runtime.define("schema_unsupported", |_, _, Json(schema)| Ok(schema::unsupported(&schema)))?;
     runtime.define("schema_shape", |_, _, Json(schema)| Ok(schema::shape(&schema)))
@@ -63,14 +65,24 @@ fn marks(lua: &Lua) -> Marks {
 
 impl IntoLua for Json {
     fn into_lua(self, lua: &Lua) -> mlua::Result<mlua::Value> {
-        to_lua(lua, &marks(lua), self.0)
+        without_memory_limit(lua, || to_lua(lua, &marks(lua), self.0))
     }
 }
 
 impl FromLua for Json {
     fn from_lua(value: mlua::Value, lua: &Lua) -> mlua::Result<Self> {
-        Encoder { marks: marks(lua), room: MAX_ENCODED_BYTES }.value(value, 0).map(Self)
+        let mut encoder = Encoder { marks: marks(lua), room: MAX_ENCODED_BYTES };
+        encoder.value(value, 0).map(Self)
     }
+}
+
+/// Under a limit mlua wraps each step in a protected call, which doubles the work. A value is bounded already, and if
+/// it passes the limit, the script's next allocation fails.
+fn without_memory_limit<T>(lua: &Lua, work: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+    let limit = lua.set_memory_limit(0)?;
+    let result = work();
+    lua.set_memory_limit(limit)?;
+    result
 }
 
 fn to_lua(lua: &Lua, marks: &Marks, value: Value) -> mlua::Result<mlua::Value> {

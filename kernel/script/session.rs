@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::log::Log;
 use super::{Json, Runtime, host};
-use crate::agent::{Call, Item, Message, Step};
+use crate::agent::{Call, Item, Message, Prompt, Step, ToolSpec};
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("create_log", |_, _, (path, Json(header)): (Option<PathBuf>, _)| {
@@ -37,8 +37,9 @@ impl UserData for Log {
             })
         });
         methods.add_method("has_prompt", |_, log, ()| Ok(log.history.prompt.is_some()));
-        methods.add_method("prompt", |_, log, ()| {
-            Ok(log.history.prompt.as_ref().map(|prompt| Json(prompt.to_json())))
+        methods.add_method("prompt", |_, log, is_brief: bool| {
+            let describe = if is_brief { brief_prompt } else { Prompt::to_json };
+            Ok(log.history.prompt.as_ref().map(describe).map(Json))
         });
         methods.add_method("usage", |_, log, ()| Ok(log.history.usage.map(|usage| Json(usage.to_json()))));
         methods.add_method("state", |_, log, key: Option<String>| {
@@ -56,6 +57,12 @@ impl UserData for Log {
             Ok(Json(messages.into()))
         });
     }
+}
+
+fn brief_prompt(prompt: &Prompt) -> Value {
+    let size = |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.schema.to_string().len();
+    let bytes = prompt.system.json().len() + prompt.tools.iter().map(size).sum::<usize>();
+    json!({ "type": "prompt", "bytes": bytes, "tool_count": prompt.tools.len() })
 }
 
 /// A message's size in place of its content, which is cheap at any length.

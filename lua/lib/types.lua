@@ -181,6 +181,13 @@
 ---@field system? string makes the request stand apart from the conversation and its tools
 ---@field model? moonlet.Model
 
+---@class moonlet.Prompt
+---@field type "prompt"
+---@field system string
+---@field tools table[]
+---@field bytes? integer with `brief`, in place of `system`
+---@field tool_count? integer with `brief`, in place of `tools`
+
 ---@class moonlet.Agent
 ---@field id string
 ---@field path? string its session file, once anything was said
@@ -196,7 +203,7 @@
 ---@field tools fun(self: moonlet.Agent): moonlet.Tool[]
 ---@field append fun(self: moonlet.Agent, entry: table): integer
 ---@field entries fun(self: moonlet.Agent, filter?: { after?: integer, last?: integer, brief?: boolean }): table[]
----@field prompt fun(self: moonlet.Agent): { type: "prompt", system: string, tools: table[] }?
+---@field prompt fun(self: moonlet.Agent, options?: { brief?: boolean }): moonlet.Prompt?
 ---@field state fun(self: moonlet.Agent, key?: string): any
 ---@field usage fun(self: moonlet.Agent): moonlet.Usage
 ---@field close fun(self: moonlet.Agent)

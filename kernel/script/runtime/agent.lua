@@ -199,8 +199,8 @@ function Agent:entries(filter)
   return self.log:messages(filter or {})
 end
 
-function Agent:prompt()
-  return self.log:prompt()
+function Agent:prompt(options)
+  return self.log:prompt(options and options.brief)
 end
 
 function Agent:state(key)

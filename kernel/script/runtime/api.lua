@@ -138,6 +138,12 @@ local api = {
 }
 
 rawset(_G, "moonlet", api)
+-- All code that is not bundled comes through here, and may be the kind that never waits.
+local compile = load
+rawset(_G, "load", function(...)
+  tasks.guard()
+  return compile(...)
+end)
 rawset(_G, "print", display.print)
 rawset(_G, "warn", display.warn)
 

@@ -70,7 +70,8 @@ function arguments.claim(list, setting)
   for name, value in pairs(setting.shortcuts or {}) do
     shortcuts[arguments.option_for(name)] = value
   end
-  for index, argument in ipairs(list) do
+  for index = 1, #list do
+    local argument = list[index]
     local option = argument.option
     if shortcuts[option] ~= nil then
       local problem = argument.value and "takes no value"

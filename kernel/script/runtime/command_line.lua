@@ -63,6 +63,10 @@ return function(argv, program)
   return tasks.run(function()
     main = tasks.spawn(function()
       local load = loader.boot({ argv = argv })
+      -- In a script, a signal that finds bundled code busy can simply end the process.
+      if api.term.interactive then
+        tasks.guard()
+      end
       local problem = load.problems[1] and table.concat(load.problems, "\n")
       return operations.call("main", { words = load.words, problem = problem, failures = load.failures })
     end)

@@ -69,10 +69,8 @@ function discovery.combine(...)
       scripts[positions[script.name]] = script
     end
   end
-  for _, name in ipairs(native.bundled_names("lua")) do
-    if name:find("%.lua$") and not name:find("^lib/") then
-      add({ name = name, path = "bundled:lua/" .. name, origin = "bundled" })
-    end
+  for _, name in ipairs(native.bundled_scripts()) do
+    add({ name = name, path = "bundled:lua/" .. name, origin = "bundled" })
   end
   for _, group in ipairs({ ... }) do
     for _, script in ipairs(group) do

@@ -100,6 +100,7 @@ return function(options)
         register(options.tools)
       end,
     })
+    tasks.guard()
     local agent, problem = nil, load.problems[1] or load.failures[1]
     if not problem then
       agent, problem = operations.call("open")

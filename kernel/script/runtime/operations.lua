@@ -6,6 +6,7 @@ local registry = require("runtime.registry")
 local results = require("runtime.results")
 local tasks = require("runtime.tasks")
 
+local OWN_OPERATION = { base = function() end }
 local LAYER_OPTIONS = { order = "number|nil" }
 
 local operations = {}
@@ -22,8 +23,11 @@ end
 
 ---@param name string
 local function check_name(name)
+  if defined[name] then
+    return
+  end
   errors.expect(name, "string", "an operation's name")
-  if not (defined[name] or name:find(".", 1, true)) then
+  if not name:find(".", 1, true) then
     local suggestion = errors.suggestion(name, defined)
     errors.misuse('unknown operation "%s"%s (one of your own needs a dot in its name)', name, suggestion)
   end
@@ -63,14 +67,11 @@ end
 
 ---Holds a layer to its duty of returning something, and spells out the short forms.
 ---@param name string
+---@param complete function
 ---@param fn function
----@param ... any
+---@param ... any what it returned
 ---@return any ...
-local function settle(name, fn, ...)
-  local complete = defined[name] and defined[name].complete
-  if not complete then
-    return ...
-  end
+local function settle(name, complete, fn, ...)
   local value, why = ...
   local made, whole = false, "returned nothing; did you forget `return proceed(event)`?"
   if value ~= nil or why ~= nil then
@@ -91,23 +92,26 @@ function operations.call(name, event, base)
   errors.expect(event, "table|nil", "an event")
   event = event or {}
   event.agent = event.agent or tasks.context().agent
-  base = base or defined[name] and defined[name].base or function() end
-  local layers = layers_of(name)
+  local operation, layers = defined[name] or OWN_OPERATION, layers_of(name)
+  local complete = operation.complete
 
   local function enter(depth, passed)
-    if depth == 0 then
-      return settle(name, base, base(passed))
-    end
-    local fn = layers[depth].fn
-    local function proceed(rewritten)
-      if rewritten == passed or rewritten == nil then
-        return enter(depth - 1, passed)
+    local fn, proceed = base or operation.base, nil
+    if depth > 0 then
+      fn = layers[depth].fn
+      function proceed(rewritten)
+        if rewritten == passed or rewritten == nil then
+          return enter(depth - 1, passed)
+        end
+        errors.expect(rewritten, "table", "the event given to proceed")
+        rewritten.agent = rewritten.agent or passed.agent
+        return enter(depth - 1, rewritten)
       end
-      errors.expect(rewritten, "table", "the event given to proceed")
-      rewritten.agent = rewritten.agent or passed.agent
-      return enter(depth - 1, rewritten)
     end
-    return settle(name, fn, fn(passed, proceed))
+    if complete then
+      return settle(name, complete, fn, fn(passed, proceed))
+    end
+    return fn(passed, proceed)
   end
   return enter(#layers, event)
 end

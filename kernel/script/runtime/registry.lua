@@ -72,6 +72,15 @@ local function lookup(kind)
   return index
 end
 
+---@param kind string
+---@param loading? runtime.Registry
+local function forget_index(kind, loading)
+  active.indexes[kind] = nil
+  if loading then
+    loading.indexes[kind] = nil
+  end
+end
+
 local Handle = {
   __close = function(handle)
     handle.remove()
@@ -89,24 +98,18 @@ function registry.add(kind, name, value)
     loading.by_kind[kind] = loading.by_kind[kind] or {}
     table.insert(loading.by_kind[kind], entry)
   end
-  local function changed()
-    active.indexes[kind] = nil
-    if loading then
-      loading.indexes[kind] = nil
-    end
+  -- Each declaration of a setting looks for an earlier one, so that index is kept up and not built anew.
+  if kind == "setting" and loading and loading.indexes[kind] then
+    insert(loading.indexes[kind], entry)
+  else
+    forget_index(kind, loading)
   end
   local function remove()
     entry.removed = true
     late = filter(late, function(other)
       return other ~= entry
     end)
-    changed()
-  end
-  -- Each declaration of a setting looks for an earlier one, so that index is kept up and not built anew.
-  if kind == "setting" and loading and loading.indexes[kind] then
-    insert(loading.indexes[kind], entry)
-  else
-    changed()
+    forget_index(kind, loading)
   end
   return setmetatable({ remove = remove }, Handle)
 end

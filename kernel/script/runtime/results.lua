@@ -18,8 +18,10 @@ end
 ---@return moonlet.Result
 function results.result(value, why)
   if type(value) == "table" then
-    errors.expect(value.text, "string|nil", "a result's text")
-    value.text = value.text or ""
+    if type(value.text) ~= "string" then
+      errors.expect(value.text, "string|nil", "a result's text")
+      value.text = ""
+    end
     return value
   elseif not value and why ~= nil then
     return results.failure(tostring(why))

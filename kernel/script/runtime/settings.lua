@@ -7,6 +7,7 @@ local registry = require("runtime.registry")
 local setting_values = require("runtime.setting_values")
 
 local MAX_DESCRIBED_KEYS = 10
+local NONE = {}
 local FIELDS = {
   name = "string",
   description = "string|nil",
@@ -94,8 +95,11 @@ end
 ---@param setting moonlet.Setting
 ---@return string[]
 local function names_of(setting)
+  if not setting.shortcuts then
+    return { setting.name }
+  end
   local names = {}
-  for name in pairs(setting.shortcuts or {}) do
+  for name in pairs(setting.shortcuts) do
     names[#names + 1] = #name > 1 and name or nil
   end
   table.sort(names)
@@ -103,57 +107,85 @@ local function names_of(setting)
   return names
 end
 
----Everywhere that the setting is given a value, weakest first.
+---Adds a use under one of the setting's names. That of a shortcut counts only if it says yes.
+---@param uses table[]
 ---@param setting moonlet.Setting
----@param allowed table<string, true>
----@return table[]
-local function uses_of(setting, allowed)
-  local uses = {}
-  local function add(name, use)
-    if name ~= setting.name then
-      local is_on, problem = setting_values.read({ name = name, type = "boolean" }, use)
-      use.text, use.value, use.problem = nil, setting.shortcuts[name], problem
-      use = (is_on or problem) and use or nil
+---@param name string
+---@param use table
+local function add_use(uses, setting, name, use)
+  if name ~= setting.name then
+    local is_on, problem = setting_values.read({ name = name, type = "boolean" }, use)
+    if not (is_on or problem) then
+      return
     end
-    uses[#uses + 1] = use
+    use.text, use.value, use.problem = nil, setting.shortcuts[name], problem
   end
-  local names = names_of(setting)
-  for index, file in ipairs(allowed.config and sources.files or {}) do
-    for _, name in ipairs(names) do
+  uses[#uses + 1] = use
+end
+
+---@param uses table[]
+---@param setting moonlet.Setting
+---@param names string[]
+local function add_from_files(uses, setting, names)
+  for index, file in ipairs(sources.files) do
+    for _, name in ipairs(next(file.values) and names or NONE) do
       local value = file.values[name]
       if value ~= nil and value ~= native.null then
-        local origin = ('%s: "%s"'):format(file:position(name), name)
-        add(name, {
+        add_use(uses, setting, name, {
           source = index == 1 and "user" or "project",
-          origin = origin,
+          origin = ('%s: "%s"'):format(file:position(name), name),
           value = value,
           untrusted = not file.trusted and name,
         })
       end
     end
   end
-  local function add_variable(name, variable, may_be_empty)
-    local text = allowed.env and os.getenv(variable)
-    if text and (text ~= "" or may_be_empty) then
-      add(name, { source = "env", origin = variable, text = text })
+end
+
+---@param uses table[]
+---@param setting moonlet.Setting
+---@param names string[]
+local function add_from_variables(uses, setting, names)
+  for _, variable in ipairs(setting.env or NONE) do
+    local text = os.getenv(variable)
+    if text and text ~= "" then
+      add_use(uses, setting, setting.name, { source = "env", origin = variable, text = text })
     end
-  end
-  for _, variable in ipairs(setting.env or {}) do
-    add_variable(setting.name, variable)
   end
   -- An empty variable means "not set", unless it can switch a default off.
   local can_be_emptied = setting.default
     and not setting.choices
     and (setting.type == "string" or setting.type == "list")
   for _, name in ipairs(names) do
-    add_variable(name, "MOONLET_" .. name:upper(), can_be_emptied)
+    local variable = "MOONLET_" .. name:upper()
+    local text = os.getenv(variable)
+    if text and (text ~= "" or can_be_emptied) then
+      add_use(uses, setting, name, { source = "env", origin = variable, text = text })
+    end
   end
-  for _, use in ipairs(allowed.flag and arguments.claim(sources.arguments, setting) or {}) do
-    use.source, uses[#uses + 1] = "flag", use
+end
+
+---Everywhere that the setting is given a value, weakest first.
+---@param setting moonlet.Setting
+---@param names string[]
+---@param allowed table<string, true>
+---@return table[]
+local function uses_of(setting, names, allowed)
+  local uses = {}
+  if allowed.config then
+    add_from_files(uses, setting, names)
+  end
+  if allowed.env then
+    add_from_variables(uses, setting, names)
+  end
+  for _, use in ipairs(allowed.flag and arguments.claim(sources.arguments, setting) or NONE) do
+    use.source = "flag"
+    uses[#uses + 1] = use
   end
   for _, name in ipairs(names) do
     if sources.given[name] ~= nil then
-      add(name, { source = "flag", origin = ('the setting "%s"'):format(name), value = sources.given[name] })
+      local origin = ('the setting "%s"'):format(name)
+      add_use(uses, setting, name, { source = "flag", origin = origin, value = sources.given[name] })
       sources.given[name] = nil
     end
   end
@@ -173,11 +205,11 @@ local function safe_part(setting, value)
 end
 
 ---@param setting moonlet.Setting
----@param allowed table<string, true>
+---@param uses table[]
 ---@return any
-local function resolve(setting, allowed)
+local function resolve(setting, uses)
   local resolved
-  for _, use in ipairs(uses_of(setting, allowed)) do
+  for _, use in ipairs(uses) do
     local value, problem = nil, use.problem
     if not problem and (setting.safe or not use.untrusted) then
       value, problem = setting_values.read(setting, use)
@@ -222,13 +254,14 @@ function settings.declare(setting)
   for _, source in ipairs(setting.sources) do
     allowed[source] = true
   end
-  for _, name in ipairs(names_of(setting)) do
+  local names = names_of(setting)
+  for _, name in ipairs(names) do
     sources.keys[name], sources.options[arguments.option_for(name)] = allowed.config, allowed.flag
   end
 
   local name = setting.name
   if not registry.find("setting", name) then
-    local value = resolve(setting, allowed)
+    local value = resolve(setting, uses_of(setting, names, allowed))
     sources.resolved[name] = value
     if sources.kept[name] ~= nil then
       value = sources.kept[name]

@@ -26,6 +26,9 @@ local deadlines = {}
 ---@param deadline? number
 local function set_deadline(scope, deadline)
   deadlines[scope] = deadline
+  if deadline then
+    tasks.guard()
+  end
   local earliest
   for _, time in pairs(deadlines) do
     earliest = math.min(earliest or time, time)

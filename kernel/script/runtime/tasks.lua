@@ -24,7 +24,7 @@ local listeners = {}
 ---The runaway guard notes here where it took the thread from a task.
 ---@type { at?: string }
 local preempted = {}
-native.guard(preempted)
+local is_guarding = false
 
 ---@type fun(name: string, exit_code?: integer)
 local handle_signal = function() end
@@ -39,6 +39,20 @@ end
 ---@param handler fun(message: string) hears of an error in a task for which nobody waits
 function tasks.on_error(handler)
   report_error = handler
+end
+
+---The guard is a hook of each coroutine, which only that coroutine can set.
+local function guard_current()
+  if is_guarding and current and not current.is_guarded then
+    current.is_guarded = coroutine.running() == current.thread
+    native.guard(preempted)
+  end
+end
+
+---From now on an interrupt or a deadline stops a task that never waits. Watching slows Lua by a sixth.
+function tasks.guard()
+  is_guarding = true
+  guard_current()
 end
 
 ---@class runtime.Condition
@@ -101,6 +115,7 @@ function Condition:wait(is_met, timeout)
     self.waiting[#self.waiting + 1] = task
     task.condition, deadlines[task], has_waited = self, deadline, true
     coroutine.yield()
+    guard_current()
   end
   return true
 end
@@ -121,6 +136,7 @@ end
 ---@field condition? runtime.Condition what it is waiting on
 ---@field watched? boolean whether its spawner will look at its error
 ---@field cancelled? boolean
+---@field is_guarded? boolean
 ---@field runaway? string where it was stopped
 ---@field outcome? table what `errors.try` gave, packed
 local Task = {}
@@ -134,6 +150,7 @@ function tasks.spawn(fn, options)
   local parent = current and not options.detached and not current.cancelled and current or nil
   local task = setmetatable({
     thread = coroutine.create(function()
+      guard_current()
       return table.pack(errors.try(fn))
     end),
     context = setmetatable(options.context or {}, { __index = parent and parent.context }),

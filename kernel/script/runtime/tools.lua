@@ -6,6 +6,7 @@ local paths = require("runtime.paths")
 local registry = require("runtime.registry")
 
 local MAX_PATH_BYTES = 4096
+local MAX_SCHEMA_DEPTH = 100
 local FIELDS = {
   name = "string",
   description = "string|nil",
@@ -70,19 +71,22 @@ local function expand(params)
   return { type = "object", properties = properties, required = required[1] and required }, path_params
 end
 
----An empty Lua table would be sent as `{}`, which providers refuse where a list belongs.
+---Failing now names the script; failing at the first request would not.
 ---@param schema table
-local function mend_empty_lists(schema)
+---@param depth integer
+local function check_and_mend(schema, depth)
+  if depth > MAX_SCHEMA_DEPTH then
+    errors.misuse("a tool's schema contains itself, or nests over %d deep", MAX_SCHEMA_DEPTH)
+  end
   for key, value in pairs(schema) do
-    if
-      key == "required"
-      and type(value) == "table"
-      and next(value) == nil
-      and type(schema.type) == "string"
-    then
+    local kind = type(value)
+    if key == "required" and kind == "table" and next(value) == nil and type(schema.type) == "string" then
+      -- An empty table would be sent as `{}`, which providers refuse where a list belongs.
       schema[key] = new_list()
-    elseif type(value) == "table" then
-      mend_empty_lists(value)
+    elseif kind == "table" then
+      check_and_mend(value, depth + 1)
+    elseif kind ~= "string" then
+      native.json_encode(value)
     end
   end
 end
@@ -100,10 +104,10 @@ function tools.define(definition)
     errors.misuse('tool "%s": give params or schema, not both', definition.name)
   end
   local schema, path_params = expand(definition.params or {})
-  schema = definition.schema or schema
-  -- Failing now names the script; failing at the first request would not.
-  native.json_encode(schema)
-  mend_empty_lists(schema)
+  if definition.schema then
+    schema = definition.schema
+    check_and_mend(schema, 1)
+  end
   path_params.path = type(schema.properties) == "table" and schema.properties.path and true or nil
 
   local tool = {}
@@ -145,9 +149,9 @@ end
 ---@param call moonlet.Call
 ---@return string? problem
 function tools.fit_arguments(tool, call)
-  call.args = native.schema_coerce(tool.schema, call.args)
-  local fits, why = native.schema_check(tool.schema, call.args)
-  if not fits then
+  local why
+  call.args, why = native.schema_fit(tool.schema, call.args)
+  if why then
     return ("Invalid arguments for %s: %s\nExpected: %s"):format(
       tool.name,
       why,

@@ -4,6 +4,7 @@ local tokens = { BYTES = 4, PER_IMAGE = 1200 }
 
 ---What a protocol wraps around each message: its role, its ids.
 local PER_MESSAGE = 16
+local PER_TOOL = 26
 
 ---@param text string
 ---@return integer
@@ -21,8 +22,8 @@ end
 ---@param agent moonlet.Agent
 ---@return integer
 function tokens.of_prompt(agent)
-  local prompt = agent:prompt()
-  return prompt and tokens.of_text(moonlet.json.encode(prompt)) + #prompt.tools * PER_MESSAGE or 0
+  local prompt = agent:prompt({ brief = true })
+  return prompt and prompt.bytes // tokens.BYTES + prompt.tool_count * PER_TOOL or 0
 end
 
 return tokens
