@@ -1,7 +1,7 @@
 //! Imports in `kernel/` run one way, and the dangerous things each have one room.
 
 use regex::Regex;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -106,6 +106,29 @@ fn imports_run_one_way() {
         faults.extend(wrong.map(|name| format!("kernel/{} uses crate::{name}", source.path.display())));
     }
     assert_none("a room may use only the rooms below it", faults);
+}
+
+#[test]
+fn lua_modules_form_no_circle() {
+    let require = Regex::new(r#"require\("([\w.]+)"\)"#).unwrap();
+    let mut needs = BTreeMap::new();
+    for root in ["lua/lib", "kernel/script"].map(|folder| repository().join(folder)) {
+        for path in paths_under(&root).iter().filter(|path| path.extension().is_some_and(|end| end == "lua"))
+        {
+            let name =
+                path.strip_prefix(&root).unwrap().with_extension("").to_string_lossy().replace('/', ".");
+            let text = fs::read_to_string(path).unwrap();
+            needs.insert(name, Vec::from_iter(require.captures_iter(&text).map(|found| found[1].to_owned())));
+        }
+    }
+    assert!(needs.values().any(|needed| !needed.is_empty()), "the modules were not found");
+    // Taking away, again and again, what needs nothing that is left leaves only circles and their users.
+    while let Some((name, _)) =
+        needs.iter().find(|(_, needed)| !needed.iter().any(|one| needs.contains_key(one)))
+    {
+        needs.remove(&name.clone());
+    }
+    assert_none("these are in a circle of `require`, or use one", needs.into_keys());
 }
 
 #[test]
