@@ -125,3 +125,19 @@ fn yolo_without_rules_loads_no_engine() {
     project.run(&server, &["Go."]);
     assert_has(server.last().last_result(), "it was loaded");
 }
+
+#[test]
+fn a_refused_command_names_auto_mode_as_a_way_out() {
+    let (code, results) = attempt(&Project::new(), &["--accept-edits"], [bash("mkdir d")]);
+    assert_eq!(code, 4);
+    assert_has(&results[0], "--allow 'Bash(mkdir d)', --auto, or --yolo");
+}
+
+#[test]
+fn only_a_rule_for_remember_covers_its_private_notes() {
+    let note = || [call("remember", json!({"fact": "Tea.", "scope": "private"}))];
+    assert_eq!(attempt(&Project::new(), &["--accept-edits", "--allow", "Edit"], note()).0, 4);
+    let (code, results) = attempt(&Project::new(), &["--allow", "remember"], note());
+    assert_eq!(code, 0);
+    assert_has(&results[0], "Remembered");
+}

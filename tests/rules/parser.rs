@@ -41,6 +41,7 @@ fn lines() -> impl Strategy<Value = String> {
         "@; %", "@ && %", "@ | %", "@ |& %", "@ & %", "@\n%", "( @ ) && %", "{ @; } > f; %", "y $( @ ) && %", "y \"$( @ )\"; %",
         "y <( @ ); %", "y `z`; @", "if @; then %; fi", "for k in 1; do @; done", "k=$( @ ) y", "y >> g 2>&1; @", "y # z\n@",
         "y <<E\n$( @ )\nE\n%", "y <<'E'\n$(z)\nE\n@", "y <<-E; z\n\ta\n\tE\n@", "y <<< $( @ )", "y &> h \\\n a; @",
+        "[[ -z $( @ ) && a != b ]] && %", "if [[ a ]] then @; fi",
     ];
     simple.prop_recursive(3, 8, 2, move |inner| {
         (prop::sample::select(forms.to_vec()), inner.clone(), inner)

@@ -19,6 +19,7 @@ fn what_plainly_only_reads_passes() {
         "grep -rn '/api/' src", "find . -name '*.rs' -type f", "sed -n '1,20p' a.txt", "cat <<'END'\n$(touch m)\nEND",
         "echo 'a; touch m' # && touch m", "timeout 5 ls", "[ -f a.txt ] && echo yes", "printf '%s\\n' a", "date +%s",
         "for x in 1 2; do echo $x; done", "if true; then ls; fi", "LC_ALL=C sort a.txt", "ls \\\n  src", "cat /dev/null",
+        "ls || exit 1", "set -e; ls", "set -euo pipefail; ls", "set -e -o pipefail", "[[ -f a.txt && ! -d b ]] && ls",
     ]);
 }
 
@@ -38,6 +39,8 @@ fn flags_and_paths_are_minded() {
         "git diff --output=m", "git -c core.pager=touch log", "git branch new", "git branch -D main", "git push", "git stash",
         "git diff ../outside.txt a.txt", "date -s now", "date 0101", "PATH=. ls", "PATH=.; ls", "printf -v PATH .",
         "printf %n PATH", "test -v 'a[$(touch m)]'", "for PATH in .; do ls; done", "env touch m", "sh -c ls",
+        "set", "set -k", "set -o posix", "set -e -k", "set -- a", "[[ -f ../outside.txt ]]", "[[ $(touch m) ]]", "[[ a ]] > m",
+        "if [[ a ]] then touch m; fi",
     ]);
 }
 
@@ -46,7 +49,8 @@ fn what_cannot_be_parsed_asks() {
     #[rustfmt::skip]
     judged(&project(), &["--allow", "Bash(echo *)"], "ask", &[
         "echo 'open", "echo $((x))", "echo ${x:=1}", "echo ${!x}", "echo() { ls; }", "case a in a) ls;; esac", "(ls", "ls)",
-        "[[ -f a ]]", "cat <<END\nnever", "echo >&'$(touch m)'", "echo \"$\\\n(touch m)\"", &"$(".repeat(500),
+        "[[ x -eq 1 ]]", "[[ -v x ]]", "[[ a =~ b ]]", "[[ a > b ]]", "[[ -f a", "[[ a # ]]",
+        "cat <<END\nnever", "echo >&'$(touch m)'", "echo \"$\\\n(touch m)\"", &"$(".repeat(500),
     ]);
 }
 
@@ -85,6 +89,7 @@ fn deny_rules_see_through_disguises() {
         "eval touch m", "command touch m", "env sh -c 'touch m'", "find . -exec touch {} +", "ls $(touch m)", "time { touch m; }",
         "if true; then touch m; fi", "f() { touch m; }; f", "trap 'touch m' EXIT", "env -S 'touch m'", "git -C . push", "git  push",
         &format!("env {}touch m", "A=1 ".repeat(40)), "sudo find . -exec touch m +", "find . -exec env touch m +",
+        "[[ -n $(touch m) ]]", "if [[ a ]] then touch m; fi",
     ]);
     #[rustfmt::skip]
     judged(&project, &flags, "ask", &[
@@ -93,6 +98,7 @@ fn deny_rules_see_through_disguises() {
     #[rustfmt::skip]
     judged(&project, &flags, "allow", &[
         "echo touch m", "touchy m", "git log $x", "bash build.sh", "command -v touch", "mkdir $x", "env A=$x ls",
+        "if [[ -n $x || -f a ]]; then mkdir d; fi",
     ]);
 }
 

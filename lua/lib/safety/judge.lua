@@ -25,13 +25,11 @@ local function hint_for(needs, call)
   end
   local rules = table.concat(flags, " ")
   local is_edit = call.access.writes[1] and needs.missing[1]:find("^Edit%(%./")
-  local looser = not needs.is_guarded
-      and not needs.accepts_edits
-      and (is_edit and "--accept-edits, " or call.access.commands[1] and "--auto, ")
-    or ""
+  local looser = is_edit and not needs.accepts_edits and "--accept-edits, "
+    or call.access.commands[1] and mode.of(call.agent) ~= "auto" and "--auto, "
   return ("To allow it, pass %s%sor --yolo."):format(
     #rules <= MAX_HINT_BYTES and rules .. ", " or "an --allow rule, ",
-    looser
+    not needs.is_guarded and looser or ""
   )
 end
 

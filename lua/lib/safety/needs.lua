@@ -121,7 +121,10 @@ return function(call, rules, options)
     self:path("read", path)
   end
   for _, path in ipairs(access.writes) do
-    self:path("write", path)
+    -- Notes are in the guarded state folder, but keeping them is just what a rule for this tool is meant to allow.
+    if not (call.name == "remember" and self.is_tool_allowed and places.is_note(path)) then
+      self:path("write", path)
+    end
   end
   for _, host in ipairs(self.is_tool_allowed and {} or access.hosts) do
     if not self:is_allowed("host", rule.matches_host, host) then

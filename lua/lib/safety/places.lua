@@ -52,6 +52,12 @@ function places.is_readable(path)
   return is_within_any(path, event.folders)
 end
 
+---@param path string
+---@return boolean
+function places.is_note(path)
+  return is_within_any(path, { paths.state .. "/notes" })
+end
+
 ---What the workspace itself is in says nothing about a file.
 ---@param path string
 ---@return string

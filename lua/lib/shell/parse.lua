@@ -13,6 +13,8 @@ local MAX_COMMANDS = 500
 ---Keywords after which a command may start.
 local LEADING = lists.set("if then elif else fi while until do done { } ! time")
 local UNSUPPORTED = lists.set("case esac select function coproc [[ in")
+---In `[[`, these do arithmetic, which runs code, or change how the next word is read.
+local EVALUATING = lists.set("-eq -ne -lt -le -gt -ge -v -R =~")
 ---Longest first.
 local REDIRECTIONS = { "<<<", "<<%-?", "&>>?", "[<>]&", "<>", ">[>|]?", "<" }
 
@@ -29,6 +31,12 @@ local REDIRECTIONS = { "<<<", "<<%-?", "&>>?", "[<>]&", "<>", ">[>|]?", "<" }
 ---@field script shell.Script
 ---@field depth integer
 ---@field documents { delimiter: shell.Word, strips_tabs: boolean }[] here-documents whose text is still to come
+
+---@param command shell.Command
+---@return boolean
+local function is_empty(command)
+  return not (command.words[1] or command.assignments[1] or command.reads[1] or command.writes[1])
+end
 
 ---@param parser shell.Parser
 ---@param text string
@@ -107,12 +115,11 @@ end
 ---@param command shell.Command
 ---@param word shell.Word
 local function add_word(parser, command, word)
-  local is_first = not (command.words[1] or command.assignments[1])
   if parser.text:find("^[<>]", parser.at) and (word.raw:find("^%d+$") or word.raw:find("^{.*}$")) then
     give_up("an unusual redirection")
   elseif command.words[1] then
     table.insert(command.words, word)
-  elseif is_first and LEADING[word.raw] and not (command.reads[1] or command.writes[1]) then
+  elseif LEADING[word.raw] and is_empty(command) then
     parser.script.has_loop = parser.script.has_loop or word.raw == "do"
   elseif UNSUPPORTED[word.raw] or word.raw:find("^[%a_][%w_]*%[") or word.raw:find("^%-") then
     give_up(('"%s"'):format(word.raw))
@@ -130,10 +137,26 @@ local function finish(parser, command)
     table.insert(command.assignments, { text = list[2].raw .. "=", raw = list[2].raw .. "=", dynamic = true })
     command.words = {}
   end
-  if command.words[1] or command.assignments[1] or command.reads[1] or command.writes[1] then
+  if not is_empty(command) then
     table.insert(parser.script, command)
     expect(#parser.script <= MAX_COMMANDS, ("more than %d commands"):format(MAX_COMMANDS))
   end
+end
+
+---Reads `[[ ... ]]` as a command of its own: bash lets a keyword follow it with no operator between.
+---@param parser shell.Parser
+---@param opening shell.Word
+local function read_condition(parser, opening)
+  local list = { opening }
+  repeat
+    take(parser, "^[ \t]+")
+    if not (take(parser, "^&&") or take(parser, "^||")) then
+      local word = not parser.text:find("^#", parser.at) and words.read(parser)
+      expect(word and not EVALUATING[word.raw], 'a complex "[["')
+      table.insert(list, word)
+    end
+  until list[#list].raw == "]]"
+  finish(parser, { words = list, assignments = {}, reads = {}, writes = {} })
 end
 
 ---Reads up to the next operator that ends a command.
@@ -147,6 +170,8 @@ local function read_command(parser)
     local word = not (is_blank or operator) and words.read(parser)
     if operator then
       redirect(parser, command, operator)
+    elseif word and word.raw == "[[" and is_empty(command) then
+      read_condition(parser, word)
     elseif word then
       add_word(parser, command, word)
     elseif not is_blank then

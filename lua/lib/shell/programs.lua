@@ -82,4 +82,11 @@ return {
   -- With -v, an array index is evaluated, and that can run commands.
   test = { short = "vR" },
   ["["] = { short = "vR" },
+  ["[["] = {},
+  -- Its other options change how later commands are read.
+  set = {
+    fits = function(line)
+      return line:gsub("o pipefail$", ""):find("^ %-[eux]*$") or line:find("^ %-[eux]+ %-o pipefail$")
+    end,
+  },
 }

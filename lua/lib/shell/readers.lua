@@ -15,7 +15,7 @@ local repository = require("shell.repository")
 
 ---These open no file, whatever their arguments.
 local FILELESS =
-  lists.set(": basename dirname echo false id nproc printf pwd seq sleep tr true uname which whoami")
+  lists.set(": basename dirname echo exit false id nproc printf pwd seq sleep tr true uname which whoami")
 local GIT_LISTINGS = { branch = "^ %-[arv]+$", remote = "^ %-v$", tag = "^ %-l$" }
 local GIT_READERS = lists.set("blame describe diff grep log ls-files rev-list rev-parse shortlog show status")
 
