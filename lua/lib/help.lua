@@ -1,5 +1,6 @@
 -- The text of --help and /help, made from what scripts have declared.
 
+local lists = require("lists")
 local slash = require("slash")
 
 local USAGE = [[
@@ -104,7 +105,7 @@ end
 local function overview()
   local layout, lines = require("ui.layout"), {}
   local function add(label, text)
-    layout.extend(lines, layout.wrap(text, layout.columns(), layout.pad(label .. " ", LABEL_WIDTH)))
+    lists.extend(lines, layout.wrap(text, layout.columns(), layout.pad(label .. " ", LABEL_WIDTH)))
   end
   local names, grouped = groups()
   for _, name in ipairs(names) do

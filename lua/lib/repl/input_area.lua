@@ -3,6 +3,7 @@
 local focus = require("ui.focus")
 local history = require("repl.history")
 local layout = require("ui.layout")
+local lists = require("lists")
 local screen = require("ui.screen")
 local theme = require("ui.theme")
 local transcript = require("repl.transcript")
@@ -45,8 +46,8 @@ local function draw(session, columns)
   for _, line in ipairs(session.queue) do
     rows[#rows + 1] = paint("faint", "  queued: " .. layout.line(require("repl.secrecy").hide(line)))
   end
-  rows = layout.extend(layout.last(rows, MAX_WAITING_ROWS), session.draft:rows(transcript.PROMPT, columns))
-  return layout.extend(rows, footer(session, text, columns))
+  rows = lists.extend(layout.last(rows, MAX_WAITING_ROWS), session.draft:rows(transcript.PROMPT, columns))
+  return lists.extend(rows, footer(session, text, columns))
 end
 
 ---@param session repl.Session

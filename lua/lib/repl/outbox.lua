@@ -1,7 +1,7 @@
 -- Where a submitted line goes: into the run under way, into the queue, or back into the draft.
 
 local history = require("repl.history")
-local layout = require("ui.layout")
+local lists = require("lists")
 local slash = require("slash")
 local transcript = require("repl.transcript")
 
@@ -92,7 +92,7 @@ function outbox.recover_unsent(session, outcome)
       session.agent:steer(message)
     end
   end
-  session.queue, session.steering = layout.extend(lines, session.queue), {}
+  session.queue, session.steering = lists.extend(lines, session.queue), {}
   if outcome.status ~= "done" and session.queue[1] and session.queue[1] ~= "/exit" then
     give_back_queue(session)
   end

@@ -1,6 +1,7 @@
 -- The REPL's own finished rows: what the user said, and how an input ended.
 
 local layout = require("ui.layout")
+local lists = require("lists")
 local screen = require("ui.screen")
 local theme = require("ui.theme")
 
@@ -17,7 +18,7 @@ function transcript.echo(text)
   local rows, lines = {}, layout.lines(layout.safe(require("repl.secrecy").hide(text)))
   for index = 1, math.min(#lines, ECHO_LINES) do
     local line = paint("strong", layout.fit(lines[index], ECHO_LINE_BYTES))
-    layout.extend(rows, layout.wrap(line, layout.columns(), index == 1 and transcript.PROMPT or "  "))
+    lists.extend(rows, layout.wrap(line, layout.columns(), index == 1 and transcript.PROMPT or "  "))
   end
   rows[#rows + 1] = #lines > ECHO_LINES
       and paint("faint", ("  … %d more lines"):format(#lines - ECHO_LINES))
@@ -79,10 +80,7 @@ function transcript.recall(agent)
   end
   local rows = answered and require("ui.markdown").render(answered) or {}
   screen.print(
-    layout.extend(
-      { #rows > RECALLED_ROWS and paint("faint", "…") or nil },
-      layout.last(rows, RECALLED_ROWS)
-    )
+    lists.extend({ #rows > RECALLED_ROWS and paint("faint", "…") or nil }, layout.last(rows, RECALLED_ROWS))
   )
 end
 

@@ -2,6 +2,7 @@
 
 local calls = require("ui.calls")
 local layout = require("ui.layout")
+local lists = require("lists")
 local theme = require("ui.theme")
 
 local paint = theme.paint
@@ -110,7 +111,7 @@ function Activity:rows(columns)
       rows[#rows + 1] = Activity.agent_row(entry, paint("accent", "↳"), columns)
     else
       rows[#rows + 1] = paint("accent", "•") .. " " .. calls.title(entry.call)
-      layout.extend(rows, calls.tail(entry.output, TAIL_ROWS))
+      lists.extend(rows, calls.tail(entry.output, TAIL_ROWS))
     end
   end
   return rows

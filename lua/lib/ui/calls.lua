@@ -2,6 +2,7 @@
 
 local folds = require("ui.folds")
 local layout = require("ui.layout")
+local lists = require("lists")
 local subject_of = require("frontend.subject")
 local theme = require("ui.theme")
 
@@ -123,7 +124,7 @@ function calls.finished(call, result, seconds, is_seen)
   )
   local mark = result.is_error and paint("bad", "✗") or paint("good", "✓")
   local rows = { calls.row(mark, calls.title(call), notes, layout.columns()) }
-  return layout.extend(rows, is_seen and {} or body_of(result, details, number))
+  return lists.extend(rows, is_seen and {} or body_of(result, details, number))
 end
 
 return calls

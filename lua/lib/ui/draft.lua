@@ -1,6 +1,7 @@
 -- Text that is being typed, with the few editing keys that work while the line editor is away.
 
 local layout = require("ui.layout")
+local lists = require("lists")
 local theme = require("ui.theme")
 
 local term = moonlet.term
@@ -127,7 +128,7 @@ function Draft:rows(prompt, columns, is_secret)
   local function wrapped(text)
     local rows = {}
     for line in (text:gsub("\t", "    ") .. "\n"):gmatch("(.-)\n") do
-      layout.extend(rows, layout.wrap(line, columns, rows[1] and (" "):rep(term.width(prompt)) or prompt))
+      lists.extend(rows, layout.wrap(line, columns, rows[1] and (" "):rep(term.width(prompt)) or prompt))
     end
     return rows
   end

@@ -133,14 +133,6 @@ end
 
 ---@generic T
 ---@param list T[]
----@param more T[]
----@return T[] list
-function layout.extend(list, more)
-  return table.move(more, 1, #more, #list + 1, list)
-end
-
----@generic T
----@param list T[]
 ---@param count integer
 ---@return T[]
 function layout.last(list, count)

@@ -5,6 +5,7 @@
 
 local inline = require("ui.markdown.inline")
 local layout = require("ui.layout")
+local lists = require("lists")
 local theme = require("ui.theme")
 
 local WINDOW = 200
@@ -176,7 +177,7 @@ end
 function Markdown:finish()
   local rows = self:feed((self.row or self.at <= #self.buffer) and "\n" or "")
   self:end_table()
-  return layout.extend(rows, self.rows)
+  return lists.extend(rows, self.rows)
 end
 
 ---@return string[] rows what `finish` would give now
@@ -185,7 +186,7 @@ function Markdown:preview()
   for key, value in pairs(self) do
     copy[key] = value
   end
-  copy.rows, copy.table = {}, layout.extend({}, self.table)
+  copy.rows, copy.table = {}, lists.extend({}, self.table)
   return copy:finish()
 end
 
@@ -193,7 +194,7 @@ end
 ---@return string[]
 function Markdown.render(text)
   local markdown = Markdown.new()
-  return layout.extend(markdown:feed(text), markdown:finish())
+  return lists.extend(markdown:feed(text), markdown:finish())
 end
 
 return Markdown

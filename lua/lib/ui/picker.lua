@@ -2,6 +2,7 @@
 
 local Draft = require("ui.draft")
 local layout = require("ui.layout")
+local lists = require("lists")
 local theme = require("ui.theme")
 
 local paint = theme.paint
@@ -79,7 +80,7 @@ function Picker:rows(columns)
     local choice = layout.safe(self.matches[index]):gsub("\n", " ")
     local wrapped = index == self.selected
       and layout.wrap(paint("accent", choice), columns, paint("accent", "› "))
-    layout.extend(
+    lists.extend(
       rows,
       wrapped and table.move(wrapped, 1, math.min(#wrapped, MAX_CHOICE_ROWS), 1, {}) or { "  " .. choice }
     )

@@ -1,6 +1,7 @@
 -- Streaming text as it was written, for a terminal that can redraw only its last row.
 
 local layout = require("ui.layout")
+local lists = require("lists")
 
 ---@class ui.PlainText
 ---@field row string
@@ -17,7 +18,7 @@ end
 function PlainText:feed(text)
   local rows = {}
   for line in (self.row .. layout.safe((text:gsub("\r", ""))) .. "\n"):gmatch("(.-)\n") do
-    layout.extend(rows, layout.wrap(line, layout.columns()))
+    lists.extend(rows, layout.wrap(line, layout.columns()))
   end
   self.row = table.remove(rows)
   return rows

@@ -3,6 +3,7 @@
 local Draft = require("ui.draft")
 local focus = require("ui.focus")
 local layout = require("ui.layout")
+local lists = require("lists")
 local screen = require("ui.screen")
 local theme = require("ui.theme")
 
@@ -62,7 +63,7 @@ local function option_rows(options, columns)
     labels[index] = paint("accent", "[" .. option.word:sub(1, 1) .. "]")
       .. " "
       .. (option.label or option.word)
-    layout.extend(rows, layout.wrap(labels[index], columns, "  "))
+    lists.extend(rows, layout.wrap(labels[index], columns, "  "))
   end
   local line = "  " .. table.concat(labels, "   ")
   return term.width(line) <= columns and { line } or rows
@@ -102,7 +103,7 @@ local function read_option(keyboard, options)
       and keyboard:has_previous()
       and "  for your next message: " .. layout.line(message.text)
     return term.capable
-        and layout.extend(option_rows(options, columns), { kept and paint("faint", kept) or nil })
+        and lists.extend(option_rows(options, columns), { kept and paint("faint", kept) or nil })
       or { "? " }
   end
   local function press(name, text)
@@ -135,7 +136,7 @@ end
 local function describe(call, preview)
   if preview and preview.diff then
     local change = preview.diff ~= "" and require("ui.diff")(preview.diff) or {}
-    return layout.extend(
+    return lists.extend(
       { "  " .. layout.safe(preview.path or "") .. (preview.created and " (new)" or "") },
       change
     )
@@ -166,12 +167,12 @@ function KINDS.approval(keyboard, event)
       and call.agent.options.parent
       and " for " .. (call.agent.options.name or "a subagent")
     or ""
-  local rows = layout.extend(
+  local rows = lists.extend(
     layout.prose(("Allow %s%s?"):format(call.name, who), "heading"),
     describe(call, event.preview)
   )
   screen.print(
-    layout.extend(rows, verdict.reason and layout.prose("  " .. verdict.reason, "faint") or {}),
+    lists.extend(rows, verdict.reason and layout.prose("  " .. verdict.reason, "faint") or {}),
     "question"
   )
   local options = { { word = "yes" }, { word = "no", label = "no, and say why", is_instant = true } }

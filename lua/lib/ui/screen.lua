@@ -9,6 +9,7 @@ if moonlet.store.screen then
 end
 
 local layout = require("ui.layout")
+local lists = require("lists")
 
 local term = moonlet.term
 
@@ -55,7 +56,7 @@ local function live_rows(columns)
   local rows, is_moving, top = {}, false, panels[#panels]
   for _, panel in ipairs(screen.lent_to and {} or top and top.alone and { top } or panels) do
     local own, moves = panel.draw(columns)
-    layout.extend(rows, own)
+    lists.extend(rows, own)
     is_moving = is_moving or moves or false
   end
   rows = layout.last(rows, term.capable and math.max(select(2, term.size()) - 1, 1) or 1)
@@ -129,7 +130,7 @@ end
 function screen.print(rows, kind)
   if rows[1] then
     finished[#finished + 1] = screen.gap(kind)[1]
-    layout.extend(finished, rows)
+    lists.extend(finished, rows)
     last_kind = kind or ""
     if panels[1] then
       screen.refresh()

@@ -3,6 +3,7 @@
 local Activity = require("ui.activity")
 local calls = require("ui.calls")
 local layout = require("ui.layout")
+local lists = require("lists")
 local screen = require("ui.screen")
 local theme = require("ui.theme")
 
@@ -54,7 +55,7 @@ function View:settle()
         layout.columns()
       ),
     }
-    screen.print(layout.extend(rows, moonlet.settings.verbose and calls.whole(text) or {}), "step")
+    screen.print(lists.extend(rows, moonlet.settings.verbose and calls.whole(text) or {}), "step")
   end
   screen.print(prose and prose:finish() or {}, "text")
 end
@@ -126,7 +127,7 @@ function OWN.todos(_, event)
   local rows = {}
   for _, todo in ipairs(event.todos) do
     local box, style = table.unpack(TODO_STYLES[todo.status] or TODO_STYLES.pending)
-    layout.extend(
+    lists.extend(
       rows,
       layout.wrap(paint(style, layout.line(todo.content)), layout.columns(), paint(style, box))
     )
@@ -138,7 +139,7 @@ end
 ---@param self ui.View
 function OWN.done(self)
   self:settle()
-  for _, entry in ipairs(layout.extend({}, self.activity.running)) do
+  for _, entry in ipairs(lists.extend({}, self.activity.running)) do
     if entry.call then
       local result = { text = entry.output, is_error = true, details = { stopped = true } }
       self.activity:remove(entry.call)
@@ -200,9 +201,9 @@ function View:draw(columns)
     local rows = layout.wrap(layout.line(recent), columns - 2)
     steps[#steps + 1] = paint("faint", "∴ " .. rows[#rows])
   end
-  local rows = preview[1] and layout.extend(screen.gap("text"), layout.last(preview, PREVIEW_ROWS)) or {}
-  layout.extend(rows, steps[1] and layout.extend(preview[1] and { "" } or screen.gap("step"), steps) or {})
-  return layout.extend(rows, { "", activity:summary() .. paint("faint", self.follower.help or "") }), true
+  local rows = preview[1] and lists.extend(screen.gap("text"), layout.last(preview, PREVIEW_ROWS)) or {}
+  lists.extend(rows, steps[1] and lists.extend(preview[1] and { "" } or screen.gap("step"), steps) or {})
+  return lists.extend(rows, { "", activity:summary() .. paint("faint", self.follower.help or "") }), true
 end
 
 ---@param event table an `input`

@@ -2,6 +2,7 @@
 
 local inline = require("ui.markdown.inline")
 local layout = require("ui.layout")
+local lists = require("lists")
 local theme = require("ui.theme")
 
 local GAP, MIN_WIDTH = 2, 8
@@ -51,7 +52,7 @@ local function as_lists(records, columns)
   for number = math.min(2, #records), #records do
     for index, cell in ipairs(records[number]) do
       local label = number > 1 and records[1][index] and records[1][index] .. ": " or ""
-      layout.extend(rows, layout.wrap(label .. cell, columns, index == 1 and "• " or "  "))
+      lists.extend(rows, layout.wrap(label .. cell, columns, index == 1 and "• " or "  "))
     end
   end
   return rows
@@ -102,7 +103,7 @@ return function(lines, columns)
     return as_lists(records, columns)
   end
   for number, cells in ipairs(records) do
-    layout.extend(rows, draw_record(cells, widths, rules or {}))
+    lists.extend(rows, draw_record(cells, widths, rules or {}))
     if number == 1 and rules then
       local dashes = {}
       for index, width in ipairs(widths) do
