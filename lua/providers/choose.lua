@@ -46,16 +46,20 @@ setting({
   default = 5,
   description = "How often a request that failed in passing is sent again",
 })
-for name, what in pairs({ first_byte_timeout = "begin", idle_timeout = "go on" }) do
-  local description = "How long to wait for a reply to " .. what
-  setting({
-    name = name,
-    type = "number",
-    minimum = 0.001,
-    placeholder = "SECONDS",
-    description = description,
-  })
-end
+setting({
+  name = "first_byte_timeout",
+  type = "number",
+  minimum = 0.001,
+  placeholder = "SECONDS",
+  description = "How long to wait for a reply to begin",
+})
+setting({
+  name = "idle_timeout",
+  type = "number",
+  minimum = 0.001,
+  placeholder = "SECONDS",
+  description = "How long to wait for a reply to go on",
+})
 setting({
   name = "local_servers",
   default = "http://localhost:11434/v1,http://localhost:8080/v1,http://localhost:8000/v1,http://localhost:1234/v1",

@@ -22,7 +22,8 @@ moonlet.command({
 local incomplete = setmetatable({}, { __mode = "k" })
 
 moonlet.on("model", function(event, proceed)
-  local limit, model, spent = moonlet.settings.max_cost, event.model, event.spent.usage
+  local limit = moonlet.settings.max_cost
+  local model, spent = event.model, event.spent.usage
   if not limit or model.error then
     return proceed(event)
   elseif not model.price then
@@ -37,14 +38,12 @@ moonlet.on("model", function(event, proceed)
       kind = "limit",
     }
   elseif (spent.cost_usd or 0) >= limit then
-    local problem = ("stopped at the cost limit of $%g, with $%.4f spent; --max-cost raises it"):format(
-      limit,
-      spent.cost_usd or 0
-    )
-    return { text = problem, is_error = true, kind = "limit" }
+    local problem = "stopped at the cost limit of $%g, with $%.4f spent; --max-cost raises it"
+    return { text = problem:format(limit, spent.cost_usd or 0), is_error = true, kind = "limit" }
   end
   local reply = proceed(event)
-  if not (reply.is_error or reply.usage and reply.usage.cost_usd) then
+  local has_cost = reply.usage and reply.usage.cost_usd
+  if not (reply.is_error or has_cost) then
     incomplete[spent] = true
   end
   return reply

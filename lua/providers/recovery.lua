@@ -47,9 +47,10 @@ end
 ---@param failure moonlet.Reply
 ---@return string?
 local function advice(model, failure)
-  if failure.kind == "auth" then
-    return model.key_origin and "the key came from " .. model.key_origin
-      or "no key was sent; pass --api-key or set LLM_API_KEY"
+  if failure.kind == "auth" and model.key_origin then
+    return "the key came from " .. model.key_origin
+  elseif failure.kind == "auth" then
+    return "no key was sent; pass --api-key or set LLM_API_KEY"
   elseif failure.text:find("HTTP 404%)?$") then
     return ('check the model\'s name ("%s") and the base URL, which often ends in /v1'):format(model.name)
   end
@@ -62,10 +63,8 @@ moonlet.on("model", function(event, proceed)
   local reply = proceed(event)
   local removed = reply.is_error and not event.system and mend(event, reply)
   if removed then
-    moonlet.call(
-      "show",
-      { type = "retry", text = ("%s; leaving out %s"):format(reply.text, removed), seconds = 0 }
-    )
+    local text = ("%s; leaving out %s"):format(reply.text, removed)
+    moonlet.call("show", { type = "retry", text = text, seconds = 0 })
     reply = proceed(event)
   end
   local hint = reply.is_error and advice(event.model, reply)
@@ -76,7 +75,8 @@ moonlet.on("model", function(event, proceed)
 end, { order = -100 })
 
 moonlet.on("run", function(event, proceed)
-  local agent, outcome = event.agent, proceed(event)
+  local agent = event.agent
+  local outcome = proceed(event)
   for _ = 1, MAX_CONTINUATIONS do
     -- A budget's limit has a kind; the output limit has none.
     local last = outcome.status == "limit" and not outcome.kind and agent:entries({ last = 1 })[1]

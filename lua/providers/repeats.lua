@@ -28,7 +28,9 @@ local function brought_nothing_new(agent, watch)
   local is_stale = watch.latest[1] ~= nil
   for _, call in ipairs(watch.latest) do
     if not watch.results[call] then
-      watch.results[call], watch.remembered, is_stale = true, watch.remembered + 1, false
+      watch.results[call] = true
+      watch.remembered = watch.remembered + 1
+      is_stale = false
     end
   end
   if not is_stale then
@@ -37,11 +39,17 @@ local function brought_nothing_new(agent, watch)
   local results = {}
   -- A few messages from scripts may follow the results.
   for _, entry in ipairs(agent:entries({ last = #watch.latest + 4 })) do
-    results[#results + 1] = entry.type == "result" and entry.text or nil
+    if entry.type == "result" then
+      table.insert(results, entry.text)
+    end
   end
   for index, call in ipairs(watch.latest) do
-    local before, now = watch.results[call], moonlet.hash(results[#results - #watch.latest + index] or "")
-    watch.results[call], is_stale = now, is_stale and (before == true or before == now)
+    local before = watch.results[call]
+    local now = moonlet.hash(results[#results - #watch.latest + index] or "")
+    watch.results[call] = now
+    if before ~= true and before ~= now then
+      is_stale = false
+    end
   end
   return is_stale
 end

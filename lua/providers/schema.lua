@@ -13,7 +13,10 @@ local schema
 local function read_schema(path)
   local text, why = moonlet.fs.read(path)
   -- With --dir, the path may still be meant from where moonlet was started.
-  text = text or os.getenv("PWD") and moonlet.fs.read(os.getenv("PWD") .. "/" .. path)
+  local started_in = os.getenv("PWD")
+  if not text and started_in then
+    text = moonlet.fs.read(started_in .. "/" .. path)
+  end
   if not text then
     return nil, why
   end
@@ -24,7 +27,10 @@ local function read_schema(path)
     why = "a schema is a JSON object"
   end
   why = why or json.unsupported(schema --[[@as table]])
-  return not why or nil, why and ("%s: %s"):format(path, why)
+  if why then
+    return nil, ("%s: %s"):format(path, why)
+  end
+  return true
 end
 
 moonlet.setting({
@@ -68,7 +74,8 @@ moonlet.on("run", function(event, proceed)
   event.text = (event.text and event.text .. "\n\n" or "") .. INSTRUCTION .. json.encode(schema)
   local problem
   for _ = 1, MAX_ATTEMPTS do
-    local outcome, bare = proceed(event), nil
+    local outcome = proceed(event)
+    local bare
     if not outcome.is_error then
       bare, problem = accept(outcome.text)
     end

@@ -22,11 +22,8 @@ moonlet.on("start", function(event, proceed)
     local name = setting.name
     -- A `safe` setting may hold what an untrusted project wrote.
     local is_trusted = setting.source == "user" or (setting.source == "project" and not setting.safe)
-    if
-      is_trusted
-      and not EXPANDED_ON_USE[name]
-      and moonlet.json.encode(moonlet.settings[name]):find("${", 1, true)
-    then
+    local written = is_trusted and not EXPANDED_ON_USE[name] and moonlet.json.encode(moonlet.settings[name])
+    if written and written:find("${", 1, true) then
       local value, why = require("placeholders").expand(moonlet.settings[name])
       if why then
         warn(('the setting "%s": %s'):format(name, why))

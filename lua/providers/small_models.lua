@@ -8,8 +8,11 @@ local SMALLEST_WINDOW, SMALL_WINDOW = 2048, 8192
 
 moonlet.on("parse", function(call, proceed)
   local tool = moonlet.find("tool", call.name) or require("models.other_names").tool(call.agent, call.name)
-  local properties = tool and tool.schema.properties
-  call.name = tool and tool.name or call.name
+  if not tool then
+    return proceed(call)
+  end
+  call.name = tool.name
+  local properties = tool.schema.properties
   for name in pairs(type(properties) == "table" and call.args or {}) do
     if not properties[name] then
       require("models.other_names").rename_arguments(properties, call.args)
@@ -23,16 +26,17 @@ end, { order = -100 })
 ---@param reply moonlet.Reply
 local function recover_calls(agent, reply)
   local calls = reply.text:find("^%s*[%[{<`]") and require("models.text_calls")(reply.text)
-  for _, call in ipairs(calls or {}) do
+  if not calls then
+    return
+  end
+  for _, call in ipairs(calls) do
     local tool = require("models.other_names").tool(agent, call.name)
     if not tool then
       return
     end
     call.name = tool.name
   end
-  if calls then
-    reply.text, reply.calls = "", calls
-  end
+  reply.text, reply.calls = "", calls
 end
 
 ---The size of each agent's latest request.
@@ -51,16 +55,17 @@ end, { order = -100 })
 ---@param model moonlet.Model
 ---@param tokens integer as the server counted them
 local function watch_for_truncation(agent, model, tokens)
-  local bytes, window = sent_bytes[agent] or 0, model.window or math.huge
+  local bytes = sent_bytes[agent] or 0
+  local window = model.window or math.huge
+  -- Windows are mostly powers of two, and a server that cuts a prompt fills its window to within 1%.
   local next_power = 2 ^ math.ceil(math.log(tokens, 2) - 0.01)
   local looks_full = tokens >= SMALLEST_WINDOW * 0.99 and tokens >= math.min(next_power, window) * 0.99
   local could_overflow = bytes > SMALLEST_WINDOW * 4 or window <= SMALL_WINDOW
-  if
-    not could_overflow
-    or bytes <= tokens * (looks_full and MAX_BYTES_PER_TOKEN_WHEN_FULL or MAX_BYTES_PER_TOKEN)
-  then
+  local most_per_token = looks_full and MAX_BYTES_PER_TOKEN_WHEN_FULL or MAX_BYTES_PER_TOKEN
+  if not could_overflow or bytes <= tokens * most_per_token then
     return
   end
+  -- A picture is many bytes and few tokens.
   for _, entry in ipairs(agent:entries({ brief = true })) do
     if entry.image_count > 0 then
       return
@@ -73,7 +78,8 @@ local function watch_for_truncation(agent, model, tokens)
 end
 
 moonlet.on("model", function(event, proceed)
-  local reply, model = proceed(event), event.model
+  local reply = proceed(event)
+  local model = event.model
   if reply.is_error or event.extra then
     return reply
   end

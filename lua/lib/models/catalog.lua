@@ -35,8 +35,11 @@ end
 ---@return table
 local function model(provider, window, max_output, efforts, cost, more)
   local entry = more or {}
-  entry.provider, entry.window, entry.max_output, entry.price, entry.efforts =
-    provider, window, max_output, cost, {}
+  entry.provider = provider
+  entry.window = window
+  entry.max_output = max_output
+  entry.price = cost
+  entry.efforts = {}
   for level in efforts:gmatch("%S+") do
     entry.efforts[#entry.efforts + 1] = level
   end

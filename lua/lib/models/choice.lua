@@ -53,14 +53,18 @@ end
 ---@param model moonlet.Model
 ---@return string
 function choice.full_name(model)
-  return model.provider and not model.is_chosen_url and model.provider .. "/" .. model.name or model.name
+  if model.provider and not model.is_chosen_url then
+    return model.provider .. "/" .. model.name
+  end
+  return model.name
 end
 
 ---Notes the model in the session, for when it is resumed.
 ---@param agent moonlet.Agent
 ---@param model moonlet.Model
 function choice.remember(agent, model)
-  local stored, name, server = agent:state("model") or {}, choice.full_name(model), server_mark()
+  local stored = agent:state("model") or {}
+  local name, server = choice.full_name(model), server_mark()
   if stored.name ~= name or stored.server ~= server then
     agent:append({ type = "state", key = "model", value = { name = name, server = server } })
   end
@@ -70,16 +74,22 @@ end
 ---@type table<moonlet.Agent, string|false>
 local resumed_with = setmetatable({}, { __mode = "k" })
 
+---@param name string of a setting
+---@return boolean
+local function is_set_for_this_run(name)
+  local source = moonlet.find("setting", name).source
+  return source == "flag" or source == "env"
+end
+
 ---@param agent moonlet.Agent
 ---@return string?
 local function resumed(agent)
   if resumed_with[agent] == nil then
     local stored = agent:state("model")
-    for _, name in ipairs({ "model", "provider" }) do
-      local source = moonlet.find("setting", name).source
-      stored = source ~= "flag" and source ~= "env" and stored or nil
-    end
-    resumed_with[agent] = type(stored) == "table" and stored.server == server_mark() and stored.name or false
+    local counts = type(stored) == "table"
+      and stored.server == server_mark()
+      and not (is_set_for_this_run("model") or is_set_for_this_run("provider"))
+    resumed_with[agent] = counts and stored.name or false
   end
   return resumed_with[agent] or nil
 end
@@ -92,7 +102,10 @@ function choice.of(agent, name)
   name = name or agent and agent.options.model
   if name and ALIASES[name] ~= nil then
     local usual = parent and parent:model() or choice.of(nil)
-    return usual.provider == "anthropic" and ALIASES[name] and described_once(ALIASES[name]) or usual
+    if usual.provider == "anthropic" and ALIASES[name] then
+      return described_once(ALIASES[name])
+    end
+    return usual
   elseif parent and not name then
     return parent:model()
   end

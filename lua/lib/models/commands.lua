@@ -18,11 +18,16 @@ end
 ---@param model table
 ---@return string
 local function facts(model)
-  local parts =
-    { model.window and ("%d tokens%s"):format(model.window, model.is_window_assumed and " (assumed)" or "") }
-  parts[#parts + 1] = model.price
-    and ("$%g in, $%g out per million"):format(model.price.input, model.price.output)
-  parts[#parts + 1] = model.effort and "effort " .. model.effort
+  local parts = {}
+  if model.window then
+    table.insert(parts, ("%d tokens%s"):format(model.window, model.is_window_assumed and " (assumed)" or ""))
+  end
+  if model.price then
+    table.insert(parts, ("$%g in, $%g out per million"):format(model.price.input, model.price.output))
+  end
+  if model.effort then
+    table.insert(parts, "effort " .. model.effort)
+  end
   return table.concat(parts, ", ")
 end
 
@@ -62,15 +67,23 @@ end
 local function usable_names(current)
   local names, seen = {}, {}
   local function add(name)
-    names[#names + 1], seen[name] = not seen[name] and name or nil, true
+    if not seen[name] then
+      seen[name] = true
+      table.insert(names, name)
+    end
   end
   for _, entry in ipairs(on_its_server(current)) do
     add(choice.full_name(registry.merge(current, { name = entry.id })))
   end
   -- With a base URL, every name goes to that server.
-  for _, provider in ipairs(current.is_chosen_url and {} or registry.providers()) do
-    for _, name in ipairs(has_key(provider) and registry.models_of(provider) or {}) do
-      add(provider.name .. "/" .. name)
+  if current.is_chosen_url then
+    return names
+  end
+  for _, provider in ipairs(registry.providers()) do
+    if has_key(provider) then
+      for _, name in ipairs(registry.models_of(provider)) do
+        add(provider.name .. "/" .. name)
+      end
     end
   end
   return names
@@ -82,21 +95,31 @@ local function headline(current)
   return "Model: " .. (current.error and current.error:match("[^.\n]*") or commands.summary(current))
 end
 
+---@param provider table
+---@return string
+local function readiness(provider)
+  if provider.key_variables and not has_key(provider) then
+    return "needs " .. provider.key_variables[1]
+  end
+  return provider.is_local and provider.base_url or "ready"
+end
+
 ---@param current moonlet.Model
 ---@return string
 local function list_models(current)
-  local lines, listed = { headline(current) }, on_its_server(current)
-  lines[#lines + 1] = listed[1] and "\nOn this server:"
-  for index, entry in ipairs(listed) do
-    lines[#lines + 1] = index <= MAX_LISTED and "  " .. entry.id or nil
+  local lines = { headline(current) }
+  local listed = on_its_server(current)
+  if listed[1] then
+    table.insert(lines, "\nOn this server:")
   end
-  lines[#lines + 1] = listed[MAX_LISTED + 1] and ("  and %d more"):format(#listed - MAX_LISTED)
+  for index = 1, math.min(#listed, MAX_LISTED) do
+    table.insert(lines, "  " .. listed[index].id)
+  end
+  if #listed > MAX_LISTED then
+    table.insert(lines, ("  and %d more"):format(#listed - MAX_LISTED))
+  end
   for _, provider in ipairs(registry.providers()) do
-    local need = provider.key_variables and not has_key(provider) and "needs " .. provider.key_variables[1]
-    lines[#lines + 1] = ("\n%s (%s)"):format(
-      provider.name,
-      need or provider.is_local and provider.base_url or "ready"
-    )
+    table.insert(lines, ("\n%s (%s)"):format(provider.name, readiness(provider)))
     for _, name in ipairs(registry.models_of(provider)) do
       local entry = registry.merge(registry.known(name), registry.configured(name, provider.name))
       lines[#lines + 1] = ("  %-40s %s"):format(provider.name .. "/" .. name, facts(entry))
@@ -157,18 +180,15 @@ end
 function commands.cost(agent)
   local usage = agent:usage()
   local input, cached = usage.input_tokens, usage.cached_tokens
-  local cost = usage.cost_usd or (input + usage.output_tokens == 0 and 0)
+  local cost = 'unknown; give the model a "price" under "models" in config.json'
+  if usage.cost_usd or input + usage.output_tokens == 0 then
+    cost = ("$%.4f"):format(usage.cost_usd or 0)
+  end
+  local hit_rate = 100 * cached / math.max(input, 1)
   local lines = {
-    ("Input:  %d tokens, %d from the cache (%.0f%% hit rate)"):format(
-      input,
-      cached,
-      100 * cached / math.max(input, 1)
-    ),
+    ("Input:  %d tokens, %d from the cache (%.0f%% hit rate)"):format(input, cached, hit_rate),
     ("Output: %d tokens"):format(usage.output_tokens),
-    "Cost:   "
-      .. (
-        cost and ("$%.4f"):format(cost) or 'unknown; give the model a "price" under "models" in config.json'
-      ),
+    "Cost:   " .. cost,
   }
   return { text = table.concat(lines, "\n"), details = usage }
 end

@@ -22,7 +22,9 @@ end
 local function nothing_set_up()
   local names = {}
   for _, provider in ipairs(registry.providers()) do
-    names[#names + 1] = provider.key_variables and provider.key_variables[1]
+    if provider.key_variables then
+      table.insert(names, provider.key_variables[1])
+    end
   end
   local lines = {
     "no model is set up. Do one of these:",
@@ -85,24 +87,32 @@ local function lay_together(found, name)
   local configured = registry.configured(name, found.name)
   local api = found.chosen_api or configured.api or found.api
   local own_provider = registry.merge(moonlet.settings.providers[found.name or ""])
-  for _, quirk in ipairs(api ~= found.api and QUIRKS or {}) do
-    found[quirk] = own_provider[quirk]
+  if api ~= found.api then
+    for _, quirk in ipairs(QUIRKS) do
+      found[quirk] = own_provider[quirk]
+    end
   end
   for prefix, fields in pairs(found.prefixes or {}) do
-    found = name:sub(1, #prefix) == prefix and registry.merge(found, fields) or found
+    if name:sub(1, #prefix) == prefix then
+      found = registry.merge(found, fields)
+    end
   end
   local facts = { window = own_provider.window, price = own_provider.price, efforts = own_provider.efforts }
   local model = registry.merge(found, known, facts, configured)
   -- Half of one price and half of another would be neither.
   model.price = configured.price or facts.price or model.price
-  model.name, model.provider, model.api, model.is_known = name, found.name, api, known ~= nil
+  model.name = name
+  model.provider = found.name
+  model.api = api
+  model.is_known = known ~= nil
   model.window = moonlet.settings.context_window or model.window
 
   -- On Chat Completions the cap's name varies, so none is sent to a server of unknown make.
   local can_cap = api ~= "chat" or (found.name and api == found.api and not found.may_lack_model)
-  local window = model.window or ASSUMED_WINDOW
-  local usual = can_cap and model.max_output and math.min(model.max_output, USUAL_MAX_OUTPUT, window // 4)
-    or nil
+  local usual
+  if can_cap and model.max_output then
+    usual = math.min(model.max_output, USUAL_MAX_OUTPUT, (model.window or ASSUMED_WINDOW) // 4)
+  end
   model.max_output = moonlet.settings.max_output or configured.max_output or own_provider.max_output or usual
   return model
 end
@@ -116,19 +126,20 @@ local function describe(switched)
   end
   check(found)
   local model = lay_together(found, name or default_name(found))
-  if
-    not model.window
-    and (found.is_local or found.listed and found.listed[1] and route.is_loopback(found.base_url))
-  then
+  local has_listed = found.listed and found.listed[1]
+  local may_ask = found.is_local or (has_listed and route.is_loopback(found.base_url))
+  if may_ask and not model.window then
     local servers = require("models.servers")
     model.window = servers.window(found, model.name, found.listed or servers.list(found))
   end
-  model.is_window_assumed, model.window = not model.window, model.window or ASSUMED_WINDOW
+  model.is_window_assumed = not model.window
+  model.window = model.window or ASSUMED_WINDOW
 
   local settings = moonlet.settings
   local timeouts = (found.is_local or route.is_loopback(found.base_url)) and LOCAL_TIMEOUTS or TIMEOUTS
   model.first_byte_timeout = settings.first_byte_timeout or timeouts.first_byte
-  model.idle_timeout, model.retries = settings.idle_timeout or timeouts.idle, settings.retries
+  model.idle_timeout = settings.idle_timeout or timeouts.idle
+  model.retries = settings.retries
   model.listed, model.prefixes = nil, nil
 
   local wanted = moonlet.store.effort or route.setting("effort") or "default"
@@ -153,8 +164,8 @@ return function(switched)
     return model
   end
   local failure = model --[[@as any]]
-  return {
-    name = switched or "none",
-    error = type(failure) == "table" and failure.problem or error(failure, 0),
-  }
+  if type(failure) ~= "table" or not failure.problem then
+    error(failure, 0)
+  end
+  return { name = switched or "none", error = failure.problem }
 end

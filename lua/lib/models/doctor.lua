@@ -17,7 +17,9 @@ local function check_files(note)
     moonlet.paths.config .. "/config.json",
     moonlet.paths.project .. "/.moonlet/config.json",
   }) do
-    files[#files + 1] = moonlet.fs.stat(path) and path
+    if moonlet.fs.stat(path) then
+      table.insert(files, path)
+    end
   end
   note("ok", "settings", files[1] and table.concat(files, ", ") or "no config.json; the defaults apply")
 
@@ -38,7 +40,8 @@ end
 local function check_server(note, agent, model)
   local probe <close> = assert(moonlet.agent({ parent = agent, store = false }))
   probe:append({ type = "prompt", system = "Use the tools.", tools = { PROBE_TOOL } })
-  model.retries, model.first_byte_timeout, model.idle_timeout = 0, PROBE_TIMEOUT, PROBE_TIMEOUT
+  model.retries = 0
+  model.first_byte_timeout, model.idle_timeout = PROBE_TIMEOUT, PROBE_TIMEOUT
   local started = moonlet.now()
   local reply = probe:request({ text = "Read the file notes.txt", model = model })
   -- A URL may carry a key in its query, or a password before its host.
@@ -46,29 +49,22 @@ local function check_server(note, agent, model)
   if reply.is_error then
     return note("FAIL", reply.kind == "auth" and "key" or "server", ("%s: %s"):format(place, reply.text))
   end
-  note(
-    "ok",
-    "key",
-    model.api_key and "accepted, from " .. (model.key_origin or "a script") or "none is needed"
-  )
+  if model.api_key then
+    note("ok", "key", "accepted, from " .. (model.key_origin or "a script"))
+  else
+    note("ok", "key", "none is needed")
+  end
   note("ok", "server", ("%s answered in %.1f s"):format(place, moonlet.now() - started))
 
+  local server = model --[[@as models.Server]]
   if reply.calls[1] then
     note("ok", "tools", "the model called a tool")
-  elseif
-    model.base_url and require("models.servers").drops_tools(model --[[@as models.Server]])
-  then
-    note(
-      "FAIL",
-      "tools",
-      "the server's chat template drops tools; start it with --jinja and a template that has them"
-    )
+  elseif model.base_url and require("models.servers").drops_tools(server) then
+    local advice = "start it with --jinja and a template that has them"
+    note("FAIL", "tools", "the server's chat template drops tools; " .. advice)
   else
-    note(
-      "warn",
-      "tools",
-      "the model was asked to call a tool and did not; check the server's tool-call options"
-    )
+    local advice = "check the server's tool-call options"
+    note("warn", "tools", "the model was asked to call a tool and did not; " .. advice)
   end
 end
 
@@ -78,17 +74,16 @@ return function(agent)
   local lines, failures = {}, {}
   local function note(verdict, subject, text)
     lines[#lines + 1] = ("%-5s %-9s %s"):format(verdict, subject, text)
-    failures[#failures + 1] = verdict == "FAIL" and subject or nil
+    if verdict == "FAIL" then
+      table.insert(failures, subject)
+    end
   end
   check_files(note)
   local model = agent:model()
   note(model.error and "FAIL" or "ok", "model", model.error or require("models.commands").summary(model))
   if model.window and model.window < SMALL_WINDOW then
-    note(
-      "warn",
-      "window",
-      ("%d tokens is little for coding; raise it on the server if you can"):format(model.window)
-    )
+    local advice = "%d tokens is little for coding; raise it on the server if you can"
+    note("warn", "window", advice:format(model.window))
   end
   if not model.error then
     check_server(note, agent, model)

@@ -27,6 +27,7 @@ local BY_API = {
 local function nearest(wanted, levels)
   local best, best_distance = nil, math.huge
   for _, level in ipairs(levels) do
+    -- The tenth breaks a tie upwards.
     local distance = math.abs(RANKS[level] - RANKS[wanted] - 0.1)
     if distance < best_distance and (level ~= "none" or wanted == "none") then
       best, best_distance = level, distance
@@ -39,7 +40,10 @@ end
 ---@return string? level
 function effort.parse(word)
   word = word:lower()
-  return word == "off" and "none" or RANKS[word] and word or nil
+  if word == "off" then
+    return "none"
+  end
+  return RANKS[word] and word
 end
 
 ---Sets `model.effort`, and adds to `model.body`. A model whose levels are unknown gets the one asked for.
@@ -47,18 +51,25 @@ end
 ---@param wanted? string
 function effort.apply(model, wanted)
   local level = wanted and nearest(wanted, model.efforts or effort.LEVELS)
-  if not (level or model.efforts and model.efforts[1]) then
+  local takes_levels = model.efforts and model.efforts[1]
+  if not (level or takes_levels) then
     return
   end
   local usual = BY_API[model.api]
-  local off = level == "none" and (model.no_thinking_body or usual.no_thinking_body)
-  local on = level ~= "none" and (model.thinking_body or usual.thinking_body) or nil
+  local switch
+  if level == "none" then
+    switch = model.no_thinking_body or usual.no_thinking_body
+  else
+    switch = model.thinking_body or usual.thinking_body
+  end
+  local is_switched_off = level == "none" and switch
   local field
-  if level and not off then
+  if level and not is_switched_off then
     local outer, inner = (model.effort_field or usual.effort_field):match("^([^.]*)%.?(.*)$")
     field = { [outer] = inner == "" and level or { [inner] = level } }
   end
-  model.effort, model.body = level, registry.merge(off or on, field, model.body)
+  model.effort = level
+  model.body = registry.merge(switch, field, model.body)
 end
 
 return effort

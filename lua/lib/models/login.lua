@@ -33,47 +33,73 @@ end
 
 ---@param provider table
 ---@return table? login
----@return string? key_or_why
-local function ask_for_details(provider)
-  local login, key, why = { provider = provider.name }, "", nil
-  if not provider.base_url then
-    local url
-    url, why = ask({ kind = "text", question = "The server's base URL, such as http://localhost:8080/v1" })
-    if not (url and url:find("^https?://[^/]")) then
-      return nil, why or ("a base URL begins with http:// or https://; " .. GAVE_UP)
+---@return string? why
+local function ask_for_server(provider)
+  if provider.base_url then
+    return { provider = provider.name }
+  end
+  local url, why =
+    ask({ kind = "text", question = "The server's base URL, such as http://localhost:8080/v1" })
+  if not (url and url:find("^https?://[^/]")) then
+    return nil, why or ("a base URL begins with http:// or https://; " .. GAVE_UP)
+  end
+  local model, problem = ask({ kind = "text", question = "The model's name (Enter for the default)" })
+  if not model then
+    return nil, problem
+  end
+  return { provider = provider.name, base_url = url, model = model ~= "" and model or nil }
+end
+
+---@param provider table
+---@return string? key empty if there is no new one to store
+---@return string? why
+local function ask_for_key(provider)
+  if provider.is_local or (provider.name and route.has_key(provider)) then
+    return ""
+  end
+  local question = provider.name and ("Your %s API key"):format(provider.name)
+    or "Its API key (Enter for none)"
+  local key, why = ask({ kind = "text", secret = true, question = question })
+  local is_needed = provider.key_variables and not require("secret_store").has(route.secret_name(provider))
+  if key == "" and is_needed then
+    return nil, "no key was given, so " .. GAVE_UP
+  end
+  return key, why
+end
+
+---@param name string if it is empty, it is asked for
+---@return table? provider with no fields for another server
+---@return string? why
+local function choose_provider(name)
+  if name == "" then
+    local answer, why = ask_for_provider()
+    if not answer or answer == "" then
+      return nil, why or GAVE_UP
     end
-    login.base_url = url
-    login.model, why = ask({ kind = "text", question = "The model's name (Enter for the default)" })
-    login.model = login.model ~= "" and login.model or nil
+    name = answer
   end
-  if not (why or provider.is_local or provider.name and route.has_key(provider)) then
-    local question = provider.name and ("Your %s API key"):format(provider.name)
-      or "Its API key (Enter for none)"
-    local answer
-    answer, why = ask({ kind = "text", secret = true, question = question })
-    key = answer or ""
-    local is_needed = provider.key_variables and not require("secret_store").has(route.secret_name(provider))
-    why = why or (key == "" and is_needed and "no key was given, so " .. GAVE_UP or nil)
+  local provider = name == OTHER and {} or registry.provider(name)
+  if not provider then
+    return nil, ('unknown provider "%s"; /login lists them'):format(name)
   end
-  return not why and login or nil, why or key
+  return provider
 end
 
 ---@param text string a provider's name, or nothing
 ---@param agent moonlet.Agent
 ---@return string?, string?
 return function(text, agent)
-  ---@type string?, string?
-  local name, why = text, nil
-  if text == "" then
-    name, why = ask_for_provider()
-  end
-  local provider = name == OTHER and {} or registry.provider(name)
+  local provider, why = choose_provider(text)
   if not provider then
-    return nil, why or (name == "" and GAVE_UP or ('unknown provider "%s"; /login lists them'):format(name))
+    return nil, why
   end
-  local login, key = ask_for_details(provider)
+  local login, key
+  login, why = ask_for_server(provider)
+  if login then
+    key, why = ask_for_key(provider)
+  end
   if not (login and key) then
-    return nil, key
+    return nil, why
   end
 
   local lines = {}
@@ -85,12 +111,16 @@ return function(text, agent)
     end
     lines[1] = ("The key is in %s."):format(place)
   end
-  local saved, problem = route.save_login(login)
+  local saved, problem = require("models.saved_login").write(login)
   if not saved then
     return nil, problem
   end
   choice.forget()
-  moonlet.store.model = provider.base_url and not moonlet.settings.base_url and provider.name .. "/" or nil
+  moonlet.store.model = nil
+  if provider.base_url and not moonlet.settings.base_url then
+    -- A prefix alone means that provider's default model.
+    moonlet.store.model = provider.name .. "/"
+  end
   local model = agent:model()
   lines[#lines + 1] = model.error or ("Model: " .. require("models.commands").summary(model))
   return table.concat(lines, "\n")

@@ -53,12 +53,14 @@ end
 ---@return moonlet.Tool? tool the one of the agent's tools that is meant
 function other_names.tool(agent, name)
   local written = plain((name:gsub("^functions%.", "")))
-  local usual, meant = (TOOLS[written] or {})[1], nil
+  local usual = TOOLS[written] and TOOLS[written][1]
+  local meant
   for _, tool in ipairs(agent:tools()) do
     if plain(tool.name) == written then
       return tool
+    elseif tool.name == usual then
+      meant = tool
     end
-    meant = tool.name == usual and tool or meant
   end
   return meant
 end
@@ -72,7 +74,9 @@ function other_names.rename_arguments(properties, args)
     ours[plain(name)] = name
   end
   for name in pairs(args) do
-    strays[#strays + 1] = not properties[name] and tostring(name) or nil
+    if not properties[name] then
+      table.insert(strays, tostring(name))
+    end
   end
   table.sort(strays)
   for _, stray in ipairs(strays) do

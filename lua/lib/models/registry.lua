@@ -40,14 +40,18 @@ end
 ---@param name? string
 ---@return table? provider with its own `name`
 function registry.provider(name)
+  if not name then
+    return nil
+  end
   local configured = moonlet.settings.providers
-  if name and not (configured[name] or presets[name]) then
+  if not (configured[name] or presets[name]) then
     name = name:lower():gsub("%W", "")
     name = OTHER_NAMES[name] or name
   end
-  local is_known = name and (configured[name] or presets[name])
-  return is_known and registry.merge({ api = "chat" }, presets[name], configured[name], { name = name })
-    or nil
+  if not (configured[name] or presets[name]) then
+    return nil
+  end
+  return registry.merge({ api = "chat" }, presets[name], configured[name], { name = name })
 end
 
 ---The user's own providers first, then the presets by rank.
@@ -102,7 +106,9 @@ function registry.models_of(provider)
   end
   local names = {}
   for name in pairs(found) do
-    names[#names + 1] = name ~= "" and name or nil
+    if name ~= "" then
+      table.insert(names, name)
+    end
   end
   table.sort(names)
   return names

@@ -5,7 +5,6 @@ local variables = require("models.variables")
 
 local STRENGTHS = { user = 1, project = 2, file = 3, env = 4, flag = 5 }
 local SWITCHED = 6
-local LOGIN_VERSION = 1
 local URL_VARIABLES = { "MOONLET_BASE_URL", "LLM_BASE_URL" }
 
 local route = {}
@@ -66,30 +65,6 @@ function route.secret_name(provider)
     or provider.name:upper():gsub("%W", "_") .. "_API_KEY"
 end
 
----@return string
-local function login_path()
-  return moonlet.paths.state .. "/login.json"
-end
-
----@param choice { provider?: string, base_url?: string, model?: string }
----@return true?, string?
-function route.save_login(choice)
-  local text = moonlet.json.encode(registry.merge(choice, { version = LOGIN_VERSION }), { pretty = true })
-  return moonlet.fs.write(login_path(), text .. "\n", { private = true })
-end
-
----@return { provider?: string, base_url?: string, model?: string, secret?: string }
-local function read_login()
-  local text = moonlet.fs.read(login_path())
-  local login = text and moonlet.json.decode(text)
-  if type(login) == "table" and login.version == LOGIN_VERSION then
-    return login
-  elseif text then
-    warn(login_path() .. " is damaged or from a newer moonlet; /login writes it anew")
-  end
-  return {}
-end
-
 ---@param provider table
 ---@return models.Route
 local function at_own_url(provider)
@@ -100,9 +75,11 @@ local function at_own_url(provider)
   end
   provider.is_redirected = url ~= nil
   provider.base_url = url or expanded(provider.base_url, ("providers.%s.base_url"):format(provider.name))
-  local login = not provider.base_url and read_login()
-  if login and login.provider == provider.name then
-    provider.base_url = login.base_url
+  if not provider.base_url then
+    local login = require("models.saved_login").read()
+    if login.provider == provider.name then
+      provider.base_url = login.base_url
+    end
   end
   return provider
 end
@@ -119,7 +96,7 @@ end
 
 ---@return models.Route?
 local function from_login()
-  local login = read_login()
+  local login = require("models.saved_login").read()
   local provider = registry.provider(login.provider)
   local found = provider and at_own_url(provider)
     or { api = "chat", base_url = login.base_url, secret = login.secret }
@@ -147,9 +124,12 @@ local function from_local_servers()
   for url in moonlet.settings.local_servers:gmatch("[^,%s]+") do
     local found = { is_local = true, api = "chat", price = { input = 0, output = 0 } }
     for _, provider in ipairs(registry.providers()) do
-      found = provider.is_local and origin_of(provider.base_url) == origin_of(url) and provider or found
+      if provider.is_local and origin_of(provider.base_url) == origin_of(url) then
+        found = provider
+      end
     end
-    found.base_url = url:find("^%a+://[^/]+/?$") and url:gsub("/$", "") .. "/v1" or url
+    local is_bare_host = url:find("^%a+://[^/]+/?$")
+    found.base_url = is_bare_host and url:gsub("/$", "") .. "/v1" or url
     found.listed = require("models.servers").list(found)
     if found.listed[1] then
       return found
@@ -161,15 +141,16 @@ end
 ---@param provider? table
 ---@return models.Route
 local function at_chosen_url(url, provider)
-  for _, candidate in ipairs(not provider and url:find("^https:") and registry.providers() or {}) do
-    if candidate.rank and origin_of(candidate.base_url) == origin_of(url) then
-      provider = candidate
+  -- A preset's own host gets that preset's quirks and key.
+  if not provider and url:find("^https:") then
+    for _, candidate in ipairs(registry.providers()) do
+      if candidate.rank and origin_of(candidate.base_url) == origin_of(url) then
+        provider = candidate
+      end
     end
   end
-  return registry.merge(
-    provider or { api = "chat" },
-    { base_url = url, is_redirected = true, is_chosen_url = true }
-  )
+  local chosen = { base_url = url, is_redirected = true, is_chosen_url = true }
+  return registry.merge(provider or { api = "chat" }, chosen)
 end
 
 ---@param found models.Route
@@ -199,13 +180,17 @@ end
 ---@param name string
 ---@return table
 local function provider_named(name)
-  local provider, names = registry.provider(name), {}
-  for index, known in ipairs(provider and {} or registry.providers()) do
+  local provider = registry.provider(name)
+  if provider then
+    return provider
+  end
+  local names = {}
+  for index, known in ipairs(registry.providers()) do
     names[index] = known.name
   end
   local suggestion = moonlet.text.suggest(name, names)
   local help = suggestion ~= "" and suggestion or "; the providers are " .. table.concat(names, ", ")
-  return provider or error({ problem = ('unknown provider "%s"%s'):format(name, help) })
+  error({ problem = ('unknown provider "%s"%s'):format(name, help) })
 end
 
 ---@param name? string
@@ -214,7 +199,10 @@ end
 local function split_prefix(name)
   local prefix, rest = (name or ""):match("^([^/]+)/(.*)$")
   local provider = registry.provider(prefix)
-  return provider, provider and (rest ~= "" and rest or nil) or not provider and name or nil
+  if not provider then
+    return nil, name
+  end
+  return provider, rest ~= "" and rest or nil
 end
 
 ---Which provider the settings name, if any.
@@ -235,17 +223,19 @@ local function named(switched)
     return provider, model, strength
   end
   local prefixed, bare = split_prefix(model)
+  local maker = prefixed or (model and registry.maker(model))
   if not provider then
-    local maker = prefixed or model and registry.maker(model)
     return maker, bare, maker and model_strength or 0, not prefixed
   end
   -- OpenRouter's own model names have prefixes, and so a prefix outranks only a weaker choice of provider.
   local resells = (provider.model or ""):find("/") and not switched
-  if prefixed and (prefixed.name == provider.name or model_strength > strength and not resells) then
-    return prefixed, bare, prefixed.name == provider.name and strength or model_strength
+  if prefixed and prefixed.name == provider.name then
+    return prefixed, bare, strength
+  elseif prefixed and model_strength > strength and not resells then
+    return prefixed, bare, model_strength
   end
-  local maker = prefixed or model and registry.maker(model)
-  local is_left_over = model_strength < strength and (url or maker and maker.name ~= provider.name)
+  -- A model that was set more weakly, beside a URL or for another provider, was not meant for this one.
+  local is_left_over = model_strength < strength and (url or (maker and maker.name ~= provider.name))
   return provider, not is_left_over and model or nil, strength
 end
 
@@ -284,8 +274,11 @@ function route.find(switched)
   if url and url_strength >= strength then
     found = with_key(at_chosen_url(url, provider), (route.setting("api_key")), true)
   elseif provider then
-    found, api =
-      to_provider(provider, strength), api_strength >= math.min(strength, STRENGTHS.env) and api or nil
+    found = to_provider(provider, strength)
+    if api_strength < math.min(strength, STRENGTHS.env) then
+      -- It was set for the server that this provider displaces.
+      api = nil
+    end
     -- Without its maker's key, a model may be on a gateway that is set up.
     local other = is_guess
       and not (found.api_key or found.is_redirected)

@@ -18,8 +18,14 @@ local servers = {}
 ---@return table answer empty if there was none
 ---@return string? why
 local function fetch(server, url, body)
-  local headers, key, timeout = {}, server.api_key, body and LOAD_TIMEOUT or TIMEOUT
-  headers[server.key_header or "authorization"] = key and (server.key_header and key or "Bearer " .. key)
+  local timeout = body and LOAD_TIMEOUT or TIMEOUT
+  local key = server.api_key
+  local headers = {}
+  if server.key_header then
+    headers[server.key_header] = key
+  elseif key then
+    headers.authorization = "Bearer " .. key
+  end
   if server.api == "messages" then
     headers["x-api-key"], headers["anthropic-version"] = key, "2023-06-01"
   end

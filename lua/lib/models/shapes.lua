@@ -1,8 +1,11 @@
 -- What the `providers` and `models` settings may hold.
 
-local TEXT, FLAG, OBJECT = { type = "string" }, { type = "boolean" }, { type = "object" }
-local TEXTS, COUNT, AMOUNT =
-  { type = "array", items = TEXT }, { type = "integer", minimum = 1 }, { type = "number", minimum = 0 }
+local TEXT = { type = "string" }
+local TEXTS = { type = "array", items = TEXT }
+local FLAG = { type = "boolean" }
+local OBJECT = { type = "object" }
+local COUNT = { type = "integer", minimum = 1 }
+local AMOUNT = { type = "number", minimum = 0 }
 
 local PRICE = {
   type = "object",

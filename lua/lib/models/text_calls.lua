@@ -17,7 +17,10 @@ local function from_object(value)
   end
   local args_key
   for _, key in ipairs(ARGUMENT_KEYS) do
-    args_key = args_key or value[key] and key
+    if value[key] then
+      args_key = key
+      break
+    end
   end
   -- With more keys, it is data or a tool's definition.
   for key in pairs(value) do
@@ -26,8 +29,11 @@ local function from_object(value)
     end
   end
   local args = args_key and value[args_key]
-  args = type(args) == "string" and moonlet.json.decode(args) or args
-  return type(args) == "table" and not getmetatable(args) and { name = name, args = args } or nil
+  if type(args) == "string" then
+    args = moonlet.json.decode(args)
+  end
+  local is_object = type(args) == "table" and not getmetatable(args)
+  return is_object and { name = name, args = args } or nil
 end
 
 ---Qwen's form: `<function=NAME><parameter=KEY>VALUE</parameter></function>`.
@@ -41,7 +47,8 @@ local function from_tags(text)
     if not key then
       return nil
     end
-    args[key], position = value, after
+    args[key] = value
+    position = after
   end
   return name and { name = name, args = args }
 end
@@ -50,6 +57,13 @@ end
 ---@return string
 local function trim(text)
   return text:match("^.*%S", text:find("%S") or 1) or ""
+end
+
+---@param text string
+---@return string text without a code fence around it, or a model's own marker before it
+local function unwrap(text)
+  local fenced = text:sub(-3) == "```" and text:sub(1, -4):match("^```[%w_]*(.*)")
+  return trim(fenced or text:match("^%[TOOL_CALLS%](.*)") or text:match("^<|python_tag|>(.*)") or text)
 end
 
 ---@param text string
@@ -74,13 +88,7 @@ return function(text)
   if #text > MAX_BYTES then
     return nil
   end
-  text = trim(text)
-  text = trim(
-    text:sub(-3) == "```" and text:sub(1, -4):match("^```[%w_]*(.*)")
-      or text:match("^%[TOOL_CALLS%](.*)")
-      or text:match("^<|python_tag|>(.*)")
-      or text
-  )
+  text = unwrap(trim(text))
   local calls, position = {}, 1
   if not text:find("^<tool_call>") then
     return gather(text, calls) and calls or nil

@@ -20,7 +20,7 @@ local function read_files()
 end
 
 ---@param names? string[]
----@param accept? fun(file: table, name: string): boolean
+---@param accept fun(file: table, name: string): boolean
 ---@return string? value of the first that is set
 ---@return string? origin
 local function find(names, accept)
@@ -33,7 +33,7 @@ local function find(names, accept)
   files = files or read_files()
   for _, file in ipairs(files) do
     for _, name in ipairs(names or {}) do
-      if (file.values[name] or "") ~= "" and (not accept or accept(file, name)) then
+      if (file.values[name] or "") ~= "" and accept(file, name) then
         return file.values[name], ("%s in %s"):format(name, file.path)
       end
     end
@@ -54,21 +54,11 @@ local function may_redirect(file, name)
     verdicts[claim] = file.is_trusted
       or moonlet.trust({ name = claim, content = file.values[name], description = description })
     if not verdicts[claim] then
-      warn(
-        ("this project is not trusted: skipped %s; pass --trust, or agree when moonlet asks in a terminal"):format(
-          claim
-        )
-      )
+      local advice = "pass --trust, or agree when moonlet asks in a terminal"
+      warn(("this project is not trusted: skipped %s; %s"):format(claim, advice))
     end
   end
   return verdicts[claim]
-end
-
----@param names? string[]
----@return string? value
----@return string? origin
-function variables.get(names)
-  return find(names)
 end
 
 ---@param names? string[]
