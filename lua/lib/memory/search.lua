@@ -1,11 +1,14 @@
 -- Ranking texts for a query by BM25, in one pass and with no index.
 
+local lists = require("lists")
+
 local MAX_CANDIDATES = 5000
 local MAX_TERMS = 16
 local EXCERPT_BYTES = 400
 ---BM25's usual constants: how soon repeats stop counting, and how much length counts against a text.
 local SATURATION, LENGTH_WEIGHT = 1.2, 0.75
-local STOP_WORDS = " a an and are did do for how in is it of on or that the to was we what when which with "
+local STOP_WORDS =
+  lists.set("a an and are did do for how in is it of on or that the to was we what when which with")
 
 ---@class memory.Match
 ---@field origin string
@@ -34,7 +37,7 @@ local function terms_of(query)
       or word:match("^(%a%a%a+)e[ds]$")
       or word:match("^(%a%a%a+)s$")
       or word
-    local list = STOP_WORDS:find(" " .. word .. " ", 1, true) and fallback or terms
+    local list = STOP_WORDS[word] and fallback or terms
     if not seen[stem] and #list < MAX_TERMS then
       seen[stem] = true
       table.insert(list, (stem:find("^%w") and "%f[%w]" or "") .. stem)

@@ -1,5 +1,6 @@
 -- HTML as readable text, with Markdown's headings, lists, links and code. One pass, however broken the page.
 
+local lists = require("lists")
 local unescape = require("web.entities")
 local url = require("web.url")
 
@@ -9,21 +10,11 @@ local MAX_LINK_BYTES = 2 * 1024 * 1024
 local MAX_INDENTS = 8
 local TAGS_BETWEEN_PAUSES = 5000
 
----@param words string
----@return table<string, true>
-local function set_of(words)
-  local set = {}
-  for word in words:gmatch("%S+") do
-    set[word] = true
-  end
-  return set
-end
-
 ---Their content is not markup, so it runs to the first end tag.
-local RAW = set_of("script style title textarea noscript iframe")
-local UNREAD = set_of("nav svg template select")
-local PARAGRAPHS = set_of("p h1 h2 h3 h4 h5 h6 pre table blockquote hr dl figure section article")
-local LINES = set_of("br div li tr dt dd ul ol header footer main aside form summary caption figcaption")
+local RAW = lists.set("script style title textarea noscript iframe")
+local UNREAD = lists.set("nav svg template select")
+local PARAGRAPHS = lists.set("p h1 h2 h3 h4 h5 h6 pre table blockquote hr dl figure section article")
+local LINES = lists.set("br div li tr dt dd ul ol header footer main aside form summary caption figcaption")
 
 ---@param source string
 ---@param at integer just after the tag's name
