@@ -1,6 +1,6 @@
 //! The six modes, plans and the reviewer.
 
-use crate::{answering, attempt, read, support::*, write};
+use crate::{answering, attempt, judged, read, support::*, write};
 
 #[test]
 fn each_mode_passes_what_it_should() {
@@ -140,4 +140,9 @@ fn only_a_rule_for_remember_covers_its_private_notes() {
     let (code, results) = attempt(&Project::new(), &["--allow", "remember"], note());
     assert_eq!(code, 0);
     assert_has(&results[0], "Remembered");
+}
+
+#[test]
+fn a_search_that_names_no_folder_can_be_judged() {
+    judged(&Project::new(), &[], "allow", &["grep"]);
 }

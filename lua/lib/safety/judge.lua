@@ -90,7 +90,7 @@ end
 ---@param is_asked boolean an ask rule covers the call, so a yes is a yes to reading that
 ---@return string[]
 local function hidden_from(call, rules, is_asked)
-  local root = call.access.reads[1]
+  local root = call.access.reads[1] or moonlet.paths.workspace
   local hides_keys = call.name == "grep" and mode.of(call.agent) ~= "yolo" and not places.key_name(root)
   local globs = hides_keys and places.key_globs((rule.escape(root):gsub("/$", ""))) or {}
   return lists.extend(globs, hidden.globs(is_asked and {} or rules.ask, rules.deny))
