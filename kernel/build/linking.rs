@@ -5,16 +5,18 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-pub fn options_that_work(root: &Path, out: &Path) -> Vec<String> {
+pub fn options_that_work(out: &Path) -> Vec<String> {
     let variable = |name| env::var(name).unwrap_or_default();
     // A build with debug information is for a debugger or a profiler, which needs the unwinding tables.
     if variable("HOST") != variable("TARGET") || variable("DEBUG") == "true" {
         return Vec::new();
     }
+    let layout = out.join("layout.ld");
+    fs::write(&layout, include_str!("layout.ld")).unwrap();
     let wanted = [
         // glibc reads these from 2.36 on.
         "-Wl,-z,pack-relative-relocs".to_owned(),
-        format!("-Wl,--no-eh-frame-hdr,-T,{}", root.join("kernel/build/layout.ld").display()),
+        format!("-Wl,--no-eh-frame-hdr,-T,{}", layout.display()),
     ];
     let (source, program) = (out.join("probe.rs"), out.join("probe"));
     fs::write(&source, "fn main() { println!(\"{:?}\", std::env::args()) }").unwrap();

@@ -55,7 +55,7 @@ fn main() {
     fs::write(out.join("packed"), packed).unwrap();
 
     if is_release {
-        for option in linking::options_that_work(&root, &out) {
+        for option in linking::options_that_work(&out) {
             println!("cargo::rustc-link-arg-bins={option}");
         }
     }
