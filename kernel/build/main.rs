@@ -13,6 +13,8 @@ use std::{env, fs};
 const FOLDERS: [(&str, &str); 4] =
     [("kernel/script/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
+/// The folders of `lua/lib/` whose bytecode is not packed, since unpacking it would slow every start.
+const USED_BY_EVERY_RUN: [&str; 6] = ["context", "frontend", "markdown", "memory", "models", "secrets"];
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
@@ -25,40 +27,78 @@ fn main() {
         println!("cargo::rerun-if-changed={folder}");
         collect(&root.join(folder), name, &mut files);
     }
-    // What every start needs lies together, so that few pages of the binary are touched.
-    files.sort_by_key(|(name, _)| (name.starts_with("lua/lib/"), name.clone()));
+    files.sort();
 
-    let mut code = format!("const FOLDERS: [(&str, &str); 4] = {FOLDERS:?};\n");
-    writeln!(code, "const CHECKOUT: Option<&str> = {:?};", (!is_release).then_some(&root)).unwrap();
-    code.push_str("static FILES: &[Embedded] = &[\n");
-    let (mut plain, mut texts) = (Vec::new(), Vec::new());
+    let mut bundle = Bundle::default();
     for (name, path) in &files {
-        let text = fs::read_to_string(path).unwrap();
-        let is_script = name.ends_with(".lua") && !text.starts_with("---@meta");
-        let bytecode =
-            append(&mut plain, &if is_script { bytecode::compile(name, &text) } else { Vec::new() });
-        let text = match name.split('/').next() {
-            // The runtime is not for users to copy, and skills are read at every start.
-            Some("runtime") => "Plain(0..0)".to_owned(),
-            Some("skills") => format!("Plain({:?})", append(&mut plain, text.as_bytes())),
-            _ => format!("Packed({:?})", append(&mut texts, text.as_bytes())),
-        };
-        writeln!(code, "Embedded {{ name: {name:?}, text: Place::{text}, bytecode: {bytecode:?} }},")
-            .unwrap();
+        bundle.add(name, &fs::read_to_string(path).unwrap());
     }
-    code.push_str("];\n");
-    let packed = packing::pack(&texts);
-    assert!(packing::unpack(&packed, texts.len()) == texts);
-    writeln!(code, "const PACKED_BYTES: usize = {};", packed.len()).unwrap();
-    fs::write(out.join("bundle.rs"), code).unwrap();
-    fs::write(out.join("plain"), plain).unwrap();
-    fs::write(out.join("packed"), packed).unwrap();
+    bundle.write(&out, (!is_release).then_some(&root));
 
     if is_release {
         for option in linking::options_that_work(&out) {
             println!("cargo::rustc-link-arg-bins={option}");
         }
     }
+}
+
+#[derive(Default)]
+struct Bundle {
+    /// Rust source, an `Embedded` for each file.
+    entries: String,
+    plain: Vec<u8>,
+    /// Packed one by one, to be quick to get at.
+    modules: Vec<u8>,
+    /// Packed as one, to be small.
+    texts: Vec<u8>,
+}
+
+impl Bundle {
+    fn add(&mut self, name: &str, text: &str) {
+        let bytecode = if name.ends_with(".lua") && !text.starts_with("---@meta") {
+            format!("Some(Place::{})", self.add_bytecode(name, &bytecode::compile(name, text)))
+        } else {
+            "None".to_owned()
+        };
+        let text = match name.split('/').next() {
+            // The runtime is not for users to copy, and skills are read at every start.
+            Some("runtime") => "Plain(0..0)".to_owned(),
+            Some("skills") => format!("Plain({:?})", append(&mut self.plain, text.as_bytes())),
+            _ => format!("Text({:?})", append(&mut self.texts, text.as_bytes())),
+        };
+        writeln!(self.entries, "Embedded {{ name: {name:?}, text: Place::{text}, bytecode: {bytecode} }},")
+            .unwrap();
+    }
+
+    fn add_bytecode(&mut self, name: &str, bytecode: &[u8]) -> String {
+        let feature = name.strip_prefix("lua/lib/").and_then(|module| module.split_once('/'));
+        if feature.is_none_or(|(folder, _)| USED_BY_EVERY_RUN.contains(&folder)) {
+            return format!("Plain({:?})", append(&mut self.plain, bytecode));
+        }
+        let start = append(&mut self.modules, &checked_pack(bytecode)).start;
+        format!("Module {{ start: {start}, length: {} }}", bytecode.len())
+    }
+
+    fn write(self, out: &Path, checkout: Option<&PathBuf>) {
+        let texts_start = self.modules.len();
+        let packed = [self.modules, checked_pack(&self.texts)].concat();
+        let code = [
+            format!("const FOLDERS: [(&str, &str); 4] = {FOLDERS:?};"),
+            format!("const CHECKOUT: Option<&str> = {checkout:?};"),
+            format!("const PACKED_BYTES: usize = {};", packed.len()),
+            format!("const TEXTS_START: usize = {texts_start};"),
+            format!("static FILES: &[Embedded] = &[\n{}];", self.entries),
+        ];
+        fs::write(out.join("bundle.rs"), code.join("\n")).unwrap();
+        fs::write(out.join("plain"), self.plain).unwrap();
+        fs::write(out.join("packed"), packed).unwrap();
+    }
+}
+
+fn checked_pack(bytes: &[u8]) -> Vec<u8> {
+    let packed = packing::pack(bytes);
+    assert!(packing::unpack(&packed, bytes.len()) == bytes);
+    packed
 }
 
 fn append(blob: &mut Vec<u8>, bytes: &[u8]) -> std::ops::Range<usize> {

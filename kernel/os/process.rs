@@ -15,10 +15,12 @@ use std::time::{Duration, Instant};
 
 use super::cancel::Cancel;
 use super::sandbox::Sandbox;
+use super::workers::Workers;
 pub use spawn::find_program;
 
 /// How long a child has between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(500);
+const WAITING_STACK_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
@@ -59,18 +61,27 @@ pub struct Spawned {
 }
 
 /// Every child that still runs, or has left a job running.
-#[derive(Clone, Default)]
-pub struct Children(Arc<Mutex<Vec<Child>>>);
+#[derive(Clone)]
+pub struct Children {
+    all: Arc<Mutex<Vec<Child>>>,
+    reapers: Workers,
+}
+
+impl Default for Children {
+    fn default() -> Self {
+        Self { all: Arc::default(), reapers: Workers::new(WAITING_STACK_BYTES) }
+    }
+}
 
 impl Children {
     pub fn spawn(&self, spec: &Spec) -> io::Result<Spawned> {
         // Held throughout, so that `end_all` cannot miss a child that is being started.
-        let mut children = lock(&self.0);
+        let mut children = lock(&self.all);
         children.retain(Child::may_be_alive);
         let (id, [stdin, stdout, stderr]) = spawn::start(spec)?;
         let child = Child(Arc::new(Process { id, has_session: !spec.terminal, ..Process::default() }));
         let watched = child.clone();
-        if let Err(error) = in_background(move || watched.reap()) {
+        if let Err(error) = self.reapers.run(move || watched.reap()) {
             child.signal(libc::SIGKILL);
             child.reap();
             return Err(error);
@@ -81,7 +92,7 @@ impl Children {
 
     /// Ends every child and the jobs that they left, and returns when that is done.
     pub fn end_all(&self) {
-        let children = std::mem::take(&mut *lock(&self.0));
+        let children = std::mem::take(&mut *lock(&self.all));
         terminate(&children);
     }
 }
@@ -214,7 +225,7 @@ pub fn readable<const N: usize>(
 
 /// Runs a wait that needs next to no stack on a thread of its own.
 pub fn in_background(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    thread::Builder::new().stack_size(128 << 10).spawn(work).map(drop)
+    thread::Builder::new().stack_size(WAITING_STACK_BYTES).spawn(work).map(drop)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

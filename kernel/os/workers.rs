@@ -9,13 +9,18 @@ const MAX_IDLE: usize = 3;
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// Idle threads end when this is dropped.
-#[derive(Default)]
+/// Idle threads end when the last clone of this is dropped.
+#[derive(Clone)]
 pub struct Workers {
     idle: Arc<Mutex<Vec<Sender<Job>>>>,
+    stack_bytes: usize,
 }
 
 impl Workers {
+    pub fn new(stack_bytes: usize) -> Self {
+        Self { idle: Arc::default(), stack_bytes }
+    }
+
     pub fn run(&self, job: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let mut job: Job = Box::new(job);
         if let Some(worker) = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop() {
@@ -33,7 +38,7 @@ impl Workers {
             }
             receiver.recv().ok()
         };
-        std::thread::Builder::new().name("worker".into()).spawn(move || {
+        std::thread::Builder::new().name("worker".into()).stack_size(self.stack_bytes).spawn(move || {
             job();
             while let Some(job) = wait_for_job() {
                 job();

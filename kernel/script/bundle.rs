@@ -1,5 +1,6 @@
 //! The scripts, skills and manual that ship inside the binary.
 
+use std::borrow::Cow;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,21 +13,38 @@ use super::{Runtime, packing};
 struct Embedded {
     name: &'static str,
     text: Place,
-    /// In `PLAIN`.
-    bytecode: Range<usize>,
+    bytecode: Option<Place>,
 }
 
 #[allow(dead_code, reason = "a debug build embeds nothing")]
 enum Place {
     Plain(Range<usize>),
-    Packed(Range<usize>),
+    /// Among the texts, which are packed as one.
+    Text(Range<usize>),
+    /// Packed by itself, from `start` on.
+    Module {
+        start: usize,
+        length: usize,
+    },
+}
+
+impl Place {
+    fn bytes(&self) -> Cow<'static, [u8]> {
+        match self {
+            Self::Plain(range) => PLAIN[range.clone()].into(),
+            Self::Text(range) => {
+                packing::unpack(&PACKED[TEXTS_START..], range.end)[range.clone()].to_vec().into()
+            }
+            Self::Module { start, length } => packing::unpack(&PACKED[*start..], *length).into(),
+        }
+    }
 }
 
 static PLAIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plain"));
 /// An array, so that it has a name by which `build/layout.ld` can set it apart.
 static PACKED: [u8; PACKED_BYTES] = *include_bytes!(concat!(env!("OUT_DIR"), "/packed"));
 
-// FOLDERS, PACKED_BYTES, CHECKOUT (in a debug build) and FILES (in a release build).
+// FOLDERS, PACKED_BYTES, TEXTS_START, CHECKOUT (in a debug build) and FILES (in a release build).
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
@@ -38,21 +56,18 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 
 /// A bundled script as a function, ready to run with `globals`.
 pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
-    let chunk = match embedded(name) {
-        Some(file) if file.bytecode.is_empty() => return Ok(None),
-        Some(file) => lua.load(&PLAIN[file.bytecode.clone()]).set_mode(ChunkMode::Binary),
-        None => match text(name) {
-            Some(text) => lua.load(text).set_name(format!("@bundled:{name}")),
-            None => return Ok(None),
-        },
+    let (bytes, mode) = match embedded(name) {
+        Some(file) => (file.bytecode.as_ref().map(Place::bytes), ChunkMode::Binary),
+        None => (text(name).map(|text| text.into_bytes().into()), ChunkMode::Text),
     };
+    let Some(bytes) = bytes else { return Ok(None) };
+    let chunk = lua.load(&*bytes).set_mode(mode).set_name(format!("@bundled:{name}"));
     chunk.set_environment(globals.unwrap_or_else(|| lua.globals())).into_function().map(Some)
 }
 
 fn text(name: &str) -> Option<String> {
-    let bytes = match embedded(name).map(|file| &file.text) {
-        Some(Place::Plain(range)) => PLAIN[range.clone()].to_vec(),
-        Some(Place::Packed(range)) => packing::unpack(&PACKED, range.end)[range.clone()].to_vec(),
+    let bytes = match embedded(name) {
+        Some(file) => file.text.bytes().into_owned(),
         None => fs::read(in_checkout(name)?).ok()?,
     };
     String::from_utf8(bytes).ok()

@@ -16,6 +16,7 @@ use super::{Host, Runtime};
 use crate::os::system;
 use crate::os::workers::Workers;
 
+const WORKER_STACK_BYTES: usize = 2 << 20;
 const INSTRUCTIONS_PER_CHECK: u32 = 10_000;
 /// How long a script may keep the thread once an interrupt or a deadline is waiting for it.
 const GRACE: Duration = Duration::from_millis(300);
@@ -88,7 +89,7 @@ impl Default for Jobs {
     fn default() -> Self {
         let (sender, receiver) = mpsc::channel();
         Self {
-            workers: Workers::default(),
+            workers: Workers::new(WORKER_STACK_BYTES),
             receiver,
             interrupter: Interrupter { sender, pending: Arc::default() },
             last_id: Cell::new(0),

@@ -1,4 +1,4 @@
-//! Compression for the bundled sources and the manual, which are large and seldom read.
+//! Compression for the bundled sources, the manual and the bytecode that few runs need.
 //!
 //! A byte below 32 announces that many literal bytes, plus one. Any other is a repeat: its value gives the
 //! length, and the next two bytes how far back the original starts.

@@ -26,6 +26,8 @@ const DRAIN: Duration = Duration::from_millis(100);
 const DYING: Duration = Duration::from_secs(2);
 /// The most that a pipe holds.
 const PIPE_CAPACITY: usize = 1 << 20;
+/// A command that is done sooner has only its result to show.
+const FIRST_PROGRESS: Duration = Duration::from_millis(20);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const MAX_PROGRESS: usize = 4 << 10;
 
@@ -121,6 +123,7 @@ struct Follower<'a> {
     capture: Capture<'a>,
     unreported: Vec<u8>,
     next_report: Instant,
+    has_reported: bool,
 }
 
 impl<'a> Follower<'a> {
@@ -133,7 +136,8 @@ impl<'a> Follower<'a> {
             masker: Masker::new(&context.secrets),
             capture: Capture::new(&context.spill, context.output_limit),
             unreported: Vec::new(),
-            next_report: Instant::now(),
+            next_report: Instant::now() + FIRST_PROGRESS,
+            has_reported: false,
         }
     }
 
@@ -215,6 +219,7 @@ impl<'a> Follower<'a> {
                 String::from_utf8_lossy(&std::mem::take(&mut self.unreported)).into_owned(),
             );
             self.next_report = Instant::now() + PROGRESS_INTERVAL;
+            self.has_reported = true;
         }
     }
 
@@ -224,7 +229,9 @@ impl<'a> Follower<'a> {
         self.masker.push(&std::mem::take(&mut self.screen).finish(), &mut masked);
         self.masker.finish(&mut masked);
         self.keep(&masked);
-        self.report();
+        if self.has_reported {
+            self.report();
+        }
         // Closing the pipe would kill a background job at its next write.
         let discard =
             |mut pipe: File| process::in_background(move || _ = io::copy(&mut pipe, &mut io::sink()));

@@ -105,7 +105,7 @@ function tools.define(definition)
   end
   local schema, path_params = expand(definition.params or {})
   if definition.schema then
-    schema = definition.schema
+    schema = definition.schema --[[@as table]]
     check_and_mend(schema, 1)
   end
   path_params.path = type(schema.properties) == "table" and schema.properties.path and true or nil

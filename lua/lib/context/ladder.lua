@@ -40,7 +40,7 @@ local function take(agent, model, size, step)
   local gain = 100 * batch.tokens / size.usable
   -- Masking first would cost the summary its cached prefix.
   if gain >= MIN_GAIN and (step == "mask" or size.percent - gain < settings.compact_at - MIN_GAIN) then
-    local verb = is_shadow and "compaction is shadow, or this would clear" or "clearing"
+    local verb = is_shadow and "shadow mode would clear" or "clearing"
     notice(agent, "%s: %s %d old results, about %d tokens.", full, verb, #batch.results, batch.tokens)
     if not is_shadow then
       mask.apply(agent, batch.results)
@@ -53,7 +53,7 @@ local function take(agent, model, size, step)
   if gain_of_summary < MIN_GAIN then
     return false
   elseif is_shadow then
-    notice(agent, "%s: compaction is shadow, or this would summarise it.", full)
+    notice(agent, "%s: shadow mode would summarise it.", full)
     return false
   end
   notice(agent, "%s: summarising it.", full)

@@ -69,7 +69,7 @@ end
 function overflow.recover(event, proceed, reply)
   local agent = event.agent
   if moonlet.settings.compaction == "shadow" then
-    reply.text = reply.text .. "; compaction is shadow, or moonlet would have made room and tried again"
+    reply.text = reply.text .. "; no room was made, because compaction is set to shadow"
     return reply
   end
   for attempt = 1, 2 do
