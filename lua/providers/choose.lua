@@ -17,15 +17,20 @@ setting({
   placeholder = "[PROVIDER/]NAME",
   description = "The model",
 })
-setting({ name = "provider", placeholder = "NAME", description = "Its provider; /model lists them" })
-setting({ name = "base_url", env = { "LLM_BASE_URL" }, placeholder = "URL", description = "Any server" })
+setting({ name = "provider", placeholder = "NAME", description = "The model's provider; /model lists them" })
+setting({
+  name = "base_url",
+  env = { "LLM_BASE_URL" },
+  placeholder = "URL",
+  description = "The URL of any model server",
+})
 setting({ name = "api", choices = { "chat", "responses", "messages" }, description = "The server's protocol" })
 setting({
   name = "api_key",
   env = { "LLM_API_KEY" },
   secret = true,
   placeholder = "KEY",
-  description = "Its key",
+  description = "The key for the model's server",
 })
 setting({
   name = "effort",
