@@ -120,3 +120,18 @@ fn a_key_that_is_set_twice_is_refused_with_its_line() {
     let output = capped(&project, &Server::new([]), "Go.").exits(2);
     assert!(output.stderr.contains("config.json:2") && output.stderr.contains("\"deny\""), "{output}");
 }
+
+#[test]
+fn an_untrusted_project_may_switch_off_a_safe_setting_and_no_other() {
+    let project = Project::new();
+    project.user_script(
+        "flags.lua",
+        "local open = moonlet.setting { name = 'open_flag', default = true, safe = true }
+         local shut = moonlet.setting { name = 'shut_flag', default = true }
+         moonlet.command { name = 'flags', run = function() return ('%s %s'):format(open, shut) end }",
+    );
+    project.project_config(json!({"open_flag": false, "shut_flag": false}));
+    let output = project.moonlet(&["/flags"]).run().exits(0);
+    assert_eq!(output.stdout, "false true\n");
+    assert_has(output.stderr, "config.json (shut_flag)");
+}

@@ -27,6 +27,7 @@ local OPTIONS = {
 }
 local FILTER = { after = "number|nil", last = "number|nil", brief = "boolean|nil" }
 local MIN_KEY_LENGTH = 8
+local MAX_PLACEHOLDER_LENGTH = 15
 
 ---@class runtime.Agent: moonlet.Agent
 ---@field log any
@@ -36,18 +37,38 @@ local MIN_KEY_LENGTH = 8
 local Agent = {}
 Agent.__index = Agent
 
+---A subagent's log is in a folder that is named after its parent's.
+---@param id string
+---@param parent? moonlet.Agent
+---@return string
+local function new_log_path(id, parent)
+  local folder = paths.known.sessions
+  if parent and parent.path then
+    folder = parent.path:gsub("%.jsonl$", "")
+  end
+  return ("%s/%s.jsonl"):format(folder, id)
+end
+
+---@param options moonlet.AgentOptions
+---@return boolean
+local function should_store(options)
+  if options.store == false or settings.values.no_session then
+    return false
+  end
+  return not options.parent or options.parent.path ~= nil
+end
+
 ---@param options? moonlet.AgentOptions
 ---@return runtime.Agent? agent
 ---@return string? why
 function Agent.new(options)
   options = options or {}
   errors.expect_fields(options, OPTIONS, "agent")
-  local parent, path = options.parent, options.resume and paths.resolve(options.resume)
+  local parent = options.parent
+  local path = options.resume and paths.resolve(options.resume)
   local id = path and path:match("([^/]*)%.jsonl$") or native.random(6)
   local header = { id = id, cwd = paths.known.workspace, parent = parent and parent.id, name = options.name }
-  local is_stored = options.store ~= false
-    and not settings.values.no_session
-    and (not parent or parent.path ~= nil)
+  local is_stored = should_store(options)
 
   local log, reports
   if path then
@@ -56,9 +77,9 @@ function Agent.new(options)
       return nil, reports[1]
     end
   else
-    local folder = parent and parent.path and parent.path:gsub("%.jsonl$", "") or paths.known.sessions
-    path = ("%s/%s.jsonl"):format(folder, id)
-    log, reports = native.create_log(is_stored and path or nil, header), {}
+    path = new_log_path(id, parent)
+    log = native.create_log(is_stored and path or nil, header)
+    reports = {}
   end
   if not is_stored then
     log:close()
@@ -107,14 +128,17 @@ local function start(self, operation, event)
   event.agent = self
   local outcome = supervisor.supervise(operation, event)
   if not self.activities.input and self.steering[1] then
-    outcome.unsent, self.steering = self.steering, {}
+    outcome.unsent = self.steering
+    self.steering = {}
   end
   return outcome
 end
 
 function Agent:input(message)
   local event = to_event(message)
-  event.text, event.attachments, event.images = event.text or "", event.attachments or {}, event.images or {}
+  event.text = event.text or ""
+  event.attachments = event.attachments or {}
+  event.images = event.images or {}
   return start(self, "input", event)
 end
 
@@ -140,9 +164,8 @@ end
 function Agent:call(name, args)
   errors.expect(name, "string", "a tool's name")
   errors.expect(args, "table|nil", "a call's arguments")
-  return gate.pass(
-    gate.prepare(self, { id = "nested_" .. native.random(4), name = name, args = args or {}, nested = true })
-  )
+  local call = { id = "nested_" .. native.random(4), name = name, args = args or {}, nested = true }
+  return gate.pass(gate.prepare(self, call))
 end
 
 function Agent:request(options)
@@ -154,15 +177,38 @@ function Agent:request(options)
   return request.aside(self, options)
 end
 
+---Placeholders such as "lm-studio" are ordinary words, and masking them would mangle files.
+---@param key string
+---@return boolean
+local function is_real_key(key)
+  if #key < MIN_KEY_LENGTH then
+    return false
+  end
+  return #key > MAX_PLACEHOLDER_LENGTH or key:find("%d") ~= nil or key:find("^sk%-") ~= nil
+end
+
 function Agent:model(name)
   local model, why = operations.call("choose", { agent = self, name = name })
   model = model or { name = name or "none", error = why }
-  -- Placeholders such as "lm-studio" are ordinary words, and masking them would mangle files.
-  local key = model.api_key or ""
-  if #key >= 2 * MIN_KEY_LENGTH or (#key >= MIN_KEY_LENGTH and (key:find("%d") or key:find("^sk%-"))) then
-    native.add_secret(key)
+  if model.api_key and is_real_key(model.api_key) then
+    native.add_secret(model.api_key)
   end
   return model
+end
+
+---The last pattern that matches decides, and one that begins with "!" excludes.
+---@param patterns string[]
+---@param name string
+---@return boolean
+local function is_selected(patterns, name)
+  local selected = false
+  for _, pattern in ipairs(patterns) do
+    local negation, glob = pattern:match("^(!?)(.*)$")
+    if native.glob(glob, name) then
+      selected = negation == ""
+    end
+  end
+  return selected
 end
 
 function Agent:tools()
@@ -171,14 +217,9 @@ function Agent:tools()
   end
   local allowed = {}
   for _, tool in ipairs(registry.list("tool")) do
-    local is_allowed = false
-    for _, pattern in ipairs(self.options.tools) do
-      local negation, glob = pattern:match("^(!?)(.*)$")
-      if native.glob(glob, tool.name) then
-        is_allowed = negation == ""
-      end
+    if is_selected(self.options.tools, tool.name) then
+      allowed[#allowed + 1] = tool
     end
-    allowed[#allowed + 1] = is_allowed and tool or nil
   end
   return allowed
 end

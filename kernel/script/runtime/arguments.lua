@@ -24,6 +24,7 @@ function arguments.split(argv)
     elseif text == "--" then
       literal = true
     elseif text:find("^%-%a+$") then
+      -- "-abc" is three options. The first keeps the text, in case it turns out to be a word.
       for position, letter in text:gmatch("()(%a)") do
         list[#list + 1] = { text = position == 2 and text or "", option = "-" .. letter }
       end
@@ -40,6 +41,16 @@ function arguments.option_for(name)
   return #name == 1 and "-" .. name or "--" .. name:gsub("_", "-")
 end
 
+---@param argument runtime.Argument
+---@param setting moonlet.Setting
+---@return boolean
+local function can_be_value(argument, setting)
+  if argument.option or argument.literal or setting.type == "boolean" then
+    return false
+  end
+  return not setting.optional or argument.text:find(setting.optional) ~= nil
+end
+
 ---@param argument runtime.Argument one of the setting's own options
 ---@param following? runtime.Argument
 ---@param setting moonlet.Setting
@@ -49,11 +60,13 @@ local function read_option(argument, following, setting)
   if argument.value then
     return use
   end
-  local is_word = following and not (following.option or following.literal)
-  if following and is_word and setting.type ~= "boolean" and following.text:find(setting.optional or "") then
-    use.text, following.claimed = following.text, true
-  elseif setting.type == "boolean" or setting.optional then
-    use.text = setting.optional and "" or "true"
+  if following and can_be_value(following, setting) then
+    use.text = following.text
+    following.claimed = true
+  elseif setting.optional then
+    use.text = ""
+  elseif setting.type == "boolean" then
+    use.text = "true"
   else
     use.problem = "needs a value"
   end
@@ -75,10 +88,11 @@ function arguments.claim(list, setting)
     local option = argument.option
     if shortcuts[option] ~= nil then
       local problem = argument.value and "takes no value"
-      uses[#uses + 1], argument.claimed =
-        { origin = option, value = shortcuts[option], problem = problem }, true
+      uses[#uses + 1] = { origin = option, value = shortcuts[option], problem = problem }
+      argument.claimed = true
     elseif option == long or option == short then
-      uses[#uses + 1], argument.claimed = read_option(argument, list[index + 1], setting), true
+      uses[#uses + 1] = read_option(argument, list[index + 1], setting)
+      argument.claimed = true
     end
   end
   return uses
@@ -91,10 +105,13 @@ end
 function arguments.rest(list)
   local words, unknown = {}, nil
   for _, argument in ipairs(list) do
-    if argument.option and not argument.claimed and not (words[1] or ""):find("^/[%w_:.-]+$") then
-      unknown = unknown or argument.option
-    elseif not argument.claimed and argument.text ~= "" then
-      words[#words + 1] = argument.text
+    if not argument.claimed then
+      local follows_command = words[1] and words[1]:find("^/[%w_:.-]+$")
+      if argument.option and not follows_command then
+        unknown = unknown or argument.option
+      elseif argument.text ~= "" then
+        words[#words + 1] = argument.text
+      end
     end
   end
   return words, unknown

@@ -38,7 +38,8 @@ function Channel:receive(timeout)
     return nil, self.closed and "closed" or "timeout"
   end
   local value = self.values[self.first]
-  self.values[self.first], self.first = nil, self.first + 1
+  self.values[self.first] = nil
+  self.first = self.first + 1
   return value
 end
 

@@ -19,16 +19,16 @@ local function say(text)
 end
 
 display.on_unshown(function(event)
-  if event.type == "print" or event.type == "notice" then
-    say((event.type == "notice" and "moonlet: " or "") .. event.text)
+  if event.type == "print" then
+    say(event.text)
+  elseif event.type == "notice" then
+    say("moonlet: " .. event.text)
   end
 end)
 
 operations.define("main", "value", function(event)
-  say(
-    "moonlet: "
-      .. (event.problem or event.failures[1] or 'no front end is loaded; check the "disable" setting')
-  )
+  local problem = event.problem or event.failures[1] or 'no front end is loaded; check the "disable" setting'
+  say("moonlet: " .. problem)
   return EXIT_USAGE
 end)
 
@@ -59,7 +59,8 @@ end)
 ---@param program? string
 ---@return integer exit_code
 return function(argv, program)
-  api.arguments, api.paths.program = table.move(argv, 1, #argv, 1, {}), program
+  api.arguments = table.move(argv, 1, #argv, 1, {})
+  api.paths.program = program
   return tasks.run(function()
     main = tasks.spawn(function()
       local load = loader.boot({ argv = argv })
@@ -77,6 +78,9 @@ return function(argv, program)
     loader.run_exit_layers("exit")
     outside.flush_stdout(LAST_FLUSH_TIMEOUT)
     paths.remove_temporary_outputs()
-    return signal_code or (math.tointeger(code) or EXIT_FAILED) & 255
+    if signal_code then
+      return signal_code
+    end
+    return (math.tointeger(code) or EXIT_FAILED) & 0xFF
   end)
 end

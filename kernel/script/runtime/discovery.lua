@@ -7,12 +7,20 @@ local MAX_FILES = 2000
 
 local discovery = {}
 
+---@param path string
+---@return boolean
+local function is_folder(path)
+  local stat = native.stat(path)
+  return stat ~= nil and stat.kind == "folder"
+end
+
 ---The scripts below a folder, in path order. Links are followed, as people keep these in their dotfiles.
 ---@param root string
 ---@param origin "user"|"project"
 ---@return moonlet.Script[]
 function discovery.scan(root, origin)
   local scripts, visited = {}, 0
+  ---@return boolean is_within_limits
   local function visit(folder, depth)
     for _, entry in ipairs(native.list(root .. "/" .. folder) or {}) do
       local name = folder .. entry
@@ -24,12 +32,10 @@ function discovery.scan(root, origin)
         return false
       elseif entry:find("^[^.].*%.lua$") then
         scripts[#scripts + 1] = { name = name, path = path, origin = origin }
-      elseif
-        entry:find("^[^.]")
-        and (native.stat(path) or {}).kind == "folder"
-        and not visit(name .. "/", depth + 1)
-      then
-        return false
+      elseif entry:find("^[^.]") and is_folder(path) then
+        if not visit(name .. "/", depth + 1) then
+          return false
+        end
       end
     end
     return true
@@ -97,6 +103,7 @@ function discovery.compile(script, globals)
   elseif source:find("^\xFF\xFE") or source:find("^\xFE\xFF") then
     return nil, script.path .. ":1: it looks like UTF-16; save it as UTF-8"
   end
+  -- `load` takes neither a byte order mark nor a "#!" line.
   source = source:gsub("^\xEF\xBB\xBF", ""):gsub("^#[^\n]*", "")
   return load(source, "@" .. script.path, "t", globals)
 end

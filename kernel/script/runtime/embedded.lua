@@ -19,13 +19,13 @@ operations.define("signal", nil, function() end)
 display.on_unshown(function(event)
   local is_subagent = event.agent and event.agent.options.parent
   if native.host_event and (event.type == "notice" or not is_subagent) then
-    local call, result = event.call or {}, event.result or event
-    local id, name, args = call.id, call.name, call.args
+    local call = event.call or {}
+    local result = event.result or event
     native.host_event({
       type = event.type,
-      id = id,
-      name = name,
-      args = args,
+      id = call.id,
+      name = call.name,
+      args = call.args,
       text = result.text,
       is_error = result.is_error,
     })
@@ -90,7 +90,8 @@ end
 ---@return string? problem
 return function(options)
   for _, script in ipairs(options.scripts) do
-    script.path, script.origin = script.name, "embedded"
+    script.path = script.name
+    script.origin = "embedded"
   end
   return tasks.run(function()
     local load = loader.boot({
@@ -101,10 +102,11 @@ return function(options)
       end,
     })
     tasks.guard()
-    local agent, problem = nil, load.problems[1] or load.failures[1]
-    if not problem then
-      agent, problem = operations.call("open")
+    local problem = load.problems[1] or load.failures[1]
+    if problem then
+      return nil, problem
     end
-    return agent and session_of(agent), problem
+    local agent, why = operations.call("open")
+    return agent and session_of(agent), why
   end)
 end

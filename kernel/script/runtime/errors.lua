@@ -2,6 +2,9 @@
 
 local native = require("native")
 
+---Comparing takes time by the square of the length, and no name is this long.
+local MAX_MISSPELT_LENGTH = 100
+
 local errors = {}
 
 ---Calls `fn`. If it raises, returns false and a message that begins with a script's file and line.
@@ -18,7 +21,10 @@ function errors.try(fn, ...)
     end
     -- A tail call leaves no frame behind, so fall back on where the function starts.
     local position = native.script_position() or native.definition_of(fn)
-    return position:find("^bundled:runtime/") and message or position .. ": " .. message
+    if position:find("^bundled:runtime/") then
+      return message
+    end
+    return position .. ": " .. message
   end, ...)
 end
 
@@ -82,7 +88,9 @@ function errors.expect_fields(definition, fields, what)
     end
   end
   for _, name in ipairs(required[fields]) do
-    unfit = definition[name] == nil and name or unfit
+    if definition[name] == nil then
+      unfit = name
+    end
   end
   if unfit then
     errors.expect(definition[unfit], fields[unfit], ('%s: "%s"'):format(what, unfit))
@@ -117,8 +125,13 @@ end
 ---@param names string[]|table<string, any> a list of names, or a table with names as keys
 ---@return string
 function errors.suggestion(word, names)
-  local best, best_distance = nil, #word // 3 + 2
-  for key, value in pairs(#word <= 100 and names or {}) do
+  if #word > MAX_MISSPELT_LENGTH or not names then
+    return ""
+  end
+  local best
+  -- One slip is forgiven, and one more for every three letters.
+  local best_distance = #word // 3 + 2
+  for key, value in pairs(names) do
     local name = type(key) == "string" and key or value
     local apart = distance(word:lower(), name:lower())
     if #word >= 3 and name:find(word, 1, true) then

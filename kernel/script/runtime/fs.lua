@@ -26,7 +26,9 @@ end
 ---@param options? { offset?: integer, limit?: integer }
 ---@return string?, string?
 function fs.read(path, options)
-  local name, offset, limit = bundled(path), options and options.offset, options and options.limit
+  local name = bundled(path)
+  local offset = options and options.offset
+  local limit = options and options.limit
   if not name then
     return native.read(fs.resolve(path), offset, limit)
   end
@@ -34,7 +36,8 @@ function fs.read(path, options)
   if not text then
     return nil, path .. ": No such file or directory"
   end
-  return text:sub((offset or 0) + 1, limit and (offset or 0) + limit)
+  offset = offset or 0
+  return text:sub(offset + 1, limit and offset + limit)
 end
 
 ---@param path string
@@ -100,7 +103,9 @@ function fs.list(path)
   local names = {}
   for _, file in ipairs(native.bundled_names(name)) do
     local first = file:match("^[^/]+")
-    names[#names + 1] = first ~= names[#names] and first or nil
+    if first ~= names[#names] then
+      names[#names + 1] = first
+    end
   end
   return names
 end

@@ -5,6 +5,9 @@ local native, entry = ...
 -- Nearly all garbage dies young, and this mode keeps the heap a third smaller.
 collectgarbage("generational")
 
+-- An embedded agent leaves its host's terminal and working directory alone.
+native.owns_process = entry == "command_line"
+
 local loaded = { native = native }
 local globals = setmetatable({}, { __index = _G })
 

@@ -15,6 +15,8 @@ local READLINE_FIELDS = {
   hint = "function|nil",
 }
 
+local KEYS_THAT_END_EDITING = { ["ctrl-c"] = true, ["ctrl-z"] = true }
+
 local keyboard = {}
 
 local unread = ""
@@ -24,7 +26,8 @@ local changed = tasks.condition()
 
 ---@param wanted boolean
 function keyboard.raw(wanted)
-  is_raw = wanted and native.change_dir ~= nil and (native.terminals())
+  local stdin_is_terminal = native.terminals()
+  is_raw = wanted and native.owns_process and stdin_is_terminal
   native.set_raw(is_raw)
 end
 
@@ -44,9 +47,11 @@ end
 ---@param timeout? number
 ---@return "timeout"|"interrupted"|"closed"|nil why_not
 local function read_more(timeout)
-  local bytes, seen = native.take_input(), interrupts
+  local bytes = native.take_input()
+  local interrupts_before = interrupts
   if bytes == "" and timeout ~= 0 then
-    local job, is_ready = native.wait_for_input(), false
+    local job = native.wait_for_input()
+    local is_ready = false
     tasks.listen(job, function()
       is_ready = true
       changed:notify()
@@ -55,17 +60,22 @@ local function read_more(timeout)
       job:abandon()
     end)
     changed:wait(function()
-      return is_ready or interrupts ~= seen
+      return is_ready or interrupts ~= interrupts_before
     end, timeout)
-    if interrupts ~= seen then
+    if interrupts ~= interrupts_before then
       return "interrupted"
     elseif is_ready then
       return nil
     end
     bytes = native.take_input()
   end
-  unread = unread .. (bytes or "")
-  return not bytes and "closed" or bytes == "" and "timeout" or nil
+  if not bytes then
+    return "closed"
+  elseif bytes == "" then
+    return "timeout"
+  end
+  unread = unread .. bytes
+  return nil
 end
 
 ---@param timeout? number
@@ -90,6 +100,22 @@ function keyboard.key(timeout)
   end
 end
 
+---The editor asks for a line's hint, and whether a key that it doesn't know ends the editing.
+---@param question string
+---@param options moonlet.ReadlineOptions
+---@return string
+local function answer_editor(question, options)
+  local kind, subject = question:match("^(%a+) (.*)$")
+  if kind == "hint" then
+    return options.hint and options.hint(subject) or ""
+  end
+  local name = subject ~= "" and keys.decode(subject, true)
+  if KEYS_THAT_END_EDITING[name] or (options.keys and options.keys[name]) then
+    return "end"
+  end
+  return ""
+end
+
 ---@param options moonlet.ReadlineOptions
 ---@return string? text
 ---@return integer|string cursor or why the terminal can't edit
@@ -97,7 +123,8 @@ function keyboard.readline(options)
   errors.expect_fields(options, READLINE_FIELDS, "readline")
   local text = options.text or ""
   local cursor = options.cursor or #text
-  if not (is_raw and select(4, native.terminals())) then
+  local _, _, _, is_capable = native.terminals()
+  if not (is_raw and is_capable) then
     return nil, "editing needs a capable terminal, and term.raw(true)"
   elseif unread ~= "" then
     return text, cursor
@@ -110,13 +137,7 @@ function keyboard.readline(options)
     vi = options.vi,
   })
   local edited, rest, position = tasks.await(job, nil, function(question)
-    local kind, subject = question:match("^(%a+) (.*)$")
-    if kind == "hint" then
-      native.edit_answer(options.hint and options.hint(subject) or "")
-    else
-      local name = subject ~= "" and keys.decode(subject, true)
-      native.edit_answer((name == "ctrl-c" or name == "ctrl-z" or (options.keys or {})[name]) and "end" or "")
-    end
+    native.edit_answer(answer_editor(question, options))
   end)
   if not edited then
     return nil, rest

@@ -3,6 +3,9 @@
 local PASTE_START, PASTE_END = "\27[200~", "\27[201~"
 ---Nobody types this many letters between two reads.
 local FLOOD_BYTES = 200
+local PASTE_PATIENCE, KEY_PATIENCE = 1, 0.05
+---The bits of a sequence's second parameter, less one.
+local SHIFT, ALT, CTRL = 1, 2, 4
 
 local CONTROLS =
   { ["\r"] = "enter", ["\t"] = "tab", ["\27"] = "esc", ["\127"] = "backspace", ["\b"] = "backspace" }
@@ -27,12 +30,24 @@ end
 ---@param final string
 ---@return string
 local function name_sequence(parameters, final)
-  local name = SEQUENCES[final == "~" and tonumber(parameters:match("^%d+") or "") or final]
+  local name = SEQUENCES[final]
+  if final == "~" then
+    name = SEQUENCES[tonumber(parameters:match("^%d+") or "")]
+  end
+  if not name then
+    return "unknown"
+  end
   local held = (math.tointeger(tonumber(parameters:match(";(%d+)") or "")) or 1) - 1
-  local prefix = (held & 4 > 0 and "ctrl-" or "")
-    .. (held & 2 > 0 and "alt-" or "")
-    .. (held & 1 > 0 and "shift-" or "")
-  return name and prefix .. name or "unknown"
+  if held & SHIFT > 0 then
+    name = "shift-" .. name
+  end
+  if held & ALT > 0 then
+    name = "alt-" .. name
+  end
+  if held & CTRL > 0 then
+    name = "ctrl-" .. name
+  end
+  return name
 end
 
 ---@param bytes string which start with an escape
@@ -42,11 +57,12 @@ end
 ---@return string? text
 local function decode_escape(bytes, is_final)
   if bytes:sub(1, #PASTE_START) == PASTE_START then
-    local stop = bytes:find(PASTE_END, 1, true) or is_final and #bytes + 1
-    if stop then
-      return "paste", stop + #PASTE_END - 1, with_newlines(bytes:sub(#PASTE_START + 1, stop - 1))
+    local stop = bytes:find(PASTE_END, 1, true)
+    if not (stop or is_final) then
+      return nil
     end
-    return nil
+    stop = stop or #bytes + 1
+    return "paste", stop + #PASTE_END - 1, with_newlines(bytes:sub(#PASTE_START + 1, stop - 1))
   end
   local parameters, final, after = bytes:match("^\27[%[O]([0-?]*)([@-~])()")
   if final then
@@ -66,7 +82,8 @@ end
 ---@return integer? length
 ---@return string? text of a "text" or a "paste"
 function keys.decode(bytes, is_final)
-  local first, run = bytes:sub(1, 1), bytes:match("^[\t\r\n -~\128-\255]*")
+  local first = bytes:sub(1, 1)
+  local run = bytes:match("^[\t\r\n -~\128-\255]*")
   if first == "\27" then
     return decode_escape(bytes, is_final)
   elseif run:find("^\r\n?[^\n]") or #run > FLOOD_BYTES then
@@ -84,15 +101,17 @@ function keys.decode(bytes, is_final)
   local letter = bytes:match("^.[\128-\191]*")
   if utf8.len(letter) then
     return "text", #letter, letter
+  elseif is_final or #letter < #bytes then
+    return "unknown", #letter
   end
-  return (is_final or #letter < #bytes) and "unknown" or nil, #letter
+  return nil
 end
 
 ---How long to wait for the rest of an unfinished key.
 ---@param bytes string
 ---@return number
 function keys.patience(bytes)
-  return bytes:sub(1, #PASTE_START) == PASTE_START and 1 or 0.05
+  return bytes:sub(1, #PASTE_START) == PASTE_START and PASTE_PATIENCE or KEY_PATIENCE
 end
 
 return keys

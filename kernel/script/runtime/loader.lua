@@ -30,6 +30,8 @@ local EXIT_TIMEOUT = 5
 ---@field warnings string[]
 ---@field untrusted? moonlet.TrustClaim what was left out for want of trust
 
+---@alias runtime.LoadOptions { dir?: string, trust?: boolean }
+
 local loader = {}
 
 ---@type runtime.Launch
@@ -44,7 +46,8 @@ operations.define("exit", nil, function() end)
 ---@param modules table<string, moonlet.Script>
 ---@return table
 local function new_globals(modules)
-  local globals, loaded = setmetatable({}, { __index = _G }), {}
+  local globals = setmetatable({}, { __index = _G })
+  local loaded = {}
   function globals.require(name)
     errors.expect(name, "string", "a module's name")
     if loaded[name] == nil then
@@ -54,7 +57,10 @@ local function new_globals(modules)
         error(problem or ('no module "%s"; it would be lua/%s'):format(name, file), 0)
       end
       local value = chunk(name)
-      loaded[name] = loaded[name] or value == nil or value
+      if value == nil then
+        value = true
+      end
+      loaded[name] = loaded[name] or value
     end
     return loaded[name]
   end
@@ -72,26 +78,43 @@ local function is_disabled(name)
   return false
 end
 
+---A script that fails leaves nothing registered.
+---@param load runtime.Load
+---@param script moonlet.Script
+---@param globals table
+local function run_script(load, script, globals)
+  local started = native.clock()
+  local registered_before = #load.registry.entries
+  local _, problem = errors.try(function()
+    local chunk, why = discovery.compile(script, globals)
+    if chunk then
+      chunk()
+    end
+    return why
+  end)
+  if problem then
+    registry.roll_back(load.registry, registered_before)
+    script.error = problem
+    table.insert(load.failures, problem)
+  end
+  script.seconds = native.clock() - started
+end
+
 ---@param load runtime.Load
 ---@param ... moonlet.Script[]
 local function run_scripts(load, ...)
   local scripts, modules = discovery.combine(...)
   local globals = new_globals(modules)
   for _, script in ipairs(scripts) do
-    script.disabled = is_disabled(script.name) or nil
-    if not script.disabled then
-      local started, registered = native.clock(), #load.registry.entries
-      local ran, problem = errors.try(function()
-        local chunk, why = discovery.compile(script, globals)
-        return why or chunk and chunk() and nil
-      end)
-      if problem or not ran then
-        registry.roll_back(load.registry, registered)
-        script.error, load.failures[#load.failures + 1] = problem, problem
-      end
-      script.seconds = native.clock() - started
+    if is_disabled(script.name) then
+      script.disabled = true
+    else
+      run_script(load, script, globals)
     end
-    script.source = script.origin == "embedded" and script.source or nil
+    -- An embedded script has no file from which a reload could read it again.
+    if script.origin ~= "embedded" then
+      script.source = nil
+    end
     registry.add("script", script.name, script)
   end
 end
@@ -131,40 +154,59 @@ local function describe_skipped(scripts, keys)
     names[index] = ".moonlet/lua/" .. script.name
   end
   table.sort(keys)
-  parts[#parts + 1] = names[1] and ("scripts (%s)"):format(table.concat(names, ", "))
-  parts[#parts + 1] = keys[1] and ("settings in .moonlet/config.json (%s)"):format(table.concat(keys, ", "))
+  if names[1] then
+    table.insert(parts, ("scripts (%s)"):format(table.concat(names, ", ")))
+  end
+  if keys[1] then
+    table.insert(parts, ("settings in .moonlet/config.json (%s)"):format(table.concat(keys, ", ")))
+  end
   return table.concat(parts, " and ")
+end
+
+---These two settings decide which config files count, so no config file can set them.
+---@param options runtime.LoadOptions
+---@return true?, string?
+local function enter_workspace(options)
+  local not_from_files = { "flag", "env" }
+  local dir =
+    settings.declare({ name = "dir", short = "d", sources = not_from_files, description = "The workspace" })
+  settings.declare({
+    name = "trust",
+    type = "boolean",
+    sources = not_from_files,
+    description = "Trust this project for this run",
+  })
+  -- A reload stays where it is, unless it is told to move.
+  if paths.known.workspace then
+    dir = nil
+  end
+  return paths.enter(options.dir or dir or ".")
 end
 
 ---@param load runtime.Load
 ---@param sources runtime.Sources
----@param options { dir?: string, trust?: boolean }
+---@param options runtime.LoadOptions
 local function fill(load, sources, options)
-  local unfiled = { "flag", "env" }
-  local dir =
-    settings.declare({ name = "dir", short = "d", sources = unfiled, description = "The workspace" })
-  settings.declare({
-    name = "trust",
-    type = "boolean",
-    sources = unfiled,
-    description = "Trust this project for this run",
-  })
-  local entered, why = paths.enter(options.dir or (not paths.known.workspace and dir) or ".")
+  local entered, why = enter_workspace(options)
   sources.problems[#sources.problems + 1] = why
 
-  local user_scripts, project_scripts, claim, is_trusted = {}, {}, nil, false
+  local user_scripts, project_scripts = {}, {}
+  local claim
+  local is_trusted = false
   if entered then
-    local own = paths.known.project .. "/.moonlet"
-    local user, project =
-      ConfigFile.read(paths.known.config .. "/config.json"), ConfigFile.read(own .. "/config.json")
+    local project_folder = paths.known.project .. "/.moonlet"
+    local user = ConfigFile.read(paths.known.config .. "/config.json")
+    local project = ConfigFile.read(project_folder .. "/config.json")
     user_scripts = discovery.scan(paths.known.config .. "/lua", "user")
-    project_scripts = discovery.scan(own .. "/lua", "project")
+    project_scripts = discovery.scan(project_folder .. "/lua", "project")
     claim = { name = "scripts", content = discovery.pin(project_scripts) .. project.text }
     if options.trust then
       trust.grant_for_now(claim.name, claim.content)
     end
     is_trusted = trust.is_granted(claim.name, claim.content)
-    user.trusted, project.trusted, sources.files = true, is_trusted, { user, project }
+    user.trusted = true
+    project.trusted = is_trusted
+    sources.files = { user, project }
     sources.problems[#sources.problems + 1] = user.problem or project.problem
   end
 
@@ -197,7 +239,7 @@ local function within(load, fn)
   load.failures[#load.failures + 1] = problem
 end
 
----@param options { dir?: string, trust?: boolean }
+---@param options runtime.LoadOptions
 ---@return runtime.Load
 local function load_once(options)
   local sources = settings.begin(launch)
@@ -210,11 +252,12 @@ local function load_once(options)
 end
 
 ---The question comes after a first load, because it takes a script to ask it.
----@param options { dir?: string, trust?: boolean }
+---@param options runtime.LoadOptions
 ---@return runtime.Load
 local function load_with_consent(options)
   local restore_settings = settings.checkpoint()
-  local load, is_trusted = load_once(options), false
+  local load = load_once(options)
+  local is_trusted = false
   if load.untrusted and not (settings.values.help or settings.values.version) then
     within(load, function()
       is_trusted = trust.check(load.untrusted)
@@ -225,11 +268,8 @@ local function load_with_consent(options)
     return load_once({})
   elseif load.untrusted then
     local advice = "; pass --trust, or agree when moonlet asks in a terminal"
-    table.insert(
-      load.warnings,
-      1,
-      "this project is not trusted: skipped its " .. load.untrusted.description .. advice
-    )
+    local warning = "this project is not trusted: skipped its " .. load.untrusted.description .. advice
+    table.insert(load.warnings, 1, warning)
   end
   return load
 end
@@ -270,15 +310,15 @@ function loader.run_exit_layers(reason)
     operations.call("exit", { reason = reason })
   end, { detached = true })
   local _, problem = task:wait(EXIT_TIMEOUT)
-  if problem then
-    display.warn(
-      problem == "timeout" and ('gave up on an "exit" layer after %d s'):format(EXIT_TIMEOUT) or problem
-    )
+  if problem == "timeout" then
+    display.warn(('gave up on an "exit" layer after %d s'):format(EXIT_TIMEOUT))
+  elseif problem then
+    display.warn(problem)
   end
 end
 
 ---Swaps the scripts in only if they all load.
----@param options? { dir?: string, trust?: boolean }
+---@param options? runtime.LoadOptions
 ---@return true?, string?
 function loader.reload(options)
   options = options or {}
@@ -286,7 +326,8 @@ function loader.reload(options)
   if is_loading then
     return nil, "the scripts are being loaded already"
   end
-  local workspace, project, is_swapped = paths.known.workspace, paths.known.project, false
+  local workspace, project = paths.known.workspace, paths.known.project
+  local is_swapped = false
   local restore_settings = settings.checkpoint()
   is_loading = true
   local _ <close> = tasks.defer(function()

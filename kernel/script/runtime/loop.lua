@@ -17,11 +17,27 @@ local NOT_STARTED = "The call did not run, because the run was interrupted."
 ---@param result moonlet.Result
 local function record(agent, call, result)
   local entry = { type = "result", id = call.id, name = call.name, text = result.text }
-  entry.is_error, entry.images, entry.details = result.is_error and true, result.images, result.details
+  entry.is_error = result.is_error and true
+  entry.images = result.images
+  entry.details = result.details
   local stored, problem = errors.try(agent.append, agent, entry)
   if not stored then
     record(agent, call, results.failure("The call ran, but its result can't be stored: " .. problem))
   end
+end
+
+---What to record for a call whose run was stopped.
+---@param call? moonlet.Call
+---@param task? runtime.Task
+---@return moonlet.Result
+local function result_so_far(call, task)
+  if task and task.outcome then
+    local has_returned, result = task.outcome[1], task.outcome[2]
+    if has_returned and result then
+      return result
+    end
+  end
+  return results.failure(call and call.has_started and INTERRUPTED or NOT_STARTED)
 end
 
 ---Adjacent read-only calls run together, a changing call runs alone, and results keep call order.
@@ -43,11 +59,7 @@ local function run_calls(agent, logged, written)
   end
   local _ <close> = tasks.defer(function()
     for index = recorded + 1, #logged do
-      local outcome = running[index] and running[index].outcome
-      local has_started = calls[index] and calls[index].has_started
-      record_next(
-        outcome and outcome[1] and outcome[2] or results.failure(has_started and INTERRUPTED or NOT_STARTED)
-      )
+      record_next(result_so_far(calls[index], running[index]))
     end
   end)
 
@@ -55,11 +67,14 @@ local function run_calls(agent, logged, written)
     local args = written[index].args or {}
     calls[index] = gate.prepare(agent, { id = call.id, name = call.name, args = args, error = call.error })
     local is_readonly = not calls[index].error and calls[index].access.readonly
-    wait_until_recorded(is_readonly and index - MAX_PARALLEL_CALLS or index - 1)
+    local at_once = is_readonly and MAX_PARALLEL_CALLS or 1
+    wait_until_recorded(index - at_once)
     running[index] = tasks.spawn(function()
       return gate.pass(calls[index])
     end, { watched = true })
-    wait_until_recorded(is_readonly and 0 or index)
+    if not is_readonly then
+      wait_until_recorded(index)
+    end
   end
   wait_until_recorded(#logged)
 end
@@ -73,7 +88,10 @@ local function make_ready(agent)
   end
   if not agent.log:has_prompt() then
     local system, why = operations.call("prompt", { agent = agent })
-    errors.expect(system or error(why, 0), "string", 'what a "prompt" layer returns')
+    if not system then
+      error(why, 0)
+    end
+    errors.expect(system, "string", 'what a "prompt" layer returns')
     local listed = {}
     for _, tool in ipairs(agent:tools()) do
       if not tool.deferred then
@@ -140,7 +158,10 @@ operations.define("run", "outcome", function(event)
 end)
 
 operations.define("input", "outcome", function(event)
-  local parts = { event.text ~= "" and event.text or nil }
+  local parts = {}
+  if event.text ~= "" then
+    parts[1] = event.text
+  end
   table.move(event.attachments, 1, #event.attachments, #parts + 1, parts)
   return event.agent:run({ text = table.concat(parts, "\n\n"), images = event.images })
 end)

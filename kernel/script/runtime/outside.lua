@@ -8,6 +8,8 @@ local paths = require("runtime.paths")
 local tasks = require("runtime.tasks")
 
 local DEFAULT_HTTP_TIMEOUT = 60
+---A shell reports death by a signal as this plus the signal's number.
+local SIGNAL_EXIT_BASE = 128
 
 local outside = {}
 
@@ -29,24 +31,31 @@ local function wait_for_exit(self, timeout)
   if not self.awaited then
     self.awaited = true
     tasks.listen(self.child:wait(), function(code, signal)
-      self.exit_code = code or (128 + (math.tointeger(signal) or 0))
+      self.exit_code = code or (SIGNAL_EXIT_BASE + (math.tointeger(signal) or 0))
       self.changed:notify()
     end)
   end
   self.changed:wait(function()
     return self.exit_code
   end, timeout)
-  return self.exit_code, not self.exit_code and "timeout" or nil
+  if not self.exit_code then
+    return nil, "timeout"
+  end
+  return self.exit_code, nil
 end
 
 operations.define("process", "value", function(event)
-  event.cwd, event.env = paths.resolve(event.cwd or "."), event.env or {}
+  event.cwd = paths.resolve(event.cwd or ".")
+  event.env = event.env or {}
   local child, input, output, error_output = native.spawn(event)
   if not child then
-    return nil, input
+    local why = input
+    return nil, why
   end
   local stream = Stream.new(output, input)
-  stream.child, stream.pid, stream.wait = child, child:id(), wait_for_exit
+  stream.child = child
+  stream.pid = child:id()
+  stream.wait = wait_for_exit
   stream.stderr = error_output and Stream.new(error_output, nil)
   stream.on_close = function()
     child:stop()
@@ -61,8 +70,10 @@ operations.define("http", "value", function(event)
   local timeout = event.timeout or DEFAULT_HTTP_TIMEOUT
   local body, status, headers = tasks.await(native.send(event), timeout)
   if not body then
-    local is_permanent = headers == true
-    local why = status == "timeout" and ("no response within %g s"):format(timeout) or status
+    local why, is_permanent = status, headers == true
+    if why == "timeout" then
+      why = ("no response within %g s"):format(timeout)
+    end
     return nil, why, not is_permanent and "transient" or nil
   end
   local response = Stream.new(body, nil)
@@ -90,11 +101,13 @@ function outside.process(options)
     for name, value in pairs(options.env or {}) do
       shell.env[name] = value
     end
-    event.argv, event.env, event.command = shell.argv, shell.env, nil
+    event.argv, event.env = shell.argv, shell.env
+    event.command = nil
   end
   errors.expect(event.argv, "table", 'process: "argv"')
-  event.argv, event.env, event.cwd =
-    copy(event.argv), copy(event.env or {}), paths.resolve(options.cwd or ".")
+  event.argv = copy(event.argv)
+  event.env = copy(event.env or {})
+  event.cwd = paths.resolve(options.cwd or ".")
   return operations.call("process", event)
 end
 
@@ -103,8 +116,8 @@ function outside.http(options)
   errors.expect(options, "table", "the argument of http")
   errors.expect(options.url, "string", 'http: "url"')
   local event = copy(options)
-  event.method, event.headers =
-    options.method or (options.body and "POST" or "GET"), copy(options.headers or {})
+  event.method = options.method or (options.body and "POST" or "GET")
+  event.headers = copy(options.headers or {})
   return operations.call("http", event)
 end
 
@@ -114,7 +127,8 @@ function outside.listen(options)
   options = options or {}
   local port, socket = native.listen(options.port or 0)
   if not port then
-    return nil, socket
+    local why = socket
+    return nil, why
   end
   local listener = { port = port }
   function listener.accept()
@@ -122,8 +136,11 @@ function outside.listen(options)
       return nil, "closed"
     end
     local source, sink = tasks.await(socket:accept())
-    if listener.closed or not source then
-      return nil, listener.closed and "closed" or sink
+    if listener.closed then
+      return nil, "closed"
+    elseif not source then
+      local why = sink
+      return nil, why
     end
     return Stream.new(source, sink)
   end

@@ -31,7 +31,9 @@ local function enclosing(workspace)
   ---@type string?, string?
   local folder, project = workspace, nil
   while folder and folder ~= "" do
-    project = project or (native.stat(folder .. "/.moonlet") and folder) or nil
+    if not project and native.stat(folder .. "/.moonlet") then
+      project = folder
+    end
     if native.stat(folder .. "/.git") then
       return folder, project or workspace
     end
@@ -58,8 +60,8 @@ function paths.enter(folder)
 
   local home = native.home()
   known.home = home and native.resolve("/", home)
-  local config, state =
-    user_folder("XDG_CONFIG_HOME", "/.config"), user_folder("XDG_STATE_HOME", "/.local/state")
+  local config = user_folder("XDG_CONFIG_HOME", "/.config")
+  local state = user_folder("XDG_STATE_HOME", "/.local/state")
   if not (config and state) then
     return nil, "can't find your home folder; set HOME, or XDG_CONFIG_HOME and XDG_STATE_HOME"
   end
@@ -69,7 +71,7 @@ function paths.enter(folder)
   known.sessions = ("%s/sessions/%s-%s"):format(state, name, native.hash(workspace):sub(1, 8))
   known.outputs = known.outputs or state .. "/outputs"
   known.repo, known.project = enclosing(workspace)
-  if native.change_dir then
+  if native.owns_process then
     native.change_dir(workspace)
   end
   return true
@@ -95,7 +97,8 @@ end
 ---@param path string
 ---@return string
 function paths.resolve(path)
-  local workspace, first = known.workspace or "/", path:match("^bundled:[^/]*")
+  local workspace = known.workspace or "/"
+  local first = path:match("^bundled:[^/]*")
   -- A real file of that name wins, or a repo could pass its links off as part of the bundle.
   if first and not path:find("..", 1, true) and not native.stat_link(workspace .. "/" .. first) then
     return path

@@ -7,7 +7,7 @@ local errors = require("runtime.errors")
 local tasks = require("runtime.tasks")
 
 ---@class runtime.Registration
----@field kind string a kind of definition, or "layer"
+---@field kind string a kind of definition, or "on OPERATION" for a layer
 ---@field name string
 ---@field value table
 ---@field removed? boolean
@@ -40,7 +40,9 @@ local late = {}
 local function filter(entries, keep)
   local kept = {}
   for _, entry in ipairs(entries) do
-    kept[#kept + 1] = keep(entry) and entry or nil
+    if keep(entry) then
+      kept[#kept + 1] = entry
+    end
   end
   return kept
 end
@@ -50,7 +52,8 @@ end
 local function insert(index, entry)
   -- A replacement takes the place of the original, so that the tool list keeps its order.
   local position = KINDS[entry.kind] and index.positions[entry.name] or #index.list + 1
-  index.list[position], index.positions[entry.name] = entry.value, position
+  index.list[position] = entry.value
+  index.positions[entry.name] = position
 end
 
 ---@param kind string
@@ -92,11 +95,14 @@ local Handle = {
 ---@param value table
 ---@return moonlet.Handle
 function registry.add(kind, name, value)
-  local entry, loading = { kind = kind, name = name, value = value }, tasks.context().registry
-  table.insert(loading and loading.entries or late, entry)
+  local entry = { kind = kind, name = name, value = value }
+  local loading = tasks.context().registry
   if loading then
+    table.insert(loading.entries, entry)
     loading.by_kind[kind] = loading.by_kind[kind] or {}
     table.insert(loading.by_kind[kind], entry)
+  else
+    table.insert(late, entry)
   end
   -- Each declaration of a setting looks for an earlier one, so that index is kept up and not built anew.
   if kind == "setting" and loading and loading.indexes[kind] then
@@ -155,14 +161,29 @@ function registry.roll_back(loading, count)
   loading.indexes = {}
 end
 
+---Whether a load has a definition of the same kind and name. Layers add up, so none replaces another.
+---@param loaded runtime.Registry
+---@param entry runtime.Registration
+---@return boolean
+local function replaces(loaded, entry)
+  if not KINDS[entry.kind] then
+    return false
+  end
+  for _, other in ipairs(loaded.by_kind[entry.kind] or {}) do
+    if other.name == entry.name and not other.removed then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param loaded runtime.Registry
 function registry.activate(loaded)
   late = filter(late, function(entry)
-    return not filter(KINDS[entry.kind] and loaded.by_kind[entry.kind] or {}, function(other)
-      return other.name == entry.name and not other.removed
-    end)[1]
+    return not replaces(loaded, entry)
   end)
-  active, loaded.indexes = loaded, {}
+  loaded.indexes = {}
+  active = loaded
 end
 
 return registry

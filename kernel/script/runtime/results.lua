@@ -37,7 +37,8 @@ end
 function results.outcome(value, why)
   local outcome = results.result(value, why) --[[@as moonlet.Outcome]]
   if outcome.is_error and not outcome.error then
-    outcome.text, outcome.error = "", outcome.text
+    outcome.error = outcome.text
+    outcome.text = ""
   end
   if outcome.is_error and (outcome.status or "done") == "done" then
     outcome.status = outcome.kind == "limit" and "limit" or "failed"

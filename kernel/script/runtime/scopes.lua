@@ -86,8 +86,13 @@ function scopes.spend(usage)
     for _, count in ipairs(TOKEN_COUNTS) do
       scope.usage[count] = scope.usage[count] + (usage[count] or 0)
     end
-    scope.unpriced = scope.unpriced or not usage.cost_usd
-    scope.usage.cost_usd = not scope.unpriced and (scope.usage.cost_usd or 0) + usage.cost_usd or nil
+    -- A sum that leaves a request out would pass for the whole cost.
+    if scope.unpriced or not usage.cost_usd then
+      scope.unpriced = true
+      scope.usage.cost_usd = nil
+    else
+      scope.usage.cost_usd = (scope.usage.cost_usd or 0) + usage.cost_usd
+    end
   end
 end
 
@@ -96,7 +101,9 @@ end
 function scopes.deny(denial, unanswered)
   for scope in enclosing() do
     scope.denied[#scope.denied + 1] = denial
-    scope.unanswered = scope.unanswered or unanswered and denial.reason or nil
+    if unanswered and not scope.unanswered then
+      scope.unanswered = denial.reason
+    end
   end
 end
 

@@ -83,16 +83,17 @@ local values = { TYPES = TYPES }
 ---@return any value
 ---@return string? problem
 function values.read(setting, use)
-  local kind, value = TYPES[setting.type], use.value
+  local kind = TYPES[setting.type]
+  local value = use.value
   if use.text then
     value = kind.parse(use.text)
   end
-  -- The value itself stays out of the message: it may be a key.
   if value == nil or not kind.fits(value) then
-    return nil,
-      "must be "
-        .. kind.wanted
-        .. (use.text and setting.type ~= "table" and (', not "%s"'):format(use.text) or "")
+    if use.text and setting.type ~= "table" then
+      return nil, ('must be %s, not "%s"'):format(kind.wanted, use.text)
+    end
+    -- JSON stays out of the message: it may hold a key.
+    return nil, "must be " .. kind.wanted
   elseif math.type(value) and value < (setting.minimum or 0) then
     return nil, ("must be at least %s, not %s"):format(setting.minimum or 0, value)
   elseif setting.choices and not native.schema_check({ enum = setting.choices }, value) then

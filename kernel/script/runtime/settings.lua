@@ -50,7 +50,8 @@ local sources
 
 ---@return function restore puts all settings back as they are now
 function settings.checkpoint()
-  local saved_sources, saved = sources, {}
+  local saved_sources = sources
+  local saved = {}
   for name, value in pairs(settings.values) do
     saved[name] = value
   end
@@ -100,7 +101,9 @@ local function names_of(setting)
   end
   local names = {}
   for name in pairs(setting.shortcuts) do
-    names[#names + 1] = #name > 1 and name or nil
+    if #name > 1 then
+      names[#names + 1] = name
+    end
   end
   table.sort(names)
   table.insert(names, 1, setting.name)
@@ -118,7 +121,9 @@ local function add_use(uses, setting, name, use)
     if not (is_on or problem) then
       return
     end
-    use.text, use.value, use.problem = nil, setting.shortcuts[name], problem
+    use.text = nil
+    use.value = setting.shortcuts[name]
+    use.problem = problem
   end
   uses[#uses + 1] = use
 end
@@ -135,7 +140,7 @@ local function add_from_files(uses, setting, names)
           source = index == 1 and "user" or "project",
           origin = ('%s: "%s"'):format(file:position(name), name),
           value = value,
-          untrusted = not file.trusted and name,
+          untrusted_key = not file.trusted and name,
         })
       end
     end
@@ -178,9 +183,11 @@ local function uses_of(setting, names, allowed)
   if allowed.env then
     add_from_variables(uses, setting, names)
   end
-  for _, use in ipairs(allowed.flag and arguments.claim(sources.arguments, setting) or NONE) do
-    use.source = "flag"
-    uses[#uses + 1] = use
+  if allowed.flag then
+    for _, use in ipairs(arguments.claim(sources.arguments, setting)) do
+      use.source = "flag"
+      uses[#uses + 1] = use
+    end
   end
   for _, name in ipairs(names) do
     if sources.given[name] ~= nil then
@@ -192,16 +199,40 @@ local function uses_of(setting, names, allowed)
   return uses
 end
 
----What an untrusted project may say about a setting.
+---Reads what an untrusted project may say about a setting, and notes the key if anything is left out.
 ---@param setting moonlet.Setting
----@param value any
----@return any
-local function safe_part(setting, value)
+---@param use table
+---@return any value
+---@return string? problem
+local function read_untrusted(setting, use)
   local safe = setting.safe
-  if type(safe) == "function" then
-    return safe(value)
+  if not safe then
+    table.insert(sources.skipped, use.untrusted_key)
+    return nil
   end
-  return safe == true and value or nil
+  local value, problem = setting_values.read(setting, use)
+  if problem or type(safe) ~= "function" then
+    return value, problem
+  end
+  local whole = native.json_encode(value)
+  local part = safe(value) or nil
+  if part == nil or native.json_encode(part) ~= whole then
+    table.insert(sources.skipped, use.untrusted_key)
+  end
+  return part
+end
+
+---@param setting moonlet.Setting
+---@param use table
+---@return any value
+---@return string? problem
+local function read_use(setting, use)
+  if use.problem then
+    return nil, use.problem
+  elseif use.untrusted_key then
+    return read_untrusted(setting, use)
+  end
+  return setting_values.read(setting, use)
 end
 
 ---@param setting moonlet.Setting
@@ -210,36 +241,39 @@ end
 local function resolve(setting, uses)
   local resolved
   for _, use in ipairs(uses) do
-    local value, problem = nil, use.problem
-    if not problem and (setting.safe or not use.untrusted) then
-      value, problem = setting_values.read(setting, use)
-    end
-    if use.untrusted and not problem then
-      local whole = native.json_encode(value)
-      value = value ~= nil and safe_part(setting, value) or nil
-      sources.skipped[#sources.skipped + 1] = (value == nil or native.json_encode(value) ~= whole)
-          and use.untrusted
-        or nil
-    end
+    local value, problem = read_use(setting, use)
     if problem then
       sources.problems[#sources.problems + 1] = use.origin .. " " .. problem
     elseif value ~= nil then
       local merge = resolved ~= nil and setting.merge or setting_values.merge
-      resolved, setting.source = merge(resolved, value), use.source
+      resolved = merge(resolved, value)
+      setting.source = use.source
     end
   end
-  if resolved == nil then
-    return setting.default or ((setting.type == "list" or setting.type == "table") and {} or setting.default)
+  if resolved ~= nil then
+    return resolved
+  elseif setting.type == "list" or setting.type == "table" then
+    return setting.default or {}
   end
-  return resolved
+  return setting.default
+end
+
+---@param default any
+---@return any type
+local function implied_type(default)
+  if default == nil then
+    return "string"
+  elseif math.type(default) == "integer" then
+    return "integer"
+  end
+  return type(default)
 end
 
 ---@param setting moonlet.Setting
 ---@return any value
 function settings.declare(setting)
   errors.expect_fields(setting, FIELDS, "setting")
-  local implied = math.type(setting.default) == "integer" and "integer" or type(setting.default or "")
-  setting.type = setting.type or (setting.default == false and "boolean") or implied --[[@as any]]
+  setting.type = setting.type or implied_type(setting.default)
   if not setting.name:find("^%a[%w_]+$") then
     errors.misuse('the setting name "%s" must be a word of letters, digits and "_"', setting.name)
   elseif not setting_values.TYPES[setting.type] then
@@ -248,15 +282,17 @@ function settings.declare(setting)
       setting.type
     )
   end
-  setting.sources = setting.sources
-    or (setting.type == "table" and { "env", "config" } or { "flag", "env", "config" })
+  if not setting.sources then
+    setting.sources = setting.type == "table" and { "env", "config" } or { "flag", "env", "config" }
+  end
   local allowed = {}
   for _, source in ipairs(setting.sources) do
     allowed[source] = true
   end
   local names = names_of(setting)
   for _, name in ipairs(names) do
-    sources.keys[name], sources.options[arguments.option_for(name)] = allowed.config, allowed.flag
+    sources.keys[name] = allowed.config
+    sources.options[arguments.option_for(name)] = allowed.flag
   end
 
   local name = setting.name
@@ -277,7 +313,9 @@ end
 local function describe_unknown_keys(file, messages)
   local keys = {}
   for key in pairs(file.values) do
-    keys[#keys + 1] = not sources.keys[key] and key or nil
+    if not sources.keys[key] then
+      keys[#keys + 1] = key
+    end
   end
   table.sort(keys)
   for index, key in ipairs(keys) do
@@ -288,7 +326,9 @@ local function describe_unknown_keys(file, messages)
     local advice = registry.find("setting", key) and "; it can't be set in a file"
       or errors.suggestion(key, sources.keys)
     messages[#messages + 1] = ('%s: unknown key "%s"%s'):format(file:position(key), key, advice)
-    sources.skipped[#sources.skipped + 1] = not file.trusted and key or nil
+    if not file.trusted then
+      table.insert(sources.skipped, key)
+    end
   end
 end
 
@@ -298,17 +338,16 @@ end
 function settings.finish()
   local words, option = arguments.rest(sources.arguments)
   if option then
-    local suggestion = errors.suggestion(option, #option > 2 and sources.options or {})
-    table.insert(
-      sources.problems,
-      ("unknown option %s%s"):format(option, suggestion ~= "" and suggestion or "; see --help")
-    )
+    local is_short = #option <= 2
+    local advice = is_short and "" or errors.suggestion(option, sources.options)
+    if advice == "" then
+      advice = "; see --help"
+    end
+    table.insert(sources.problems, "unknown option " .. option .. advice)
   end
   for name in pairs(sources.given) do
-    table.insert(
-      sources.problems,
-      ('unknown setting "%s"%s'):format(name, errors.suggestion(name, settings.values))
-    )
+    local advice = errors.suggestion(name, settings.values)
+    table.insert(sources.problems, ('unknown setting "%s"%s'):format(name, advice))
   end
   local unknown = {}
   for _, file in ipairs(sources.files) do

@@ -60,10 +60,13 @@ local function conclude(activity, scope)
   end
   outcome = results.outcome(outcome, problem)
   if outcome.status == "done" and scope.unanswered then
-    outcome.status, outcome.error, outcome.is_error = "refused", scope.unanswered, true
+    outcome.status = "refused"
+    outcome.error = scope.unanswered
+    outcome.is_error = true
   end
   outcome.turns, outcome.usage, outcome.denied = scope.turns, scope.usage, scope.denied
-  outcome.text, outcome.error = native.masked(outcome.text), outcome.error and native.masked(outcome.error)
+  outcome.text = native.masked(outcome.text)
+  outcome.error = outcome.error and native.masked(outcome.error)
   return outcome
 end
 
@@ -71,10 +74,13 @@ end
 ---@param event { agent: runtime.Agent, text?: string }
 ---@return moonlet.Outcome
 function supervisor.supervise(operation, event)
-  local agent, limits = event.agent, settings.values
+  local agent = event.agent
   local scope = scopes.new(agent.options.max_turns)
-  local timeout = not scope.outer and limits.timeout or nil
+  local timeout
+  -- The settings bound the outermost scope, and through it all the others.
   if not scope.outer then
+    local limits = settings.values
+    timeout = limits.timeout
     scope.max_turns = math.min(scope.max_turns or limits.max_turns, limits.max_turns)
   end
   ---@type runtime.Activity
@@ -93,7 +99,8 @@ function supervisor.supervise(operation, event)
     agent.activities[operation] = outer or activity
     set_deadline(scope, timeout and native.clock() + timeout)
     local _ <close> = tasks.defer(function()
-      agent.activities[operation], scope.closed = outer, true
+      agent.activities[operation] = outer
+      scope.closed = true
       set_deadline(scope, nil)
     end)
     activity.task:wait(timeout)

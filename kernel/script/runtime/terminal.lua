@@ -10,8 +10,7 @@ local term = {
   clip = native.screen_clip,
 }
 
----An embedded agent leaves its host's terminal alone.
-if native.change_dir then
+if native.owns_process then
   term.stdin, term.stdout, term.stderr, term.capable = native.terminals()
 end
 term.interactive = term.stdin and term.stderr or false

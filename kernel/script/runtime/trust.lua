@@ -62,15 +62,14 @@ end
 ---@param content string
 local function remember(name, content)
   local store, path_or_why = read_store()
-  ---@type string?
-  local problem = path_or_why
-  if store then
-    local project = paths.known.project
-    store.projects[project] = store.projects[project] or {}
-    store.projects[project][name] = native.hash(content)
-    problem =
-      select(2, native.write(path_or_why, native.json_encode(store, true) .. "\n", { private = true }))
+  if not store then
+    warn(path_or_why)
+    return
   end
+  local project = paths.known.project
+  store.projects[project] = store.projects[project] or {}
+  store.projects[project][name] = native.hash(content)
+  local _, problem = native.write(path_or_why, native.json_encode(store, true) .. "\n", { private = true })
   if problem then
     warn(problem)
   end
