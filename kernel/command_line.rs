@@ -13,7 +13,7 @@ use crate::term;
 
 /// How long the Lua thread has to take up an interrupt. Only a script stuck in a blocking call misses this.
 const PATIENCE: Duration = Duration::from_secs(2);
-const GLANCE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The whole of the `moonlet` command. It is public only for the binary's sake, and may change.
 #[doc(hidden)]
@@ -30,15 +30,9 @@ pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
 fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
     let runtime = Runtime::new()?;
     runtime.define("change_dir", |_, _, folder: PathBuf| Ok(std::env::set_current_dir(folder)?))?;
-    let (interrupter, children) = (runtime.host.jobs.interrupter(), runtime.host.children.clone());
-    let (report_panic, orphans) = (std::panic::take_hook(), children.clone());
-    std::panic::set_hook(Box::new(move |panic| {
-        term::restore();
-        if cfg!(panic = "abort") {
-            orphans.end_all();
-        }
-        report_panic(panic);
-    }));
+    let interrupter = runtime.host.jobs.interrupter();
+    let children = runtime.host.children.clone();
+    clean_up_on_panic(children.clone());
     signals::watch(move |signal| deliver(signal, &interrupter, &children))?;
     // The runtime notes what standard output is, so it loads before that is taken.
     let main = runtime.enter::<mlua::Function>("command_line")?;
@@ -51,6 +45,18 @@ fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
     code
 }
 
+fn clean_up_on_panic(children: Children) {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        term::restore();
+        // Where a panic unwinds, dropping the runtime ends them.
+        if cfg!(panic = "abort") {
+            children.end_all();
+        }
+        report(panic);
+    }));
+}
+
 fn deliver(signal: Signal, interrupter: &Interrupter, children: &Children) {
     interrupter.send(signal.name, signal.interrupts.then(|| signal.exit_code()));
     let mut waited = Duration::ZERO;
@@ -61,7 +67,7 @@ fn deliver(signal: Signal, interrupter: &Interrupter, children: &Children) {
             term::write(b"moonlet: interrupted while a script was stuck in a blocking call\n");
             std::process::exit(signal.exit_code());
         }
-        std::thread::sleep(GLANCE);
-        waited += GLANCE;
+        std::thread::sleep(POLL_INTERVAL);
+        waited += POLL_INTERVAL;
     }
 }

@@ -60,11 +60,18 @@ impl History {
             Entry::Message(message) => {
                 let usage = if let Message::Reply(reply) = &message { Some(reply.usage) } else { None };
                 self.insert(Item { seq, time, masked: false, message })?;
-                usage.into_iter().for_each(|usage| self.spend(usage));
+                if let Some(usage) = usage {
+                    self.spend(usage);
+                }
             }
             Entry::Usage(usage) => self.spend(usage),
-            Entry::State { key, value: Value::Null } => drop(self.state.shift_remove(&key)),
-            Entry::State { key, value } => drop(self.state.insert(key, value)),
+            Entry::State { key, value } => {
+                if value.is_null() {
+                    self.state.shift_remove(&key);
+                } else {
+                    self.state.insert(key, value);
+                }
+            }
             Entry::Mask(texts) => self.mask(texts)?,
             Entry::Snapshot(snapshot) => *self = Self::from_snapshot(&snapshot)?,
             Entry::Note => {}
@@ -103,7 +110,10 @@ impl History {
         summary: &str,
         keep_from: Option<u64>,
     ) -> Result<Self, String> {
-        let start = keep_from.map_or(Ok(self.items.len()), |seq| self.position(seq))?;
+        let start = match keep_from {
+            Some(seq) => self.position(seq)?,
+            None => self.items.len(),
+        };
         let splits_exchange = matches!(self.items.get(start), Some(Item { message: Message::Result(_), .. }));
         if splits_exchange || self.unanswered().is_some_and(|(slot, _)| start >= slot) {
             return Err("a compaction must not part a call from its result".into());
@@ -118,8 +128,7 @@ impl History {
 
     /// A result for each call that a crash left open.
     pub fn interrupted_results(&self) -> Vec<Message> {
-        let calls = self.unanswered().map_or(&[][..], |(_, calls)| calls);
-        calls.iter().map(|call| failed(call, INTERRUPTED)).collect()
+        self.open_calls().iter().map(|call| failed(call, INTERRUPTED)).collect()
     }
 
     /// Forgets the messages after entry `seq`: a rewind, for a session with no log to read again.
@@ -163,8 +172,12 @@ impl History {
         Some((index + 1 + answered, calls))
     }
 
+    fn open_calls(&self) -> &[Call] {
+        self.unanswered().map_or(&[], |(_, calls)| calls)
+    }
+
     fn insert(&mut self, item: Item) -> Result<(), String> {
-        let open = self.unanswered().map_or(&[][..], |(_, calls)| calls);
+        let open = self.open_calls();
         // Only a damaged log skips a result.
         let skipped = match &item.message {
             Message::User(_) => 0,
@@ -188,8 +201,8 @@ impl History {
     fn invent_result(&mut self, next: &Item) {
         let Some((slot, [call, ..])) = self.unanswered() else { return };
         let message = failed(call, LOST_RESULT);
-        self.items
-            .insert(slot, Item { seq: self.items[slot - 1].seq, time: next.time, masked: true, message });
+        let seq = self.items[slot - 1].seq;
+        self.items.insert(slot, Item { seq, time: next.time, masked: true, message });
     }
 
     fn mask(&mut self, texts: Vec<(u64, Text)>) -> Result<(), String> {
@@ -229,7 +242,7 @@ impl History {
         total.cost_usd = total.cost_usd.zip(usage.cost_usd).map(|(before, now)| before + now);
     }
 
-    pub fn position(&self, seq: u64) -> Result<usize, String> {
+    fn position(&self, seq: u64) -> Result<usize, String> {
         let found = self.items.iter().position(|item| item.seq == seq);
         found.ok_or_else(|| format!("entry {seq} is not a message in the live context"))
     }

@@ -56,7 +56,8 @@ impl Brackets {
                     piece = &piece[memchr::memchr2(b'"', b'\\', piece).unwrap_or(piece.len())..]
                 }
                 b'[' | b'{' => {
-                    (self.depth, self.values) = (self.depth + 1, self.values + 1);
+                    self.values += 1;
+                    self.depth += 1;
                     self.deepest = self.deepest.max(self.depth);
                 }
                 b']' | b'}' => self.depth = self.depth.saturating_sub(1),

@@ -13,6 +13,9 @@ pub use report::{Error, Event, Outcome, Status};
 
 use crate::script::{Interrupter, Json, Runtime};
 
+/// A cancel reaches the runtime as Ctrl-C would.
+const INTERRUPT_EXIT_CODE: i32 = 130;
+
 type ToolFunction = dyn Fn(&Value) -> Result<String, String> + Send + Sync;
 type EventHandler = Box<dyn FnMut(Event)>;
 type Approver = Box<dyn FnMut(&str, &Value) -> bool>;
@@ -67,7 +70,7 @@ pub struct Canceller(Interrupter);
 impl Canceller {
     /// Ends the run under way as [`Status::Interrupted`]. Between runs it does nothing.
     pub fn cancel(&self) {
-        self.0.send("INT", Some(130));
+        self.0.send("INT", Some(INTERRUPT_EXIT_CODE));
     }
 }
 
@@ -160,7 +163,9 @@ impl Builder {
     fn open(self, runtime: &Runtime) -> mlua::Result<(Option<Table>, Option<String>)> {
         if let Some(handler) = self.on_event.map(RefCell::new) {
             runtime.define("host_event", move |_, _, Json(event)| {
-                Event::from_json(&event).into_iter().for_each(&mut *handler.borrow_mut());
+                if let Some(event) = Event::from_json(&event) {
+                    handler.borrow_mut()(event);
+                }
                 Ok(())
             })?;
         }

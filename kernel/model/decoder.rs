@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::draft::{Draft, MAX_BYTES, MAX_VALUES, over_limit, too_large};
 use super::price::Price;
-use super::sse::{self, Event};
+use super::sse::{self, Event, SAMPLE_BYTES};
 use super::{Api, Delta, Failure, FailureKind, Model, chat, messages, responses};
 use crate::agent::json::Brackets;
 use crate::agent::{Reply, Stop, clip};
@@ -167,7 +167,7 @@ impl Decoder {
 }
 
 fn not_a_reply(sample: &str) -> Failure {
-    let message =
-        format!("the answer is not a model's reply; check the base URL and api: {}", clip(sample, 300));
+    let sample = clip(sample, SAMPLE_BYTES);
+    let message = format!("the answer is not a model's reply; check the base URL and api: {sample}");
     Failure::new(FailureKind::Invalid, message)
 }

@@ -234,8 +234,9 @@ pub fn pick(object: &Value, keys: &[&str]) -> Value {
 
 /// Extends a string field of `object`.
 pub fn append(object: &mut Value, key: &str, piece: &str) {
-    match object.get_mut(key) {
-        Some(Value::String(text)) => text.push_str(piece),
-        _ => drop(object.as_object_mut().map(|object| object.insert(key.into(), piece.into()))),
+    if let Some(Value::String(text)) = object.get_mut(key) {
+        text.push_str(piece);
+    } else if let Some(fields) = object.as_object_mut() {
+        fields.insert(key.into(), piece.into());
     }
 }

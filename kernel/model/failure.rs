@@ -3,13 +3,16 @@
 //! Statuses mislead: a 429 can mean an empty balance, and a 500 a prompt that is too long. So the
 //! server's words are read first.
 
-use std::hash::{BuildHasher, RandomState};
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use serde_json::Value;
 
 use super::draft::string;
+use super::waits;
 use crate::agent::clip;
+
+/// How much of the server's words a message keeps.
+const MAX_QUOTED: usize = 2000;
+/// How much of a body is searched for the fragments below.
+const MAX_SEARCHED: usize = 16 << 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
@@ -86,9 +89,7 @@ impl Failure {
             (None, "") => format!("HTTP {status}"),
             (None, words) => format!("{words} (HTTP {status})"),
         };
-        let asked = header("retry-after-ms").and_then(seconds).map(|milliseconds| milliseconds / 1000.0);
-        let asked =
-            asked.or_else(|| header("retry-after").and_then(|wait| seconds(wait).or_else(|| until(wait))));
+        let asked = waits::in_headers(header("retry-after-ms"), header("retry-after"));
         failure.retry_after = asked.or(failure.retry_after);
         failure.kind = match (header("x-should-retry"), failure.kind) {
             (Some("true"), FailureKind::Invalid) => FailureKind::Transient,
@@ -102,15 +103,7 @@ impl Failure {
 
     /// Fails if an event or a body that came under HTTP 200 is an error after all.
     pub(super) fn check(event: &Value) -> Result<(), Self> {
-        let error = [&event["error"], &event["choices"][0]["error"]]
-            .into_iter()
-            .find(|error| {
-                error.as_object().is_some_and(|fields| !fields.is_empty()) || !string(error).is_empty()
-            })
-            .or(Some(event).filter(|event| event["type"] == "error" || event["object"] == "error"))
-            .or(Some(&event["base_resp"])
-                .filter(|status| status["status_code"].as_u64().is_some_and(|code| code > 0)));
-        let Some(error) = error else { return Ok(()) };
+        let Some(error) = error_in(event) else { return Ok(()) };
         let status = error["code"].as_u64().filter(|code| (400..600).contains(code));
         Err(Self::read(status.map(|status| status as u16), error, &error.to_string()))
     }
@@ -120,15 +113,30 @@ impl Failure {
         let places = [&error["message"], error, &json["message"], &json["detail"], &error["status_msg"]];
         let words = places.into_iter().find_map(Value::as_str).unwrap_or(raw);
         let upstream = string(&error["metadata"]["raw"]);
-        let words = clip(words, 2000).split_whitespace().chain(clip(upstream, 2000).split_whitespace());
+        let words =
+            clip(words, MAX_QUOTED).split_whitespace().chain(clip(upstream, MAX_QUOTED).split_whitespace());
         let code = error.get("code").or(error.get("status_code")).map(Value::to_string).unwrap_or_default();
-        let text = clip(raw, 16 * 1024).to_ascii_lowercase();
+        let text = clip(raw, MAX_SEARCHED).to_ascii_lowercase();
         Self {
             kind: classify(status, code.trim_matches('"'), &text),
             message: Vec::from_iter(words).join(" "),
-            retry_after: stated_wait(&text),
+            retry_after: waits::in_words(&text),
         }
     }
+}
+
+/// The part of an event that describes an error, wherever this server puts it.
+fn error_in(event: &Value) -> Option<&Value> {
+    for error in [&event["error"], &event["choices"][0]["error"]] {
+        if error.as_object().is_some_and(|fields| !fields.is_empty()) || !string(error).is_empty() {
+            return Some(error);
+        }
+    }
+    if event["type"] == "error" || event["object"] == "error" {
+        return Some(event);
+    }
+    let status = &event["base_resp"];
+    if status["status_code"].as_u64().is_some_and(|code| code > 0) { Some(status) } else { None }
 }
 
 fn classify(status: Option<u16>, code: &str, text: &str) -> FailureKind {
@@ -159,58 +167,4 @@ fn classify(status: Option<u16>, code: &str, text: &str) -> FailureKind {
         None if !says(INVALID) => FailureKind::Transient,
         _ => FailureKind::Invalid,
     }
-}
-
-fn seconds(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)
-}
-
-/// A wait given in words, such as "retry in 59.9s" or "try again in 1m30s".
-fn stated_wait(text: &str) -> Option<f64> {
-    let leads = ["retry in ", "try again in ", "retry after "];
-    let mut rest = leads.into_iter().find_map(|lead| text.split_once(lead))?.1;
-    let mut total = None;
-    loop {
-        let (number, after) =
-            rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(0));
-        let after = after.trim_start();
-        let (unit, after) =
-            after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
-        let scale = match unit {
-            "ms" | "milliseconds" => 0.001,
-            "s" | "sec" | "second" | "seconds" => 1.0,
-            "m" | "minute" | "minutes" => 60.0,
-            "h" | "hour" | "hours" => 3600.0,
-            _ => return total,
-        };
-        let Some(number) = seconds(number) else { return total };
-        (total, rest) = (Some((total.unwrap_or(0.0) + number * scale).min(f64::MAX)), after);
-    }
-}
-
-/// The seconds from now until a date such as `Sun, 06 Nov 1994 08:49:37 GMT`.
-fn until(date: &str) -> Option<f64> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs_f64();
-    Some((unix_time(date)? as f64 - now).max(0.0))
-}
-
-pub(super) fn unix_time(date: &str) -> Option<i64> {
-    let [_, day, month, year, hour, minute, second, _] = Vec::from_iter(date.split([' ', ':']))[..] else {
-        return None;
-    };
-    let number = |text: &str| text.parse::<u16>().ok().map(i64::from);
-    // Counting from March puts the leap day at the end of the year.
-    let month =
-        "Mar Apr May Jun Jul Aug Sep Oct Nov Dec Jan Feb".split(' ').position(|name| name == month)? as i64;
-    let year = number(year)? - i64::from(month >= 10);
-    let days =
-        year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + number(day)? - 719_469;
-    Some(((days * 24 + number(hour)?) * 60 + number(minute)?) * 60 + number(second)?)
-}
-
-/// The seconds to wait after failed attempt number `attempt`, counted from 1: half a second, doubling
-/// up to 30, less up to a quarter so that agents that failed together do not return together.
-pub fn backoff(attempt: u32) -> f64 {
-    let chance = RandomState::new().hash_one(attempt) as f64 / u64::MAX as f64;
-    (0.25 * f64::from(1 << attempt.clamp(1, 7))).min(30.0) * (1.0 - chance / 4.0)
 }

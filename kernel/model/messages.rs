@@ -142,7 +142,9 @@ impl Protocol for Stream {
         if !body["content"].is_array() {
             return Ok(());
         }
-        list(&body["content"]).iter().for_each(|block| self.open(None, block, draft));
+        for block in list(&body["content"]) {
+            self.open(None, block, draft);
+        }
         self.take_ending(body, &body["usage"], draft);
         draft.stop_for(&self.stop_reason)
     }

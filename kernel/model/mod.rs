@@ -11,16 +11,21 @@ mod replay;
 mod responses;
 mod sse;
 mod think;
+mod waits;
 
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use crate::agent::{Message, Prompt, Reply};
+use crate::agent::{Message, Prompt, Reply, clip};
 pub use decoder::Decoder;
 pub use draft::Delta;
-pub use failure::{Failure, FailureKind, backoff};
+pub use failure::{Failure, FailureKind};
 use price::Price;
+pub use waits::backoff;
+
+/// The longest `prompt_cache_key` that OpenAI takes.
+const MAX_CACHE_KEY: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Api {
@@ -112,9 +117,11 @@ impl Model {
         let mut headers = self.headers.clone();
         if !session_id.is_empty() {
             if self.cache_key {
-                fields["prompt_cache_key"] = crate::agent::clip(session_id, 64).into();
+                fields["prompt_cache_key"] = clip(session_id, MAX_CACHE_KEY).into();
             }
-            headers.extend(self.session_header.clone().map(|name| (name, session_id.to_owned())));
+            if let Some(name) = &self.session_header {
+                headers.push((name.clone(), session_id.to_owned()));
+            }
         }
         let body = match self.api {
             Api::Chat => chat::request(self, fields, prompt, messages),
@@ -148,7 +155,11 @@ fn field<T>(
 
 /// An empty Lua table may arrive as a list.
 fn object(value: &Value) -> Option<Map<String, Value>> {
-    value.as_object().cloned().or_else(|| value.as_array().filter(|list| list.is_empty()).map(|_| Map::new()))
+    match value {
+        Value::Object(fields) => Some(fields.clone()),
+        Value::Array(items) if items.is_empty() => Some(Map::new()),
+        _ => None,
+    }
 }
 
 fn host(url: &str) -> &str {
@@ -192,10 +203,8 @@ fn headers(
             (None, _) => &["authorization"],
         };
         for name in names {
-            set(
-                name,
-                if name.eq_ignore_ascii_case("authorization") { format!("Bearer {key}") } else { key.into() },
-            );
+            let is_bearer = name.eq_ignore_ascii_case("authorization");
+            set(name, if is_bearer { format!("Bearer {key}") } else { key.into() });
         }
     }
     for (name, value) in field(table, "headers", "an object", object)?.unwrap_or_default() {

@@ -9,11 +9,14 @@ use super::replay::{self, Part};
 use super::{Failure, Model};
 use crate::agent::{Image, Message, Prompt, Reply, Stop, Text, Usage};
 
+/// The server refuses a lower cap.
+const MIN_OUTPUT_CAP: u64 = 16;
+
 pub fn request(model: &Model, mut fields: Value, prompt: &Prompt, messages: &[&Message]) -> Body {
     fields["store"] = false.into();
     fields["include"] = json!(["reasoning.encrypted_content"]);
     if let Some(cap) = model.max_output {
-        fields["max_output_tokens"] = cap.max(16).into();
+        fields["max_output_tokens"] = cap.max(MIN_OUTPUT_CAP).into();
     }
     let mut body = Body::open(fields, &model.extra);
     if !prompt.system.is_empty() {
@@ -100,7 +103,8 @@ pub struct Stream {
 
 impl Protocol for Stream {
     fn event(&mut self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
-        let (item, delta) = (&event["item"], string(&event["delta"]));
+        let item = &event["item"];
+        let delta = string(&event["delta"]);
         match string(&event["type"]).strip_prefix("response.").unwrap_or_default() {
             "output_text.delta" | "refusal.delta" => {
                 self.showed_text = true;
@@ -141,11 +145,7 @@ impl Protocol for Stream {
     fn finish(mut self: Box<Self>, draft: &mut Draft) {
         for item in self.items {
             match string(&item["type"]) {
-                // With nothing stored on the server, an item that is only an id would be refused.
-                "reasoning"
-                    if string(&item["encrypted_content"]).is_empty() && list(&item["content"]).is_empty() => {
-                }
-                "reasoning" => draft.slots.push(replay::reasoning_slot(item)),
+                "reasoning" if can_be_replayed(&item) => draft.slots.push(replay::reasoning_slot(item)),
                 "message" => {
                     let bytes = texts(&item["content"]).map(str::len).sum();
                     draft.slots.push(replay::text_slot(pick(&item, &["id", "phase"]), bytes));
@@ -167,26 +167,30 @@ impl Stream {
     fn end(&mut self, status: &str, response: &Value, draft: &mut Draft) -> Result<(), Failure> {
         Failure::check(response)?;
         // This list is the fuller one on Azure, and empty on some other servers.
-        if let output = list(&response["output"])
-            && output.len() >= self.items.len()
-        {
-            output.iter().skip(self.items.len()).for_each(|_| draft.charge_part(&Value::Null));
+        let output = list(&response["output"]);
+        if output.len() >= self.items.len() {
+            for _ in self.items.len()..output.len() {
+                draft.charge_part(&Value::Null);
+            }
             self.items = output.to_vec();
         }
         for item in &self.items {
             match string(&item["type"]) {
                 "message" if !self.showed_text => {
-                    texts(&item["content"]).for_each(|text| draft.add_text(text))
+                    for text in texts(&item["content"]) {
+                        draft.add_text(text);
+                    }
                 }
                 "reasoning" if !self.showed_reasoning => {
-                    texts(&item["summary"])
-                        .chain(texts(&item["content"]))
-                        .for_each(|text| draft.add_reasoning(text));
+                    for text in texts(&item["summary"]).chain(texts(&item["content"])) {
+                        draft.add_reasoning(text);
+                    }
                 }
                 _ => {}
             }
         }
-        let (usage, details) = (&response["usage"], &response["usage"]["input_tokens_details"]);
+        let usage = &response["usage"];
+        let details = &usage["input_tokens_details"];
         draft.usage = Usage {
             input_tokens: count(&usage["input_tokens"]).unwrap_or(0),
             cached_tokens: count(&details["cached_tokens"]).unwrap_or(0),
@@ -210,6 +214,11 @@ impl Stream {
         draft.done = true;
         Ok(())
     }
+}
+
+/// With nothing stored on the server, reasoning that is only an id would be refused.
+fn can_be_replayed(reasoning: &Value) -> bool {
+    !string(&reasoning["encrypted_content"]).is_empty() || !list(&reasoning["content"]).is_empty()
 }
 
 fn texts(parts: &Value) -> impl Iterator<Item = &str> {

@@ -8,7 +8,8 @@ use super::draft::{MAX_BYTES, MAX_VALUES, over_limit, too_large};
 use super::{Failure, FailureKind};
 use crate::agent::{clip, json};
 
-const SAMPLE_BYTES: usize = 300;
+/// How much of a bad answer an error quotes.
+pub const SAMPLE_BYTES: usize = 300;
 
 pub enum Event {
     Json(Value),
@@ -101,7 +102,9 @@ impl Reader {
         if matches!(parsed, Err(json::Error::Syntax(_))) {
             let mut half = self.half_character;
             parsed = json::parse(rejoin_halves(data, &mut half).as_bytes(), MAX_VALUES);
-            self.half_character = if parsed.is_ok() { half } else { self.half_character };
+            if parsed.is_ok() {
+                self.half_character = half;
+            }
         }
         let mut fields = match parsed {
             Ok(Value::Object(fields)) => fields,
@@ -125,7 +128,10 @@ fn rejoin_halves(data: &str, half: &mut Option<u16>) -> String {
         let digits = escape.strip_prefix('u').and_then(|digits| digits.split_at_checked(4));
         let unit = digits.and_then(|(digits, after)| Some((u16::from_str_radix(digits, 16).ok()?, after)));
         match unit {
-            Some((first @ 0xd800..0xdc00, after)) => (*half, rest) = (Some(first), after),
+            Some((first @ 0xd800..0xdc00, after)) => {
+                *half = Some(first);
+                rest = after;
+            }
             Some((second @ 0xdc00..0xe000, after)) => {
                 let units = half.take().into_iter().chain([second]);
                 joined.extend(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));

@@ -16,6 +16,9 @@ use ureq::{Agent, SendBody};
 pub use link::Abort;
 use link::Dialer;
 
+/// How long a connection is kept for the next request.
+const MAX_IDLE: Duration = Duration::from_secs(90);
+
 #[derive(Clone, Default)]
 pub struct Request {
     pub method: String,
@@ -55,7 +58,7 @@ impl Error {
         Self { message, permanent: true }
     }
 
-    fn passing(message: String) -> Self {
+    fn transient(message: String) -> Self {
         Self { message, permanent: false }
     }
 }
@@ -109,7 +112,7 @@ fn agent(public_only: bool) -> Agent {
         .allow_non_standard_methods(true)
         .user_agent(concat!("moonlet/", env!("CARGO_PKG_VERSION")))
         .max_response_header_size(link::BUFFER_BYTES - 1)
-        .max_idle_age(Duration::from_secs(90))
+        .max_idle_age(MAX_IDLE)
         .build();
     Agent::with_parts(config, Dialer { public_only }, Dialer { public_only })
 }
@@ -139,13 +142,13 @@ fn explain(host: &str, error: ureq::Error) -> Error {
     match error {
         ureq::Error::Other(other) => match other.downcast::<Error>() {
             Ok(ours) => *ours,
-            Err(other) => Error::passing(format!("{host}: {other}")),
+            Err(other) => Error::transient(format!("{host}: {other}")),
         },
-        ureq::Error::Io(error) => Error::passing(format!("the connection to {host} broke: {error}")),
+        ureq::Error::Io(error) => Error::transient(format!("the connection to {host} broke: {error}")),
         ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::LargeResponseHeader(..) => {
             Error::permanent(format!("{host}: {error}"))
         }
-        _ => Error::passing(format!("{host}: {error}")),
+        _ => Error::transient(format!("{host}: {error}")),
     }
 }
 
@@ -177,7 +180,8 @@ impl Read for Pieces<'_> {
             filled += count;
             self.offset += count;
             if self.offset == piece.len() {
-                (self.rest, self.offset) = (later, 0);
+                self.rest = later;
+                self.offset = 0;
             }
         }
         Ok(filled)

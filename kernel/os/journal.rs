@@ -69,7 +69,9 @@ impl Journal {
         let file = match &mut self.file {
             Some(file) => file,
             missing => {
-                self.path.parent().map_or(Ok(()), files::create_private_dir)?;
+                if let Some(folder) = self.path.parent() {
+                    files::create_private_dir(folder)?;
+                }
                 let created =
                     OpenOptions::new().read(true).write(true).create_new(true).mode(0o600).open(&self.path);
                 missing.insert(locked(created?)?)
@@ -107,7 +109,8 @@ impl Journal {
         let Some(mut file) = self.file.as_ref() else { return Ok(()) };
         file.seek(SeekFrom::Start(start))?;
         let mut reader = BufReader::with_capacity(BLOCK as usize, file.take(self.end.saturating_sub(start)));
-        let (mut offset, mut line) = (start, Vec::new());
+        let mut offset = start;
+        let mut line = Vec::new();
         while reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? > 0 && visit(offset, &line) {
             offset += line.len() as u64;
             line.clear();

@@ -51,7 +51,9 @@ pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
     std::thread::Builder::new().name("signals".into()).spawn(move || {
         let mut byte = [0];
         while reader.read_exact(&mut byte).is_ok() {
-            WATCHED.into_iter().filter(|signal| signal.number == i32::from(byte[0])).for_each(&handle);
+            if let Some(signal) = WATCHED.iter().find(|signal| signal.number == i32::from(byte[0])) {
+                handle(*signal);
+            }
         }
     })?;
     Ok(())

@@ -5,6 +5,9 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+/// What one call of `getentropy` gives.
+const MAX_ENTROPY: usize = 256;
+
 /// Seconds since 1970, to the millisecond.
 pub fn unix_time() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64 / 1000.0
@@ -13,13 +16,18 @@ pub fn unix_time() -> f64 {
 /// Unguessable bytes.
 pub fn random(count: usize) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; count];
-    for part in bytes.chunks_mut(256) {
+    fill_random(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn fill_random(bytes: &mut [u8]) -> io::Result<()> {
+    for part in bytes.chunks_mut(MAX_ENTROPY) {
         // SAFETY: the pointer and length are those of `part`, which is within getentropy's limit.
         if unsafe { libc::getentropy(part.as_mut_ptr().cast(), part.len()) } != 0 {
             return Err(io::Error::last_os_error());
         }
     }
-    Ok(bytes)
+    Ok(())
 }
 
 /// Takes standard output for the answer. Whatever else writes there, such as a script's `io.write`

@@ -8,16 +8,17 @@ use std::sync::{Mutex, PoisonError};
 use super::cancel::Cancel;
 
 const INPUT: RawFd = libc::STDIN_FILENO;
+const USUAL_SIZE: (u16, u16) = (80, 24);
 
 /// The modes to go back to, for as long as ours are in force.
 static ORIGINAL: Mutex<Option<libc::termios>> = Mutex::new(None);
 
-/// Columns and rows, if standard error is a terminal that knows them.
-pub fn size() -> Option<(u16, u16)> {
+/// Columns and rows: the usual ones, unless standard error is a terminal that knows its own.
+pub fn size() -> (u16, u16) {
     let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
     // SAFETY: TIOCGWINSZ writes one `winsize`.
     let status = unsafe { libc::ioctl(libc::STDERR_FILENO, libc::TIOCGWINSZ, &mut size) };
-    (status == 0 && size.ws_col > 0 && size.ws_row > 0).then_some((size.ws_col, size.ws_row))
+    if status == 0 && size.ws_col > 0 && size.ws_row > 0 { (size.ws_col, size.ws_row) } else { USUAL_SIZE }
 }
 
 fn modes() -> Option<libc::termios> {
@@ -39,9 +40,11 @@ pub fn make_raw() -> bool {
     raw.c_iflag &= !(libc::ICRNL | libc::INLCR | libc::IXON | libc::ISTRIP);
     raw.c_lflag &= !(libc::ICANON | libc::ECHO | libc::IEXTEN);
     raw.c_lflag |= libc::ISIG | libc::NOFLSH;
-    (raw.c_cc[libc::VMIN], raw.c_cc[libc::VTIME]) = (1, 0);
+    raw.c_cc[libc::VMIN] = 1;
+    raw.c_cc[libc::VTIME] = 0;
     // As signals, these two would leave the terminal raw.
-    (raw.c_cc[libc::VSUSP], raw.c_cc[libc::VQUIT]) = (libc::_POSIX_VDISABLE, libc::_POSIX_VDISABLE);
+    raw.c_cc[libc::VSUSP] = libc::_POSIX_VDISABLE;
+    raw.c_cc[libc::VQUIT] = libc::_POSIX_VDISABLE;
     set_modes(&raw)
 }
 
@@ -60,7 +63,8 @@ pub fn at_exit(handler: extern "C" fn()) {
 /// Makes a read report the end of input once no key has come for this long, until the modes are next set.
 pub fn end_input_after(tenths_of_a_second: u8) {
     if let Some(mut modes) = modes() {
-        (modes.c_cc[libc::VMIN], modes.c_cc[libc::VTIME]) = (0, tenths_of_a_second);
+        modes.c_cc[libc::VMIN] = 0;
+        modes.c_cc[libc::VTIME] = tenths_of_a_second;
         set_modes(&modes);
     }
 }
@@ -94,5 +98,5 @@ pub fn take_input() -> Option<Vec<u8>> {
     let mut bytes = [0; 4096];
     // SAFETY: the pointer and the length are those of `bytes`.
     let count = unsafe { libc::read(INPUT, bytes.as_mut_ptr().cast(), bytes.len()) };
-    usize::try_from(count).ok().filter(|count| *count > 0).map(|count| bytes[..count].to_vec())
+    if count > 0 { Some(bytes[..count as usize].to_vec()) } else { None }
 }

@@ -22,8 +22,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime
         .define("current_dir", |_, _, ()| Ok(std::env::current_dir().map_err(|error| error.to_string())))?;
     runtime.define("environment", |lua, _, ()| lua.create_table_from(std::env::vars_os()))?;
-    runtime.define("resolve", |_, _, (base, path): (PathBuf, PathBuf)| {
-        Ok(path.to_str().map_or_else(|| paths::real(&base.join(&path)), |path| paths::resolve(&base, path)))
+    runtime.define("resolve", |_, _, (base, path): (PathBuf, PathBuf)| match path.to_str() {
+        Some(path) => Ok(paths::resolve(&base, path)),
+        None => Ok(paths::real(&base.join(&path))),
     })?;
     runtime.define("read", |_, _, (path, offset, limit): (PathBuf, Option<u64>, _)| {
         Ok(read(&path, offset.unwrap_or(0), limit).map(BString::from).map_err(at(&path)))
@@ -51,13 +52,11 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         Err(error) => Ok(Err(at(&path)(error))),
     })?;
     runtime.define("link", |_, _, (path, target): (PathBuf, PathBuf)| {
-        let linked = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| symlink(target, &path));
-        Ok(linked.map(|()| true).map_err(at(&path)))
+        Ok(link(&path, &target).map(|()| true).map_err(at(&path)))
     })?;
     runtime.define("list", |_, _, path: PathBuf| Ok(list(&path).map_err(at(&path))))?;
     runtime.define("mkdir", |_, _, (path, private): (PathBuf, bool)| {
-        let created = if private { files::create_private_dir(&path) } else { fs::create_dir_all(&path) };
-        Ok(created.map(|()| true).map_err(at(&path)))
+        Ok(create_folder(&path, private).map(|()| true).map_err(at(&path)))
     })?;
     runtime.define("remove", |_, _, (path, recursive): (PathBuf, bool)| {
         Ok(remove(&path, recursive).map(|()| true).map_err(at(&path)))
@@ -92,7 +91,7 @@ fn read(path: &Path, offset: u64, limit: Option<u64>) -> io::Result<Vec<u8>> {
 
 fn write(path: &Path, bytes: &[u8], append: bool, private: bool, mode: Option<u32>) -> io::Result<()> {
     if let Some(folder) = path.parent() {
-        if private { files::create_private_dir(folder) } else { fs::create_dir_all(folder) }?;
+        create_folder(folder, private)?;
     }
     let mode = mode.or(private.then_some(0o600));
     if append {
@@ -105,7 +104,21 @@ fn write(path: &Path, bytes: &[u8], append: bool, private: bool, mode: Option<u3
     } else {
         files::replace(path, bytes, mode)?;
     }
-    mode.map_or(Ok(()), |mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)))
+    if let Some(mode) = mode {
+        fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
+    }
+    Ok(())
+}
+
+fn create_folder(path: &Path, private: bool) -> io::Result<()> {
+    if private { files::create_private_dir(path) } else { fs::create_dir_all(path) }
+}
+
+fn link(path: &Path, target: &Path) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    symlink(target, path)
 }
 
 fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {
@@ -124,8 +137,10 @@ fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {
 }
 
 fn list(folder: &Path) -> io::Result<Vec<std::ffi::OsString>> {
-    let mut names =
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        names.push(entry?.file_name());
+    }
     names.sort();
     Ok(names)
 }

@@ -1,17 +1,18 @@
 //! A session: its history in memory, kept in step with its file.
 
+mod reading;
+
 use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::agent::{Entry, FORMAT_VERSION, History, Message, SNAPSHOT_MARKS};
+use crate::agent::{Entry, FORMAT_VERSION, History, Message};
 use crate::os::journal::Journal;
 use crate::os::secrets::Secrets;
 use crate::os::system::unix_time;
-
-const MAX_DAMAGE_REPORTS: usize = 5;
+use reading::{Replay, Unfinished, check_version, last_snapshot};
 
 pub struct Log {
     pub history: History,
@@ -25,7 +26,9 @@ impl Log {
     /// A new session, kept only in memory if there is no `path`.
     pub fn create(path: Option<PathBuf>, header: &Value) -> Self {
         let mut journal = path.map(Journal::create);
-        journal.iter_mut().for_each(|journal| journal.push(&header_line(header)));
+        if let Some(journal) = &mut journal {
+            journal.push(&header_line(header));
+        }
         Self { history: History::default(), journal, last_seq: 0, has_messages: false }
     }
 
@@ -59,7 +62,8 @@ impl Log {
 
     /// Adds an entry to the history and queues its line, or says what is wrong with it. Returns its `seq`.
     pub fn append(&mut self, mut json: Value, secrets: &Secrets) -> Result<u64, String> {
-        let (seq, time) = (self.last_seq + 1, unix_time());
+        let seq = self.last_seq + 1;
+        let time = unix_time();
         let Some(kind) = json["type"].as_str().filter(|kind| *kind != "session").map(str::to_owned) else {
             return Err("an entry needs a \"type\", other than \"session\"".into());
         };
@@ -69,8 +73,8 @@ impl Log {
             json["snapshot"] =
                 self.history.compacted(seq, time, summary, json["keep_from"].as_u64())?.snapshot();
         } else if kind == "rewind" {
-            json["snapshot"] =
-                self.rewound(json["to"].as_u64().ok_or("\"to\" must be an entry's seq")?)?.snapshot();
+            let to = json["to"].as_u64().ok_or("\"to\" must be an entry's seq")?;
+            json["snapshot"] = self.rewound(to)?.snapshot();
         }
 
         let mut entry = Entry::from_json(&json)?;
@@ -126,115 +130,6 @@ impl Log {
     }
 }
 
-/// A last line that lacks its line end.
-enum Unfinished {
-    Torn(u64),
-    Whole,
-}
-
-#[derive(Default)]
-struct Replay {
-    history: History,
-    last_seq: u64,
-    /// The offsets of the first bad lines, and what is wrong with each.
-    damage: Vec<(u64, String)>,
-    /// Bad lines beyond those.
-    unlisted: usize,
-    unfinished: Option<Unfinished>,
-}
-
-impl Replay {
-    fn read(journal: &Journal, start: u64, until_seq: u64) -> io::Result<Self> {
-        let (mut replay, mut has_gap) = (Self::default(), false);
-        journal.read_lines(start, |offset, line| {
-            let parsed = serde_json::from_slice::<Value>(line).map_err(|_| "it is not JSON".to_owned());
-            if !line.ends_with(b"\n") && offset + line.len() as u64 == journal.end() {
-                replay.unfinished =
-                    Some(if parsed.is_ok() { Unfinished::Whole } else { Unfinished::Torn(offset) });
-            }
-            if parsed.as_ref().is_ok_and(|json| json["seq"].as_u64() > Some(until_seq)) {
-                return false;
-            }
-            let applied = parsed.and_then(|json| replay.apply(&json));
-            if let Err(problem) = applied
-                && !line.trim_ascii().is_empty()
-            {
-                has_gap |= replay.unfinished.is_none();
-                if replay.damage.len() < MAX_DAMAGE_REPORTS {
-                    replay.damage.push((offset, problem));
-                } else {
-                    replay.unlisted += 1;
-                }
-            }
-            true
-        })?;
-        if has_gap {
-            replay.history.drop_reasoning(0);
-        }
-        Ok(replay)
-    }
-
-    fn apply(&mut self, json: &Value) -> Result<(), String> {
-        let seq = json["seq"].as_u64().map_or(self.last_seq, |seq| seq.min(u64::from(u32::MAX)));
-        self.last_seq = self.last_seq.max(seq);
-        self.history.apply(seq, json["time"].as_f64().unwrap_or_default(), Entry::from_json(json)?)
-    }
-
-    fn describe_damage(&self, journal: &Journal) -> io::Result<Vec<String>> {
-        let (mut reports, mut line_number) = (Vec::new(), 0);
-        if !self.damage.is_empty() {
-            journal.read_lines(0, |offset, _| {
-                line_number += 1;
-                if let Some((_, problem)) = self.damage.iter().find(|(damaged, _)| *damaged == offset) {
-                    let what = match self.unfinished {
-                        Some(Unfinished::Torn(torn)) if torn == offset => {
-                            "dropped a last line that was cut short".into()
-                        }
-                        _ => format!("skipped a damaged line ({problem}); the rest is kept"),
-                    };
-                    reports.push(format!("{}:{line_number}: {what}", journal.path().display()));
-                }
-                reports.len() < self.damage.len()
-            })?;
-        }
-        if self.unlisted > 0 {
-            reports.push(format!("skipped {} more damaged lines; /inspect lists them", self.unlisted));
-        }
-        Ok(reports)
-    }
-}
-
-fn check_version(journal: &Journal) -> io::Result<()> {
-    let mut version = None;
-    journal.read_lines(0, |_, line| {
-        version = serde_json::from_slice::<Value>(line).ok().and_then(|header| header["version"].as_u64());
-        false
-    })?;
-    match version {
-        Some(version) if version > FORMAT_VERSION => Err(io::Error::other(format!(
-            "its format is version {version}, which is newer than this moonlet's ({FORMAT_VERSION}); upgrade moonlet"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// The offset of the last snapshot that is intact, or 0.
-fn last_snapshot(journal: &Journal) -> io::Result<u64> {
-    let mut limit = journal.end();
-    while let Some(offset) = journal.find_last(&SNAPSHOT_MARKS, limit)? {
-        let mut intact = false;
-        journal.read_lines(offset, |_, line| {
-            intact = serde_json::from_slice(line).is_ok_and(|json| Replay::default().apply(&json).is_ok());
-            false
-        })?;
-        if intact {
-            return Ok(offset);
-        }
-        limit = offset;
-    }
-    Ok(0)
-}
-
 fn header_line(fields: &Value) -> String {
     let mut header = json!({ "type": "session", "version": FORMAT_VERSION, "time": unix_time() });
     add_missing_fields(&mut header, fields.clone());
@@ -251,9 +146,11 @@ fn add_missing_fields(object: &mut Value, more: Value) {
 
 /// Masks secrets in an entry, except in its pictures and signed reasoning, which a changed byte would ruin.
 pub fn mask(entry: &mut Value, secrets: &Secrets) {
-    let fields = entry.as_object_mut().into_iter().flatten();
-    for (_, field) in fields.filter(|(key, _)| !matches!(key.as_str(), "images" | "replay")) {
-        mask_strings(field, secrets);
+    let Some(fields) = entry.as_object_mut() else { return };
+    for (key, field) in fields {
+        if key != "images" && key != "replay" {
+            mask_strings(field, secrets);
+        }
     }
 }
 

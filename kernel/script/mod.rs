@@ -7,6 +7,7 @@ mod jobs;
 mod json;
 mod log;
 mod packing;
+mod pattern;
 mod requests;
 mod session;
 mod streams;

@@ -29,7 +29,9 @@ pub fn pack(bytes: &[u8]) -> Vec<u8> {
     const MAX_CANDIDATES: usize = 64;
 
     let mut seen = std::collections::HashMap::<&[u8], Vec<usize>>::new();
-    let (mut packed, mut literals_from, mut at) = (Vec::new(), 0, 0);
+    let mut packed = Vec::new();
+    let mut literals_from = 0;
+    let mut at = 0;
     let write_literals = |packed: &mut Vec<u8>, literals: &[u8]| {
         for run in literals.chunks(MAX_LITERALS) {
             packed.push(run.len() as u8 - 1);
@@ -51,7 +53,9 @@ pub fn pack(bytes: &[u8]) -> Vec<u8> {
             packed.extend(distance.to_le_bytes());
             literals_from = at + length;
         }
-        (at..at + step).for_each(|position| seen.entry(key(position)).or_default().push(position));
+        for position in at..at + step {
+            seen.entry(key(position)).or_default().push(position);
+        }
         at += step;
     }
     write_literals(&mut packed, &bytes[literals_from..]);

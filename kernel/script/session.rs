@@ -44,12 +44,15 @@ impl UserData for Log {
         methods.add_method("usage", |_, log, ()| Ok(log.history.usage.map(|usage| Json(usage.to_json()))));
         methods.add_method("state", |_, log, key: Option<String>| {
             let state = &log.history.state;
-            Ok(key.map_or_else(|| Some(state.clone().into()), |key| state.get(&key).cloned()).map(Json))
+            Ok(match key {
+                Some(key) => state.get(&key).cloned().map(Json),
+                None => Some(Json(state.clone().into())),
+            })
         });
         methods.add_method("messages", |_, log, filter: Table| {
             let after = filter.get::<Option<u64>>("after")?;
             let last = filter.get::<Option<usize>>("last")?.unwrap_or(usize::MAX);
-            let describe = if filter.get("brief")? { brief } else { Item::to_json };
+            let describe = if filter.get("brief")? { brief_message } else { Item::to_json };
             let newest_first =
                 log.history.items().iter().rev().filter(|item| Some(item.seq) > after).take(last);
             let mut messages: Vec<_> = newest_first.map(describe).collect();
@@ -66,11 +69,14 @@ fn brief_prompt(prompt: &Prompt) -> Value {
 }
 
 /// A message's size in place of its content, which is cheap at any length.
-fn brief(item: &Item) -> Value {
+fn brief_message(item: &Item) -> Value {
     let mut json = match &item.message {
-        Message::User(user) => {
-            json!({ "type": "user", "bytes": user.text.json().len(), "image_count": user.images.len(), "source": user.source })
-        }
+        Message::User(user) => json!({
+            "type": "user",
+            "bytes": user.text.json().len(),
+            "image_count": user.images.len(),
+            "source": user.source,
+        }),
         Message::Reply(reply) => {
             let calls: usize = reply.calls.iter().map(|call| call.to_json().to_string().len()).sum();
             let bytes = reply.text.json().len() + reply.reasoning.json().len() + calls;

@@ -17,10 +17,14 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 
 fn install_screen(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("terminals", |_, _, ()| {
-        let (input, output) = (io::stdin().is_terminal(), io::stdout().is_terminal());
-        Ok((input, output, io::stderr().is_terminal(), term::is_capable()))
+        Ok((
+            io::stdin().is_terminal(),
+            io::stdout().is_terminal(),
+            io::stderr().is_terminal(),
+            term::is_capable(),
+        ))
     })?;
-    runtime.define("screen_size", |_, _, ()| Ok(tty::size().unwrap_or((80, 24))))?;
+    runtime.define("screen_size", |_, _, ()| Ok(tty::size()))?;
     runtime.define("screen_write", |_, _, bytes: LuaString| {
         term::write(&bytes.as_bytes());
         Ok(())
@@ -34,7 +38,11 @@ fn install_screen(runtime: &Runtime) -> mlua::Result<()> {
 
 fn install_keyboard(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("set_raw", |_, _, is_raw: bool| {
-        (if is_raw { term::make_raw } else { term::restore })();
+        if is_raw {
+            term::make_raw();
+        } else {
+            term::restore();
+        }
         Ok(())
     })?;
     runtime.define("suspend", |_, _, ()| {

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use mlua::{BString, IntoLua, Lua, LuaString, MultiValue, UserData, UserDataMethods};
-use regex::bytes::{Captures, Regex};
+use mlua::{BString, Lua, LuaString};
 
+use super::pattern::Pattern;
 use super::{Host, Json, Runtime};
 use crate::agent::clip;
 use crate::os::secrets::Masker;
@@ -15,8 +15,6 @@ use crate::tools::bash::Screen;
 use crate::tools::{diff, glob, image};
 
 const MAX_RANDOM_BYTES: usize = 1024;
-/// A search takes memory for each group in each state.
-const MAX_GROUPS: usize = 64;
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("regex", |_, _, pattern: String| Ok(Pattern::new(&pattern)))?;
@@ -62,7 +60,8 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 
 /// Cleans and masks a command's output as `bash` does, chunk by chunk. Given no chunk, it returns the rest.
 fn output_filter(lua: &Lua, host: &Host, (): ()) -> mlua::Result<mlua::Function> {
-    let (mut screen, mut masker) = (Screen::default(), Masker::new(&host.secrets));
+    let mut screen = Screen::default();
+    let mut masker = Masker::new(&host.secrets);
     lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
         let (mut clean, mut masked) = (Vec::new(), Vec::new());
         match &chunk {
@@ -78,61 +77,9 @@ fn output_filter(lua: &Lua, host: &Host, (): ()) -> mlua::Result<mlua::Function>
 }
 
 fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
+    let mut text = String::new();
+    for byte in bytes {
         let _ = write!(text, "{byte:02x}");
-        text
-    })
-}
-
-/// A regular expression, with methods that answer as Lua's string functions do.
-struct Pattern(Regex);
-
-impl Pattern {
-    fn new(pattern: &str) -> Result<Self, String> {
-        let regex = Regex::new(pattern).map_err(|error| error.to_string())?;
-        if regex.captures_len() - 1 > MAX_GROUPS {
-            return Err(format!("over the limit of {MAX_GROUPS} groups; write (?:...) for those not needed"));
-        }
-        Ok(Self(regex))
     }
-
-    fn search<'a>(&self, text: &'a [u8], start: Option<usize>) -> Option<Captures<'a>> {
-        let start = start.unwrap_or(1).saturating_sub(1);
-        (start <= text.len()).then(|| self.0.captures_at(text, start))?
-    }
-}
-
-impl UserData for Pattern {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_method("find", |lua, pattern, (text, start): (LuaString, _)| {
-            let text = text.as_bytes();
-            let Some(captures) = pattern.search(&text, start) else {
-                return Ok(MultiValue::from_iter([mlua::Nil]));
-            };
-            let whole = captures.get_match();
-            let span = [whole.start() + 1, whole.end()].map(|position| position.into_lua(lua));
-            span.into_iter().chain(groups(lua, &captures, 1)).collect()
-        });
-        methods.add_method("match", |lua, pattern, (text, start): (LuaString, _)| {
-            match pattern.search(&text.as_bytes(), start) {
-                Some(captures) => groups(lua, &captures, usize::from(captures.len() > 1)).collect(),
-                None => Ok(MultiValue::from_iter([mlua::Nil])),
-            }
-        });
-        methods.add_method("all", |lua, pattern, text: LuaString| {
-            let (text, matches) = (text.as_bytes(), lua.create_table()?);
-            for found in pattern.0.find_iter(&text) {
-                matches.raw_push(lua.create_string(found.as_bytes())?)?;
-            }
-            Ok(matches)
-        });
-    }
-}
-
-/// The groups from `first` on. One that took no part in the match is `false`.
-fn groups(lua: &Lua, captures: &Captures, first: usize) -> impl Iterator<Item = mlua::Result<mlua::Value>> {
-    captures.iter().skip(first).map(|group| match group {
-        Some(group) => lua.create_string(group.as_bytes()).map(mlua::Value::String),
-        None => Ok(mlua::Value::Boolean(false)),
-    })
+    text
 }

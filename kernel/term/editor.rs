@@ -83,7 +83,8 @@ fn with_session<T: Default>(change: impl FnOnce(&mut Session) -> T) -> T {
 }
 
 fn wait_while(condition: impl Fn(&Session) -> bool) {
-    drop(CHANGED.wait_timeout_while(lock(), PATIENCE, |session| session.as_ref().is_some_and(&condition)));
+    let _guard =
+        CHANGED.wait_timeout_while(lock(), PATIENCE, |session| session.as_ref().is_some_and(&condition));
 }
 
 /// Reserves the one editor, so that a `stop` which comes before `edit` has begun is not missed.
@@ -113,7 +114,7 @@ pub fn stop() {
 
 /// Blocks until a key or `stop` ends the editing, and then erases it. The terminal must be raw.
 pub fn edit(options: Options, ask: impl Fn(Question) + Send + Sync + 'static) -> Result<Edited, String> {
-    let columns = || tty::size().map_or(80, |size| usize::from(size.0));
+    let columns = || usize::from(tty::size().0);
     let first_columns = columns();
     write(SHOW_CURSOR.as_bytes());
     let ended = run(options, Callbacks(Arc::new(ask)));

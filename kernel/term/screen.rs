@@ -10,6 +10,8 @@ use crate::os::tty;
 const ERASE_BELOW: &str = "\x1b[J";
 const MARK_PASTES: &str = "\x1b[?2004h";
 const UNMARK_PASTES: &str = "\x1b[?2004l";
+/// Unicode has a picture for each control character, in order from here.
+const CONTROL_PICTURES: u32 = 0x2400;
 pub(super) const HIDE_CURSOR: &str = "\x1b[?25l";
 pub(super) const SHOW_CURSOR: &str = "\x1b[?25h";
 
@@ -48,7 +50,7 @@ pub fn restore() {
 pub fn clean(text: &str) -> String {
     let visible = |c: char| match c {
         '\n' | '\t' => c,
-        '\0'..='\x1f' => char::from_u32(0x2400 + c as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
+        '\0'..='\x1f' => char::from_u32(CONTROL_PICTURES + c as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
         '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
         _ => c,
     };

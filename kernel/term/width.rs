@@ -22,13 +22,17 @@ fn first_unit(text: &str) -> Option<(usize, usize)> {
     }
     let mut chars = text.chars();
     let first = chars.next()?;
-    let (mut length, mut sum, mut last) = (first.len_utf8(), first.width().unwrap_or(0), first);
+    let mut length = first.len_utf8();
+    let mut sum = first.width().unwrap_or(0);
+    let mut last = first;
     for c in chars.take_while(|c| !c.is_ascii() && !first.is_control()) {
         let ends_flag = is_flag_half(first) && is_flag_half(c) && length == first.len_utf8();
         if !(c.width() == Some(0) || last == JOINER || is_skin_tone(c) || ends_flag) {
             break;
         }
-        (length, sum, last) = (length + c.len_utf8(), sum + c.width().unwrap_or(0), c);
+        length += c.len_utf8();
+        sum += c.width().unwrap_or(0);
+        last = c;
     }
     // Terminals disagree about joined emoji. With the larger measure a row never overflows.
     Some((length, if length == first.len_utf8() { sum } else { sum.max(clip(text, length).width()) }))
@@ -54,7 +58,8 @@ pub fn fitting(text: &str, columns: usize) -> &str {
         if used > 0 && width > 0 && used + width > columns {
             break;
         }
-        (length, used) = (length + unit.len(), used + width);
+        length += unit.len();
+        used += width;
     }
     clip(text, length)
 }

@@ -45,7 +45,8 @@ impl Original {
     }
 
     fn read(&mut self, context: &Context) -> Outcome<()> {
-        let (file, name) = (self.target.open()?, &self.target.name);
+        let file = self.target.open()?;
+        let name = &self.target.name;
         let unreadable = |error| self.target.unreadable(&error);
         let size = file.metadata().map_err(unreadable)?.len();
         let mut bytes = Vec::new();
@@ -72,13 +73,15 @@ impl Original {
             Err(kind) => self.opaque = Some(format!("it is a binary file ({kind})")),
             Ok(encoding) if encoding.is_plain() => {
                 bytes.drain(..encoding.mark().len());
-                (self.encoding, self.text) = (encoding, bytes);
+                self.encoding = encoding;
+                self.text = bytes;
             }
             Ok(encoding) => {
                 let mut text = Vec::new();
                 encoding.decode(&bytes[encoding.mark().len()..], &mut text);
                 if encoding.encode(&text) == bytes {
-                    (self.encoding, self.text) = (encoding, text);
+                    self.encoding = encoding;
+                    self.text = text;
                 } else {
                     self.opaque = Some("it is not valid UTF-16".into());
                 }
@@ -92,7 +95,7 @@ impl Original {
         str::from_utf8(&self.text).is_err()
     }
 
-    pub fn not_ascii(&self) -> String {
+    pub fn ascii_only_error(&self) -> String {
         format!(
             "{} is not UTF-8 and its encoding is unknown, so new text must be ASCII. \
              Use escapes, or convert the file first with iconv.",
@@ -105,7 +108,7 @@ impl Original {
         let markers = |text: &[u8]| memmem::find_iter(text, MARKER).count();
         if markers(&text) > markers(&self.text) && (context.secrets.has_masked() || self.has_secret(context))
         {
-            return Err(self.masked());
+            return Err(self.marker_error());
         }
         Ok(Change { original: self, text, summary })
     }
@@ -114,7 +117,7 @@ impl Original {
         !context.secrets.find(&self.text).is_empty()
     }
 
-    pub fn masked(&self) -> String {
+    pub fn marker_error(&self) -> String {
         format!(
             "{} was not changed: {MARKER} stands for a secret and is not its value. \
              Use edit_file on the text around it, and leave the masked part out.",
@@ -152,6 +155,7 @@ impl Change {
         let bytes = self.original.encoding.encode(&self.text);
         files::replace(path, &bytes, None).map_err(|error| format!("Cannot write {name}: {error}."))?;
         let stamp = stamp::of_bytes(&bytes).or_else(|| stamp::of_file(&File::open(path).ok()?).ok());
+        // The file may be large, and the diff needs memory of its own.
         drop(bytes);
         Ok(Output { details: Some(self.details(context)), text: self.summary, stamp, ..Output::default() })
     }

@@ -28,12 +28,14 @@ impl Diff {
             length => format!("{},{length}", skipped + start + usize::from(length > 0)),
         };
         let mut diff = Self::default();
-        for hunk in changes.chunk_by(|one, next| next.0.start - one.0.end <= 2 * CONTEXT) {
-            let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-            let (before, after) = (first.0.start.min(CONTEXT), (old.len() - last.0.end).min(CONTEXT));
-            let mut next = first.0.start - before;
-            let (from, to) =
-                (span(next, last.0.end + after), span(first.1.start - before, last.1.end + after));
+        for hunk in changes.chunk_by(|(one, _), (next, _)| next.start - one.end <= 2 * CONTEXT) {
+            let (first_removed, first_added) = &hunk[0];
+            let (last_removed, last_added) = &hunk[hunk.len() - 1];
+            let before = first_removed.start.min(CONTEXT);
+            let after = (old.len() - last_removed.end).min(CONTEXT);
+            let mut next = first_removed.start - before;
+            let from = span(next, last_removed.end + after);
+            let to = span(first_added.start - before, last_added.end + after);
             diff.text += &format!("@@ -{from} +{to} @@\n");
             for (removed, added) in hunk {
                 diff.push(" ", &old[next..removed.start]);
@@ -50,11 +52,8 @@ impl Diff {
 
     fn push(&mut self, sign: &str, lines: &[&str]) {
         for line in lines {
-            self.text.extend([
-                sign,
-                line,
-                if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" },
-            ]);
+            let note = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            self.text.extend([sign, line, note]);
         }
     }
 }
@@ -115,7 +114,8 @@ fn advance<T: PartialEq>(old: &[T], new: &[T], start: Point) -> (Vec<(Point, Poi
         ways.into_iter().flatten().max_by_key(|(_, to)| to.0)
     };
     // Row n has the furthest points after n edits.
-    let (mut rows, mut row) = (Vec::new(), vec![Some(slide(start))]);
+    let mut rows = Vec::new();
+    let mut row = vec![Some(slide(start))];
     while rows.len() < MAX_EDITS && !row.contains(&Some(goal)) {
         let next = (0..=row.len()).map(|removals| step(&row, removals).map(|(_, to)| slide(to))).collect();
         rows.push(std::mem::replace(&mut row, next));

@@ -40,7 +40,7 @@ pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
         return Err(format!("The edit would take {name} over the limit of {} MiB.", MAX_FILE >> 20));
     }
     let edited = splice::apply(text, &places, leeway, old, new, original.takes_only_ascii());
-    let edited = edited.ok_or_else(|| original.not_ascii())?;
+    let edited = edited.ok_or_else(|| original.ascii_only_error())?;
     if edited == *text {
         return Err(format!("{name} already reads as new_string does, so there is nothing to change."));
     }
@@ -67,7 +67,7 @@ fn choose(
     let (text, name) = (&original.text, &original.target.name);
     let Some((leeway, places)) = locate::find(text, old, all) else {
         if old.contains(MARKER) && original.has_secret(context) {
-            return Err(original.masked());
+            return Err(original.marker_error());
         }
         let hint = nearest::show(&context.secrets.mask(&String::from_utf8_lossy(text)), old);
         return Err(format!("old_string was not found in {name}. {hint}"));
@@ -85,9 +85,8 @@ fn choose(
     }
     let secrets = context.secrets.find(text);
     let is_inside_secret = |at: usize| {
-        secrets
-            .get(secrets.partition_point(|secret| secret.end <= at))
-            .is_some_and(|secret| secret.start < at)
+        let next = secrets.partition_point(|secret| secret.end <= at);
+        secrets.get(next).is_some_and(|secret| secret.start < at)
     };
     if places.iter().any(|place| is_inside_secret(place.start) || is_inside_secret(place.end)) {
         return Err(format!("old_string matches part of a masked secret in {name}. Choose text outside it."));
@@ -112,8 +111,8 @@ fn line_numbers(text: &[u8], places: &[Range<usize>]) -> String {
         |place: &Range<usize>| (memchr::memchr_iter(b'\n', &text[..place.start]).count() + 1).to_string();
     let mut numbers: Vec<String> = places.iter().take(SHOWN).map(number).collect();
     numbers.dedup();
-    let (plural, more) =
-        (if numbers.len() > 1 { "s" } else { "" }, if places.len() > SHOWN { ", …" } else { "" });
+    let plural = if numbers.len() > 1 { "s" } else { "" };
+    let more = if places.len() > SHOWN { ", …" } else { "" };
     format!("line{plural} {}{more}", numbers.join(", "))
 }
 

@@ -4,6 +4,8 @@ use super::image;
 
 /// How much of a file's start decides what it is.
 const SAMPLE: usize = 8 << 10;
+/// The units of UTF-16 that begin a pair.
+const FIRST_HALVES: std::ops::Range<u16> = 0xd800..0xdc00;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Encoding {
@@ -77,8 +79,8 @@ impl Encoding {
             Self::Utf16 { big_endian } => {
                 let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
                 let mut pairs = bytes.as_chunks().0;
-                if let Some((_, whole)) =
-                    pairs.split_last().filter(|(last, _)| unit(**last) & 0xfc00 == 0xd800)
+                if let [whole @ .., last] = pairs
+                    && FIRST_HALVES.contains(&unit(*last))
                 {
                     pairs = whole;
                 }

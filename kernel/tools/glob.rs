@@ -56,7 +56,9 @@ const NAMED_CLASSES: [(&str, &str); 12] = [
 impl Glob {
     pub fn new(pattern: &[u8], syntax: Syntax) -> Self {
         let steps = compile(&letters(pattern, syntax), syntax);
-        let (mut runs, mut optional_until) = (vec![Vec::new()], 0);
+        // The runs of plain letters that no match can leave out.
+        let mut runs = vec![Vec::new()];
+        let mut optional_until = 0;
         for (at, step) in steps.iter().enumerate() {
             match (step, runs.last_mut()) {
                 (Step::Letter(letter), Some(run)) if at >= optional_until && letter.is_ascii() => {
@@ -73,15 +75,20 @@ impl Glob {
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {
-        let holds =
-            |part: &[u8]| (0..path.len()).any(|at| path[at] == part[0] && path[at..].starts_with(part));
-        self.suffix.last().is_none_or(|last| path.last() == Some(last) && path.ends_with(&self.suffix))
-            && self
-                .prefix
-                .first()
-                .is_none_or(|first| path.first() == Some(first) && path.starts_with(&self.prefix))
-            && (self.longest.is_empty() || holds(&self.longest))
-            && self.run(&letters(path, self.syntax))
+        self.has_fixed_parts(path) && self.run(&letters(path, self.syntax))
+    }
+
+    /// Comparing one byte first spares most paths a call to `memcmp`.
+    fn has_fixed_parts(&self, path: &[u8]) -> bool {
+        let Self { prefix, suffix, longest, .. } = self;
+        if !suffix.is_empty() && (path.last() != suffix.last() || !path.ends_with(suffix)) {
+            return false;
+        }
+        if !prefix.is_empty() && (path.first() != prefix.first() || !path.starts_with(prefix)) {
+            return false;
+        }
+        longest.is_empty()
+            || (0..path.len()).any(|at| path[at] == longest[0] && path[at..].starts_with(longest))
     }
 
     fn run(&self, path: &[char]) -> bool {
@@ -115,7 +122,10 @@ impl Glob {
             match *step {
                 _ if !active[at] => {}
                 Step::Star { .. } => active[at + 1] = true,
-                Step::Fork(to) => (active[at + 1], active[to]) = (true, true),
+                Step::Fork(to) => {
+                    active[at + 1] = true;
+                    active[to] = true;
+                }
                 Step::Jump(to) => active[to] = true,
                 Step::Letter(_) | Step::Class { .. } => {}
             }
@@ -137,7 +147,8 @@ fn compile(pattern: &[char], syntax: Syntax) -> Vec<Step> {
     let mut steps = Vec::new();
     // For each open brace: the fork before its latest choice, and the jumps that end the earlier ones.
     let mut open: Vec<(usize, Vec<usize>)> = Vec::new();
-    let (mut classes, mut at) = (Classes::default(), 0);
+    let mut classes = Classes::default();
+    let mut at = 0;
     while let Some(&letter) = pattern.get(at) {
         let (start, here) = (at, steps.len());
         at += 1;
@@ -153,10 +164,10 @@ fn compile(pattern: &[char], syntax: Syntax) -> Vec<Step> {
                 steps.extend([NEVER, Step::Jump(here + 2)]);
             }
             '}' if is_syntax[start] => {
-                open.pop()
-                    .into_iter()
-                    .flat_map(|(_, jumps)| jumps)
-                    .for_each(|jump| steps[jump] = Step::Jump(here));
+                let Some((_, jumps)) = open.pop() else { continue };
+                for jump in jumps {
+                    steps[jump] = Step::Jump(here);
+                }
             }
             '*' => {
                 at += pattern[at..].iter().take_while(|&&letter| letter == '*').count();
@@ -186,17 +197,27 @@ fn compile(pattern: &[char], syntax: Syntax) -> Vec<Step> {
 
 /// Marks the braces and commas that form choices. As in a shell, `{a}` and a lone brace are plain letters.
 fn braces(pattern: &[char]) -> Vec<bool> {
-    let (mut is_syntax, mut open, mut at) = (vec![false; pattern.len()], Vec::<Vec<usize>>::new(), 0);
+    let mut is_syntax = vec![false; pattern.len()];
+    // For each open brace: where it and its commas are.
+    let mut open: Vec<Vec<usize>> = Vec::new();
+    let mut at = 0;
     let mut classes = Classes::default();
     while let Some(letter) = pattern.get(at) {
         match letter {
             '\\' => at += 1,
             '[' => at += classes.read(&pattern[at + 1..]).map_or(0, |(_, length)| length),
             '{' => open.push(vec![at]),
-            ',' => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
+            ',' => {
+                if let Some(marks) = open.last_mut() {
+                    marks.push(at);
+                }
+            }
             '}' => {
                 if let Some(marks) = open.pop().filter(|marks| marks.len() > 1) {
-                    marks.into_iter().chain([at]).for_each(|mark| is_syntax[mark] = true);
+                    for mark in marks {
+                        is_syntax[mark] = true;
+                    }
+                    is_syntax[at] = true;
                 }
             }
             _ => {}
@@ -223,7 +244,8 @@ impl Classes {
 /// Reads what follows a `[`, and tells how long it was.
 fn class(pattern: &[char]) -> Option<(Step, usize)> {
     let negated = matches!(pattern.first(), Some('!' | '^'));
-    let (mut ranges, mut at) = (Vec::new(), usize::from(negated));
+    let mut ranges = Vec::new();
+    let mut at = usize::from(negated);
     let take = |at: &mut usize| {
         *at += if pattern.get(*at) == Some(&'\\') { 2 } else { 1 };
         pattern.get(*at - 1).copied()

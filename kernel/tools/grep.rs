@@ -15,8 +15,6 @@ use crate::agent::clip;
 
 const MAX_LINE: usize = 400;
 const MAX_CONTEXT: usize = 100;
-/// Kept free for the notes at the end.
-const NOTE_ROOM: usize = 300;
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
     let target = Target::new(args.optional("path").unwrap_or("."), context);
@@ -35,7 +33,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         regex,
         around: args.count("context")?.unwrap_or(0).min(MAX_CONTEXT),
         files_only: args.flag("files_only"),
-        room: context.output_limit.saturating_sub(NOTE_ROOM),
+        room: context.room(),
         target: &target,
         context,
     };
@@ -67,16 +65,21 @@ impl Search<'_> {
         let walk = &Walk::new(&self.target.path, &self.target.workspace, &options, &self.context.cancel);
         let found = walk.collect(|| {
             // Threads that share a regex also queue for its cache.
-            let (search, mut buffers) = (self.clone(), Buffers::default());
+            let search = self.clone();
+            let mut buffers = Buffers::default();
             move |path: &Path, kind: FileType| {
-                match kind.is_file().then(|| search.file(path, &mut buffers)) {
-                    Some(Ok(Some(text))) => {
-                        return Some(text.len()).filter(|&weight| weight > 0).map(|weight| (text, weight));
+                if kind.is_file() {
+                    match search.file(path, &mut buffers) {
+                        Ok(Some(text)) if text.is_empty() => {}
+                        Ok(Some(text)) => {
+                            let weight = text.len();
+                            return Some((text, weight));
+                        }
+                        Ok(None) => count(&walk.left_out.binary),
+                        Err(_) => count(&walk.left_out.unreadable),
                     }
-                    Some(Ok(None)) => count(&walk.left_out.binary),
-                    Some(Err(_)) => count(&walk.left_out.unreadable),
-                    None if kind.is_dir() => {}
-                    None => count(&walk.left_out.special),
+                } else if !kind.is_dir() {
+                    count(&walk.left_out.special);
                 }
                 None
             }
@@ -102,7 +105,8 @@ impl Search<'_> {
 
     /// What to show for one file, or `None` if it is not text.
     fn file(&self, path: &Path, buffers: &mut Buffers) -> io::Result<Option<String>> {
-        let (file, cancel) = (File::open(path)?, &self.context.cancel);
+        let file = File::open(path)?;
+        let cancel = &self.context.cancel;
         // Most files have no match, and are ruled out without masking them or telling their lines apart.
         let Ok(mut lines) = Lines::new(&file, None, cancel, buffers)? else { return Ok(None) };
         loop {
@@ -122,7 +126,8 @@ impl Search<'_> {
     fn report(&self, mut lines: Lines, name: &str) -> io::Result<String> {
         let mut text = String::new();
         let mut before = VecDeque::new();
-        let (mut number, mut last_match, mut last_shown) = (0, None, None);
+        let mut number = 0;
+        let (mut last_match, mut last_shown) = (None, None);
         while text.len() <= self.room
             && let Some(line) = lines.next_line()?
         {

@@ -9,8 +9,6 @@ use super::{Args, Arguments, CANCELLED, Context, Outcome, Output};
 
 /// A listing that nobody gave a depth for goes as deep as fits in this many bytes.
 const OVERVIEW: usize = 8000;
-/// Kept free for the notes at the end.
-const NOTE_ROOM: usize = 300;
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
     let target = Target::new(args.optional("path").unwrap_or("."), context);
@@ -22,19 +20,12 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         depth: args.count("depth")?,
         ignored: false,
         hidden: context.hidden.clone(),
-        limit: context.output_limit.saturating_sub(NOTE_ROOM),
+        limit: context.room(),
     };
-    let list = |options| List::new(&target, options, context);
     let list = if options.glob.is_some() || options.depth.is_some() {
-        list(options)
+        List::new(&target, options, context)
     } else {
-        let limit = options.limit.min(OVERVIEW);
-        let mut overviews = [None, Some(3), Some(2)]
-            .into_iter()
-            .map(|depth| list(Options { depth, limit, ..options.clone() }));
-        overviews
-            .find(|list| list.is_complete)
-            .unwrap_or_else(|| list(Options { depth: Some(1), ..options.clone() }))
+        List::overview(&target, options, context)
     };
     if context.cancel.is_cancelled() {
         return Err(CANCELLED.into());
@@ -48,6 +39,17 @@ struct List {
 }
 
 impl List {
+    fn overview(target: &Target, options: Options, context: &Context) -> Self {
+        let limit = options.limit.min(OVERVIEW);
+        for depth in [None, Some(3), Some(2)] {
+            let list = Self::new(target, Options { depth, limit, ..options.clone() }, context);
+            if list.is_complete {
+                return list;
+            }
+        }
+        Self::new(target, Options { depth: Some(1), ..options }, context)
+    }
+
     fn new(target: &Target, options: Options, context: &Context) -> Self {
         let walk = Walk::new(&target.path, &target.workspace, &options, &context.cancel);
         let mut entries = walk.collect(|| {

@@ -48,6 +48,13 @@ pub struct Context {
     pub progress: Box<dyn Fn(String) + Send + Sync>,
 }
 
+impl Context {
+    /// The most bytes that a result may have before its notes.
+    fn room(&self) -> usize {
+        self.output_limit.saturating_sub(NOTE_ROOM)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Output {
     pub text: String,
@@ -65,6 +72,8 @@ type Args = Map<String, Value>;
 type Outcome<T = Output> = Result<T, String>;
 
 const CANCELLED: &str = "Cancelled.";
+/// Of the output limit, this much is kept free for the notes that end a result.
+const NOTE_ROOM: usize = 300;
 /// Compiled, a pattern takes hundreds of times its length.
 const MAX_PATTERN: usize = 16 << 10;
 
@@ -95,20 +104,24 @@ const DECLARATIONS: [[&str; 3]; 6] = [
 ];
 
 pub fn all() -> Vec<CoreTool> {
-    let declare = |[name, description, parameters]: [&str; 3]| {
-        let parameters = parameters.split(' ').filter_map(|parameter| parameter.split_once(':'));
-        let required: Vec<&str> =
-            parameters.clone().map(|(name, _)| name).filter(|name| !name.ends_with('?')).collect();
-        let properties: Args =
-            parameters.map(|(name, kind)| (name.replace('?', ""), json!({ "type": kind }))).collect();
-        let mut schema = json!({ "type": "object", "properties": properties });
-        if !required.is_empty() {
-            schema["required"] = required.into();
-        }
-        let readonly = matches!(name, "read_file" | "grep" | "list_dir");
-        CoreTool { spec: ToolSpec { name: name.into(), description: description.into(), schema }, readonly }
-    };
     DECLARATIONS.map(declare).into()
+}
+
+fn declare([name, description, parameters]: [&str; 3]) -> CoreTool {
+    let mut properties = Args::new();
+    let mut required = Vec::new();
+    for (key, kind) in parameters.split(' ').filter_map(|parameter| parameter.split_once(':')) {
+        properties.insert(key.trim_end_matches('?').into(), json!({ "type": kind }));
+        if !key.ends_with('?') {
+            required.push(key);
+        }
+    }
+    let mut schema = json!({ "type": "object", "properties": properties });
+    if !required.is_empty() {
+        schema["required"] = required.into();
+    }
+    let readonly = matches!(name, "read_file" | "grep" | "list_dir");
+    CoreTool { spec: ToolSpec { name: name.into(), description: description.into(), schema }, readonly }
 }
 
 /// Runs one of the five file tools, blocking. `bash` comes in two halves: see its module.

@@ -10,28 +10,25 @@ use crate::agent::clip;
 
 const DEFAULT_LINES: usize = 2000;
 const MAX_LINE: usize = 2000;
-/// Kept free for the notes that end a page.
-const NOTE_ROOM: usize = 300;
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
     let target = Target::new(args.required("path")?, context);
-    let (first, limit) = (args.count("offset")?.unwrap_or(1), args.count("limit")?.unwrap_or(DEFAULT_LINES));
+    let first = args.count("offset")?.unwrap_or(1);
+    let limit = args.count("limit")?.unwrap_or(DEFAULT_LINES);
     let file = target.open()?;
     let unreadable = |error| target.unreadable(&error);
     // Taken first, so that a change during the read leaves the stamp stale, and not the text.
     let stamp = stamp::of_file(&file).map_err(unreadable)?;
     let mut buffers = Buffers::default();
-    let output =
-        match Lines::new(&file, Some(&context.secrets), &context.cancel, &mut buffers).map_err(unreadable)? {
-            Ok(lines) => {
-                let room = context.output_limit.saturating_sub(NOTE_ROOM);
-                Output {
-                    text: Page::read(lines, first, limit, room).map_err(unreadable)?.finish(&target)?,
-                    ..Output::default()
-                }
-            }
-            Err(kind) => describe(&file, kind, &target.name).map_err(unreadable)?,
-        };
+    let lines =
+        Lines::new(&file, Some(&context.secrets), &context.cancel, &mut buffers).map_err(unreadable)?;
+    let output = match lines {
+        Ok(lines) => {
+            let page = Page::read(lines, first, limit, context.room()).map_err(unreadable)?;
+            Output { text: page.finish(&target)?, ..Output::default() }
+        }
+        Err(kind) => describe(&file, kind, &target.name).map_err(unreadable)?,
+    };
     Ok(Output { stamp: Some(stamp), ..output })
 }
 
@@ -75,7 +72,8 @@ impl Page {
             }
             let number = page.last + 1;
             if number >= first {
-                let decoded = excerpt(line.text, 0, width + 4);
+                // One character more shows whether the line goes on.
+                let decoded = excerpt(line.text, 0, width + char::MAX.len_utf8());
                 let shown = clip(&decoded, width);
                 if number - first == limit || (number > first && page.text.len() + shown.len() > room) {
                     page.has_more = true;

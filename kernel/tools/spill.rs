@@ -40,14 +40,15 @@ impl Spill {
 
     /// Removes the oldest files until a full new one fits.
     fn make_room(&self) -> io::Result<()> {
-        let ours = fs::read_dir(&self.0)?
-            .flatten()
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
-        let mut found: Vec<_> = ours
-            .filter_map(|entry| {
-                entry.metadata().and_then(|about| Ok((about.modified()?, about.len(), entry.path()))).ok()
-            })
-            .collect();
+        let mut found = Vec::new();
+        for entry in fs::read_dir(&self.0)?.flatten() {
+            if entry.file_name().to_string_lossy().starts_with(PREFIX)
+                && let Ok(about) = entry.metadata()
+                && let Ok(modified) = about.modified()
+            {
+                found.push((modified, about.len(), entry.path()));
+            }
+        }
         found.sort_unstable();
         let mut total = MAX_FILE;
         for (newer, (_, size, path)) in found.iter().rev().enumerate() {
@@ -115,10 +116,8 @@ impl<'a> Capture<'a> {
         // A tail that is shorter than the head follows straight on from it.
         let end = if self.tail.len() < self.limit { [self.head, self.tail].concat() } else { self.tail };
         let end = String::from_utf8_lossy(&end);
-        let (head, tail) = (
-            clip(&head, room / 2),
-            end.split_at(end.ceil_char_boundary(end.len().saturating_sub(room / 2))).1,
-        );
+        let head = clip(&head, room / 2);
+        let (_, tail) = end.split_at(end.ceil_char_boundary(end.len().saturating_sub(room / 2)));
         // Whole lines, unless that would cost most of the room.
         let head =
             head.rsplit_once('\n').map(|cut| cut.0).filter(|whole| whole.len() > room / 4).unwrap_or(head);

@@ -22,7 +22,9 @@ pub fn of_file(file: &File) -> io::Result<String> {
     if about.len() > MAX_HASHED {
         return Ok(format!("{}-{}-{}.{}", about.ino(), about.len(), about.ctime(), about.ctime_nsec()));
     }
-    let (mut hasher, mut buffer, mut done) = (DefaultHasher::new(), [0; 16 << 10], 0);
+    let mut hasher = DefaultHasher::new();
+    let mut buffer = [0; 16 << 10];
+    let mut done = 0;
     while done < about.len() {
         let count = file.read_at(&mut buffer, done)?;
         if count == 0 {

@@ -1,5 +1,6 @@
 //! The file or folder that a call names, and what to say when it is not what the call needs.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileTypeExt;
@@ -10,6 +11,7 @@ use crate::os::paths;
 
 /// How much of a folder is looked through for a similar name.
 const MAX_CANDIDATES: usize = 5000;
+const MAX_SLIPS: usize = 3;
 
 pub struct Target {
     /// Absolute, with links resolved.
@@ -54,21 +56,25 @@ impl Target {
 
     /// The same path with each missing part replaced by the most similar one that exists.
     fn near_path(&self) -> Option<PathBuf> {
-        self.path
-            .iter()
-            .try_fold(PathBuf::new(), |folder, part| {
-                if folder.join(part).symlink_metadata().is_ok() {
-                    return Some(folder.join(part));
-                }
-                let wanted = likeness(&part.to_string_lossy());
-                let names =
-                    fs::read_dir(&folder).ok()?.flatten().take(MAX_CANDIDATES).map(|entry| entry.file_name());
-                let (edits, name) =
-                    names.map(|name| (distance(&wanted, &likeness(&name.to_string_lossy())), name)).min()?;
-                (edits <= (wanted.len() / 4).min(3)).then(|| folder.join(name))
-            })
-            .filter(|near| *near != self.path)
+        let mut near = PathBuf::new();
+        for part in &self.path {
+            if near.join(part).symlink_metadata().is_ok() {
+                near.push(part);
+            } else {
+                near.push(most_similar(&near, part)?);
+            }
+        }
+        if near == self.path { None } else { Some(near) }
     }
+}
+
+/// The name in `folder` that is most like `missing`, if one is close.
+fn most_similar(folder: &Path, missing: &OsStr) -> Option<OsString> {
+    let wanted = likeness(&missing.to_string_lossy());
+    let names = fs::read_dir(folder).ok()?.flatten().take(MAX_CANDIDATES).map(|entry| entry.file_name());
+    let (edits, name) =
+        names.map(|name| (distance(&wanted, &likeness(&name.to_string_lossy())), name)).min()?;
+    (edits <= (wanted.len() / 4).min(MAX_SLIPS)).then_some(name)
 }
 
 /// Relative to the workspace when it is inside, and always on one line.

@@ -8,8 +8,9 @@ mod index;
 mod queue;
 mod repository;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -24,6 +25,7 @@ use ignore::{Rules, Scope};
 use queue::Queue;
 
 const MAX_THREADS: usize = 16;
+const STACK_BYTES: usize = 512 << 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -121,7 +123,7 @@ impl<'a> Walk<'a> {
             let mut visit = visitor();
             queue.work(self.cancel, |path, job: &Job| {
                 let is_open = job.kind.is_dir() && self.options.depth.is_none_or(|depth| job.depth < depth);
-                if let Some(entries) = is_open.then(|| self.entries(path, job)).flatten() {
+                if is_open && let Some(entries) = self.entries(path, job) {
                     return (entries, None);
                 }
                 if job.kind.is_dir() && (job.depth == 0 || !self.is_wanted(path)) {
@@ -134,7 +136,7 @@ impl<'a> Walk<'a> {
         thread::scope(|threads| {
             for _ in 1..thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) {
                 // With fewer threads it only takes longer.
-                _ = thread::Builder::new().stack_size(512 << 10).spawn_scoped(threads, work);
+                _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, work);
             }
             work();
         });
@@ -151,8 +153,11 @@ impl<'a> Walk<'a> {
 
     fn first_job(&self) -> Option<(Vec<u8>, Job)> {
         let bare = &self.root[..(self.root.len() - 1).max(1)];
-        let kind =
-            fs::metadata(as_path(bare)).inspect_err(|_| count(&self.left_out.unreadable)).ok()?.file_type();
+        let Ok(metadata) = fs::metadata(as_path(bare)) else {
+            count(&self.left_out.unreadable);
+            return None;
+        };
+        let kind = metadata.file_type();
         let path = if kind.is_dir() { &self.root } else { bare };
         if folders_to(path).chain([path]).any(|part| self.is_hidden(part)) {
             count(&self.left_out.hidden);
@@ -165,32 +170,33 @@ impl<'a> Walk<'a> {
 
     /// What is to be visited in a folder. `None` if it is empty or cannot be read.
     fn entries(&self, folder: &[u8], job: &Job) -> Option<Vec<(Vec<u8>, Job)>> {
-        let listed = fs::read_dir(as_path(folder)).and_then(|entries| {
-            entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))).collect()
-        });
-        let listed: Vec<_> = listed.inspect_err(|_| count(&self.left_out.unreadable)).ok()?;
+        let Ok(listed) = list(as_path(folder)) else {
+            count(&self.left_out.unreadable);
+            return None;
+        };
+        if listed.is_empty() {
+            return None;
+        }
         let has = |wanted: &str| listed.iter().any(|(name, _)| name == wanted);
-        let scope = job
-            .scope
-            .as_ref()
-            .map(|scope| scope.enter(folder, has(".git"), has(".gitignore"), &self.left_out.oversized_rules));
-        let entries = listed.iter().filter(|(name, _)| name != ".git").filter_map(|&(ref name, kind)| {
+        let oversized = &self.left_out.oversized_rules;
+        let scope =
+            job.scope.as_ref().map(|scope| scope.enter(folder, has(".git"), has(".gitignore"), oversized));
+        let mut entries = Vec::new();
+        for (name, kind) in listed {
             let path = [folder, name.as_bytes(), if kind.is_dir() { b"/" } else { b"" }].concat();
-            if self.cancel.is_cancelled() || !kind.is_dir() && !self.is_wanted(&path) {
-                return None;
+            if name == ".git" || self.cancel.is_cancelled() || !(kind.is_dir() || self.is_wanted(&path)) {
+                continue;
             }
-            let scope = scope.as_ref().map(|scope| scope.admit(&path));
-            if matches!(scope, Some(None)) {
+            let admitted = scope.as_ref().and_then(|scope| scope.admit(&path));
+            if scope.is_some() && admitted.is_none() {
                 count(&self.left_out.ignored);
-                return None;
-            }
-            if self.is_hidden(&path) {
+            } else if self.is_hidden(&path) {
                 count(&self.left_out.hidden);
-                return None;
+            } else {
+                entries.push((path, Job { kind, depth: job.depth + 1, scope: admitted }));
             }
-            Some((path, Job { kind, depth: job.depth + 1, scope: scope.flatten() }))
-        });
-        (!listed.is_empty()).then(|| entries.collect())
+        }
+        Some(entries)
     }
 
     /// Models write a glob from the root of the walk, from the workspace, or in full.
@@ -221,18 +227,29 @@ impl LeftOut {
             (&self.unreadable, "unreadable path", ""),
             (&self.oversized_rules, "ignore file", &ignore::limits()),
         ];
-        let parts: Vec<String> = kinds[..if is_complete { kinds.len() } else { 1 }]
-            .iter()
-            .map(|(number, noun, rest)| (number.load(Ordering::Relaxed), noun, rest))
-            .filter(|(number, ..)| *number > 0)
-            .map(|(number, noun, rest)| counted(number, noun) + rest)
-            .collect();
+        let told = if is_complete { &kinds[..] } else { &kinds[..1] };
+        let mut parts = Vec::new();
+        for (number, noun, rest) in told {
+            let number = number.load(Ordering::Relaxed);
+            if number > 0 {
+                parts.push(counted(number, noun) + rest);
+            }
+        }
         if parts.is_empty() { String::new() } else { format!("\n[Left out: {}.]", parts.join(", ")) }
     }
 }
 
 pub(super) fn count(number: &AtomicUsize) {
     number.fetch_add(1, Ordering::Relaxed);
+}
+
+fn list(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let mut listed = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        listed.push((entry.file_name(), entry.file_type()?));
+    }
+    Ok(listed)
 }
 
 fn as_path(bytes: &[u8]) -> &Path {

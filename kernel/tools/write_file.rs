@@ -13,7 +13,7 @@ pub fn replace(original: Original, mut content: &str, context: &Context) -> Outc
         content = content.strip_prefix('\u{feff}').unwrap_or(content);
     }
     if !content.is_ascii() && original.takes_only_ascii() {
-        return Err(original.not_ascii());
+        return Err(original.ascii_only_error());
     }
     // The model is not shown line ends, so it cannot be expected to repeat them.
     let keeps_crlf = is_mostly_crlf(&original.text) && !content.contains('\r');

@@ -1,7 +1,7 @@
 use super::*;
 use crate::model::FailureKind::{self, *};
 use crate::model::backoff;
-use crate::model::failure::unix_time;
+use crate::model::waits::unix_time;
 
 fn with_header(status: u16, name: &str, value: &str) -> Failure {
     Failure::from_response(status, &[(name.into(), value.into())], "")

@@ -22,6 +22,7 @@ pub const BUFFER_BYTES: usize = 32 * 1024;
 const LARGE_OUTPUT_BYTES: usize = 256 * 1024;
 /// For each address, and for each step of a proxy's or TLS's greeting.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_ADDRESSES_TRIED: usize = 4;
 
 /// Ends a request from any thread: the server sees the connection close, and a blocked read returns.
 #[derive(Clone, Default)]
@@ -103,7 +104,7 @@ impl Dialer {
         let first_hop = proxy.as_ref().map_or(target, |proxy| &proxy.endpoint);
         let failed = |error: io::Error| {
             let role = if proxy.is_some() { "the proxy " } else { "" };
-            Error::passing(format!("cannot connect to {role}{first_hop}: {error}"))
+            Error::transient(format!("cannot connect to {role}{first_hop}: {error}"))
         };
         let addresses = match (&judged, &proxy) {
             (Some(judged), None) => judged.clone(),
@@ -137,7 +138,7 @@ fn resolve(endpoint: &Endpoint) -> Result<Vec<SocketAddr>, Error> {
     let found = (endpoint.host.as_str(), endpoint.port).to_socket_addrs();
     let addresses: Vec<_> = found.into_iter().flatten().collect();
     if addresses.is_empty() {
-        return Err(Error::passing(format!("cannot find the host {}", endpoint.host)));
+        return Err(Error::transient(format!("cannot find the host {}", endpoint.host)));
     }
     Ok(addresses)
 }
@@ -152,8 +153,11 @@ fn public_addresses(target: &Endpoint) -> Result<Vec<SocketAddr>, Error> {
 
 fn connect(addresses: &[SocketAddr]) -> io::Result<TcpStream> {
     let mut outcome = Err(ErrorKind::AddrNotAvailable.into());
-    for address in addresses.iter().take(4) {
-        outcome = outcome.or_else(|_| TcpStream::connect_timeout(address, CONNECT_TIMEOUT));
+    for address in addresses.iter().take(MAX_ADDRESSES_TRIED) {
+        outcome = TcpStream::connect_timeout(address, CONNECT_TIMEOUT);
+        if outcome.is_ok() {
+            break;
+        }
     }
     let socket = outcome?;
     socket.set_nodelay(true)?;
@@ -162,11 +166,12 @@ fn connect(addresses: &[SocketAddr]) -> io::Result<TcpStream> {
 }
 
 fn tunnel(stream: &mut dyn Stream, proxy: &Proxy, target: &str) -> Result<(), Error> {
-    let failed = |error| Error::passing(format!("the proxy {} did not answer: {error}", proxy.endpoint));
+    let failed = |error| Error::transient(format!("the proxy {} did not answer: {error}", proxy.endpoint));
     let request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n", proxy.credentials);
     stream.write_all(request.as_bytes()).map_err(failed)?;
     // Byte by byte, because what follows the blank line belongs to the target.
-    let (mut answer, mut byte) = (Vec::new(), [0]);
+    let mut answer = Vec::new();
+    let mut byte = [0];
     while !answer.ends_with(b"\r\n\r\n") && answer.len() < BUFFER_BYTES {
         stream.read_exact(&mut byte).map_err(failed)?;
         answer.push(byte[0]);

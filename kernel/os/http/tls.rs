@@ -13,6 +13,7 @@ use rustls::{ClientConfig, ClientConnection, NamedGroup, PeerMisbehaved, StreamO
 use super::Error;
 use super::link::Stream;
 use super::roots::{self, Verifier};
+use crate::os::system;
 
 static CURVES: [Curve; 3] = [
     Curve { name: NamedGroup::X25519, algorithm: &agreement::X25519, key_bytes: 32 },
@@ -61,7 +62,7 @@ fn explain(host: &str, error: &io::Error) -> Error {
         Some(rustls::Error::InvalidMessage(_)) => Error::permanent(format!(
             "{host} does not speak TLS on this port; should the URL start with http://?"
         )),
-        _ => Error::passing(format!("TLS with {host} failed: {error}")),
+        _ => Error::transient(format!("TLS with {host} failed: {error}")),
     }
 }
 
@@ -72,13 +73,7 @@ struct SystemRandom;
 
 impl SecureRandom for SystemRandom {
     fn fill(&self, buffer: &mut [u8]) -> Result<(), GetRandomFailed> {
-        for chunk in buffer.chunks_mut(256) {
-            // SAFETY: the pointer and the length describe `chunk`, which is within the call's 256 bytes.
-            if unsafe { libc::getentropy(chunk.as_mut_ptr().cast(), chunk.len()) } != 0 {
-                return Err(GetRandomFailed);
-            }
-        }
-        Ok(())
+        system::fill_random(buffer).map_err(|_| GetRandomFailed)
     }
 }
 

@@ -37,11 +37,15 @@ impl Filter {
             io::Error::new(ErrorKind::Unsupported, "the sandbox needs an x86-64 or ARM64 processor")
         })?;
         let mut families = vec![libc::AF_NETLINK];
-        families.extend([libc::AF_INET, libc::AF_INET6].into_iter().filter(|_| network));
-        families.extend(unix_sockets.then_some(libc::AF_UNIX));
-        // A pair of datagram sockets can send to any address.
         let mut pairs = vec![libc::SOCK_STREAM, libc::SOCK_SEQPACKET];
-        pairs.extend(unix_sockets.then_some(libc::SOCK_DGRAM));
+        if network {
+            families.extend([libc::AF_INET, libc::AF_INET6]);
+        }
+        if unix_sockets {
+            families.push(libc::AF_UNIX);
+            // A pair of datagram sockets can send to any address.
+            pairs.push(libc::SOCK_DGRAM);
+        }
 
         let native_calls = [
             vec![load(NUMBER)],

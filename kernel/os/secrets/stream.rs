@@ -4,6 +4,8 @@ use super::{Rule, Secrets};
 
 /// The longest match of a shape that is sure to be seen whole. An 8192-bit RSA key takes under 7 KB.
 const WINDOW: usize = 16 << 10;
+/// A match that never ends must not fill the memory.
+const MAX_HELD: usize = 1 << 20;
 
 /// Passes text on as soon as no secret can begin in it and end later. That is mostly line by line.
 pub struct Masker {
@@ -25,8 +27,7 @@ impl Masker {
         let mut found = self.secrets.find(&self.held);
         found.retain(|secret| secret.start < settled);
         if let Some(last) = found.last().filter(|last| last.end > settled) {
-            // A match that never ends must not fill the memory.
-            settled = if last.len() > 64 * WINDOW { last.end } else { last.start };
+            settled = if last.len() > MAX_HELD { last.end } else { last.start };
             found.retain(|secret| secret.start < settled);
         }
         self.secrets.write_masked(&self.held[..settled], &found, out);

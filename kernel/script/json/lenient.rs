@@ -5,7 +5,8 @@ use std::collections::HashSet;
 /// Blanks out what people add to JSON (a BOM, comments, trailing commas), so that lines keep their numbers.
 pub fn relax(text: &[u8]) -> Vec<u8> {
     let mut bytes = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).to_vec();
-    let (mut at, mut last_comma) = (0, None);
+    let mut last_comma = None;
+    let mut at = 0;
     while at < bytes.len() {
         let rest = &bytes[at..];
         let comment = match rest {
@@ -14,7 +15,11 @@ pub fn relax(text: &[u8]) -> Vec<u8> {
             _ => None,
         };
         if let Some(length) = comment {
-            bytes[at..at + length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            for byte in &mut bytes[at..at + length] {
+                if *byte != b'\n' {
+                    *byte = b' ';
+                }
+            }
             at += length;
             continue;
         }
@@ -30,14 +35,18 @@ pub fn relax(text: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// The first key that an object has twice, with its line. A parser would keep only the later value. `text` is valid JSON.
+/// The first key that an object has twice, with its line. A parser would keep only the later value.
+/// `text` is valid JSON.
 pub fn repeated_key(text: &[u8]) -> Option<(String, usize)> {
-    let (mut open_objects, mut at) = (Vec::<HashSet<String>>::new(), 0);
+    let mut open_objects: Vec<HashSet<String>> = Vec::new();
+    let mut at = 0;
     while let Some(&byte) = text.get(at) {
         let end = if byte == b'"' { end_of_string(text, at) } else { at + 1 };
         match byte {
             b'{' => open_objects.push(HashSet::new()),
-            b'}' => drop(open_objects.pop()),
+            b'}' => {
+                open_objects.pop();
+            }
             b'"' if text.get(end..)?.trim_ascii_start().starts_with(b":") => {
                 let key = serde_json::from_slice(&text[at..end]).ok()?;
                 if let Some(key) = open_objects.last_mut()?.replace(key) {

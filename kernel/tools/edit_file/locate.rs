@@ -35,28 +35,32 @@ fn places(text: &[u8], old: &[u8], leeway: Leeway, disjoint: bool) -> Vec<Range<
         return Vec::new();
     }
     let indent = if is_loose { leading_blanks(old) } else { 0 };
-    let (haystack, needle) = (Smoothed::new(text, leeway), Smoothed::new(&old[indent..], leeway).text);
+    let haystack = Smoothed::new(text, leeway);
+    let needle = Smoothed::new(&old[indent..], leeway).text;
     let finder = Finder::new(&needle);
     let step = if disjoint { needle.len() } else { 1 };
-    let next = |&last: &usize| Some(last + step + finder.find(&haystack.text[last + step..])?);
-    let found = std::iter::successors(finder.find(&haystack.text), next);
-    let found = found.map(|at| haystack.original(at)..haystack.original(at + needle.len()));
-    found
-        .filter_map(|Range { mut start, mut end }| {
-            // A smoothed line end takes in the next line's indentation.
-            if is_loose && old.ends_with(b"\n") {
-                end -= trailing_blanks(&text[..end]);
+    let mut places = Vec::new();
+    let mut from = 0;
+    while places.len() <= MAX_MATCHES
+        && let Some(distance) = finder.find(&haystack.text[from..])
+    {
+        let at = from + distance;
+        from = at + step;
+        let mut start = haystack.original(at);
+        let mut end = haystack.original(at + needle.len());
+        // A smoothed line end takes in the next line's indentation.
+        if is_loose && old.ends_with(b"\n") {
+            end -= trailing_blanks(&text[..end]);
+        }
+        if indent > 0 && !needle.starts_with(b"\n") {
+            start -= trailing_blanks(&text[..start]);
+            if !starts_line(&text[..start]) {
+                continue;
             }
-            if indent > 0 && !needle.starts_with(b"\n") {
-                start -= trailing_blanks(&text[..start]);
-                if !starts_line(&text[..start]) {
-                    return None;
-                }
-            }
-            Some(start..end)
-        })
-        .take(MAX_MATCHES + 1)
-        .collect()
+        }
+        places.push(start..end);
+    }
+    places
 }
 
 /// Whether what comes after `text` is at the start of a line.

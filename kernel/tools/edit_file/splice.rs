@@ -121,7 +121,11 @@ impl Writer {
     }
 
     fn insert(&mut self, bytes: &[u8]) -> Option<()> {
-        (!self.only_ascii || bytes.is_ascii()).then(|| self.keep(bytes))
+        if self.only_ascii && !bytes.is_ascii() {
+            return None;
+        }
+        self.keep(bytes);
+        Some(())
     }
 
     /// Writes a line with the file's blanks around it.
@@ -165,9 +169,11 @@ impl Writer {
 }
 
 fn characters(mut text: &[u8]) -> Vec<&[u8]> {
-    std::iter::from_fn(|| {
-        let length = first_character(text).unwrap_or_else(|length| length);
-        text.split_off(..length).filter(|character| !character.is_empty())
-    })
-    .collect()
+    let mut characters = Vec::new();
+    while !text.is_empty() {
+        let (Ok(length) | Err(length)) = first_character(text);
+        characters.push(&text[..length]);
+        text = &text[length..];
+    }
+    characters
 }

@@ -12,6 +12,9 @@ use crate::agent::clip;
 const MAX_DEPTH: usize = 200;
 /// Choices within choices can take exponential time.
 const MAX_STEPS: usize = 2_000_000;
+/// Bytes, for why each of several choices does not fit.
+const MAX_REASONS: usize = 500;
+const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
 /// The first thing wrong with `value`, and where: `todos[2].status: expected string, got null`.
 ///
@@ -72,8 +75,6 @@ pub fn unsupported(schema: &Value) -> Option<String> {
     None
 }
 
-const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
-
 struct Checker<'a> {
     root: &'a Value,
     patterns: HashMap<String, Option<Regex>>,
@@ -123,10 +124,13 @@ impl<'a> Checker<'a> {
                 None => self.gave_up = Some(unresolved(reference)),
             }
         }
-        list(schema, "allOf").iter().try_for_each(|part| self.check(part, value, path))?;
+        for part in list(schema, "allOf") {
+            self.check(part, value, path)?;
+        }
         for keyword in ["anyOf", "oneOf"] {
             let choices = list(schema, keyword);
-            let (mut fitting, mut problems) = (0, Vec::new());
+            let mut fitting = 0;
+            let mut problems = Vec::new();
             for choice in choices {
                 match self.check(choice, value, path) {
                     Ok(()) => fitting += 1,
@@ -137,9 +141,10 @@ impl<'a> Checker<'a> {
                 }
             }
             if fitting == 0 && !choices.is_empty() {
+                let problems = problems.join("; ");
                 return Err(at(
                     path,
-                    &format!("fits none of the choices ({})", clip(&problems.join("; "), 500)),
+                    &format!("fits none of the choices ({})", clip(&problems, MAX_REASONS)),
                 ));
             } else if fitting > 1 {
                 return Err(at(path, &format!("fits {fitting} of the choices, but must fit exactly one")));
@@ -167,7 +172,9 @@ impl<'a> Checker<'a> {
         let mut seen = HashMap::new();
         for (index, item) in items.iter().enumerate() {
             let path = format!("{path}[{index}]");
-            item_schema(schema, index).map_or(Ok(()), |schema| self.check(schema, item, &path))?;
+            if let Some(rule) = item_schema(schema, index) {
+                self.check(rule, item, &path)?;
+            }
             if schema["uniqueItems"] == true
                 && let Some(first) = seen.insert(canonical(item), index)
             {
@@ -196,13 +203,13 @@ impl<'a> Checker<'a> {
         path: &str,
     ) -> Verdict {
         let path_of = |name: &str| if path.is_empty() { name.into() } else { format!("{path}.{name}") };
-        let require = |names: &[Value]| match names
-            .iter()
-            .filter_map(Value::as_str)
-            .find(|name| !fields.contains_key(*name))
-        {
-            Some(name) => Err(at(&path_of(name), "is required but missing")),
-            None => Ok(()),
+        let require = |names: &[Value]| {
+            for name in names.iter().filter_map(Value::as_str) {
+                if !fields.contains_key(name) {
+                    return Err(at(&path_of(name), "is required but missing"));
+                }
+            }
+            Ok(())
         };
         require(list(schema, "required"))?;
         for (name, value) in fields {
@@ -210,30 +217,38 @@ impl<'a> Checker<'a> {
             let mut rules: Vec<&Value> = schema["properties"].get(name).into_iter().collect();
             for (pattern, rule) in schema["patternProperties"].as_object().into_iter().flatten() {
                 match self.matches(pattern, name) {
-                    Some(is_match) => rules.extend(is_match.then_some(rule)),
+                    Some(true) => rules.push(rule),
+                    Some(false) => {}
+                    // A pattern that we can't compile might match, so the field may be anything.
                     None => rules.push(&Value::Null),
                 }
             }
             if rules.is_empty() {
                 rules.extend(schema.get("additionalProperties"));
             }
-            rules.into_iter().try_for_each(|rule| self.check(rule, value, &path))?;
+            for rule in rules {
+                self.check(rule, value, &path)?;
+            }
             if let Some(rule) = schema.get("propertyNames") {
                 self.check(rule, &name.as_str().into(), &format!("the name {path}"))?;
             }
         }
-        let dependents = ["dependentRequired", "dependentSchemas", "dependencies"]
-            .map(|keyword| schema[keyword].as_object());
-        let mut applying =
-            dependents.into_iter().flatten().flatten().filter(|(name, _)| fields.contains_key(*name));
-        applying.try_for_each(|(_, rule)| match rule {
-            Value::Array(names) => require(names),
-            rule => self.check(rule, whole, path),
-        })
+        for keyword in ["dependentRequired", "dependentSchemas", "dependencies"] {
+            let Some(dependents) = schema[keyword].as_object() else { continue };
+            for (name, rule) in dependents {
+                match rule {
+                    _ if !fields.contains_key(name) => {}
+                    Value::Array(names) => require(names)?,
+                    rule => self.check(rule, whole, path)?,
+                }
+            }
+        }
+        Ok(())
     }
 
     fn matches(&mut self, pattern: &str, text: &str) -> Option<bool> {
-        Some(self.patterns.entry(pattern.into()).or_insert_with(|| compile(pattern)).as_ref()?.is_match(text))
+        let regex = self.patterns.entry(pattern.into()).or_insert_with(|| compile(pattern));
+        Some(regex.as_ref()?.is_match(text))
     }
 }
 

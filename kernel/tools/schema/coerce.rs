@@ -8,6 +8,8 @@ use crate::agent::json;
 /// How many schemas are looked at in all. References can go round in circles.
 const MAX_STEPS: usize = 100_000;
 const MAX_DEPTH: usize = 64;
+/// Just under 2^53, beyond which a float can't hold every whole number.
+const MAX_EXACT: f64 = 9e15;
 
 /// Turns `"20"` into 20, `"true"` into true, JSON in a string into its value and a number into a string, where
 /// the schema wants that. Drops a null for an optional key, and keys that the schema has no room for.
@@ -56,18 +58,18 @@ impl Mender<'_> {
         depth: usize,
     ) -> Map<String, Value> {
         let others = schema.get("additionalProperties").filter(|_| schema.get("patternProperties").is_none());
-        let mended =
-            fields.into_iter().filter_map(|(name, value)| match schema["properties"].get(&name).or(others) {
-                None => Some((name, value)),
-                Some(Value::Bool(false)) => None,
-                Some(field)
-                    if value.is_null() && !is_required(schema, &name) && !self.fits(field, &value) =>
-                {
-                    None
+        let mut mended = Map::with_capacity(fields.len());
+        for (name, mut value) in fields {
+            if let Some(field) = schema["properties"].get(&name).or(others) {
+                let is_optional_null = value.is_null() && !is_required(schema, &name);
+                if *field == false || (is_optional_null && !self.fits(field, &value)) {
+                    continue;
                 }
-                Some(field) => Some((name, self.mend(field, value, depth))),
-            });
-        mended.collect()
+                value = self.mend(field, value, depth);
+            }
+            mended.insert(name, value);
+        }
+        mended
     }
 
     fn fits(&mut self, schema: &Value, value: &Value) -> bool {
@@ -84,7 +86,7 @@ fn convert(value: Value, types: &[&str]) -> Value {
         {
             number
                 .as_f64()
-                .filter(|number| number.fract() == 0.0 && number.abs() < 9e15)
+                .filter(|number| number.fract() == 0.0 && number.abs() < MAX_EXACT)
                 .map(|whole| (whole as i64).into())
         }
         _ if types.is_empty() || is_wanted(&value) => None,

@@ -8,6 +8,9 @@ use serde_json::{Number, Value};
 use super::{Verdict, has_type, type_of, types};
 use crate::agent::clip;
 
+/// How much of a value a message quotes.
+const MAX_QUOTED: usize = 200;
+
 pub fn check(schema: &Value, value: &Value) -> Verdict {
     if *schema == false {
         return Err("is not allowed here".into());
@@ -16,11 +19,9 @@ pub fn check(schema: &Value, value: &Value) -> Verdict {
     if !types.is_empty() && !types.iter().any(|name| has_type(value, name)) {
         return Err(format!("expected {}, got {}", types.join(" or "), type_of(value)));
     }
-    for allowed in
-        [schema.get("const").map(std::slice::from_ref), schema["enum"].as_array().map(Vec::as_slice)]
-            .into_iter()
-            .flatten()
-    {
+    let constant = schema.get("const").map(std::slice::from_ref);
+    let listed = schema["enum"].as_array().map(Vec::as_slice);
+    for allowed in [constant, listed].into_iter().flatten() {
         if !allowed.contains(value) && !allowed.iter().any(|choice| canonical(choice) == canonical(value)) {
             return Err(format!("must be one of {}, got {}", brief(&allowed.into()), brief(value)));
         }
@@ -96,5 +97,5 @@ pub fn canonical(value: &Value) -> String {
 
 pub fn brief(value: &Value) -> String {
     let text = value.to_string();
-    if text.len() > 200 { format!("{}…", clip(&text, 200)) } else { text }
+    if text.len() > MAX_QUOTED { format!("{}…", clip(&text, MAX_QUOTED)) } else { text }
 }

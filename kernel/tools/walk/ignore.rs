@@ -87,13 +87,15 @@ impl Scope {
         let top = folders_to(root).rev().find(|folder| has_git(folder));
         let top = top.unwrap_or(if root.starts_with(workspace) { workspace } else { root });
         let folders: Vec<&[u8]> = folders_to(root).filter(|folder| folder.len() >= top.len()).collect();
-        folders.windows(2).fold(Arc::<Self>::default(), |scope, pair| {
-            let mut scope = scope.enter(pair[0], pair[0] == top, true, oversized);
-            if scope.ignores(pair[1]) {
+        let mut scope = Arc::<Self>::default();
+        for pair in folders.windows(2) {
+            let (folder, next) = (pair[0], pair[1]);
+            scope = scope.enter(folder, folder == top, true, oversized);
+            if scope.ignores(next) {
                 Arc::make_mut(&mut scope).rules.clear();
             }
-            scope
-        })
+        }
+        scope
     }
 
     /// The scope for a folder's entries. A repository inside another goes by its own rules alone.
@@ -106,15 +108,18 @@ impl Scope {
     ) -> Arc<Self> {
         let mut scope = self.clone();
         let read = |path: &Path| Some((folder.len(), Arc::new(Rules::read(path, oversized)?)));
-        if let Some(repository) = has_git.then(|| Repository::open(folder)).flatten() {
+        if has_git && let Some(repository) = Repository::open(folder) {
             let rules = repository.exclude_files.iter().filter_map(|path| read(path)).collect();
             scope = Arc::new(Self { rules, repository: Some(Arc::new(repository)), only_tracked: false });
         }
-        // Git does not follow an ignore file that is a link.
-        let path =
-            has_ignore_file.then(|| as_path(folder).join(".gitignore")).filter(|path| !path.is_symlink());
-        if let Some(rules) = path.and_then(|path| read(&path)) {
-            Arc::make_mut(&mut scope).rules.push(rules);
+        if has_ignore_file {
+            let path = as_path(folder).join(".gitignore");
+            // Git does not follow an ignore file that is a link.
+            if !path.is_symlink()
+                && let Some(rules) = read(&path)
+            {
+                Arc::make_mut(&mut scope).rules.push(rules);
+            }
         }
         scope
     }

@@ -13,6 +13,8 @@ const OVERHEAD: usize = 40;
 const MAX_EXTENSIONS: usize = 64;
 /// An entry starts with times, ids and a size.
 const STAT_LENGTH: usize = 40;
+/// In an entry's flags: two more bytes of them follow.
+const EXTENDED: u8 = 0x40;
 
 /// Sorted. A missing, damaged or oversized index gives the names that could be read.
 pub fn names(git_folder: &Path, hash_length: usize) -> Vec<Box<[u8]>> {
@@ -30,15 +32,17 @@ fn read(path: &Path, hash_length: usize, names: &mut Vec<Box<[u8]>>) -> io::Resu
         return Err(ErrorKind::NotFound.into());
     }
     let mut file = BufReader::with_capacity(32 << 10, File::open(path)?);
-    let (signature, version) = (take(&mut file)?, u32::from_be_bytes(take(&mut file)?));
+    let signature = take(&mut file)?;
+    let version = u32::from_be_bytes(take(&mut file)?);
     if signature != *b"DIRC" || !(2..=4).contains(&version) {
         return Err(ErrorKind::InvalidData.into());
     }
-    let (mut name, mut bytes) = (Vec::new(), 0);
+    let mut name = Vec::new();
+    let mut bytes = 0;
     for _ in 0..u32::from_be_bytes(take(&mut file)?) {
         file.seek_relative((STAT_LENGTH + hash_length) as i64)?;
         let [flags, _] = take(&mut file)?;
-        let more_flags = if flags & 0x40 == 0 { 0 } else { 2 };
+        let more_flags = if flags & EXTENDED == 0 { 0 } else { 2 };
         file.seek_relative(more_flags as i64)?;
         // Version 4 gives only what differs from the name before.
         let dropped = if version == 4 { variable_number(&mut file)? } else { name.len() };
@@ -55,7 +59,8 @@ fn read(path: &Path, hash_length: usize, names: &mut Vec<Box<[u8]>>) -> io::Resu
         names.push(name.as_slice().into());
     }
     for _ in 0..MAX_EXTENSIONS {
-        let (extension, length) = (take(&mut file)?, u32::from_be_bytes(take(&mut file)?));
+        let extension = take(&mut file)?;
+        let length = u32::from_be_bytes(take(&mut file)?);
         if extension == *b"link" {
             return (0..hash_length).map(|_| take(&mut file).map(|[byte]| format!("{byte:02x}"))).collect();
         }

@@ -31,30 +31,16 @@ impl Repository {
             None => top.join(".git"),
         };
         let common = git_folder.join(pointer(git_folder.join("commondir")).unwrap_or_default());
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let user_folder = variable("XDG_CONFIG_HOME").or_else(|| Some(paths::home()?.join(".config")));
-        let in_user_folder = |name| Some(user_folder.as_ref()?.join("git").join(name));
-        let system = variable("GIT_CONFIG_SYSTEM").unwrap_or("/etc/gitconfig".into());
-        let system = variable("GIT_CONFIG_NOSYSTEM").is_none().then_some(system);
-        let user = match variable("GIT_CONFIG_GLOBAL") {
-            Some(file) => [Some(file), None],
-            None => [in_user_folder("config"), paths::home().map(|home| home.join(".gitconfig"))],
+        let settings = Settings::of(&common);
+        let user_excludes = match settings.excludes_file {
+            Some(path) => Some(paths::resolve(top, &path)),
+            None => in_user_folder("ignore"),
         };
-        let mut settings = Settings::default();
-        system
-            .into_iter()
-            .chain(user.into_iter().flatten())
-            .chain([common.join("config")])
-            .for_each(|file| settings.read(&file));
-        let users = settings
-            .excludes_file
-            .map(|path| paths::resolve(top, &path))
-            .or_else(|| in_user_folder("ignore"));
         Some(Self {
             top_length: top_path.len(),
             git_folder,
             hash_length: if settings.is_sha256 { 32 } else { 20 },
-            exclude_files: users.into_iter().chain([common.join("info/exclude")]).collect(),
+            exclude_files: user_excludes.into_iter().chain([common.join("info/exclude")]).collect(),
             tracked: OnceLock::new(),
         })
     }
@@ -75,8 +61,17 @@ impl Repository {
 
 /// Only a regular file: a pipe under that name would block the walk.
 pub fn read_small(path: &Path) -> Option<Vec<u8>> {
-    path.metadata().ok().filter(|about| about.is_file() && about.len() <= MAX_FILE)?;
-    fs::read(path).ok()
+    let about = path.metadata().ok()?;
+    if about.is_file() && about.len() <= MAX_FILE { fs::read(path).ok() } else { None }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn in_user_folder(name: &str) -> Option<PathBuf> {
+    let config = variable("XDG_CONFIG_HOME").or_else(|| Some(paths::home()?.join(".config")))?;
+    Some(config.join("git").join(name))
 }
 
 #[derive(Default)]
@@ -87,6 +82,23 @@ struct Settings {
 }
 
 impl Settings {
+    /// The system's, the user's and the repository's, each over the one before.
+    fn of(git_folder: &Path) -> Self {
+        let mut settings = Self::default();
+        if variable("GIT_CONFIG_NOSYSTEM").is_none() {
+            settings.read(&variable("GIT_CONFIG_SYSTEM").unwrap_or("/etc/gitconfig".into()));
+        }
+        let user_files = match variable("GIT_CONFIG_GLOBAL") {
+            Some(file) => [Some(file), None],
+            None => [in_user_folder("config"), paths::home().map(|home| home.join(".gitconfig"))],
+        };
+        for file in user_files.iter().flatten() {
+            settings.read(file);
+        }
+        settings.read(&git_folder.join("config"));
+        settings
+    }
+
     fn read(&mut self, file: &Path) {
         self.files_read += 1;
         let Some(bytes) = read_small(file) else { return };
@@ -94,7 +106,8 @@ impl Settings {
         for mut line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(str::trim)
         {
             if let Some((name, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
-                (section, line) = (name.trim().to_ascii_lowercase(), rest);
+                section = name.trim().to_ascii_lowercase();
+                line = rest;
             }
             let Some((key, value)) = line.split_once('=') else { continue };
             match (&*section, &*key.trim().to_ascii_lowercase()) {
@@ -110,7 +123,9 @@ impl Settings {
 }
 
 fn unquote(value: &str) -> String {
-    let (mut text, mut is_quoted, mut letters) = (String::new(), false, value.chars());
+    let mut text = String::new();
+    let mut is_quoted = false;
+    let mut letters = value.chars();
     while let Some(letter) = letters.next() {
         match letter {
             '"' => is_quoted = !is_quoted,
