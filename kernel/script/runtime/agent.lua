@@ -37,27 +37,6 @@ local MAX_PLACEHOLDER_LENGTH = 15
 local Agent = {}
 Agent.__index = Agent
 
----A subagent's log is in a folder that is named after its parent's.
----@param id string
----@param parent? moonlet.Agent
----@return string
-local function new_log_path(id, parent)
-  local folder = paths.known.sessions
-  if parent and parent.path then
-    folder = parent.path:gsub("%.jsonl$", "")
-  end
-  return ("%s/%s.jsonl"):format(folder, id)
-end
-
----@param options moonlet.AgentOptions
----@return boolean
-local function should_store(options)
-  if options.store == false or settings.values.no_session then
-    return false
-  end
-  return not options.parent or options.parent.path ~= nil
-end
-
 ---@param options? moonlet.AgentOptions
 ---@return runtime.Agent? agent
 ---@return string? why
@@ -68,7 +47,8 @@ function Agent.new(options)
   local path = options.resume and paths.resolve(options.resume)
   local id = path and path:match("([^/]*)%.jsonl$") or native.random(6)
   local header = { id = id, cwd = paths.known.workspace, parent = parent and parent.id, name = options.name }
-  local is_stored = should_store(options)
+  local parent_is_unstored = parent and not parent.path
+  local is_stored = not (options.store == false or settings.values.no_session or parent_is_unstored)
 
   local log, reports
   if path then
@@ -77,7 +57,11 @@ function Agent.new(options)
       return nil, reports[1]
     end
   else
-    path = new_log_path(id, parent)
+    local folder = paths.known.sessions
+    if parent and parent.path then
+      folder = parent.path:gsub("%.jsonl$", "")
+    end
+    path = ("%s/%s.jsonl"):format(folder, id)
     log = native.create_log(is_stored and path or nil, header)
     reports = {}
   end

@@ -107,7 +107,10 @@ local api = {
     return tasks.spawn(fn, options)
   end,
   sleep = tasks.sleep,
-  channel = require("runtime.channel"),
+  -- Loaded on first use, since most runs need none.
+  channel = function()
+    return require("runtime.channel")()
+  end,
   defer = tasks.defer,
 
   process = outside.process,

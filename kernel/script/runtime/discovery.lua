@@ -7,13 +7,6 @@ local MAX_FILES = 2000
 
 local discovery = {}
 
----@param path string
----@return boolean
-local function is_folder(path)
-  local stat = native.stat(path)
-  return stat ~= nil and stat.kind == "folder"
-end
-
 ---The scripts below a folder, in path order. Links are followed, as people keep these in their dotfiles.
 ---@param root string
 ---@param origin "user"|"project"
@@ -32,8 +25,9 @@ function discovery.scan(root, origin)
         return false
       elseif entry:find("^[^.].*%.lua$") then
         scripts[#scripts + 1] = { name = name, path = path, origin = origin }
-      elseif entry:find("^[^.]") and is_folder(path) then
-        if not visit(name .. "/", depth + 1) then
+      elseif entry:find("^[^.]") then
+        local stat = native.stat(path)
+        if stat and stat.kind == "folder" and not visit(name .. "/", depth + 1) then
           return false
         end
       end
