@@ -108,7 +108,10 @@ impl Log {
         let written = if sync { journal.sync() } else { journal.flush() };
         written.map_err(|error| {
             let path = journal.path().display();
-            format!("can't write the session to {path}: {error}; make room there, or run with --no-session")
+            format!(
+                "can't write the session to {path}: {error}; \
+                 free or mend that folder, point XDG_STATE_HOME elsewhere, or run with --no-session"
+            )
         })
     }
 

@@ -148,3 +148,11 @@ fn dir_chooses_the_workspace() {
         assert_has(server.request(0).system(), &folder);
     }
 }
+
+#[test]
+fn a_list_s_option_refuses_an_empty_value() {
+    let (project, server) = (Project::new(), Server::new([]));
+    for args in [&["--deny", "", "hi"][..], &["--deny=", "hi"], &["--deny", " , ", "hi"]] {
+        assert_has(project.run(&server, args).exits(2).stderr, "--deny needs a value");
+    }
+}

@@ -57,12 +57,15 @@ end
 ---@return runtime.Use
 local function read_option(argument, following, setting)
   local use = { origin = argument.option, text = argument.value }
-  if argument.value then
-    return use
-  end
-  if following and can_be_value(following, setting) then
+  if not use.text and following and can_be_value(following, setting) then
     use.text = following.text
     following.claimed = true
+  end
+  if use.text then
+    -- An unset shell variable must not pass for a rule. A list with a default may be emptied on purpose.
+    if setting.type == "list" and not setting.default and not use.text:find("[^%s,]") then
+      use.problem = "needs a value"
+    end
   elseif setting.optional then
     use.text = ""
   elseif setting.type == "boolean" then

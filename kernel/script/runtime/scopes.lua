@@ -63,7 +63,8 @@ function scopes.take_turn()
   local spent = { turns = 0, usage = scopes.no_usage() }
   for scope in enclosing() do
     if scope.max_turns and scope.turns >= scope.max_turns then
-      return nil, ("stopped at the limit of %d turns; --max-turns raises it"):format(scope.max_turns)
+      local unit = scope.max_turns == 1 and "turn" or "turns"
+      return nil, ("stopped at the limit of %d %s; --max-turns raises it"):format(scope.max_turns, unit)
     end
     spent = { turns = scope.turns, usage = scope.usage }
   end
