@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::body::{Body, IMAGE_NOTE, arguments};
 use super::decoder::Protocol;
-use super::draft::{Draft, RawCall, append, arguments_text, count, list, pick, string};
+use super::draft::{Draft, RawCall};
+use super::fields::{append, arguments_text, count, list, pick, string};
 use super::replay::{self, Part};
 use super::{Failure, Model};
 use crate::agent::json::Brackets;

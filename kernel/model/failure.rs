@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::draft::string;
+use super::fields::string;
 use super::waits;
 use crate::agent::clip;
 

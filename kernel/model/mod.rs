@@ -5,6 +5,7 @@ mod chat;
 mod decoder;
 mod draft;
 mod failure;
+mod fields;
 mod messages;
 mod price;
 mod replay;

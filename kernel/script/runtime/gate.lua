@@ -25,7 +25,10 @@ local function tool_for(call)
   for index, tool in ipairs(available) do
     if tool.name == call.name then
       local problem = tools.fit_arguments(tool, call)
-      return not problem and tool or nil, problem
+      if problem then
+        return nil, problem
+      end
+      return tool
     end
     names[index] = tool.name
   end
@@ -52,8 +55,10 @@ operations.define("execute", "result", function(call)
     return nil, value
   elseif type(value) == "table" and not (value.text or value.images or value.is_error or value.details) then
     return native.json_encode(value)
+  elseif value == nil and why == nil then
+    return ""
   end
-  return value == nil and why == nil and "" or value, why
+  return value, why
 end)
 
 operations.define("tool", "result", function()
@@ -126,7 +131,10 @@ function gate.prepare(agent, written)
     return unfit
   end)
   call.id, call.output_limit = id, OUTPUT_LIMIT
-  call.error = prepared and problem or problem and "Refused, because a script failed: " .. problem
+  call.error = problem
+  if not prepared then
+    call.error = "Refused, because a script failed: " .. problem
+  end
   return call
 end
 

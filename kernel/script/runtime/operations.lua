@@ -73,14 +73,18 @@ end
 ---@return any ...
 local function settle(name, complete, fn, ...)
   local value, why = ...
-  local made, whole = false, "returned nothing; did you forget `return proceed(event)`?"
+  local problem = "returned nothing; did you forget `return proceed(event)`?"
   if value ~= nil or why ~= nil then
     if complete == results.value then
       return ...
     end
-    made, whole = pcall(complete, value, why)
+    local is_valid, whole = pcall(complete, value, why)
+    if is_valid then
+      return whole
+    end
+    problem = whole
   end
-  return made and whole or errors.misuse('%s: the "%s" layer: %s', native.definition_of(fn), name, whole)
+  errors.misuse('%s: the "%s" layer: %s', native.definition_of(fn), name, problem)
 end
 
 ---@param name string

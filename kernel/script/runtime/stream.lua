@@ -69,9 +69,12 @@ local function next_chunk(self, deadline)
     end
     return self.arrived or self.ended
   end, deadline and deadline - native.clock())
+  if not in_time then
+    return nil, "timeout"
+  end
   local chunk = self.arrived
   self.arrived = nil
-  return chunk, not chunk and (in_time and self.read_error or not in_time and "timeout") or nil
+  return chunk, self.read_error
 end
 
 ---Takes a line or a count of bytes from the buffer, if it is all there.
@@ -137,7 +140,10 @@ end
 function Stream:lines()
   return function()
     local line, why = self:read("line")
-    return why and error(why, 0) or line
+    if why then
+      error(why, 0)
+    end
+    return line
   end
 end
 

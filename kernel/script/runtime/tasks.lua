@@ -147,7 +147,10 @@ Task.__index = Task
 ---@return runtime.Task
 function tasks.spawn(fn, options)
   options = options or {}
-  local parent = current and not options.detached and not current.cancelled and current or nil
+  local parent = current
+  if options.detached or (current and current.cancelled) then
+    parent = nil
+  end
   local task = setmetatable({
     thread = coroutine.create(function()
       guard_current()
@@ -252,6 +255,22 @@ local function dispatch(kind, id, ...)
   return kind ~= nil
 end
 
+---@param now number
+local function wake_the_overdue(now)
+  local due = {}
+  for task, deadline in pairs(deadlines) do
+    if deadline <= now then
+      table.insert(due, task)
+    end
+  end
+  table.sort(due, function(a, b)
+    return deadlines[a] < deadlines[b]
+  end)
+  for _, task in ipairs(due) do
+    wake(task)
+  end
+end
+
 ---Takes in what has happened, first sleeping until something does if `may_sleep`.
 ---@param may_sleep boolean
 function tasks.take_events(may_sleep)
@@ -263,15 +282,9 @@ function tasks.take_events(may_sleep)
   while happened do
     happened = dispatch(native.wait(0))
   end
-  local now, due = native.clock(), {}
-  for task, deadline in pairs(earliest <= now and deadlines or {}) do
-    due[#due + 1] = deadline <= now and task or nil
-  end
-  table.sort(due, function(a, b)
-    return deadlines[a] < deadlines[b]
-  end)
-  for _, task in ipairs(due) do
-    wake(task)
+  local now = native.clock()
+  if earliest <= now then
+    wake_the_overdue(now)
   end
 end
 

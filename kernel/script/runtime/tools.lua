@@ -65,7 +65,9 @@ local function expand(params)
     end
     property.description = description ~= "" and description or nil
     properties[name], path_params[name] = property, (kind == "path" or kind == "path[]") or nil
-    required[#required + 1] = optional == "" and name or nil
+    if optional == "" then
+      table.insert(required, name)
+    end
   end
   table.sort(required)
   return { type = "object", properties = properties, required = required[1] and required }, path_params
@@ -108,7 +110,9 @@ function tools.define(definition)
     schema = definition.schema --[[@as table]]
     check_and_mend(schema, 1)
   end
-  path_params.path = type(schema.properties) == "table" and schema.properties.path and true or nil
+  if type(schema.properties) == "table" and schema.properties.path then
+    path_params.path = true
+  end
 
   local tool = {}
   for field in pairs(FIELDS) do
@@ -130,7 +134,9 @@ function tools.access(tool, args)
   end
   local function add(list, values, convert)
     for _, value in ipairs(type(values) == "table" and values or { values }) do
-      list[#list + 1] = type(value) == "string" and convert(value) or nil
+      if type(value) == "string" then
+        list[#list + 1] = convert(value)
+      end
     end
   end
   for name in pairs(path_params_of[tool]) do
