@@ -73,7 +73,7 @@ fn what_was_agreed_in_a_terminal_holds_until_the_script_changes() {
     for question in ["(hooks)", "(./check)"] {
         terminal.wait_for(question);
         terminal.wait_until("it reads keys", Terminal::is_raw);
-        terminal.line("y");
+        terminal.send("y\r");
     }
     assert_eq!(terminal.wait(), 0);
     work(&project, &["Go."], []);

@@ -105,7 +105,9 @@ fn a_question_is_answered_at_the_keyboard() {
     let server = Server::new([call("mcp__fake__interview", json!({})), say("All done.")]);
     let project = plain_project();
     let terminal = project.moonlet(&["--yolo", "Go."]).server(&server).terminal(40, 100);
-    for (question, answer) in [("Answer it?", "y"), ("age (integer)", "41"), ("name (string", "Ann")] {
+    terminal.wait_for("Answer it?");
+    terminal.send("y\r");
+    for (question, answer) in [("age (integer)", "41"), ("name (string", "Ann")] {
         terminal.wait_for(question);
         terminal.line(answer);
     }

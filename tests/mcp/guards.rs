@@ -127,7 +127,7 @@ fn trust_is_asked_for_once_and_lapses_when_the_file_changes() {
     let terminal = project.moonlet(&["/mcp"]).terminal(40, 400);
     terminal.wait_for("sets XDG_CONFIG_HOME");
     terminal.wait_for("Trust it?");
-    terminal.line("y");
+    terminal.send("y\r");
     assert_eq!(terminal.wait(), 0);
     mcp(&project, &["call", "fake", "echo"]).exits(0);
 

@@ -49,6 +49,7 @@ impl Terminal {
     }
 
     /// Types a line as a person would: when the program reads keys, and with Enter only once it shows.
+    /// The letter that answers a question does not show, so `send` that with its Enter.
     #[track_caller]
     pub fn line(&self, text: &str) {
         self.wait_until("the program reads keys", |terminal| terminal.is_raw());
