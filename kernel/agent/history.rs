@@ -8,7 +8,7 @@ use super::{Call, Entry, Message, Prompt, Reply, Text, ToolResult, Usage, UserMe
 const MAX_CALL_ID: usize = 40;
 const MAX_TOOL_NAME: usize = 64;
 const LOST_RESULT: &str = "The result of this call was lost. It may have run.";
-const INTERRUPTED: &str = "The call was interrupted, and may have partly run. It was not run again.";
+pub const INTERRUPTED: &str = "The call was interrupted, and may have partly run. It was not run again.";
 
 /// What the loop does next.
 #[derive(Debug, PartialEq)]

@@ -7,6 +7,6 @@ mod message;
 mod text;
 
 pub use entry::{Entry, FORMAT_VERSION, SNAPSHOT_MARKS};
-pub use history::{History, Item, Step};
+pub use history::{History, INTERRUPTED, Item, Step};
 pub use message::{Call, Image, Message, Prompt, Reply, Stop, ToolResult, ToolSpec, Usage, UserMessage};
 pub use text::{Text, clip, write_literal};

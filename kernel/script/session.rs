@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::log::Log;
 use super::{Json, Runtime, host};
-use crate::agent::{Call, Item, Message, Prompt, Step, ToolSpec};
+use crate::agent::{Call, INTERRUPTED, Item, Message, Prompt, Step, ToolSpec};
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
+    runtime.native.set("interrupted_text", INTERRUPTED)?;
     runtime.define("create_log", |_, _, (path, Json(header)): (Option<PathBuf>, _)| {
         Ok(Log::create(path, &header))
     })?;

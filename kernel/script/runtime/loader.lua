@@ -84,7 +84,7 @@ end
 ---@param globals table
 local function run_script(load, script, globals)
   local started = native.clock()
-  local registered_before = #load.registry.entries
+  local registered_before = load.registry.count
   local _, problem = errors.try(function()
     local chunk, why = discovery.compile(script, globals)
     if chunk then

@@ -3,13 +3,14 @@
 local display = require("runtime.display")
 local errors = require("runtime.errors")
 local gate = require("runtime.gate")
+local native = require("native")
 local operations = require("runtime.operations")
 local request = require("runtime.request")
 local results = require("runtime.results")
 local tasks = require("runtime.tasks")
 
 local MAX_PARALLEL_CALLS = 16
-local INTERRUPTED = "The call was interrupted, and may have partly run. It was not run again."
+local INTERRUPTED = native.interrupted_text
 local NOT_STARTED = "The call did not run, because the run was interrupted."
 
 ---@param agent runtime.Agent

@@ -10,6 +10,7 @@ local tasks = require("runtime.tasks")
 ---@field kind string a kind of definition, or "on OPERATION" for a layer
 ---@field name string
 ---@field value table
+---@field number? integer its place among a load's registrations
 ---@field removed? boolean
 
 ---@class runtime.Index
@@ -17,8 +18,8 @@ local tasks = require("runtime.tasks")
 ---@field positions table<string, integer> in `list`, by name
 
 ---@class runtime.Registry
----@field entries runtime.Registration[] oldest first
----@field by_kind table<string, runtime.Registration[]> the same ones
+---@field by_kind table<string, runtime.Registration[]> oldest first
+---@field count integer how many have been added
 ---@field indexes table<string, runtime.Index> by kind, built on demand
 
 local KINDS = { tool = true, command = true, agent_type = true, setting = true, script = true }
@@ -27,7 +28,7 @@ local registry = {}
 
 ---@return runtime.Registry
 function registry.new()
-  return { entries = {}, by_kind = {}, indexes = {} }
+  return { by_kind = {}, count = 0, indexes = {} }
 end
 
 local active = registry.new()
@@ -98,7 +99,8 @@ function registry.add(kind, name, value)
   local entry = { kind = kind, name = name, value = value }
   local loading = tasks.context().registry
   if loading then
-    table.insert(loading.entries, entry)
+    loading.count = loading.count + 1
+    entry.number = loading.count
     loading.by_kind[kind] = loading.by_kind[kind] or {}
     table.insert(loading.by_kind[kind], entry)
   else
@@ -155,8 +157,10 @@ end
 ---@param loading runtime.Registry
 ---@param count integer
 function registry.roll_back(loading, count)
-  for position = count + 1, #loading.entries do
-    loading.entries[position].removed = true
+  for kind, entries in pairs(loading.by_kind) do
+    loading.by_kind[kind] = filter(entries, function(entry)
+      return entry.number <= count
+    end)
   end
   loading.indexes = {}
 end
