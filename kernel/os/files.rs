@@ -1,5 +1,6 @@
 //! Writing a file so that it is wholly old or wholly new, and the same in all but its content.
 
+mod batch;
 mod xattrs;
 
 use std::ffi::CString;
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, process};
 
 use super::paths;
+pub use batch::Batch;
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)

@@ -1,8 +1,11 @@
 //! Running the core tools as jobs.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::Duration;
 
-use mlua::{Lua, LuaString, Table, UserDataRef};
+use mlua::{Function, Lua, LuaString, Table, UserDataRef};
 use serde_json::{Map, Value, json};
 
 use super::jobs::Job;
@@ -11,9 +14,12 @@ use super::{Host, Json, Runtime};
 use crate::agent::Image;
 use crate::os::cancel::Cancel;
 use crate::os::process::Child;
-use crate::tools::{self, Context, Output, Spill, bash};
+use crate::tools::{self, Context, Output, Spill, apply_patch, bash};
 
 type Args = Map<String, Value>;
+
+/// How long a cancelled command's output is waited for. It comes at once unless the machine is swamped.
+const LAST_OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("core_tools", |_, _, ()| {
@@ -24,18 +30,14 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         start(host, &job, move |args, context| result(tools::run(&name, args, context)))
     })?;
     runtime.define("preview_tool", |_, host, (name, job): (String, Table)| {
-        start(host, &job, move |args, context| tools::preview(&name, args, context).map(Json))
+        start(host, &job, move |args, context| {
+            tools::preview(&name, args, context).map(|details| details.map(Json))
+        })
     })?;
+    runtime
+        .define("patch_paths", |_, _, input: LuaString| Ok(apply_patch::paths(&input.to_string_lossy())))?;
     runtime.define("bash_process", bash_process)?;
-    runtime.define(
-        "collect_bash",
-        |_, host, (child, output, job): (UserDataRef<Child>, UserDataRef<Source>, Table)| {
-            let output =
-                output.take_file().ok_or_else(|| mlua::Error::runtime("the shell's output is not a pipe"))?;
-            let child = child.clone();
-            start(host, &job, move |args, context| result(bash::collect(child, output, args, context)))
-        },
-    )?;
+    runtime.define("collect_bash", collect_bash)?;
     runtime.define("spill", |_, _, (folder, text, limit): (PathBuf, LuaString, usize)| {
         Ok(Spill::new(folder).cap(text.to_string_lossy(), limit))
     })
@@ -51,7 +53,7 @@ fn start<R: mlua::IntoLuaMulti + Send + 'static>(
     let cancel = Cancel::default();
     let mut context = Context {
         workspace: job.get("workspace")?,
-        stamp: job.get("stamp")?,
+        stamps: job.get::<Option<_>>("stamps")?.unwrap_or_default(),
         hidden: job.get::<Option<_>>("hidden")?.unwrap_or_default(),
         output_limit: job.get("output_limit")?,
         cancel: cancel.clone(),
@@ -64,6 +66,27 @@ fn start<R: mlua::IntoLuaMulti + Send + 'static>(
         work(&args, &context)
     });
     Ok(job.on_abandon(move || cancel.cancel()))
+}
+
+/// Gives the job, and a function for once it is abandoned, which gives what the command had printed.
+/// That blocks, because a cancelled task can no longer wait.
+fn collect_bash(
+    lua: &Lua,
+    host: &Host,
+    (child, output, job): (UserDataRef<Child>, UserDataRef<Source>, Table),
+) -> mlua::Result<(Job, Function)> {
+    let output =
+        output.take_file().ok_or_else(|| mlua::Error::runtime("the shell's output is not a pipe"))?;
+    let child = child.clone();
+    let (sender, printed) = mpsc::channel();
+    let job = start(host, &job, move |args, context| {
+        let output = bash::collect(child, output, args, context);
+        if context.cancel.is_cancelled() {
+            _ = sender.send(output.text.clone());
+        }
+        result(output)
+    })?;
+    Ok((job, lua.create_function(move |_, ()| Ok(printed.recv_timeout(LAST_OUTPUT_WAIT).ok()))?))
 }
 
 /// The `process` event that starts a `bash` call's shell.
@@ -84,7 +107,7 @@ fn object(Json(value): Json) -> Args {
     }
 }
 
-fn result(output: Output) -> (Json, Option<String>) {
+fn result(output: Output) -> (Json, HashMap<PathBuf, String>) {
     let mut result = json!({ "is_error": output.is_error });
     result["text"] = output.text.into();
     if !output.images.is_empty() {
@@ -93,5 +116,5 @@ fn result(output: Output) -> (Json, Option<String>) {
     if let Some(details) = output.details {
         result["details"] = details;
     }
-    (Json(result), output.stamp)
+    (Json(result), output.stamps.into_iter().collect())
 }

@@ -54,7 +54,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("link", |_, _, (path, target): (PathBuf, PathBuf)| {
         Ok(link(&path, &target).map(|()| true).map_err(at(&path)))
     })?;
-    runtime.define("list", |_, _, path: PathBuf| Ok(list(&path).map_err(at(&path))))?;
+    runtime.define("list", |_, _, (path, marks_folders): (PathBuf, bool)| {
+        Ok(list(&path, marks_folders).map_err(at(&path)))
+    })?;
     runtime.define("mkdir", |_, _, (path, private): (PathBuf, bool)| {
         Ok(create_folder(&path, private).map(|()| true).map_err(at(&path)))
     })?;
@@ -136,10 +138,15 @@ fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {
     Ok(table)
 }
 
-fn list(folder: &Path) -> io::Result<Vec<std::ffi::OsString>> {
+fn list(folder: &Path, marks_folders: bool) -> io::Result<Vec<std::ffi::OsString>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder)? {
-        names.push(entry?.file_name());
+        let entry = entry?;
+        let mut name = entry.file_name();
+        if marks_folders && entry.file_type()?.is_dir() {
+            name.push("/");
+        }
+        names.push(name);
     }
     names.sort();
     Ok(names)

@@ -1,9 +1,9 @@
 //! `edit_file`: find the old text, if need be loosely, and change only the bytes that differ.
 
 mod indent;
-mod locate;
-mod nearest;
-mod splice;
+pub mod locate;
+pub mod nearest;
+pub mod splice;
 
 use std::ops::Range;
 
@@ -19,11 +19,9 @@ pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
     if !original.encoding.mark().is_empty() && old.starts_with('\u{feff}') {
         [old, new] = [old, new].map(|given| given.strip_prefix('\u{feff}').unwrap_or(given));
     }
-    if let Some(why) = &original.opaque {
-        return Err(format!("Cannot edit {name}: {why}."));
-    }
+    original.require_text()?;
     if !original.exists && !old.is_empty() {
-        return Err(original.target.unreadable(&std::io::ErrorKind::NotFound.into()));
+        return Err(original.missing_error());
     }
     if old == new {
         return Err("old_string and new_string are the same, so there is nothing to change.".into());
@@ -35,6 +33,7 @@ pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
         return Err("old_string is empty. Give the text to replace, or the text to insert next to.".into());
     }
 
+    original.refuse_placeholder(old, new)?;
     let (leeway, places) = choose(&original, old, args.flag("replace_all"), context)?;
     if (text.len() + places.len() * new.len().saturating_sub(old.len())) as u64 > MAX_FILE {
         return Err(format!("The edit would take {name} over the limit of {} MiB.", MAX_FILE >> 20));
@@ -45,14 +44,15 @@ pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
         return Err(format!("{name} already reads as new_string does, so there is nothing to change."));
     }
     let summary = format!(
-        "Edited {name}: {} at {}{}.",
+        "Edited {name}: {} at {}{}.{}",
         counted(places.len(), "replacement"),
         line_numbers(text, &places),
         match leeway {
             Leeway::None | Leeway::LineEnds => "",
             Leeway::Quotes => " (quotes or undecodable bytes differed from old_string)",
             Leeway::Indentation => " (whitespace differed from old_string; the file's indentation was kept)",
-        }
+        },
+        original.note_of_change(),
     );
     original.change_to(edited, summary, context)
 }
@@ -65,7 +65,12 @@ fn choose(
     context: &Context,
 ) -> Outcome<(Leeway, Vec<Range<usize>>)> {
     let (text, name) = (&original.text, &original.target.name);
-    let Some((leeway, places)) = locate::find(text, old, all) else {
+    let found = locate::find(text, old, all);
+    // One exact match is proof enough that the agent knows the place, however it came to know it.
+    if !found.as_ref().is_some_and(|(leeway, places)| *leeway <= Leeway::LineEnds && places.len() == 1) {
+        original.require_current("old_string does not match exactly once")?;
+    }
+    let Some((leeway, places)) = found else {
         if old.contains(MARKER) && original.has_secret(context) {
             return Err(original.marker_error());
         }
@@ -83,14 +88,7 @@ fn choose(
         let lines = line_numbers(text, &places);
         return Err(format!("old_string has {} matches in {name}, at {lines}. {advice}.", places.len()));
     }
-    let secrets = context.secrets.find(text);
-    let is_inside_secret = |at: usize| {
-        let next = secrets.partition_point(|secret| secret.end <= at);
-        secrets.get(next).is_some_and(|secret| secret.start < at)
-    };
-    if places.iter().any(|place| is_inside_secret(place.start) || is_inside_secret(place.end)) {
-        return Err(format!("old_string matches part of a masked secret in {name}. Choose text outside it."));
-    }
+    original.refuse_cut_secret(text, &places, context)?;
     if original.takes_only_ascii() && places.iter().any(|place| may_split_character(text, place.start)) {
         return Err(format!(
             "{name} is not UTF-8, and a match may begin in the middle of a character. Start old_string earlier."

@@ -5,6 +5,26 @@ pub fn matches(pattern: &str, path: &str) -> bool {
     Glob::new(pattern.as_bytes(), Syntax::Shell).matches(path.as_bytes())
 }
 
+/// A pattern in which each `[...]` also stands for itself, as in the folder `app/[id]` of a web framework.
+pub fn with_literal_brackets(pattern: &str) -> String {
+    let pattern: Vec<char> = pattern.chars().collect();
+    let (mut widened, mut at, mut classes) = (String::new(), 0, Classes::default());
+    while let Some(&letter) = pattern.get(at) {
+        let class_length =
+            (letter == '[').then(|| classes.read(&pattern[at + 1..])).flatten().map(|found| found.1);
+        let end = pattern.len().min(at + 1 + class_length.unwrap_or(usize::from(letter == '\\')));
+        let written = String::from_iter(&pattern[at..end]);
+        if class_length.is_some() {
+            let escaped: String = written.chars().flat_map(|letter| ['\\', letter]).collect();
+            widened += &format!("{{{written},{escaped}}}");
+        } else {
+            widened += &written;
+        }
+        at = end;
+    }
+    widened
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
     Shell,

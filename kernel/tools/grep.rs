@@ -127,6 +127,8 @@ impl Search<'_> {
         let mut text = String::new();
         let mut before = VecDeque::new();
         let mut number = 0;
+        // With lines around each match, the path would take most of the room. It then heads them instead.
+        let path = if self.around == 0 { format!("{name}:") } else { String::new() };
         let (mut last_match, mut last_shown) = (None, None);
         while text.len() <= self.room
             && let Some(line) = lines.next_line()?
@@ -137,20 +139,23 @@ impl Search<'_> {
             match hit {
                 Some(_) if self.files_only => return Ok(format!("{name}\n")),
                 Some(at) => {
-                    if self.around > 0 && last_shown.is_some_and(|last| last + 1 < number - before.len()) {
-                        text += "--\n";
+                    match last_shown {
+                        _ if self.around == 0 => {}
+                        None => text += &format!("{name}\n"),
+                        Some(last) if last + 1 < number - before.len() => text += "--\n",
+                        Some(_) => {}
                     }
                     text.extend(before.drain(..));
-                    text += &format!("{name}:{number}:{}\n", window(&line, at));
+                    text += &format!("{path}{number}:{}\n", window(&line, at));
                     (last_match, last_shown) = (Some(number), Some(number));
                 }
                 None if self.around == 0 || !line.ends_line || last_match == Some(number) => {}
                 None if is_near_match => {
-                    text += &format!("{name}-{number}-{}\n", window(&line, 0));
+                    text += &format!("{number}-{}\n", window(&line, 0));
                     last_shown = Some(number);
                 }
                 None => {
-                    before.push_back(format!("{name}-{number}-{}\n", window(&line, 0)));
+                    before.push_back(format!("{number}-{}\n", window(&line, 0)));
                     before.drain(..before.len().saturating_sub(self.around));
                 }
             }

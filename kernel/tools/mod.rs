@@ -1,5 +1,6 @@
-//! The six core tools, a file each, and what they share.
+//! The core tools, a file each, and what they share.
 
+pub mod apply_patch;
 pub mod bash;
 mod change;
 pub mod diff;
@@ -10,6 +11,8 @@ mod grep;
 pub mod image;
 mod lines;
 mod list_dir;
+mod notebook;
+mod placeholder;
 mod read_file;
 pub mod schema;
 mod spill;
@@ -18,6 +21,7 @@ mod target;
 pub mod walk;
 mod write_file;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
@@ -35,8 +39,8 @@ pub struct CoreTool {
 /// What one call may use. The tools keep no state of their own.
 pub struct Context {
     pub workspace: PathBuf,
-    /// From the agent's last read or write of this call's path.
-    pub stamp: Option<String>,
+    /// By path: what the agent has seen of the files that this call names.
+    pub stamps: HashMap<PathBuf, String>,
     /// Absolute globs, in the style of `.gitignore`, that `grep` and `list_dir` leave out.
     pub hidden: Vec<String>,
     /// The most bytes of text that a result may have.
@@ -62,8 +66,8 @@ pub struct Output {
     pub images: Vec<Image>,
     /// For the screen, not the model.
     pub details: Option<Value>,
-    /// Identifies the content that the agent has now seen or written.
-    pub stamp: Option<String>,
+    /// What the agent has now seen of the files that it read or wrote.
+    pub stamps: Vec<(PathBuf, String)>,
 }
 
 type Args = Map<String, Value>;
@@ -78,7 +82,7 @@ const NOTE_ROOM: usize = 300;
 const MAX_PATTERN: usize = 16 << 10;
 
 /// Name, description and parameters. Every request carries these, so each word has to earn its place.
-const DECLARATIONS: [[&str; 3]; 6] = [
+const DECLARATIONS: [[&str; 3]; 7] = [
     [
         "bash",
         "Run a command in a new shell in the workspace, with no stdin. timeout: seconds (default 120).",
@@ -89,10 +93,10 @@ const DECLARATIONS: [[&str; 3]; 6] = [
         "Read an image, or text as numbered lines. offset: first line, from 1.",
         "path:string offset?:integer limit?:integer",
     ],
-    ["write_file", "Create a file, or overwrite one you have read.", "path:string content:string"],
+    ["write_file", "Create a file, or overwrite one you have read whole.", "path:string content:string"],
     [
         "edit_file",
-        "Replace exact text in a file you have read. old_string must be unique unless replace_all.",
+        "Replace exact text in a file. old_string must be unique unless replace_all.",
         "path:string old_string:string new_string:string replace_all?:boolean",
     ],
     [
@@ -101,6 +105,12 @@ const DECLARATIONS: [[&str; 3]; 6] = [
         "pattern:string path?:string glob?:string ignore_case?:boolean context?:integer files_only?:boolean",
     ],
     ["list_dir", "List files recursively, or find them by glob.", "path?:string glob?:string depth?:integer"],
+    [
+        "apply_patch",
+        "Change files with one patch:\n*** Begin Patch\n*** Update File: PATH\n@@ nearby line\n context\n-old\n+new\n\
+         *** End Patch\nAlso *** Add File: PATH (+lines), *** Delete File: PATH, *** Move to: PATH.",
+        "input:string",
+    ],
 ];
 
 pub fn all() -> Vec<CoreTool> {
@@ -124,12 +134,13 @@ fn declare([name, description, parameters]: [&str; 3]) -> CoreTool {
     CoreTool { spec: ToolSpec { name: name.into(), description: description.into(), schema }, readonly }
 }
 
-/// Runs one of the five file tools, blocking. `bash` comes in two halves: see its module.
+/// Runs one of the file tools, blocking. `bash` comes in two halves: see its module.
 pub fn run(name: &str, args: &Args, context: &Context) -> Output {
     let outcome = match name {
         "read_file" => read_file::run(args, context),
         "write_file" => write_file::plan(args, context).and_then(|change| change.apply(context)),
         "edit_file" => edit_file::plan(args, context).and_then(|change| change.apply(context)),
+        "apply_patch" => apply_patch::plan(args, context).and_then(|patch| patch.apply(context)),
         "grep" => grep::run(args, context),
         "list_dir" => list_dir::run(args, context),
         _ => Err(format!("There is no file tool named {name}.")),
@@ -139,14 +150,14 @@ pub fn run(name: &str, args: &Args, context: &Context) -> Output {
     output
 }
 
-/// The details that a writer would give, with nothing written. `None` if the call would fail.
-pub fn preview(name: &str, args: &Args, context: &Context) -> Option<Value> {
-    let change = match name {
-        "write_file" => write_file::plan(args, context),
-        "edit_file" => edit_file::plan(args, context),
-        _ => return None,
-    };
-    change.ok().map(|change| change.details(context))
+/// The details that a writer would give, or why it would fail, with nothing written. `None` for any other tool.
+pub fn preview(name: &str, args: &Args, context: &Context) -> Outcome<Option<Value>> {
+    Ok(match name {
+        "write_file" => Some(write_file::plan(args, context)?.details(context)),
+        "edit_file" => Some(edit_file::plan(args, context)?.details(context)),
+        "apply_patch" => Some(apply_patch::plan(args, context)?.details(context)),
+        _ => None,
+    })
 }
 
 /// Reading arguments that have passed the schema.

@@ -1,11 +1,14 @@
-//! `read_file`: a page of numbered lines, a picture, or word of what else the file is.
+//! `read_file`: a page of numbered lines, a notebook's cells, a picture, or word of what else the file is.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::mem;
+use std::ops::RangeInclusive;
 
 use super::lines::{Buffers, Lines, excerpt};
+use super::stamp::LAST_LINE;
 use super::target::Target;
-use super::{Args, Arguments, Context, Outcome, Output, counted, image, stamp};
+use super::{Args, Arguments, Context, Outcome, Output, counted, image, notebook, stamp};
 use crate::agent::clip;
 
 const DEFAULT_LINES: usize = 2000;
@@ -18,18 +21,40 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     let file = target.open()?;
     let unreadable = |error| target.unreadable(&error);
     // Taken first, so that a change during the read leaves the stamp stale, and not the text.
-    let stamp = stamp::of_file(&file).map_err(unreadable)?;
-    let mut buffers = Buffers::default();
-    let lines =
-        Lines::new(&file, Some(&context.secrets), &context.cancel, &mut buffers).map_err(unreadable)?;
-    let output = match lines {
-        Ok(lines) => {
-            let page = Page::read(lines, first, limit, context.room()).map_err(unreadable)?;
-            Output { text: page.finish(&target)?, ..Output::default() }
+    let mark = stamp::mark_of_file(&file).map_err(unreadable)?;
+    let mut page = Page::new(first, limit, context.room());
+    let output = if let Some(cells) = read_notebook(&file, &target.name).map_err(unreadable)? {
+        let cells = context.secrets.mask(&cells);
+        page.has_more = !cells.lines().all(|line| page.take(line.as_bytes()));
+        // These are not the file's own lines.
+        page.whole_lines.clear();
+        Output { text: page.finish(&target)?, ..Output::default() }
+    } else {
+        let mut buffers = Buffers::default();
+        match Lines::new(&file, Some(&context.secrets), &context.cancel, &mut buffers).map_err(unreadable)? {
+            Ok(lines) => {
+                page.read(lines).map_err(unreadable)?;
+                Output { text: page.finish(&target)?, ..Output::default() }
+            }
+            Err(kind) => {
+                page.whole_lines.push(1..=LAST_LINE);
+                describe(&file, kind, &target.name).map_err(unreadable)?
+            }
         }
-        Err(kind) => describe(&file, kind, &target.name).map_err(unreadable)?,
     };
-    Ok(Output { stamp: Some(stamp), ..output })
+    let stamp =
+        stamp::with_lines(context.stamps.get(&target.path).map(String::as_str), &mark, &page.whole_lines);
+    Ok(Output { stamps: vec![(target.path, stamp)], ..output })
+}
+
+fn read_notebook(mut file: &File, name: &str) -> io::Result<Option<String>> {
+    if !notebook::is_named(name) || file.metadata()?.len() > notebook::MAX_BYTES {
+        return Ok(None);
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    file.rewind()?;
+    Ok(notebook::render(&bytes))
 }
 
 fn describe(mut file: &File, kind: &str, name: &str) -> io::Result<Output> {
@@ -54,48 +79,59 @@ fn describe(mut file: &File, kind: &str, name: &str) -> io::Result<Output> {
 struct Page {
     text: String,
     first: usize,
+    limit: usize,
+    room: usize,
     /// The number of the last line that was shown or skipped.
     last: usize,
+    /// The lines that were shown, and not cut.
+    whole_lines: Vec<RangeInclusive<usize>>,
     has_more: bool,
     has_cut_line: bool,
     has_foreign_bytes: bool,
 }
 
 impl Page {
-    fn read(mut lines: Lines, first: usize, limit: usize, room: usize) -> io::Result<Self> {
-        let mut page = Self { first, ..Self::default() };
-        // Asking for one line is the way to see more of a long one.
-        let width = if limit == 1 { room } else { MAX_LINE.min(room) };
-        while let Some(line) = lines.next_line()? {
-            if line.column > 0 {
-                continue;
-            }
-            let number = page.last + 1;
-            if number >= first {
-                // One character more shows whether the line goes on.
-                let decoded = excerpt(line.text, 0, width + char::MAX.len_utf8());
-                let shown = clip(&decoded, width);
-                if number - first == limit || (number > first && page.text.len() + shown.len() > room) {
-                    page.has_more = true;
-                    break;
-                }
-                let is_cut = shown.len() < decoded.len();
-                page.text.extend([
-                    number.to_string().as_str(),
-                    "\t",
-                    shown,
-                    if is_cut { "… [line cut]\n" } else { "\n" },
-                ]);
-                page.has_cut_line |= is_cut && limit > 1;
-                page.has_foreign_bytes |= !line.text.starts_with(shown.as_bytes());
-            }
-            page.last = number;
-        }
-        Ok(page)
+    fn new(first: usize, limit: usize, room: usize) -> Self {
+        Self { first, limit, room, ..Self::default() }
     }
 
-    fn finish(self, target: &Target) -> Outcome<String> {
-        let Self { mut text, first, last, .. } = self;
+    fn read(&mut self, mut lines: Lines) -> io::Result<()> {
+        while let Some(line) = lines.next_line()? {
+            if line.column == 0 && !self.take(line.text) {
+                self.has_more = true;
+                return Ok(());
+            }
+        }
+        self.whole_lines.push(self.last + 1..=LAST_LINE);
+        Ok(())
+    }
+
+    /// False if the page is full without this line.
+    fn take(&mut self, line: &[u8]) -> bool {
+        let Self { first, limit, room, .. } = *self;
+        let number = self.last + 1;
+        if number >= first {
+            // Asking for one line is the way to see more of a long one.
+            let width = if limit == 1 { room } else { MAX_LINE.min(room) };
+            // One character more shows whether the line goes on.
+            let decoded = excerpt(line, 0, width + char::MAX.len_utf8());
+            let shown = clip(&decoded, width);
+            if number - first == limit || (number > first && self.text.len() + shown.len() > room) {
+                return false;
+            }
+            let is_cut = shown.len() < decoded.len();
+            let ending = if is_cut { "… [line cut]\n" } else { "\n" };
+            self.text.extend([number.to_string().as_str(), "\t", shown, ending]);
+            self.whole_lines.extend((!is_cut).then_some(number..=number));
+            self.has_cut_line |= is_cut && limit > 1;
+            self.has_foreign_bytes |= !line.starts_with(shown.as_bytes());
+        }
+        self.last = number;
+        true
+    }
+
+    fn finish(&mut self, target: &Target) -> Outcome<String> {
+        let (mut text, first, last) = (mem::take(&mut self.text), self.first, self.last);
         if last == 0 {
             return Ok(format!("[{} is empty.]", target.name));
         }

@@ -1,15 +1,82 @@
-//! Telling whether a file has changed since the agent saw it.
+//! What the agent has seen of a file: which content, and which of its lines.
+//!
+//! A stamp is the content's mark, and then, unless all was seen, the lines that were: `MARK 1-20 41-`.
 
 use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
 use std::io;
+use std::ops::RangeInclusive;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
-/// Up to this size a stamp follows the content. Times miss a change within one tick, and take `touch` for one.
+/// Up to this size a mark follows the content. Times miss a change within one tick, and take `touch` for one.
 const MAX_HASHED: u64 = 8 << 20;
+/// Later ones are forgotten, and must be read again.
+const MAX_RANGES: usize = 64;
+/// Stands for a file's last line, whatever its number.
+pub const LAST_LINE: usize = usize::MAX;
 
-/// The stamp of content that is at hand, unless it is too large to have one of its own.
-pub fn of_bytes(bytes: &[u8]) -> Option<String> {
+type Lines = RangeInclusive<usize>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Seen {
+    Never,
+    /// The file has changed since.
+    Earlier,
+    Partly {
+        first_unseen: usize,
+    },
+    Wholly,
+}
+
+impl Seen {
+    /// What `stamp` says of the content that has this `mark`.
+    pub fn new(stamp: Option<&str>, mark: &str) -> Self {
+        match stamp.map(parse) {
+            None => Self::Never,
+            Some((seen, _)) if seen != mark => Self::Earlier,
+            Some((_, lines)) => match lines.first().filter(|lines| *lines.start() == 1).map(Lines::end) {
+                Some(&LAST_LINE) => Self::Wholly,
+                last_seen => Self::Partly { first_unseen: last_seen.map_or(1, |last| last + 1) },
+            },
+        }
+    }
+}
+
+/// The stamp once `shown` has been seen, too, of the content that has this `mark`.
+pub fn with_lines(stamp: Option<&str>, mark: &str, shown: &[Lines]) -> String {
+    let mut all = stamp.map(parse).filter(|(seen, _)| *seen == mark).map_or(Vec::new(), |(_, lines)| lines);
+    all.extend_from_slice(shown);
+    all.sort_by_key(|lines| *lines.start());
+    let mut joined: Vec<Lines> = Vec::new();
+    for lines in all {
+        match joined.last_mut() {
+            Some(last) if *lines.start() <= last.end().saturating_add(1) => {
+                *last = *last.start()..=*last.end().max(lines.end());
+            }
+            _ => joined.push(lines),
+        }
+    }
+    if joined == [1..=LAST_LINE] {
+        return mark.into();
+    }
+    let written = joined.iter().take(MAX_RANGES).map(|lines| match *lines.end() {
+        LAST_LINE => format!("{}-", lines.start()),
+        last => format!("{}-{last}", lines.start()),
+    });
+    format!("{mark} {}", Vec::from_iter(written).join(" "))
+}
+
+fn parse(stamp: &str) -> (&str, Vec<Lines>) {
+    let Some((mark, lines)) = stamp.split_once(' ') else { return (stamp, vec![1..=LAST_LINE]) };
+    let range = |written: &str| {
+        let (first, last) = written.split_once('-')?;
+        Some(first.parse().ok()?..=if last.is_empty() { LAST_LINE } else { last.parse().ok()? })
+    };
+    (mark, lines.split(' ').filter_map(range).collect())
+}
+
+/// The mark of content that is at hand, unless it is too large to have one of its own.
+pub fn mark_of_bytes(bytes: &[u8]) -> Option<String> {
     (bytes.len() as u64 <= MAX_HASHED).then(|| {
         let mut hasher = DefaultHasher::new();
         hasher.write(bytes);
@@ -17,7 +84,7 @@ pub fn of_bytes(bytes: &[u8]) -> Option<String> {
     })
 }
 
-pub fn of_file(file: &File) -> io::Result<String> {
+pub fn mark_of_file(file: &File) -> io::Result<String> {
     let about = file.metadata()?;
     if about.len() > MAX_HASHED {
         return Ok(format!("{}-{}-{}.{}", about.ino(), about.len(), about.ctime(), about.ctime_nsec()));
@@ -34,4 +101,31 @@ pub fn of_file(file: &File) -> io::Result<String> {
         done += count as u64;
     }
     Ok(format!("{:016x}", hasher.finish()))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::tools::tests::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn pages_in_any_order_add_up(pages in prop::collection::vec((1..=12usize, 0..6usize), 1..8)) {
+            let (mut stamp, mut is_seen) = (None, [false; 12]);
+            for (first, more) in pages {
+                let last = (first + more).min(12);
+                is_seen[first - 1..last].fill(true);
+                let shown = first..=if last == 12 { LAST_LINE } else { last };
+                stamp = Some(with_lines(stamp.as_deref(), "mark", &[shown]));
+            }
+            let unseen = is_seen.iter().position(|seen| !seen);
+            let expected = unseen.map_or(Seen::Wholly, |index| Seen::Partly { first_unseen: index + 1 });
+            prop_assert_eq!(Seen::new(stamp.as_deref(), "mark"), expected);
+            prop_assert_eq!(Seen::new(stamp.as_deref(), "other"), Seen::Earlier);
+        }
+    }
 }

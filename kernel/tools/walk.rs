@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
 use super::counted;
-use super::glob::Syntax;
+use super::glob::{self, Syntax};
 use crate::os::cancel::Cancel;
 use crate::os::paths;
 use ignore::{Rules, Scope};
@@ -93,7 +93,8 @@ impl<'a> Walk<'a> {
     /// Outside a repository, ignore files count from `workspace` down. Both paths must be resolved.
     pub fn new(root: &Path, workspace: &Path, options: &'a Options, cancel: &'a Cancel) -> Self {
         let rules = |globs: &[String]| Rules::new(globs.iter().map(String::as_bytes), Syntax::Shell);
-        let glob = options.glob.as_ref().map(|glob| match glob.strip_prefix("./") {
+        let glob = options.glob.as_deref().map(glob::with_literal_brackets);
+        let glob = glob.as_ref().map(|glob| match glob.strip_prefix("./") {
             _ if glob.starts_with('!') => rules(&["*".into(), glob.clone()]),
             Some(anchored) => rules(&[format!("/{anchored}")]),
             None => rules(std::slice::from_ref(glob)),

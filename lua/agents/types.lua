@@ -62,12 +62,12 @@ moonlet.on("start", function(event, proceed)
   return proceed(event)
 end)
 
----The task tool's own description names the bundled types, and a subagent has no use for any.
+---The task tool's own description names the bundled types, and neither a subagent nor a small model is told of it.
 ---@param agent moonlet.Agent
 ---@return markdown.Listed[]
 local function further_types(agent)
   local listed = {}
-  if agent.options.parent then
+  if agent.options.parent or require("profile").is_small(agent) then
     return listed
   end
   for _, kind in ipairs(moonlet.list("agent_type")) do

@@ -20,6 +20,12 @@ moonlet.on("open", function(event, proceed)
   return agent, why
 end)
 
+moonlet.on("prompt", function(event, proceed)
+  local system, why = proceed(event)
+  local goal = event.agent:state("goal")
+  return system and goal and system .. "\n" .. require("context.goal").condition(goal) or system, why
+end, { order = -90 })
+
 -- Inside the layers for which a prompt and all its attempts are one run.
 moonlet.on("run", function(event, proceed)
   if not event.agent:state("goal") then
@@ -38,7 +44,7 @@ end)
 moonlet.on("context.carry", function(event, proceed)
   local goal = event.agent:state("goal")
   if goal then
-    table.insert(event.sections, "The work is done when this command succeeds: " .. goal.command)
+    table.insert(event.sections, require("context.goal").condition(goal))
   end
   return proceed(event)
 end)

@@ -96,12 +96,14 @@ require("news").follow({
   heading = "Skills. When one fits the task, read its file first:",
   separator = "\n",
   gather = function(agent)
-    if not can_read_files(agent) then
+    if not can_read_files(agent) or moonlet.settings.profile == "small" and not agent.options.parent then
       return {}
     end
+    -- Where moonlet chose the small profile, the user may be counting on their own skills.
+    local only_own = require("profile").is_small(agent)
     local listed = {}
     for _, skill in ipairs(skills) do
-      if not skill.is_unlisted then
+      if not (skill.is_unlisted or only_own and skill.origin == "bundled") then
         table.insert(listed, skill)
       end
     end

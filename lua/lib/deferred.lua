@@ -1,5 +1,7 @@
 -- Calling deferred tools, and telling the model of tools that have come, changed or gone.
 
+local without = require("lists").without
+
 ---This state key holds the index as it was last told, and `defined`: a hash, or "gone", for each tool that is not
 ---deferred and differs from the declared list.
 local KEY = "deferred"
@@ -56,22 +58,6 @@ function deferred.describe(agent, name)
   end)
 end
 
----@param list string[]
----@param other string[]
----@return string[] items of the list that the other lacks
-local function without(list, other)
-  local is_in_other, rest = {}, {}
-  for _, item in ipairs(other) do
-    is_in_other[item] = true
-  end
-  for _, item in ipairs(list) do
-    if not is_in_other[item] then
-      table.insert(rest, item)
-    end
-  end
-  return rest
-end
-
 ---How the tools that are not deferred differ from those that the prompt declares.
 ---@param agent moonlet.Agent
 ---@return { name: string, text?: string }[] differences with no text for a tool that is gone
@@ -81,9 +67,13 @@ local function differences(agent)
   for _, tool in ipairs(agent:prompt().tools) do
     declared[tool.name] = definition_of(tool)
   end
+  local is_due = {}
+  for _, tool in ipairs(moonlet.call("declare", { agent = agent })) do
+    is_due[tool.name] = true
+  end
   for _, tool in ipairs(agent:tools()) do
     present[tool.name] = true
-    if declared[tool.name] or not tool.deferred then
+    if declared[tool.name] or is_due[tool.name] then
       local text = moonlet.text.masked(definition_of(tool))
       if text ~= declared[tool.name] then
         table.insert(found, { name = tool.name, text = text })
@@ -103,10 +93,8 @@ end
 ---@param system string
 function deferred.declare_anew(agent, system)
   local tools = moonlet.json.array()
-  for _, tool in ipairs(agent:tools()) do
-    if not tool.deferred then
-      table.insert(tools, { name = tool.name, description = tool.description, schema = tool.schema })
-    end
+  for index, tool in ipairs(moonlet.call("declare", { agent = agent })) do
+    tools[index] = { name = tool.name, description = tool.description, schema = tool.schema }
   end
   agent:append({ type = "prompt", system = system, tools = tools })
 end

@@ -3,13 +3,13 @@
 -- A script declares its settings first, so that a config file is valid in every profile, and then leaves
 -- unless `includes` says that it belongs.
 
-local RANKS = { bare = 1, coding = 2, full = 3 }
+local RANKS = { bare = 1, coding = 2, full = 3, small = 3 }
 
 moonlet.setting({
   name = "profile",
   default = "full",
-  choices = { "bare", "coding", "full" },
-  description = "How many of the bundled features to load",
+  choices = { "bare", "coding", "full", "small" },
+  description = "How many of the bundled features to load; small is for small models",
 })
 
 local profile = {}
@@ -18,6 +18,17 @@ local profile = {}
 ---@return boolean
 function profile.includes(name)
   return RANKS[moonlet.settings.profile] >= RANKS[name]
+end
+
+---Whether it was asked for, or chosen for this session.
+---@param agent? moonlet.Agent
+---@return boolean
+function profile.is_small(agent)
+  if not agent or agent.options.parent then
+    return false
+  end
+  return moonlet.settings.profile == "small"
+    or agent:state("profile") == "small" and not moonlet.find("setting", "profile").source
 end
 
 return profile

@@ -28,6 +28,8 @@
 ---@field turns? integer
 ---@field usage? moonlet.Usage
 ---@field denied? { tool: string, args: table, reason: string }[]
+---@field changes? { path: string, added: integer|userdata, removed: integer|userdata }[] of a run, once it is done
+---@field checks? { command: string, exit_code: integer|userdata }[] likewise
 ---@field unsent? moonlet.Message[] steering that never reached the model
 ---@field agent? moonlet.Agent from a command: the front end goes on with this agent
 ---@field exit? boolean from a command: the front end ends
@@ -39,6 +41,7 @@
 ---@field stop? "end"|"length"|"refusal"
 ---@field usage? moonlet.Usage
 ---@field retry_after? number
+---@field has_stray_reasoning? boolean it was streamed as text
 
 ---@class moonlet.Model
 ---@field name string
@@ -296,7 +299,7 @@
 ---@field write fun(path: string, text: string, options?: { append?: boolean, private?: boolean, mode?: integer }): true?, string?
 ---@field link fun(path: string, target: string): true?, string?
 ---@field stat fun(path: string, options?: { follow?: boolean }): moonlet.Stat?, string?
----@field list fun(path: string): string[]?, string?
+---@field list fun(path: string, options?: { mark_folders?: boolean }): string[]?, string?
 ---@field walk fun(path: string, options?: moonlet.WalkOptions): string[]?, boolean|string
 ---@field mkdir fun(path: string, options?: { private?: boolean }): true?, string?
 ---@field remove fun(path: string, options?: { recursive?: boolean }): true?, string?

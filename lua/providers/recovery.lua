@@ -77,7 +77,7 @@ end, { order = -100 })
 moonlet.on("run", function(event, proceed)
   local agent = event.agent
   local outcome = proceed(event)
-  for _ = 1, MAX_CONTINUATIONS do
+  for _ = 1, event.takes_cut_reply and 0 or MAX_CONTINUATIONS do
     -- A budget's limit has a kind; the output limit has none.
     local last = outcome.status == "limit" and not outcome.kind and agent:entries({ last = 1 })[1]
     if not (last and last.stop == "length") then
@@ -90,9 +90,6 @@ moonlet.on("run", function(event, proceed)
     if #agent:entries({ after = last.seq, brief = true }) <= 2 then
       outcome.text = start .. outcome.text
     end
-  end
-  if outcome.text == "" and not (outcome.is_error or agent.options.parent) then
-    warn("the model ended with an empty reply")
   end
   return outcome
 end, { order = -90 })

@@ -1,4 +1,4 @@
--- Care for small models and their servers: other agents' names, calls written as text, prompts cut in silence.
+-- Care for small models and their servers: other agents' names, unknown arguments, prompts cut in silence.
 
 ---Real text stays well below this; a server that counts fewer tokens has dropped some.
 local MAX_BYTES_PER_TOKEN = 7
@@ -16,28 +16,24 @@ moonlet.on("parse", function(call, proceed)
   for name in pairs(type(properties) == "table" and call.args or {}) do
     if not properties[name] then
       require("models.other_names").rename_arguments(properties, call.args)
+      -- An MCP server is sent them all, and answers for itself.
+      local is_told = not (call.nested or tool.name:find("^mcp__"))
+      call.unknown_arguments = is_told and require("models.other_names").describe_unknown(tool, call.args)
+        or nil
       break
     end
   end
   return proceed(call)
 end, { order = -100 })
 
----@param agent moonlet.Agent
----@param reply moonlet.Reply
-local function recover_calls(agent, reply)
-  local calls = reply.text:find("^%s*[%[{<`]") and require("models.text_calls")(reply.text)
-  if not calls then
-    return
+-- A model that is not told goes on believing that its argument had an effect.
+moonlet.on("tool", function(call, proceed)
+  local note, result = call.unknown_arguments, proceed(call)
+  if note then
+    result.text = result.text:gsub("\n$", "") .. "\n" .. note
   end
-  for _, call in ipairs(calls) do
-    local tool = require("models.other_names").tool(agent, call.name)
-    if not tool then
-      return
-    end
-    call.name = tool.name
-  end
-  reply.text, reply.calls = "", calls
-end
+  return result
+end, { order = -100 })
 
 ---The size of each agent's latest request.
 ---@type table<moonlet.Agent, integer>
@@ -82,10 +78,6 @@ moonlet.on("model", function(event, proceed)
   local model = event.model
   if reply.is_error or event.extra then
     return reply
-  end
-  local wants_recovery = model.text_calls or (model.text_calls == nil and not model.is_known)
-  if wants_recovery and (reply.stop or "end") == "end" and not (reply.calls and reply.calls[1]) then
-    recover_calls(event.agent, reply)
   end
   local tokens = reply.usage and reply.usage.input_tokens or 0
   -- On the other protocols, sealed reasoning adds bytes that are no tokens.

@@ -46,7 +46,9 @@ local function tell_mode(agent)
   local name, told = mode.of(agent), agent:state("mode")
   local has_changed = (last_modes[agent] or name) ~= name
   last_modes[agent] = name
-  if told or has_changed or name == "plan" or name == "dont-ask" or mode.is_sandboxed(agent) then
+  -- A small model would only be led astray by the sandbox's rules.
+  local has_rules = name == "dont-ask" or mode.is_sandboxed(agent)
+  if told or has_changed or name == "plan" or has_rules and not require("profile").is_small(agent) then
     local text, is_binding = require("safety.news")(agent)
     if text ~= told then
       agent:append({ type = "state", key = "mode", value = is_binding and text or nil })

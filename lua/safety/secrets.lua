@@ -7,6 +7,7 @@ end
 local names = require("secrets.names")
 
 local MARKER = "[masked]"
+local CORE_WRITERS = { write_file = true, edit_file = true, apply_patch = true }
 
 ---What may stand between the lines of a key: in a file, in a string literal, or in a numbered listing.
 local GAP = [[(?:[\s"',+>#-]|\\[nr]|[0-9]{1,7}[:\t])+]]
@@ -88,7 +89,7 @@ moonlet.on("execute", function(call, proceed)
   local access = call.access
   local commands = table.concat(access.commands, "\n")
   -- The core tools see to this themselves.
-  local is_other_writer = access.writes[1] and call.name ~= "write_file" and call.name ~= "edit_file"
+  local is_other_writer = access.writes[1] and not CORE_WRITERS[call.name]
   if
     commands:find(MARKER, 1, true)
     or is_other_writer and moonlet.json.encode(call.args):find(MARKER, 1, true)
@@ -96,7 +97,11 @@ moonlet.on("execute", function(call, proceed)
     local advice = "Take the value from its variable or file, or use edit_file on the text around it."
     return nil, ("Not run: %s stands for a secret, and is not its value. %s"):format(MARKER, advice)
   end
-  if may_name_secrets(table.concat({ commands, table.unpack(access.reads) }, "\n")) then
+  if
+    may_name_secrets(
+      table.concat({ commands, table.concat(access.writes, "\n"), table.unpack(access.reads) }, "\n")
+    )
+  then
     require("secrets.files").learn_named(access)
   end
   local result = proceed(call)

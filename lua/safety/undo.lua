@@ -4,9 +4,6 @@ if not require("profile").includes("coding") then
   return
 end
 
----With plain words for arguments, these change nothing. Telling that of other lines takes the shell parser.
-local HARMLESS = " cat echo grep head ls printf pwd sleep tail true wc "
-
 ---@class undo.Run
 ---@field agent moonlet.Agent
 ---@field prompt? string
@@ -35,11 +32,7 @@ local function needs_backup(call)
     -- Only a repository has snapshots.
     return false
   end
-  local command = call.args.command
-  local program = not command:find("[<>;&|`$(\n]") and command:match("^%S+")
-  return not (
-    program and HARMLESS:find(" " .. program .. " ", 1, true) or require("shell.effects").only_reads(command)
-  )
+  return not require("shell.harmless")(call.args.command, true)
 end
 
 moonlet.on("run", function(event, proceed)

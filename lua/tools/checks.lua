@@ -44,7 +44,7 @@ for _, name in ipairs({ "lint", "test" }) do
     name = name,
     usage = "[ARGUMENTS]",
     group = "Project",
-    description = ("Run the project's %s_command."):format(name),
+    description = ("Run the project's %s command."):format(name),
     run = function(text, agent)
       return require("checks.run").command(name, text, agent)
     end,

@@ -6,8 +6,12 @@
 ---@return { names: string[], lines: string[] }
 local function index_for(agent)
   local index = { agent = agent, names = {}, lines = {} }
+  local is_declared = {}
+  for _, tool in ipairs(agent and moonlet.call("declare", { agent = agent }) or {}) do
+    is_declared[tool.name] = true
+  end
   for _, tool in ipairs(agent and agent:tools() or moonlet.list("tool")) do
-    if tool.deferred then
+    if tool.deferred and not is_declared[tool.name] then
       table.insert(index.names, tool.name)
     end
   end

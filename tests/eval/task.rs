@@ -1,12 +1,10 @@
 //! A task file. Lines that begin `=== ` divide it into sections:
-//! `prompt`, `needs PROGRAM`, `file PATH`, `solution PATH` and `check` (a shell script).
+//! `prompt`, `needs PROGRAM`, `file PATH` and `solution PATH`; then either `check`, a shell script that the model
+//! never sees, or `until`, a command that it is given, with the `test PATH` files that the command runs.
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-
-const CHECK_TIMEOUT: Duration = Duration::from_secs(120);
+use std::process::Command;
 
 pub struct Task {
     pub name: String,
@@ -49,27 +47,22 @@ impl Task {
         self.sections("needs").map(|(program, _)| program).find(|program| !is_installed(program))
     }
 
-    /// Writes the `file` or the `solution` sections into a folder.
+    pub fn until(&self) -> Option<&str> {
+        self.sections("until").next().map(|(_, command)| command.trim())
+    }
+
+    /// The shell script that says whether the task is solved.
+    pub fn check(&self) -> String {
+        let hidden = self.sections("check").next().map(|(_, script)| format!("set -e\n{script}"));
+        hidden.or(self.until().map(String::from)).expect("a task has a check or an until")
+    }
+
+    /// Writes the `file`, `test` or `solution` sections into a folder.
     pub fn write(&self, kind: &str, folder: &Path) {
         for (name, text) in self.sections(kind) {
             let path = folder.join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
-    }
-
-    /// The check is never a file in the folder, so the agent does not come across it.
-    pub fn passes(&self, folder: &Path) -> bool {
-        let (_, check) = self.sections("check").next().expect("a task has a check");
-        let mut shell = Command::new("sh");
-        shell.args(["-ec", check]).current_dir(folder).env("PYTHONDONTWRITEBYTECODE", "1");
-        let mut shell =
-            shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let started = Instant::now();
-        while shell.try_wait().unwrap().is_none() && started.elapsed() < CHECK_TIMEOUT {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        let _ = shell.kill();
-        shell.wait().unwrap().success()
     }
 }

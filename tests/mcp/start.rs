@@ -31,6 +31,8 @@ fn a_server_costs_one_line_and_is_not_started_for_it() {
     assert!(starts(&project).is_empty());
 
     mcp(&project, &["tools", "fake"]).exits(0);
+    // The prompt names the workspace's files, and the server has left its own there.
+    project.shell("rm -f *").run().exits(0);
     let after = first_request(&project, &[]);
     assert_eq!((after.system(), after.tools()), (before.system(), before.tools()));
 }

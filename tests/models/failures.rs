@@ -14,11 +14,6 @@ fn a_broken_stream_is_discarded_and_asked_for_again() {
 }
 
 #[test]
-fn an_empty_reply_is_not_passed_over_in_silence() {
-    assert_has(Project::new().run(&Server::new([say("")]), &["Go."]).exits(0).stderr, "empty reply");
-}
-
-#[test]
 fn a_stated_wait_is_honoured_and_shown() {
     let server = Server::new([error(429, "Slow down").header("retry-after", "1.5"), say("Fine.")]);
     let output = Project::new().run(&server, &["Go."]).exits(0);

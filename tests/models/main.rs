@@ -8,10 +8,12 @@ mod choosing;
 mod failures;
 mod live;
 mod network;
+mod non_answers;
 mod presets;
 mod protocols;
 mod secrets;
 mod small_models;
+mod temperature;
 
 use support::*;
 

@@ -27,42 +27,6 @@ fn another_name_does_not_get_past_the_gate() {
     assert!(!project.exists("x"));
 }
 
-const CALL: &str = r#"{"name":"read","arguments":{"path":"a"}}"#;
-
-#[test]
-fn a_call_written_as_the_whole_reply_runs() {
-    for text in [
-        CALL.to_owned(),
-        format!("<think>Hm.</think>\n```json\n{CALL}\n```\n"),
-        format!("<tool_call>\n{CALL}\n</tool_call>\n<tool_call>{CALL}</tool_call>"),
-        format!("[TOOL_CALLS] [{CALL}]"),
-        r#"{"type":"function","function":{"name":"read_file","parameters":"{\"path\":\"a\"}"}}"#.into(),
-        "<tool_call>\n<function=read_file>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>"
-            .into(),
-    ] {
-        let (project, server) = (Project::new(), Server::new([say(&text), say("Done.")]));
-        assert_eq!(project.write("a", "inside").run(&server, &["Go."]).exits(0).stdout, "Done.\n", "{text}");
-        assert_has(server.last().last_result(), "inside");
-    }
-}
-
-#[test]
-fn a_quoted_call_stays_text() {
-    for (model, text) in [
-        ("mock", format!("You would write {CALL}")),
-        ("mock", format!("{CALL} is how.")),
-        ("mock", format!("```\n{CALL}\n```\nLike that, or:\n```\n{CALL}\n```")),
-        ("mock", format!("<tool_call>{CALL}</tool_call> is the form.")),
-        ("mock", CALL.replace("read", "launch")),
-        ("mock", r#"{"name":"bash","description":"Runs.","parameters":{}}"#.into()),
-        ("mock", "[]".into()),
-        ("gpt-4o", CALL.into()),
-    ] {
-        let server = Server::new([say(&text)]);
-        assert_eq!(Project::new().run(&server, &["-m", model, "Go."]).exits(0).stdout, text + "\n");
-    }
-}
-
 #[test]
 fn a_silently_truncated_prompt_is_warned_of() {
     let prompt = "word ".repeat(5000);

@@ -189,7 +189,9 @@ fn a_one_shot_run_shows_the_same_progress() {
     assert_eq!(terminal.wait(), 0);
     let text = terminal.text();
     assert!(
-        text.starts_with("✓ bash echo") && text.ends_with("\n\nOver.") && text.lines().count() == 3,
+        text.starts_with("✓ bash echo")
+            && text.ends_with("\n\nOver.\nChanged: go, pid +1 -0\nChecked: nothing")
+            && text.lines().count() == 5,
         "{text}"
     );
     assert_restored(&terminal);

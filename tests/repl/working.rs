@@ -21,7 +21,10 @@ fn enter_steers_and_tab_queues() {
     terminal.wait_for("Two.");
     wait_for_prompt(&terminal, "> half 界");
     assert_eq!([1, 2].map(|index| server.request(index).last_user()), ["go left", "afterwards"]);
-    assert_has(terminal.text(), "> go left\n\nOne.\n\n> afterwards\n\nTwo.");
+    assert_has(
+        terminal.text(),
+        "> go left\n\nOne.\n\nChanged: go, pid +1 -0\nChecked: nothing\n\n> afterwards\n\nTwo.",
+    );
 }
 
 #[test]

@@ -39,8 +39,10 @@ fn each_failure_is_fed_back_until_the_check_passes() {
 #[test]
 fn the_budgets_end_a_goal() {
     let (project, server) = (Project::new(), echo());
-    let result =
-        project.run(&server, &["-f", "json", "--until", "false", "--max-turns", "4", "go"]).exits(3).json();
+    let result = project
+        .run(&server, &["-f", "json", "--until", "echo >> n; wc -l n; false", "--max-turns", "4", "go"])
+        .exits(3)
+        .json();
     assert_eq!((&result["status"], server.count()), (&json!("limit"), 4));
     project.run(&server, &["--until", "sleep 60", "--timeout", "0.5", "go"]).exits(3);
 }
@@ -125,4 +127,45 @@ fn a_goal_can_be_dropped() {
     start(&project, &echo(), "plain");
     command(&project, &["-c", "/goal", "resume"]).exits(2);
     command(&project, &["--until", " ", "go"]).exits(2);
+}
+
+#[test]
+fn a_goal_that_goes_nowhere_stops_and_shows_the_failure() {
+    // The check writes a file of its own, and prints a duration that is never the same.
+    let check = "echo >> checks; echo missing: $((6 * 7)) in 0.$(wc -l < checks)s; false";
+    let idle: [fn(usize) -> Reply; 3] = [
+        |_| say("Done."),
+        |turn| if turn % 2 == 0 { bash(&format!("sh -c 'echo {turn}'")) } else { say("Done.") },
+        |turn| if turn % 2 == 0 { fix() } else { say("Done.") },
+    ];
+    for script in idle {
+        let (project, server) = (Project::new(), Server::with(move |request| script(request.index)));
+        let output = project.run(&server, &["-y", "--until", check, "go"]).exits(3);
+        assert_has(&output.stderr, "going nowhere");
+        assert_has(&output.stderr, "missing: 42");
+        assert_eq!(checks(&project), 3);
+    }
+}
+
+#[test]
+fn a_goal_goes_on_while_files_change() {
+    for is_repository in [false, true] {
+        let project = Project::new();
+        if is_repository {
+            project.git_init();
+        }
+        let tries = (0..5).flat_map(|number| [bash(&format!("echo {number} > try")), say("Done.")]);
+        let server = Server::new(tries.chain([fix(), say("Fixed.")]));
+        project.run(&server, &["-y", "--until", CHECK, "go"]).exits(0);
+    }
+}
+
+#[test]
+fn the_model_knows_the_check_from_the_start() {
+    let (project, server) = (Project::new(), echo());
+    project.run(&server, &["--until", "true first", "go"]).exits(0);
+    assert_has(server.last().system(), "succeeds: true first");
+    project.run(&server, &["-c", "--until", "true second", "go"]).exits(0);
+    assert_has(server.last().texts("user").concat(), "succeeds: true second");
+    server.assert_each_request_extends_the_last();
 }

@@ -1,9 +1,11 @@
-//! The six core tools, as a scripted model sees them through the real binary.
+//! The core tools, as a scripted model sees them through the real binary.
 
 #[path = "../support/mod.rs"]
 mod support;
 
 mod edit;
+mod notebook;
+mod patch;
 mod read;
 mod search;
 mod shell;
@@ -14,7 +16,7 @@ use support::*;
 /// Reads a file, as the writers demand, and then calls one of them on it.
 #[track_caller]
 fn change(project: &Project, tool: &str, args: Value) -> String {
-    project.tools([("read_file", json!({ "path": args["path"], "limit": 1 })), (tool, args)]).remove(1)
+    project.tools([("read_file", json!({ "path": args["path"] })), (tool, args)]).remove(1)
 }
 
 fn replacing(path: &str, old: &str, new: &str) -> Value {
@@ -34,7 +36,7 @@ fn sloppy_arguments_are_mended_and_wrong_ones_get_the_shape() {
         ("read_file", json!({ "path": "a", "limit": "many" })),
         ("read_file", json!({ "path": "a", "offset": -1 })),
     ]);
-    assert_eq!(results[0], "2\t2\n3\t3");
+    assert!(results[0].starts_with("2\t2\n3\t3\n[Unknown argument, ignored: read_file has no \"why\"."));
     assert_has(&results[1], "limit: expected integer");
     assert_has(&results[1], "{path: string, offset?: integer, limit?: integer}");
     assert_has(&results[2], "offset cannot be negative");

@@ -22,7 +22,7 @@ fn grep_takes_each_of_its_options() {
     );
     assert_eq!(results[0], "src/a.rs:2:word\nsrc/a.rs:7:word\nsrc/a.rs:8:word");
     assert_eq!(results[1..4], ["b.md\nsrc/a.rs", "b.md:1:Word", "src/a.rs:1:1"]);
-    assert_eq!(results[4].replace("src/a.rs", ""), "-1-1\n:2:word\n-3-3\n--\n-6-6\n:7:word\n:8:word\n-9-9");
+    assert_eq!(results[4], "src/a.rs\n1-1\n2:word\n3-3\n--\n6-6\n7:word\n8:word\n9-9");
     assert_eq!(results[5], "No matches.");
     assert_has(&results[6], "unclosed group");
 }
@@ -145,4 +145,35 @@ fn a_large_tree_is_listed_as_deep_as_fits() {
         project.write("z", "").tools([("list_dir", json!({})), ("list_dir", json!({ "path": "a/b" }))]);
     assert_has(&results[0], "a/b/\nz\n[Listed to depth 2");
     assert_has(&results[1], "there are more");
+}
+
+#[test]
+fn brackets_in_a_glob_are_a_class_and_also_a_name() {
+    let project = Project::new();
+    for path in ["app/[id]/page.tsx", "app/[[...slug]]/a.jsx", "app/(shop)/[a,b]/c.tsx", "app/x/other.tsx"] {
+        project.write(path, "word");
+    }
+    for (glob, found) in [
+        ("app/[id]/*.tsx", "app/[id]/page.tsx"),
+        ("app/[[...slug]]/*.[jt]sx", "app/[[...slug]]/a.jsx"),
+        ("**/(shop)/[a,b]/*.{ts,tsx}", "app/(shop)/[a,b]/c.tsx"),
+        ("app/[xy]/*", "app/x/other.tsx"),
+    ] {
+        assert_eq!(project.tool("list_dir", json!({ "glob": glob })), found);
+        assert_eq!(
+            project.tool("grep", json!({ "pattern": "word", "glob": glob, "files_only": true })),
+            found
+        );
+    }
+}
+
+#[test]
+fn grep_knows_unicode_classes() {
+    let project = Project::new();
+    project.write("a", "plain\n汉字\nΩ\n🙂\n");
+    for (pattern, found) in
+        [(r"\p{Han}+", "a:2:汉字"), (r"\p{Lu}", "a:3:Ω"), (r"\p{Emoji_Presentation}", "a:4:🙂")]
+    {
+        assert_eq!(project.tool("grep", json!({ "pattern": pattern })), found);
+    }
 }

@@ -135,3 +135,21 @@ fn sh_stands_in_where_there_is_no_bash() {
     project.moonlet(&["--yolo", "Go."]).env("PATH", &project.home).server(&server).run().exits(0);
     assert_eq!(server.last().last_result(), "/bin/sh\n");
 }
+
+#[test]
+fn an_interrupted_command_s_output_reaches_the_model() {
+    let project = Project::new();
+    let command = "seq 3000; printf half; echo $$ > pid; sleep 600";
+    let server = Server::new([bash(command), say("I see.")]);
+    let running = project.moonlet(&["--yolo", "-f", "jsonl", "Go."]).server(&server).spawn();
+    project.wait_for_pid("pid");
+    running.wait_for("tool_progress");
+    running.signal(SIGINT);
+    running.wait().exits(130);
+    project.run(&server, &["-c", "What did it print?"]).exits(0);
+    let result = server.last().last_result();
+    assert!(
+        result.starts_with("1\n2\n") && result.contains("3000\nhalf\n[The command was interrupted"),
+        "{result}"
+    );
+}

@@ -21,33 +21,98 @@ fn a_new_file_gets_its_folders_and_exactly_its_content() {
 }
 
 #[test]
-fn a_file_that_was_not_read_is_refused() {
+fn a_file_that_was_not_read_takes_only_an_exact_and_unique_edit() {
     let project = Project::new();
-    project.write("f", "mine");
-    for result in
-        project.tools([("write_file", writing("f", "x")), ("edit_file", replacing("f", "mine", "x"))])
-    {
-        assert_has(result, "has not been read");
+    project.write("f", "\tmine\nx\nx\n");
+    let mut all = replacing("f", "x", "y");
+    all["replace_all"] = true.into();
+    let results = project.tools([
+        ("write_file", writing("f", "x")),
+        ("edit_file", replacing("f", "    mine", "x")),
+        ("edit_file", replacing("f", "mind", "x")),
+        ("edit_file", all),
+        ("edit_file", replacing("f", "mine", "ours")),
+        ("write_file", writing("f", "x")),
+    ]);
+    for index in [0, 1, 2, 3, 5] {
+        assert_has(&results[index], "has not been read");
+        assert_lacks(&results[index], "mine");
     }
-    assert_eq!(project.read("f"), "mine");
+    assert_eq!(project.read("f"), "\tours\nx\nx\n");
 }
 
 #[test]
-fn a_change_since_the_read_is_refused_but_a_touch_is_not() {
+fn after_a_change_by_others_only_an_exact_edit_applies_but_a_touch_is_no_change() {
     let project = Project::new();
-    project.write("f", "one\n");
+    project.write("f", "one\n  four\n");
     let results = project.tools([
         ("read_file", json!({ "path": "f" })),
-        ("bash", json!({ "command": "cp -p f before; echo two > f; touch -r before f" })),
+        ("bash", json!({ "command": "cp -p f before; printf 'two\\n  four\\n' > f; touch -r before f" })),
+        ("edit_file", replacing("f", "\tfour", "lost")),
+        ("edit_file", replacing("f", "four", "five")),
         ("write_file", writing("f", "lost")),
-        ("edit_file", replacing("f", "two", "lost")),
         ("read_file", json!({ "path": "f" })),
         ("bash", json!({ "command": "touch -t 200001010000 f" })),
-        ("edit_file", replacing("f", "two", "three")),
+        ("write_file", writing("f", "three\n  five\n")),
     ]);
     assert_has(&results[2], "has changed since");
-    assert_has(&results[3], "has changed since");
-    assert_eq!(project.read("f"), "three\n");
+    assert_has(&results[3], "Edited f: 1 replacement at line 2. Note: other lines of it have changed");
+    assert_has(&results[4], "has changed since");
+    assert_eq!(results[7], "Wrote f (2 lines): 1 line removed, 1 added.");
+}
+
+#[test]
+fn a_file_is_overwritten_only_once_all_of_it_was_seen() {
+    let project = Project::new();
+    let old: String = (1..=3000).map(|number| format!("{number}\n")).collect();
+    project.write("f", &old).write("wide", "x".repeat(5000) + "\ny\n");
+    let read =
+        |offset: usize, limit: usize| ("read_file", json!({ "path": "f", "offset": offset, "limit": limit }));
+    let results = project.tools([
+        read(1, 20),
+        ("write_file", writing("f", "1\n")),
+        ("edit_file", replacing("f", "\n7\n", "\nseven\n")),
+        ("write_file", writing("f", "1\n")),
+        ("read_file", json!({ "path": "wide" })),
+        ("write_file", writing("wide", "y\n")),
+        read(1501, 1500),
+        read(1, 1500),
+        ("write_file", writing("f", "1\n")),
+    ]);
+    assert_has(&results[1], "edit_file; or first read the rest, from offset=21");
+    assert_has(&results[3], "have not seen the whole file");
+    assert_has(&results[5], "have not seen the whole file");
+    assert_eq!(results[8], "Wrote f (1 line): 2999 lines removed, 0 added.");
+}
+
+#[test]
+fn a_placeholder_never_takes_the_place_of_code() {
+    let project = Project::new();
+    let old: String = (0..50).map(|number| format!("x{number} = {number}\n")).collect();
+    project.write("f.py", &old).write("kept.py", "# ... rest unchanged ...\na = 1\nb = 2\n");
+    for args in [
+        writing("f.py", "x0 = 1\n# ... rest unchanged ...\n"),
+        replacing("f.py", &old, "// existing code here\n"),
+    ] {
+        let tool = if args["content"].is_string() { "write_file" } else { "edit_file" };
+        assert_has(change(&project, tool, args), "looks like a placeholder");
+    }
+    assert_eq!(project.read("f.py"), old);
+    assert_has(change(&project, "write_file", writing("kept.py", "# ... rest unchanged ...\n")), "Wrote");
+}
+
+#[test]
+fn nobody_is_asked_about_an_edit_that_cannot_apply_unless_that_would_tell_of_a_private_file() {
+    let project = Project::new();
+    project.write("f", "one\n").write(project.home.join("private"), "one\n");
+    for (path, code, message) in [("f", 0, "does not match"), ("~/private", 4, "needs approval")] {
+        let server = Server::new([call("edit_file", replacing(path, "two", "2")), say("Oh.")]);
+        project.run(&server, &["Go."]).exits(code);
+        assert_has(server.last().last_result(), message);
+    }
+    project.write(".env", "A=1\n");
+    let server = Server::new([call("edit_file", replacing(".env", "A=1", "A=2")), say("Oh.")]);
+    project.run(&server, &["--accept-edits", "Go."]).exits(4);
 }
 
 #[test]

@@ -82,3 +82,15 @@ fn a_failure_on_request_exits_1_and_goes_with_the_next_prompt() {
     assert_has(server.request(0).texts("user").concat(), "bad a.c\n");
     assert_eq!(server.request(1).last_user(), "thanks");
 }
+
+#[test]
+fn a_manifest_s_command_runs_under_the_usual_permissions() {
+    let project = Project::new();
+    let path = stand_in(&project, "npm", "echo npm \"$@\"");
+    project.write("package.json", r#"{"scripts": {"test": "x", "lint": "y"}}"#);
+    let run = |args: &[&str]| project.moonlet(args).env("PATH", &path).run();
+    assert_has(run(&["/test"]).exits(4).stderr, "Bash(npm test");
+    assert_eq!(run(&["--allow", "Bash(npm test *)", "/test", "a.js"]).exits(0).stdout, "npm test -- a.js\n");
+    assert_eq!(run(&["--yolo", "/lint"]).exits(0).stdout, "npm run lint\n");
+    assert_has(run(&["--yolo", "--deny", "Bash(npm *)", "/lint"]).exits(1).stderr, "deny rule");
+}

@@ -11,6 +11,8 @@ mod extending;
 mod jobs;
 mod map;
 mod packs;
+mod project_facts;
+mod receipt;
 mod specs;
 mod web;
 

@@ -188,7 +188,9 @@ local function is_selected(patterns, name)
   local selected = false
   for _, pattern in ipairs(patterns) do
     local negation, glob = pattern:match("^(!?)(.*)$")
-    if native.glob(glob, name) then
+    -- A patch does the work of both writers, so it is no way round leaving one out.
+    local is_implied = name == "apply_patch" and (pattern == "!edit_file" or pattern == "!write_file")
+    if is_implied or native.glob(glob, name) then
       selected = negation == ""
     end
   end

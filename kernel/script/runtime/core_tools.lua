@@ -1,31 +1,35 @@
--- Registers the six core tools, which do their work in Rust on other threads.
+-- Registers the core tools, which do their work in Rust on other threads.
 
 local display = require("runtime.display")
 local native = require("native")
 local operations = require("runtime.operations")
 local paths = require("runtime.paths")
+local registry = require("runtime.registry")
 local tasks = require("runtime.tasks")
 local tools = require("runtime.tools")
 
 local core_tools = {}
 
----The key under which a session remembers what a file was like when the agent last saw it.
----@param call moonlet.Call
----@return string
-local function stamp_key(call)
-  return "file:" .. paths.resolve(call.args.path or ".")
-end
+local WRITERS = { write_file = true, edit_file = true, apply_patch = true }
+---With a path after it, the key under which a session remembers what the agent has seen of that file.
+local STAMP_KEY = "file:"
 
+---@param args table
 ---@param call moonlet.Call
 ---@return table
-local function job_for(call)
+local function job_for(args, call)
+  local stamps = {}
+  for _, name in ipairs(type(args.input) == "string" and native.patch_paths(args.input) or { args.path }) do
+    local path = paths.resolve(name)
+    stamps[path] = call.agent:state(STAMP_KEY .. path)
+  end
   return {
-    args = call.args,
+    args = args,
     workspace = paths.known.workspace,
     outputs = paths.known.outputs,
     output_limit = call.output_limit,
     hidden = call.hidden,
-    stamp = call.agent:state(stamp_key(call)),
+    stamps = stamps,
   }
 end
 
@@ -37,12 +41,17 @@ local function file_tool(name)
       return nil,
         args.path .. ": bundled files can't be changed or searched, and are read only in the full profile"
     end
-    local job = job_for(setmetatable({ args = args }, { __index = call }))
-    local result, stamp = tasks.await(native.run_tool(name, job))
-    if result and stamp and stamp ~= job.stamp then
-      call.agent:append({ type = "state", key = stamp_key(job), value = stamp })
+    local job = job_for(args, call)
+    local result, stamps = tasks.await(native.run_tool(name, job))
+    if not result then
+      return nil, stamps
     end
-    return result, stamp
+    for path, stamp in pairs(stamps) do
+      if stamp ~= job.stamps[path] then
+        call.agent:append({ type = "state", key = STAMP_KEY .. path, value = stamp })
+      end
+    end
+    return result
   end
 end
 
@@ -60,9 +69,14 @@ local function bash(args, call)
   if not shell then
     return nil, why
   end
-  local job = job_for(call)
-  job.args = args
-  local result, problem = tasks.await(native.collect_bash(shell.child, shell.source, job), nil, function(text)
+  local job, printed_so_far = native.collect_bash(shell.child, shell.source, job_for(args, call))
+  local result, problem
+  local _ <close> = tasks.defer(function()
+    if not result then
+      call.interrupted_text = printed_so_far()
+    end
+  end)
+  result, problem = tasks.await(job, nil, function(text)
     display.show({ type = "progress", agent = call.agent, call = call, text = text })
   end)
   -- What the command left running with `&` lives until moonlet ends.
@@ -71,6 +85,9 @@ local function bash(args, call)
 end
 
 local ACCESS = {
+  apply_patch = function(args)
+    return { writes = native.patch_paths(args.input) }
+  end,
   bash = function(args)
     return { commands = args.command }
   end,
@@ -80,21 +97,31 @@ local ACCESS = {
 }
 ACCESS.list_dir = ACCESS.grep
 
+---@type table<string, function>
+local runners = { bash = bash }
+
 function core_tools.register()
   local definitions, readonly = native.core_tools()
   for index, tool in ipairs(definitions) do
     tool.readonly, tool.access = readonly[index], ACCESS[tool.name]
-    tool.run = tool.name == "bash" and bash or file_tool(tool.name)
+    runners[tool.name] = runners[tool.name] or file_tool(tool.name)
+    tool.run, tool.deferred = runners[tool.name], tool.name == "apply_patch" or nil
     tools.define(tool)
   end
 end
 
----The `details` that a core writer would give, without writing.
+---The `details` that a core writer would give, or why it would fail, without writing.
 ---@param call moonlet.Call
----@return table?
+---@return table? details
+---@return string? problem
 function core_tools.preview(call)
-  local is_writer = call.name == "write_file" or call.name == "edit_file"
-  return is_writer and tasks.await(native.preview_tool(call.name, job_for(call))) or nil
+  if not WRITERS[call.name] then
+    return nil, nil
+  end
+  local details, problem = tasks.await(native.preview_tool(call.name, job_for(call.args, call)))
+  -- A script's tool of that name may well succeed where ours would not.
+  local is_ours = registry.find("tool", call.name).run == runners[call.name]
+  return details, is_ours and problem or nil
 end
 
 return core_tools

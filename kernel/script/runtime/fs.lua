@@ -94,15 +94,16 @@ function fs.stat(path, options)
 end
 
 ---@param path string
+---@param options? { mark_folders?: boolean } ends their names with a slash
 ---@return string[]?, string?
-function fs.list(path)
+function fs.list(path, options)
   local name = bundled(path)
   if not name then
-    return native.list(fs.resolve(path))
+    return native.list(fs.resolve(path), options and options.mark_folders)
   end
   local names = {}
   for _, file in ipairs(native.bundled_names(name)) do
-    local first = file:match("^[^/]+")
+    local first = file:match(options and options.mark_folders and "^[^/]+/?" or "^[^/]+")
     if first ~= names[#names] then
       names[#names + 1] = first
     end

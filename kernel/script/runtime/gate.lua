@@ -9,6 +9,7 @@ local paths = require("runtime.paths")
 local registry = require("runtime.registry")
 local results = require("runtime.results")
 local scopes = require("runtime.scopes")
+local tasks = require("runtime.tasks")
 local tools = require("runtime.tools")
 
 local OUTPUT_LIMIT = 30000
@@ -67,15 +68,16 @@ end)
 
 ---@param call moonlet.Call
 ---@param verdict moonlet.Verdict
+---@param preview? table
 ---@return string? refusal
 ---@return boolean? unanswered
-local function ask_for_approval(call, verdict)
+local function ask_for_approval(call, verdict, preview)
   local answer = operations.call("ask", {
     kind = "approval",
     agent = call.agent,
     call = call,
     verdict = verdict,
-    preview = core_tools.preview(call),
+    preview = preview,
   })
   if answer.is_error then
     local need = verdict.reason and (" (%s)"):format(verdict.reason) or ""
@@ -93,7 +95,12 @@ local function authorize(call)
   local verdict = operations.call("permit", call)
   local refusal, unanswered
   if verdict.decision == "ask" then
-    refusal, unanswered = ask_for_approval(call, verdict)
+    local preview, problem = core_tools.preview(call)
+    -- Nobody is asked about a change that can't be made. Why it can't tells of the file, so that must be readable.
+    if problem and not verdict.asks_to_read then
+      return problem
+    end
+    refusal, unanswered = ask_for_approval(call, verdict, preview)
   elseif verdict.decision == "deny" then
     refusal = ("Permission denied: %s"):format(verdict.reason or "a rule forbids this call")
   end
@@ -159,6 +166,9 @@ local function pass_layers(original)
       return nil, problem
     end
     has_run, original.has_started = true, true
+    local _ <close> = tasks.defer(function()
+      original.interrupted_text = call.interrupted_text
+    end)
     return operations.call("execute", call)
   end)
   if passed then

@@ -38,7 +38,10 @@ local function result_so_far(call, task)
       return result
     end
   end
-  return results.failure(call and call.has_started and INTERRUPTED or NOT_STARTED)
+  if not (call and call.has_started) then
+    return results.failure(NOT_STARTED)
+  end
+  return results.failure(call.interrupted_text or INTERRUPTED)
 end
 
 ---Adjacent read-only calls run together, a changing call runs alone, and results keep call order.
@@ -94,10 +97,8 @@ local function make_ready(agent)
     end
     errors.expect(system, "string", 'what a "prompt" layer returns')
     local listed = {}
-    for _, tool in ipairs(agent:tools()) do
-      if not tool.deferred then
-        listed[#listed + 1] = { name = tool.name, description = tool.description, schema = tool.schema }
-      end
+    for index, tool in ipairs(operations.call("declare", { agent = agent })) do
+      listed[index] = { name = tool.name, description = tool.description, schema = tool.schema }
     end
     agent:append({ type = "prompt", system = system, tools = listed })
   end
@@ -129,6 +130,16 @@ end
 
 operations.define("prompt", "value", function(event)
   return event.agent.options.prompt or ""
+end)
+
+operations.define("declare", "value", function(event)
+  local declared = {}
+  for _, tool in ipairs(event.agent:tools()) do
+    if not tool.deferred then
+      table.insert(declared, tool)
+    end
+  end
+  return declared
 end)
 
 operations.define("run", "outcome", function(event)

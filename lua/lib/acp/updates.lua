@@ -12,6 +12,7 @@ local KINDS = {
   repo_map = "search",
   write_file = "edit",
   edit_file = "edit",
+  apply_patch = "edit",
   web_fetch = "fetch",
   web_search = "fetch",
   task = "think",
@@ -47,7 +48,15 @@ end
 ---@param details any
 ---@return table[] content
 function updates.diffs(details)
-  if not (type(details) == "table" and type(details.diff) == "string" and type(details.path) == "string") then
+  if type(details) == "table" and type(details.files) == "table" and details.diff then
+    local content = {}
+    for _, file in ipairs(details.files) do
+      require("lists").extend(content, updates.diffs(file))
+    end
+    return content
+  elseif
+    not (type(details) == "table" and type(details.diff) == "string" and type(details.path) == "string")
+  then
     return {}
   end
   local hunks, content, note = {}, {}, nil

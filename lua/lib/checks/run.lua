@@ -44,7 +44,12 @@ local function checked_files(paths)
   local words = {}
   for _, path in ipairs(paths) do
     local relative = in_workspace(path)
-    if relative and moonlet.text.glob(glob, glob:find("/") and relative or path:match("[^/]*$")) then
+    -- A patch may have deleted it.
+    if
+      relative
+      and moonlet.fs.stat(path)
+      and moonlet.text.glob(glob, glob:find("/") and relative or path:match("[^/]*$"))
+    then
       table.insert(words, "'./" .. relative:gsub("'", [['\'']]) .. "'")
     end
   end
@@ -67,6 +72,10 @@ local function command_failure(name, call)
     timeout = AFTER_EDIT.seconds,
     output_limit = AFTER_EDIT.bytes,
   })
+  local ledger = require("receipt.ledger").of(call.agent)
+  if ledger then
+    ledger:note_check(command, result, name == "test")
+  end
   if not result.is_error then
     return ""
   end
@@ -111,27 +120,32 @@ end
 ---@param agent moonlet.Agent
 ---@return moonlet.Result|string
 function checks.command(name, text, agent)
-  local command = moonlet.settings[name .. "_command"] or ""
-  if command == "" then
-    local problem =
-      'no %s command is set; put {"%s_command": "COMMAND"} in .moonlet/config.json, and trust it'
+  local is_set = (moonlet.settings[name .. "_command"] or "") ~= ""
+  local command = is_set and moonlet.settings[name .. "_command"] or require("project.commands")()[name][1]
+  if not command then
+    local problem = 'no %s command is set, and no manifest here shows one; put {"%s_command": "COMMAND"} '
+      .. "in .moonlet/config.json, and trust it"
     return { text = problem:format(name, name), is_error = true, kind = "usage" }
   elseif command:find("{files?}") then
     command = fill(command, text ~= "" and text or ".")
   elseif text ~= "" then
-    command = command .. " " .. text
+    command = command .. (command:find("^npm ") and not is_set and " -- " or " ") .. text
   end
   if pending then
     pending.remove()
   end
-  local result = own_command(command, {
-    agent = agent,
-    id = name,
-    timeout = ON_REQUEST.seconds,
-    output_limit = ON_REQUEST.bytes,
-  })
+  -- A manifest is the project's word, not the user's, so its command needs permission like any other.
+  local options = { agent = agent, id = name, timeout = ON_REQUEST.seconds, output_limit = ON_REQUEST.bytes }
+  local result = is_set and own_command(command, options)
+    or agent:call("bash", { command = command, timeout = ON_REQUEST.seconds })
   if not result.is_error then
     return result.text
+  elseif not (is_set or result.details) then
+    return {
+      text = result.text,
+      is_error = true,
+      status = result.text:find("needs approval") and "refused" or nil,
+    }
   end
   attach_to_next_prompt(agent, ("The user ran `%s`, which failed:\n%s"):format(command, result.text))
   return { text = result.text, is_error = true, error = ("`%s` failed"):format(command) }

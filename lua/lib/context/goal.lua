@@ -1,5 +1,7 @@
 -- Working towards a goal: work, check, feed the failure back. Each step is in the log before it is taken.
 
+local Ledger = require("receipt.ledger")
+local Stall = require("context.stall")
 local measure = require("context.measure")
 local notice = require("notice")
 local own_command = require("own_command")
@@ -10,12 +12,18 @@ local MAX_CHECK_BYTES = 8000
 ---A run gives up after this many provider failures in a row, each after the request's own retries.
 local MAX_OUTAGES = 2
 local MAX_WAIT = 60
+local TRIES_PER_CHECK = 3
 local FEEDBACK = [[
 The work is done only when this command succeeds, and it failed:
 $ %s
 %s
 
 Find the cause and fix it. Do not weaken the check.]]
+
+local STALLED = [[
+the goal is going nowhere: its check failed three times in the same way, and no file changed in between.
+$ %s
+%s]]
 
 ---The state key "goal".
 ---@class context.Goal
@@ -48,6 +56,12 @@ local function describe(goal)
   )
 end
 
+---@param goal context.Goal
+---@return string sentence for the model
+function goals.condition(goal)
+  return "The work is done when this command succeeds: " .. goal.command
+end
+
 ---@param agent moonlet.Agent
 function goals.announce(agent)
   notice(agent, "%s /goal resume goes on with it, and /goal clear drops it.", describe(agent:state("goal")))
@@ -67,7 +81,7 @@ end
 ---@param agent moonlet.Agent
 ---@param goal context.Goal
 ---@return moonlet.Result result with `details` if it ran
-local function check(agent, goal)
+local function run_check(agent, goal)
   local own = allowed[agent]
   -- The log's copy has secrets masked.
   if not own or moonlet.text.masked(own) ~= goal.command then
@@ -80,6 +94,17 @@ local function check(agent, goal)
     own,
     { agent = agent, id = "goal", timeout = CHECK_SECONDS, output_limit = MAX_CHECK_BYTES }
   )
+end
+
+---@param agent moonlet.Agent
+---@param goal context.Goal
+---@return moonlet.Result result with `details` if it ran
+local function check(agent, goal)
+  local result, ledger = run_check(agent, goal), Ledger.of(agent)
+  if ledger then
+    ledger:note_check(goal.command, result, true)
+  end
+  return result
 end
 
 ---@param agent moonlet.Agent
@@ -140,46 +165,104 @@ local function last_answer(agent)
   return last and last.type == "reply" and last.text or ""
 end
 
+---One attempt: the agent works until it stops.
+---@param goal context.Goal
+---@param event table
+---@param proceed fun(event: table): moonlet.Outcome
+---@param earlier_answer string
+---@return moonlet.Outcome
+local function attempt(goal, event, proceed, earlier_answer)
+  local agent = event.agent
+  goal.phase = "work"
+  if event.text then
+    goal.attempt = goal.attempt + 1
+  end
+  save(agent, goal)
+  local outcome = work(goal, event, proceed)
+  if outcome.kind == "empty" then
+    -- The model may have done the work without a word.
+    outcome = { text = "", status = "done" }
+  elseif outcome.is_error then
+    local advice = agent.path and ", and --continue goes on with it" or ""
+    outcome.error = outcome.error .. "; the goal is not reached" .. advice
+    return outcome
+  elseif not event.text and outcome.text == "" then
+    outcome.text = earlier_answer
+  end
+  goal.phase = "check"
+  save(agent, goal)
+  return outcome
+end
+
+---A goal that is set in mid-session is not in the prompt.
+---@param agent moonlet.Agent
+---@param goal context.Goal
+local function tell_condition(agent, goal)
+  local prompt, text = agent:prompt(), goals.condition(goal)
+  if goal.attempt == 0 and prompt and not prompt.system:find(text, 1, true) then
+    agent:append({ type = "user", source = "goal", text = text })
+  end
+end
+
 ---@param event table the `run` event
 ---@param proceed fun(event: table): moonlet.Outcome
 ---@return moonlet.Outcome
 function goals.pursue(event, proceed)
   local agent = event.agent
-  local goal = agent:state("goal")
+  local goal, stall = agent:state("goal"), Stall.new(agent)
   -- A resumed goal may be reached with no further reply.
   local outcome = { text = goal.attempt > 0 and last_answer(agent) or "", status = "done" }
+  local tries <close> = require("profile").is_small(agent) and require("small.tries").new(event, goal) or nil
+  ---A prompt that waits for the first check.
+  local waiting
+  if tries then
+    local run = proceed
+    function proceed(next_event)
+      return tries:work(next_event, run)
+    end
+    waiting, event, goal.phase = event.text and event, { agent = agent }, "check"
+  elseif event.text then
+    tell_condition(agent, goal)
+  end
   while true do
     if event.text or goal.phase == "work" then
-      goal.phase = "work"
-      if event.text then
-        goal.attempt = goal.attempt + 1
+      outcome = attempt(goal, event, proceed, outcome.text)
+      -- A small model often changes nothing, and another try is cheaper than learning so from the check.
+      for _ = 2, tries and tries.start and TRIES_PER_CHECK or 0 do
+        if outcome.is_error or stall:has_changes() then
+          break
+        end
+        outcome = attempt(goal, event, proceed, outcome.text)
       end
-      save(agent, goal)
-      local answer = outcome.text
-      outcome = work(goal, event, proceed)
       if outcome.is_error then
-        local advice = agent.path and ", and --continue goes on with it" or ""
-        outcome.error = outcome.error .. "; the goal is not reached" .. advice
         return outcome
-      elseif not event.text and outcome.text == "" then
-        outcome.text = answer
       end
-      goal.phase = "check"
-      save(agent, goal)
     end
+    local had_changes = stall:has_changes()
     local result = check(agent, goal)
     if not result.details then
       local advice = "to allow it, give the command with --until or /goal; /goal clear drops it"
       outcome.status = allowed[agent] and "failed" or "refused"
       outcome.error = ("the goal's check `%s` did not run (%s); %s"):format(goal.command, result.text, advice)
       return outcome
-    elseif not result.is_error then
+    elseif tries then
+      tries:note_check(result)
+    end
+    if result.is_error then
+      notice(agent, "The check failed.")
+      if stall:note_failure(result.text, had_changes) then
+        outcome.status, outcome.error = "limit", STALLED:format(goal.command, result.text)
+        return outcome
+      end
+      event = { agent = agent, source = "goal", text = feedback(agent, goal, result.text) }
+    elseif waiting then
+      event = waiting
+    else
       save(agent, nil)
       notice(agent, "The goal is reached.")
       return outcome
     end
-    notice(agent, "The check failed.")
-    event = { agent = agent, source = "goal", text = feedback(agent, goal, result.text) }
+    waiting = nil
   end
 end
 

@@ -70,9 +70,41 @@ end
 ---@type { has_shown: fun(text: string): boolean }?
 local progress
 
+---What all runs have changed and checked. A command may start several.
+local changes, checks, receipts = json.array(), json.array(), {}
+
+---@param outcome moonlet.Outcome of one run
+local function add_receipt(outcome)
+  local earlier = {}
+  for _, change in ipairs(changes) do
+    earlier[change.path] = change
+  end
+  for _, change in ipairs(outcome.changes or {}) do
+    local sum = earlier[change.path]
+    for _, count in ipairs(sum and { "added", "removed" } or {}) do
+      sum[count] = math.type(sum[count]) and math.type(change[count]) and sum[count] + change[count]
+        or json.null
+    end
+    changes[#changes + 1] = not sum and { path = change.path, added = change.added, removed = change.removed }
+      or nil
+  end
+  for _, check in ipairs(outcome.checks or {}) do
+    table.insert(checks, check)
+  end
+end
+
 ---Shows what the agent does from now on.
 ---@param agent moonlet.Agent
 function report.follow(agent)
+  moonlet.on("show", function(event, proceed)
+    if event.type == "done" then
+      add_receipt(event.outcome)
+    elseif event.type == "receipt" then
+      -- It goes after the answer.
+      return table.insert(receipts, event.text)
+    end
+    return proceed(event)
+  end, { order = -80 })
   if moonlet.settings.format == "jsonl" then
     write_json_lines(agent)
   elseif not moonlet.settings.quiet then
@@ -97,6 +129,8 @@ local function result_object(outcome)
     },
     cost_usd = usage.cost_usd or json.null,
     denied = outcome.denied or json.array(),
+    changes = changes,
+    checks = checks,
     error = outcome.error or json.null,
     details = outcome.details,
   }
@@ -112,6 +146,9 @@ function report.finish(outcome)
     stdout:write((term.stdout and term.clean(text) or text) .. (text:sub(-1) == "\n" and "" or "\n"))
   end
   local _, why = stdout:flush()
+  if receipts[1] and not moonlet.settings.quiet then
+    term.write(term.clean(table.concat(receipts, "\n")) .. "\n")
+  end
   local problem = why and not has_reader_left(why) and "can't write the answer: " .. why or nil
   if outcome.error or problem then
     term.write(term.clean("moonlet: " .. (problem or outcome.error)) .. "\n")

@@ -117,6 +117,37 @@ local function lay_together(found, name)
   return model
 end
 
+---Given a URL and a model, moonlet sends nothing but its requests, unless there are signs of a local model's server.
+---@param found models.Route
+---@param name string
+---@return boolean
+local function may_ask(found, name)
+  if found.is_local or not route.is_loopback(found.base_url) then
+    return found.is_local == true
+  elseif found.listed then
+    return found.listed[1] ~= nil
+  end
+  local port = found.base_url:match("^%a+://[^/]*(:%d+)")
+  local is_at_usual_port = port and moonlet.settings.local_servers:find(port .. "%f[%D]")
+  return (is_at_usual_port or name:lower():find("%d[bm]%f[%A]") or name:find("%.gguf$")) ~= nil
+end
+
+---A local server may tell the window that it runs with, and the model's size, which decides the profile.
+---@param found models.Route
+---@param model moonlet.Model
+local function ask_the_server(found, model)
+  local profile = moonlet.find("setting", "profile")
+  local wants_size = profile and not profile.source
+  if (wants_size or not model.window) and may_ask(found, model.name) then
+    local servers = require("models.servers")
+    local listed = found.listed or servers.list(found)
+    if found.is_local or listed[1] then
+      model.window = model.window or servers.window(found, model.name, listed)
+      model.parameters = wants_size and servers.parameters(found, model.name, listed) or nil
+    end
+  end
+end
+
 ---@param switched? string
 ---@return moonlet.Model
 local function describe(switched)
@@ -126,12 +157,7 @@ local function describe(switched)
   end
   check(found)
   local model = lay_together(found, name or default_name(found))
-  local has_listed = found.listed and found.listed[1]
-  local may_ask = found.is_local or (has_listed and route.is_loopback(found.base_url))
-  if may_ask and not model.window then
-    local servers = require("models.servers")
-    model.window = servers.window(found, model.name, found.listed or servers.list(found))
-  end
+  ask_the_server(found, model)
   model.is_window_assumed = not model.window
   model.window = model.window or ASSUMED_WINDOW
 

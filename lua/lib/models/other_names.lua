@@ -22,6 +22,7 @@ local TOOLS = invert({
   edit_file = "edit strreplace replace searchreplace replaceinfile",
   grep = "rg ripgrep grepsearch searchfiles searchfilecontent",
   list_dir = "ls list glob listfiles listdirectory findfiles",
+  apply_patch = "patch",
   web_fetch = "fetch",
   task = "agent",
 })
@@ -38,7 +39,10 @@ local ARGUMENTS = invert({
   offset = "startline",
   background = "runinbackground isbackground",
   agent_type = "subagenttype",
+  input = "patch diff",
 })
+
+local MAX_NAMED, MAX_NAME_BYTES = 10, 60
 
 local other_names = {}
 
@@ -87,6 +91,28 @@ function other_names.rename_arguments(properties, args)
       end
     end
   end
+end
+
+---@param tool moonlet.Tool
+---@param args table
+---@return string? note on the arguments that the tool does not have, unless its schema makes room for any
+function other_names.describe_unknown(tool, args)
+  local schema = tool.schema --[[@as table]]
+  for _, key in ipairs({ "additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref" }) do
+    if schema[key] then
+      return nil
+    end
+  end
+  local unknown = {}
+  for name, value in pairs(args) do
+    if not schema.properties[name] and value ~= moonlet.json.null then
+      table.insert(unknown, moonlet.json.encode(moonlet.text.clip(tostring(name), MAX_NAME_BYTES)))
+    end
+  end
+  table.sort(unknown)
+  local listed = table.concat(unknown, ", ", 1, math.min(#unknown, MAX_NAMED))
+  local note = "[Unknown argument, ignored: %s has no %s. It takes %s.]"
+  return unknown[1] and note:format(tool.name, listed, moonlet.json.shape(schema))
 end
 
 return other_names

@@ -124,6 +124,32 @@ function servers.window(server, name, listed)
     or size(dig(entry, "context_length"))
 end
 
+---@param text any such as "3.2B"
+---@return number?
+local function read_count(text)
+  local number, unit = tostring(text):match("^([%d.]+)%s*([MB])$")
+  return tonumber(number or "") and tonumber(number) * (unit == "B" and 1e9 or 1e6)
+end
+
+---How many parameters a model has, where the server says so: llama.cpp, Ollama and LM Studio do.
+---@param server models.Server
+---@param name string
+---@param listed { id: string }[] from `list`
+---@return number?
+function servers.parameters(server, name, listed)
+  -- llama.cpp with one model answers to any name.
+  local entry, root = entry_named(listed, "id", name), root_of(server)
+  local count = size(dig(entry or not listed[2] and listed[1], "meta", "n_params"))
+  if count or not entry or dig(entry, "max_model_len") then
+    return count
+  end
+  return read_count(
+    dig(entry_named(fetch(server, root .. "/api/tags").models, "name", name), "details", "parameter_size")
+  ) or read_count(
+    dig(entry_named(fetch(server, root .. "/api/v1/models").models, "key", name), "params_string")
+  )
+end
+
 ---Whether llama.cpp says that its chat template leaves the tools out.
 ---@param server models.Server
 ---@return boolean

@@ -1,4 +1,4 @@
--- Reads a reply that is nothing but tool calls written as text. Any word around them makes it prose.
+-- Reads text that is nothing but tool calls. Any word around them makes it prose.
 
 ---Past these, a reply stays text.
 local MAX_BYTES, MAX_CALLS = 256 * 1024, 64

@@ -54,6 +54,7 @@ function judge.by_mode(call)
       rules = needs.missing,
       hint = hint_for(needs, call),
       is_guarded = needs.is_guarded,
+      asks_to_read = needs.asks_to_read,
     }
   end
   local used = {}
@@ -153,6 +154,7 @@ function judge.within_limits(call, proceed)
 
   local verdict = proceed(call)
   if question and verdict.decision ~= "deny" then
+    question.asks_to_read = verdict.asks_to_read or asked and asked.kind == "read"
     verdict = question
   end
   if verdict.decision == "ask" and name == "dont-ask" then

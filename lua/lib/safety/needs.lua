@@ -15,6 +15,7 @@ local first = rulebook.first
 ---@field missing string[] the allow rules that would meet them
 ---@field used table<string, true> the allow rules that met others
 ---@field is_guarded? boolean it touches a key, or what grants power
+---@field asks_to_read? boolean
 ---@field runs_programs? boolean one of its commands may do more than read
 ---@field redirects? boolean into a file
 ---@field runs_git? boolean as a command that only reads
@@ -76,6 +77,7 @@ function Needs:path(kind, path)
   local why = guard and (is_read and ", which may hold keys" or ", which grants power")
     or not places.is_in_workspace(path) and ", outside the workspace"
   self.is_guarded = self.is_guarded or guard ~= nil
+  self.asks_to_read = self.asks_to_read or is_read
   self:add(
     ("it %s %s%s"):format(is_read and "reads" or "changes", shown, why or ""),
     ("%s(%s%s)"):format(is_read and "Read" or "Edit", shown:find("^/") and "/" or "./", rule.escape(shown))
@@ -104,6 +106,15 @@ local function is_described(call)
     or (access.writes[1] or access.commands[1]) ~= nil and not call.name:find("^mcp__")
 end
 
+---Whether an edit's text matches tells what is in a file. For one that the agent has not read, that is a read.
+---@param call moonlet.Call
+---@param path string
+---@return boolean
+local function looks_into(call, path)
+  local is_edit = call.name == "edit_file" or call.name == "apply_patch"
+  return is_edit and call.id ~= nil and not call.agent:state("file:" .. path) and moonlet.fs.stat(path) ~= nil
+end
+
 ---@param call moonlet.Call
 ---@param rules safety.Rules
 ---@param options { accepts_edits?: boolean, accepts_commands?: boolean }
@@ -124,6 +135,9 @@ return function(call, rules, options)
     -- Notes are in the guarded state folder, but keeping them is just what a rule for this tool is meant to allow.
     if not (call.name == "remember" and self.is_tool_allowed and places.is_note(path)) then
       self:path("write", path)
+    end
+    if looks_into(call, path) then
+      self:path("read", path)
     end
   end
   for _, host in ipairs(self.is_tool_allowed and {} or access.hosts) do

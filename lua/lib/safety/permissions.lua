@@ -1,7 +1,7 @@
 -- /permissions.
 
 local decisions = require("safety.decisions")
-local judge = require("safety.judge")
+local foresee = require("safety.foresee")
 local mode = require("mode")
 local rule = require("safety.rule")
 local rulebook = require("safety.rulebook")
@@ -60,9 +60,7 @@ end
 ---@param agent moonlet.Agent
 ---@return string
 local function check(text, agent)
-  local name, access = trial_call(text)
-  local call = { name = name, args = {}, agent = agent, access = access }
-  local verdict = judge.within_limits(call --[[@as moonlet.Call]], judge.by_mode)
+  local verdict = foresee.verdict(agent, trial_call(text))
   local remedy = verdict.rule and "\nThis would allow it: " .. verdict.rule or ""
   return ("%s: %s%s"):format(verdict.decision, verdict.reason, remedy)
 end

@@ -13,6 +13,7 @@ local KINDS = {
   read_file = "read",
   grep = "read",
   list_dir = "read",
+  apply_patch = "write",
   edit_file = "write",
   write_file = "write",
   web_fetch = "host",
@@ -139,7 +140,14 @@ end
 ---@return boolean
 function rule.matches_call(self, call)
   local tool = self.tool
-  if not (tool and (fits(tool, call.name) or tool:find("^mcp__") and fits(tool .. "__*", call.name))) then
+  -- A patch does the work of both writers, so it is no way round a rule against one.
+  if
+    call.name == "apply_patch"
+    and self.effect ~= "allow"
+    and (tool == "edit_file" or tool == "write_file")
+  then
+    return true
+  elseif not (tool and (fits(tool, call.name) or tool:find("^mcp__") and fits(tool .. "__*", call.name))) then
     return false
   elseif not self.argument then
     return true

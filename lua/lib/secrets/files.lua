@@ -68,8 +68,11 @@ end
 
 ---@param access moonlet.Access
 function files.learn_named(access)
-  for _, path in ipairs(access.reads) do
-    files.learn(path)
+  -- An edit's diff shows the lines around it, of a file that may never have been read.
+  for _, paths in ipairs({ access.reads, access.writes }) do
+    for _, path in ipairs(paths) do
+      files.learn(path)
+    end
   end
   local is_vague = false
   for word in table.concat(access.commands, " "):gmatch("[^%s\"'<>|;&()=`]+") do
@@ -87,7 +90,8 @@ end
 function files.learn_listed(listing)
   local last
   for line in listing:gmatch("[^\n]+") do
-    local path = line:match("^(.-):%d+:")
+    -- With context, a path has a line of its own.
+    local path = line:match("^(.-):%d+:") or not line:find("^%d+[:-]") and line
     if path and path ~= last then
       files.learn(path)
       last = path

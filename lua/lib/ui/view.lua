@@ -123,6 +123,10 @@ function OWN.result(self, event)
   end
 end
 
+function OWN.receipt(_, event)
+  say(event.text, "faint")
+end
+
 function OWN.todos(_, event)
   local rows = {}
   for _, todo in ipairs(event.todos) do

@@ -1,0 +1,217 @@
+//! `apply_patch`: several files added, changed, moved and deleted, all together or not at all.
+
+mod hunks;
+mod parse;
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use super::change::{Change, Original};
+use super::encoding::Encoding;
+use super::stamp::Seen;
+use super::{Args, Arguments, CANCELLED, Context, Outcome, Output, write_file};
+use crate::os::files::Batch;
+use crate::os::paths;
+use parse::{Action, Section};
+
+/// Every path that a patch names, for the gate. One that can't be read names none, and changes none.
+pub fn paths(input: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    for Section { path, action } in parse::parse(input).unwrap_or_default() {
+        paths.push(path.into());
+        if let Action::Update { move_to: Some(path), .. } = action {
+            paths.push(path.into());
+        }
+    }
+    paths
+}
+
+pub fn plan(args: &Args, context: &Context) -> Outcome<Patch> {
+    let planned = || {
+        let mut stage = Stage { files: Vec::new(), context };
+        for section in parse::parse(args.required("input")?)? {
+            stage.take(section)?;
+        }
+        stage.into_patch()
+    };
+    planned().map_err(|why: String| {
+        format!("{}\nThe patch was not applied, and no file has changed.", why.trim_end())
+    })
+}
+
+/// The files as the sections so far have left them, in memory.
+struct Stage<'a> {
+    files: Vec<Staged>,
+    context: &'a Context,
+}
+
+struct Staged {
+    original: Original,
+    /// `None` if there is to be no such file.
+    text: Option<Vec<u8>>,
+    /// The place, among the stage's files, of the one that was moved here.
+    moved_from: Option<usize>,
+}
+
+impl Stage<'_> {
+    fn take(&mut self, Section { path, action }: Section) -> Outcome<()> {
+        let index = self.find(path)?;
+        let Staged { original, text, .. } = &mut self.files[index];
+        match action {
+            Action::Add(lines) => {
+                let content: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
+                *text = Some(write_file::in_form_of(original, &content)?.into_bytes());
+            }
+            Action::Delete => {
+                text.take().ok_or_else(|| original.missing_error())?;
+                self.refuse_link(path)?;
+            }
+            Action::Update { move_to, hunks } => {
+                original.require_text()?;
+                let old = text.as_deref().ok_or_else(|| original.missing_error())?;
+                *text = Some(hunks::apply(original, old, &hunks, self.context)?);
+                if let Some(destination) = move_to {
+                    self.refuse_link(path)?;
+                    self.move_to(index, destination)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn move_to(&mut self, from: usize, destination: &str) -> Outcome<()> {
+        let to = self.find(destination)?;
+        if to == from {
+            return Ok(());
+        } else if self.files[to].text.is_some() {
+            return Err(format!(
+                "{destination} exists already. To replace it, delete it earlier in the patch."
+            ));
+        }
+        let source = &mut self.files[from];
+        let (text, origin) = (source.text.take(), source.moved_from.take().unwrap_or(from));
+        (self.files[to].text, self.files[to].moved_from) = (text, Some(origin));
+        Ok(())
+    }
+
+    fn find(&mut self, path: &str) -> Outcome<usize> {
+        let original = Original::load(path, self.context)?;
+        let known = self.files.iter().position(|file| file.original.target.path == original.target.path);
+        Ok(known.unwrap_or_else(|| {
+            let text = original.exists.then(|| original.text.clone());
+            self.files.push(Staged { original, text, moved_from: None });
+            self.files.len() - 1
+        }))
+    }
+
+    /// The gate has judged the file that a link leads to, and that is not the one to remove.
+    fn refuse_link(&self, path: &str) -> Outcome<()> {
+        let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
+        if paths::resolve(&self.context.workspace, &format!("{folder}/")).join(name).is_symlink() {
+            return Err(format!("{path} is a link. Remove or move it with bash."));
+        }
+        Ok(())
+    }
+
+    fn into_patch(mut self) -> Outcome<Patch> {
+        let origins: Vec<_> =
+            self.files.iter().map(|file| file.moved_from.map(|at| self.origin(at))).collect();
+        let mut patch = Patch { writes: Vec::new(), removals: Vec::new() };
+        for (Staged { mut original, text, .. }, origin) in self.files.drain(..).zip(origins) {
+            let name = original.target.name.clone();
+            let Some(text) = text else {
+                if original.exists {
+                    patch.removals.push(original.change_to(
+                        Vec::new(),
+                        format!("Deleted {name}."),
+                        self.context,
+                    )?);
+                }
+                continue;
+            };
+            let summary = match &origin {
+                Some(origin) => format!("Moved {} to {name}.", origin.name),
+                None if !original.exists => format!("Created {name}."),
+                None if text == original.text => continue,
+                None => format!("Updated {name}.{}", original.note_of_change()),
+            };
+            if let Some(origin) = &origin {
+                (original.encoding, original.seen) = (origin.encoding, origin.seen);
+            }
+            let mode = origin.and_then(|origin| origin.mode);
+            patch.writes.push((original.change_to(text, summary, self.context)?, mode));
+        }
+        if patch.writes.is_empty() && patch.removals.is_empty() {
+            return Err("The files already read as the patch would make them.".into());
+        }
+        Ok(patch)
+    }
+
+    fn origin(&self, index: usize) -> Origin {
+        let Original { target, encoding, seen, .. } = &self.files[index].original;
+        let mode = target.metadata().ok().map(|about| about.permissions().mode() & 0o7777);
+        Origin { name: target.name.clone(), encoding: *encoding, seen: *seen, mode }
+    }
+}
+
+/// What a moved file takes with it.
+struct Origin {
+    name: String,
+    encoding: Encoding,
+    seen: Seen,
+    mode: Option<u32>,
+}
+
+pub struct Patch {
+    /// Each with the mode that it gets if it is new.
+    writes: Vec<(Change, Option<u32>)>,
+    removals: Vec<Change>,
+}
+
+impl Patch {
+    fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.writes.iter().map(|(change, _)| change).chain(&self.removals)
+    }
+
+    /// Those of one writer's call, for all the files together, and under `files` for each.
+    pub fn details(&self, context: &Context) -> Value {
+        let files: Vec<Value> = self.changes().map(|change| change.details(context)).collect();
+        let sum = |key: &str| files.iter().filter_map(|file| file[key].as_u64()).sum::<u64>();
+        let text = |file: &Value, key: &str| file[key].as_str().unwrap_or_default().to_owned();
+        let diff: String = files.iter().map(|file| text(file, "path") + "\n" + &text(file, "diff")).collect();
+        json!({ "diff": diff, "added": sum("added"), "removed": sum("removed"), "files": files })
+    }
+
+    pub fn apply(self, context: &Context) -> Outcome {
+        if context.cancel.is_cancelled() {
+            return Err(CANCELLED.into());
+        }
+        let mut batch = Batch::default();
+        let mut stamps = Vec::new();
+        let mut write_all = || {
+            for (change, mode) in &self.writes {
+                let bytes = change.bytes();
+                batch.write(change.path(), &bytes, *mode).map_err(|error| change.write_error(&error))?;
+                stamps.extend(change.stamp(&bytes));
+            }
+            let remove =
+                |change: &Change| batch.remove(change.path()).map_err(|error| change.write_error(&error));
+            self.removals.iter().try_for_each(remove)
+        };
+        if let Err(why) = write_all() {
+            return Err(match batch.roll_back() {
+                Ok(()) => format!("{why}\nThe patch was taken back, and no file has changed."),
+                Err(error) => {
+                    format!("{why}\nThe patch is partly applied, and can't be taken back: {error}.")
+                }
+            });
+        }
+        batch.commit();
+        let text = Vec::from_iter(self.changes().map(|change| change.summary.as_str())).join("\n");
+        Ok(Output { text, details: Some(self.details(context)), stamps, ..Output::default() })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,96 @@
+//! Comments such as `# ... rest unchanged ...`, which a model writes in place of code that it means to keep.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const MAX_LINE: usize = 160;
+
+/// Each is all that is left of a line without its comment signs, brackets and dots.
+const PHRASES: [&str; 5] = [
+    r"(the )?(rest|remainder) of (the |your |this )?\w+( \w+)?( (goes )?here)?",
+    r"(keep |your |the )?(existing|previous|remaining|original|other|unchanged|same) (\w+ )?(code|content|lines|implementation|logic|methods|functions|imports|tests)( (goes? )?here)?",
+    r"(\S+ ){0,7}(unchanged|(remains?|stays?|is|are) the same|as before|omitted( for brevity)?|for brevity)",
+    r"(其余|其他|其它|剩余|原有|以下|以上)\S{0,12}(不变|省略|同上|相同|代码)",
+    r"(此处)?省略\S{0,12}",
+];
+/// With dots before or after it, one such word is enough.
+const HINTS: &str = r"(?i)\b(rest|remain\w*|existing|unchanged|same|previous|other|omitted|more|etc|snip|truncated)\b|不变|省略|其余";
+
+static PHRASE: LazyLock<Regex> = LazyLock::new(|| compile(&format!("(?i)^({})$", PHRASES.join("|"))));
+static HINT: LazyLock<Regex> = LazyLock::new(|| compile(HINTS));
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// A line of `new` that seems to stand for lines of `old`, which would be lost.
+pub fn find<'a>(old: &str, new: &'a str) -> Option<&'a str> {
+    if new.lines().count() >= old.lines().count() {
+        return None;
+    }
+    let mut suspects = new.lines().map(str::trim).filter(|line| is_placeholder(line)).peekable();
+    suspects.peek()?;
+    let known: HashSet<&str> = old.lines().map(str::trim).collect();
+    suspects.find(|line| !known.contains(line))
+}
+
+fn is_placeholder(line: &str) -> bool {
+    let is_remark = ["#", "//", "/*", "{/*", "<!--", "--", ";", "%", "[", "(", "...", "…"]
+        .iter()
+        .any(|start| line.starts_with(start));
+    // Python's bare `...` is a function's body.
+    if !is_remark || line.len() > MAX_LINE || line == "..." {
+        return false;
+    }
+    let inside = line.trim_matches(|sign: char| sign.is_whitespace() || "#/*{}<!->;%[]()（）".contains(sign));
+    let words = inside.trim_matches(|sign: char| sign.is_whitespace() || ".…。()[]".contains(sign));
+    let has_dots = ["...", "…"].iter().any(|dots| inside.starts_with(dots) || inside.ends_with(dots));
+    // JavaScript spreads a value with `...rest`.
+    let is_spread =
+        line.trim_start_matches(['[', '(']).strip_prefix("...").is_some_and(|name| !name.starts_with(' '));
+    if is_spread && !inside.ends_with("...") {
+        false
+    } else if has_dots {
+        words.is_empty() && !line.starts_with(['[', '(']) || HINT.is_match(words)
+    } else {
+        PHRASE.is_match(words)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn placeholders_are_told_from_code_and_comments() {
+        for line in [
+            "# ... rest unchanged ...",
+            "// ... existing code ...",
+            "/* rest of the file */",
+            "<!-- The other sections remain the same -->",
+            "{/* ... */}",
+            "# ...",
+            "-- (previous code here)",
+            "[Remaining content omitted for brevity]",
+            "... (same as above)",
+            "# 其余代码保持不变",
+        ] {
+            assert!(is_placeholder(line), "{line}");
+        }
+        for line in [
+            "...",
+            "...rest,",
+            "[...rest]",
+            "[...rest, other]",
+            "(first, ...rest) => {",
+            "# The rest of the list is sorted below.",
+            "// Loading...",
+            "print('unchanged')",
+            "# ---",
+        ] {
+            assert!(!is_placeholder(line), "{line}");
+        }
+    }
+}

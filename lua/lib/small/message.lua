@@ -1,0 +1,65 @@
+-- The message that a small model gets: the task, its files, the check's failure, and the form of the answer.
+
+local files = require("small.files")
+local lists = require("lists")
+local trim_failure = require("small.failure")
+
+local HEADING = "\n\nThe files:\n\n"
+
+local message = {}
+
+---/retry submits a message again, with all that was added to it.
+---@param text string
+---@return string prompt
+function message.prompt_of(text)
+  local start = text:find(HEADING, 1, true)
+  return start and text:sub(1, start - 1) or text
+end
+
+---@param task small.Task
+---@param shown small.File[]
+---@param ... string further paragraphs
+---@return string
+function message.with_files(task, shown, ...)
+  local parts = {}
+  for _, file in ipairs(shown) do
+    -- An @mention has attached it already.
+    if not task.prompt:find(('<file path="%s">'):format(file.path), 1, true) or task.is_retry then
+      table.insert(parts, files.render(file))
+    end
+  end
+  if task.failure then
+    table.insert(parts, ("`%s` fails:\n```\n%s\n```"):format(task.command, trim_failure(task.failure, shown)))
+  end
+  lists.extend(parts, { ... })
+  return task.prompt .. (parts[1] and (shown[1] and HEADING or "\n\n") .. table.concat(parts, "\n\n") or "")
+end
+
+---How to answer, in the fewest words: a small model follows one short order best.
+---@param shown small.File[]
+---@param thinks? boolean have it look for the cause first, which takes some five times as long
+---@return string
+function message.form(shown, thinks)
+  local editable = lists.filter(shown, function(file)
+    return not file.is_test
+  end)
+  local asked_for = lists.filter(editable, function(file)
+    return file.is_asked_for
+  end)
+  local has_functions = lists.find(editable, function(file)
+    return require("small.spans").of(file.path, file.lines)[1]
+  end)
+  local is_new = lists.find(editable, function(file)
+    return not file.exists
+  end)
+  local unit = has_functions and not is_new and "function" or "file"
+  local code = asked_for[2] and ("each file's name and then its corrected %s in a code block"):format(unit)
+    or editable[2] and unit == "file" and "the file's name and then the whole file in one code block"
+    or ("the %s %s, in one code block"):format(unit == "file" and "whole" or "corrected", unit)
+  if thinks then
+    return ("First say in one sentence which line is wrong, and why. Then write %s."):format(code)
+  end
+  return ("Reply with only %s. No explanation."):format(code)
+end
+
+return message

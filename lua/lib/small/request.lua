@@ -1,0 +1,87 @@
+-- A prompt for a small model that no failed check comes with: a question, a change, or something to run.
+
+local ask = require("small.ask")
+local files = require("small.files")
+local intent_of = require("small.intent")
+local lists = require("lists")
+local message = require("small.message")
+local notice = require("notice")
+local tools = require("small.tools")
+
+local MAX_TRIES = 3
+local TEMPERATURE = 0.3
+local TEST_SECONDS = 3600
+
+local request = {}
+
+---The files of each agent's last change, which a prompt such as "now the same for zero" is about.
+---@type table<moonlet.Agent, string[]>
+local recent = setmetatable({}, { __mode = "k" })
+
+---@param event table
+---@param proceed fun(event: table): moonlet.Outcome
+---@param task small.Task
+---@param shown small.File[]
+---@return moonlet.Outcome
+local function change(event, proceed, task, shown)
+  local agent = event.agent
+  local question =
+    { prompt = task.prompt, files = shown, temperature = moonlet.settings.temperature or TEMPERATURE }
+  recent[agent] = {}
+  for index, file in ipairs(shown) do
+    recent[agent][index] = file.path
+  end
+  event.text = message.with_files(task, shown, message.form(shown))
+  local answer = ask(event, proceed, question)
+  for _ = 2, MAX_TRIES do
+    if answer.outcome.is_error or not (answer.problem and (answer.has_code or answer.is_cut)) then
+      break
+    end
+    local text = answer.problem .. "\n\n" .. message.form(shown)
+    answer = ask({ agent = agent, source = "small", text = text }, proceed, question)
+  end
+  if answer.problem and not answer.outcome.is_error and (answer.has_code or answer.is_cut) then
+    local problem = "the model gave no edit that could be made. " .. answer.problem
+    return { text = answer.outcome.text, status = "failed", error = problem, is_error = true }
+  end
+  return answer.outcome
+end
+
+---@param event table a `run` event with the user's text
+---@param proceed fun(event: table): moonlet.Outcome
+---@return moonlet.Outcome
+function request.run(event, proceed)
+  local agent = event.agent
+  local task = { prompt = message.prompt_of(event.text), recent = recent[agent] }
+  local may_edit = intent_of(task.prompt) == "change"
+    and not moonlet.settings.schema
+    and require("mode").of(agent) ~= "plan"
+  local shown = may_edit and files.for_change(agent, task) or {}
+  local has_editable = lists.find(shown, function(file)
+    return not file.is_test
+  end) ~= nil
+  tools.withhold(agent, has_editable)
+  if has_editable then
+    return change(event, proceed, task, shown)
+  end
+  event.text = message.with_files(task, files.named(agent, task))
+  return proceed(event)
+end
+
+---A small model is not reminded to test. The tests are run for it, and the receipt tells the user how they went.
+---@param agent moonlet.Agent
+---@param command string
+function request.run_tests(agent, command)
+  notice(agent, "Checking: %s", command)
+  local result = agent:call("bash", { command = command, timeout = TEST_SECONDS })
+  local ledger = require("receipt.ledger").of(agent)
+  if ledger then
+    ledger:note_check(command, result, true)
+  end
+  if result.is_error and result.details then
+    local text = ("After that change, `%s` fails:\n%s"):format(command, require("small.failure")(result.text))
+    agent:append({ type = "user", source = "small", text = text })
+  end
+end
+
+return request
