@@ -52,12 +52,14 @@ struct Staged {
     text: Option<Vec<u8>>,
     /// The place, among the stage's files, of the one that was moved here.
     moved_from: Option<usize>,
+    /// Where its hunks went, so that the model need not look.
+    hunk_lines: Vec<usize>,
 }
 
 impl Stage<'_> {
     fn take(&mut self, Section { path, action }: Section) -> Outcome<()> {
         let index = self.find(path)?;
-        let Staged { original, text, .. } = &mut self.files[index];
+        let Staged { original, text, hunk_lines, .. } = &mut self.files[index];
         match action {
             Action::Add(lines) => {
                 let content: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
@@ -70,7 +72,9 @@ impl Stage<'_> {
             Action::Update { move_to, hunks } => {
                 original.require_text()?;
                 let old = text.as_deref().ok_or_else(|| original.missing_error())?;
-                *text = Some(hunks::apply(original, old, &hunks, self.context)?);
+                let (new, starts) = hunks::apply(original, old, &hunks, self.context)?;
+                *text = Some(new);
+                hunk_lines.extend(starts);
                 if let Some(destination) = move_to {
                     self.refuse_link(path)?;
                     self.move_to(index, destination)?;
@@ -100,7 +104,7 @@ impl Stage<'_> {
         let known = self.files.iter().position(|file| file.original.target.path == original.target.path);
         Ok(known.unwrap_or_else(|| {
             let text = original.exists.then(|| original.text.clone());
-            self.files.push(Staged { original, text, moved_from: None });
+            self.files.push(Staged { original, text, moved_from: None, hunk_lines: Vec::new() });
             self.files.len() - 1
         }))
     }
@@ -118,7 +122,7 @@ impl Stage<'_> {
         let origins: Vec<_> =
             self.files.iter().map(|file| file.moved_from.map(|at| self.origin(at))).collect();
         let mut patch = Patch { writes: Vec::new(), removals: Vec::new() };
-        for (Staged { mut original, text, .. }, origin) in self.files.drain(..).zip(origins) {
+        for (Staged { mut original, text, hunk_lines, .. }, origin) in self.files.drain(..).zip(origins) {
             let name = original.target.name.clone();
             let Some(text) = text else {
                 if original.exists {
@@ -134,7 +138,8 @@ impl Stage<'_> {
                 Some(origin) => format!("Moved {} to {name}.", origin.name),
                 None if !original.exists => format!("Created {name}."),
                 None if text == original.text => continue,
-                None => format!("Updated {name}.{}", original.note_of_change()),
+                None if hunk_lines.is_empty() => format!("Replaced {name}."),
+                None => format!("Updated {name} at {}.{}", listed(&hunk_lines), original.note_of_change()),
             };
             if let Some(origin) = &origin {
                 (original.encoding, original.seen) = (origin.encoding, origin.seen);
@@ -153,6 +158,11 @@ impl Stage<'_> {
         let mode = target.metadata().ok().map(|about| about.permissions().mode() & 0o7777);
         Origin { name: target.name.clone(), encoding: *encoding, seen: *seen, mode }
     }
+}
+
+fn listed(lines: &[usize]) -> String {
+    let numbers = Vec::from_iter(lines.iter().map(usize::to_string)).join(", ");
+    format!("line{} {numbers}", if lines.len() > 1 { "s" } else { "" })
 }
 
 /// What a moved file takes with it.

@@ -113,7 +113,9 @@ impl Original {
         let way_out = if notebook::is_named(name) {
             "a notebook is never shown as it is stored".into()
         } else {
-            format!("or first read the rest, from offset={first_unseen}")
+            format!(
+                "or first read the rest, from offset={first_unseen}; or remove the file, if none of it is wanted"
+            )
         };
         Err(format!(
             "{name} was not changed: you have not seen the whole file, and overwriting it would lose the rest. \

@@ -107,8 +107,7 @@ const DECLARATIONS: [[&str; 3]; 7] = [
     ["list_dir", "List files recursively, or find them by glob.", "path?:string glob?:string depth?:integer"],
     [
         "apply_patch",
-        "Change files with one patch:\n*** Begin Patch\n*** Update File: PATH\n@@ nearby line\n context\n-old\n+new\n\
-         *** End Patch\nAlso *** Add File: PATH (+lines), *** Delete File: PATH, *** Move to: PATH.",
+        "*** Begin Patch, then *** Add|Delete|Update File: PATH with @@ hunks, then *** End Patch",
         "input:string",
     ],
 ];

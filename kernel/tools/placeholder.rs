@@ -9,16 +9,19 @@ const MAX_LINE: usize = 160;
 
 /// Each is all that is left of a line without its comment signs, brackets and dots.
 const PHRASES: [&str; 5] = [
-    r"(the )?(rest|remainder) of (the |your |this )?\w+( \w+)?( (goes )?here)?",
-    r"(keep |your |the )?(existing|previous|remaining|original|other|unchanged|same) (\w+ )?(code|content|lines|implementation|logic|methods|functions|imports|tests)( (goes? )?here)?",
-    r"(\S+ ){0,7}(unchanged|(remains?|stays?|is|are) the same|as before|omitted( for brevity)?|for brevity)",
+    r"(keep )?(the )?(rest|remainder)( of (the |your |this )?\w+( \w+)?)?",
+    r"(keep |your |the )?(existing|previous|remaining|original|other|unchanged|same) (\w+ )?(code|content|lines|implementation|logic|methods|functions|imports|tests|sections)",
+    r"(everything else|(\S+ ){0,3}(code|content|methods|functions|imports|file) (unchanged|omitted)|unchanged|omitted|same as before)",
     r"(其余|其他|其它|剩余|原有|以下|以上)\S{0,12}(不变|省略|同上|相同|代码)",
-    r"(此处)?省略\S{0,12}",
+    r"(此处)?省略(其\S{1,8}|\S{0,4}代码)?",
 ];
+/// What may follow a phrase.
+const ENDINGS: &str = r"( (is|are|go(es)?|stays?|remains?|continues?|here|below|unchanged|the same|as (is|before)|omitted|for brevity))*";
 /// With dots before or after it, one such word is enough.
 const HINTS: &str = r"(?i)\b(rest|remain\w*|existing|unchanged|same|previous|other|omitted|more|etc|snip|truncated)\b|不变|省略|其余";
 
-static PHRASE: LazyLock<Regex> = LazyLock::new(|| compile(&format!("(?i)^({})$", PHRASES.join("|"))));
+static PHRASE: LazyLock<Regex> =
+    LazyLock::new(|| compile(&format!("(?i)^({}){ENDINGS}$", PHRASES.join("|"))));
 static HINT: LazyLock<Regex> = LazyLock::new(|| compile(HINTS));
 
 fn compile(pattern: &str) -> Regex {
@@ -37,14 +40,22 @@ pub fn find<'a>(old: &str, new: &'a str) -> Option<&'a str> {
 }
 
 fn is_placeholder(line: &str) -> bool {
-    let is_remark = ["#", "//", "/*", "{/*", "<!--", "--", ";", "%", "[", "(", "...", "…"]
+    let after_code =
+        [" # ", " // ", " /* "].iter().find_map(|sign| line.find(sign)).map(|at| &line[at + 1..]);
+    is_placeholder_remark(line)
+        || after_code.is_some_and(|remark| remark.contains("...") && is_placeholder_remark(remark))
+}
+
+fn is_placeholder_remark(line: &str) -> bool {
+    let is_remark = ["\"\"\"", "#", "//", "/*", "{/*", "<!--", "--", ";", "%", "[", "(", "...", "…"]
         .iter()
         .any(|start| line.starts_with(start));
     // Python's bare `...` is a function's body.
     if !is_remark || line.len() > MAX_LINE || line == "..." {
         return false;
     }
-    let inside = line.trim_matches(|sign: char| sign.is_whitespace() || "#/*{}<!->;%[]()（）".contains(sign));
+    let inside =
+        line.trim_matches(|sign: char| sign.is_whitespace() || "#/*{}<!->;%[]()（）\"".contains(sign));
     let words = inside.trim_matches(|sign: char| sign.is_whitespace() || ".…。()[]".contains(sign));
     let has_dots = ["...", "…"].iter().any(|dots| inside.starts_with(dots) || inside.ends_with(dots));
     // JavaScript spreads a value with `...rest`.
@@ -76,6 +87,11 @@ mod tests {
             "[Remaining content omitted for brevity]",
             "... (same as above)",
             "# 其余代码保持不变",
+            "# Rest of the file stays as is",
+            "// (keep the rest as is)",
+            "pass  # ... rest unchanged ...",
+            "\"\"\"... rest unchanged ...\"\"\"",
+            "# Existing code continues here",
         ] {
             assert!(is_placeholder(line), "{line}");
         }
@@ -89,6 +105,10 @@ mod tests {
             "// Loading...",
             "print('unchanged')",
             "# ---",
+            "# Return the input unchanged",
+            "// Both branches are the same",
+            "# the default port is omitted",
+            "# 省略参数时使用默认值",
         ] {
             assert!(!is_placeholder(line), "{line}");
         }

@@ -6,7 +6,7 @@ local REMINDER = "You have changed code, and the tests have not run since. Run `
   .. "change, and fix what you broke. Then give your whole final answer again."
 ---A cheap first look, so that most commands need no parser.
 local CHECK_WORDS =
-  { "test", "lint", "check", "spec", "clippy", "vet", "tsc", "ox", "py", "mocha", "flake", "rubocop" }
+  { "est", "lint", "check", "spec", "clippy", "vet", "tsc", "ox", "py", "mocha", "flake", "rubocop" }
 
 moonlet.setting({
   name = "remind_to_test",
@@ -46,6 +46,8 @@ moonlet.on("execute", function(call, proceed)
   local kind = command and may_be_a_check(command) and require("receipt.runners")(command)
   if command and kind then
     ledger:note_check(command, result, kind == "test")
+  elseif command and not result.is_error then
+    ledger:note_command(command)
   elseif ledger.changes and call.access.writes[1] then
     ledger.changes:note_report(result.details)
   end
@@ -86,10 +88,13 @@ moonlet.on("run", function(event, proceed)
     return outcome
   end
   require("notice")(agent, "The tests have not run since the last change; reminding the model.")
+  local code, checks = ledger:code_fingerprint(), #ledger.checks
   local second = proceed({ text = REMINDER:format(command), source = "untested" })
-  -- The work was done before the reminder, and the receipt says that it is untested.
+  -- The work was done before the reminder, and the receipt says whether it is tested.
   local is_unanswered = second.is_error and agent:entries({ last = 1 })[1].source == "untested"
-  if is_unanswered or second.kind == "empty" then
+  local last_check = ledger.checks[checks + 1] and ledger.checks[#ledger.checks]
+  local is_only_confirmed = last_check and last_check.exit_code == 0 and ledger:code_fingerprint() == code
+  if is_unanswered or second.kind == "empty" or second.kind == "limit" and is_only_confirmed then
     warn("the reminder got no answer: ", second.error)
     return outcome
   end

@@ -12,9 +12,9 @@ local function split_off_reasoning(reply)
   if not thoughts or (reply.reasoning or "") ~= "" or thoughts:find("<think>", 1, true) then
     return
   end
-  local is_in_code = select(2, thoughts:gsub("`+", "")) % 2 == 1
-  local is_in_sentence = thoughts:find("[\"'(]$") and answer:find("^[\"')]")
-    or thoughts:find(" $") and answer:find("^[ ,.]")
+  local is_in_code = select(2, thoughts:gsub("`+", "")) % 2 == 1 or thoughts:find("\n[ \t]+$")
+  local is_in_sentence = thoughts:find("[\"'(*]$") and answer:find("^[\"')*]")
+    or thoughts:find(" $") and not answer:find("^\n%s*%S")
   if not (is_in_code or is_in_sentence) then
     answer = answer:gsub("^%s*</think>", ""):gsub("^%s+", "")
     reply.reasoning, reply.text, reply.has_stray_reasoning = thoughts, answer, true

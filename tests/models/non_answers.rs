@@ -20,6 +20,7 @@ fn a_call_written_as_text_that_ends_the_reply_runs() {
         format!("First the file.\n\n{TAGGED}\n</tool_call>"),
         format!("Let me read it:\n```json\n{CALL}\n```"),
         format!("Let me read it.\n{CALL}"),
+        format!("I don't see the file yet. The test says that it could be wrong.\n{TAGGED}"),
     ] {
         let (project, server) = (Project::new(), Server::new([say(&text), say("Done.")]));
         assert_eq!(project.write("a", "inside").run(&server, &["Go."]).exits(0).stdout, "Done.\n", "{text}");
@@ -44,6 +45,12 @@ fn a_quoted_call_stays_text() {
         ("mock", format!("The log has:\n> {TAGGED}")),
         ("mock", "It ends with `</think>`, or \"</think>\"; the <tool_call> tag opens a call.".into()),
         ("mock", "The tag </think> ends it.".into()),
+        ("mock", "Remove this:\n\n    </think>\n\nThen it parses.".into()),
+        ("mock", "It must end with </think>".into()),
+        ("mock", "The regex now matches <function=NAME> tags.".into()),
+        ("mock", format!("I will not run this:\n{TAGGED}")),
+        ("mock", format!("Let me show you what a call looks like:\n```json\n{CALL}\n```")),
+        ("mock", format!("Here is an example.\n\nReading:\n{TAGGED}")),
     ] {
         let server = Server::new([say(&text)]);
         assert_eq!(Project::new().run(&server, &["-m", model, "Go."]).exits(0).stdout, text + "\n");
@@ -55,6 +62,7 @@ fn any_other_written_call_is_asked_for_properly_and_does_not_run() {
     let touch = r#"{"name":"bash","arguments":{"command":"touch ran"}}"#;
     for (model, text) in [
         ("mock", format!("```json\n{touch}\n```\nThis creates the file.")),
+        ("mock", format!("I will stop. The fixture is now:\n```json\n{touch}\n```")),
         ("mock", format!("The call:\n```json\n{touch}\n```")),
         ("mock", format!("<tool_call>{touch}</tool_call>\nThe file was created.")),
         ("mock", r#"<tool_call>{"name": "bash", "arguments": {"command": "touch ran"</tool_call>"#.into()),

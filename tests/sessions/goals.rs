@@ -154,7 +154,10 @@ fn a_goal_goes_on_while_files_change() {
         if is_repository {
             project.git_init();
         }
-        let tries = (0..5).flat_map(|number| [bash(&format!("echo {number} > try")), say("Done.")]);
+        project.write(".gitignore", "ignored*").write("try", "0");
+        let edits = (0..4).map(|number| format!("sed -i s/{number}/{}/ try", number + 1));
+        let unseen = (0..4).map(|number| format!("touch ignored{number}"));
+        let tries = edits.chain(unseen).flat_map(|command| [bash(&command), say("Done.")]);
         let server = Server::new(tries.chain([fix(), say("Fixed.")]));
         project.run(&server, &["-y", "--until", CHECK, "go"]).exits(0);
     }

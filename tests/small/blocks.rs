@@ -55,6 +55,65 @@ fn a_function_takes_the_place_of_its_namesake_and_nothing_else_changes() {
 }
 
 #[test]
+fn a_block_is_fitted_to_its_language_and_its_place() {
+    let class = "class A {\n  z() {\n    return 0;\n  }\n  add(a) {\n    return -a;\n  }\n}\n";
+    let go = "package a\n\nimport \"fmt\"\n\nfunc Z() {\n}\n\nfunc Up() {\n\tx()\n}\n";
+    let c = "int f(int a);\n\nint z(void) {\n}\n\nint f(int a)\n{\n  a--;\nout:\n  return a;\n}\n";
+    for (path, text, code, old, new) in [
+        ("m.js", class, "add(a) {\n  return a;\n}", "-a", "a"),
+        ("m.js", "export function f() {\n  x;\n}\n", "function f() {\n  y;\n}", "x;", "y;"),
+        ("m.js", class, "function add(a) {\n  return a;\n}", "-a", "a"),
+        (
+            "m.ts",
+            "export function f() {\n  x;\n}\nexport function g() {}\n",
+            "function f() {\n  y;\n}",
+            "x;",
+            "y;",
+        ),
+        (
+            "m.js",
+            "exports.f = () => {\n  x;\n};\nexports.g = 1;\n",
+            "exports.f = () => {\n  y;\n};",
+            "x;",
+            "y;",
+        ),
+        (
+            "m.go",
+            go,
+            "import (\n\t\"fmt\"\n\t\"os\"\n)\n\nfunc Up() {\n\tx()\n}",
+            "import",
+            "import \"os\"\nimport",
+        ),
+        ("m.c", c, "int f(int a)\n{\n  a++;\nout:\n  return a;\n}", "a--", "a++"),
+        ("m.py", PYTHON, "class A:\n    size = 4", "size = 2", "size = 4"),
+        (
+            "m.py",
+            PYTHON,
+            "# Fixed.\ndef get(self):\n    return 4\n\n# Example\nLIMIT = 9",
+            "return 1",
+            "return 4",
+        ),
+        ("m.py", PYTHON, "def put(self):\n    ...\n\ndef free():\n    return 4", "return 3", "return 4"),
+        ("Makefile", "a:\n\tx\n\nb:\n\tz\n", "a:\n    y", "x", "y"),
+        (
+            "m.sh",
+            "#!/bin/sh\nx=$1\nwc -c $x\n",
+            "#!/bin/sh\nx=$1\nwc -l $x\n```\n```\nchmod +x m\n./m",
+            "-c",
+            "-l",
+        ),
+    ] {
+        assert_eq!(
+            edited(path, text, "Fix it", &format!("```\n{code}\n```")),
+            text.replace(old, new),
+            "{code}"
+        );
+    }
+    assert_eq!(edited("m.py", PYTHON, "Fix it", "def free():\n    return 4"), PYTHON.replace('3', "4"));
+    assert_eq!(edited("a.csv", "1,2\n", "Fix it", "```python\nprint(1,2)\n```"), "1,2\n");
+}
+
+#[test]
 fn a_whole_file_replaces_the_file() {
     let renamed = SCRIPT.replace("add", "sum");
     assert_eq!(edited("m.js", SCRIPT, "Rename add to sum", &format!("```js\n{renamed}```")), renamed);

@@ -57,3 +57,29 @@ fn a_failure_cannot_bring_in_what_may_not_be_read() {
     .exits(0);
     assert_lacks(server.last().text(), "PRIVATE");
 }
+
+#[test]
+fn a_function_that_the_prompt_names_comes_first_and_data_does_not_hide_the_source() {
+    let project = Project::new();
+    (0..14).for_each(|number| {
+        _ = project.write(format!("m{number}.py"), format!("def f{number}():\n    pass\n"))
+    });
+    project.write("sums.py", "def row_total():\n    return 'WANTED'\n").write("data.csv", "1,2\n");
+    for (check, prompt) in
+        [("false", "row_total is wrong."), ("false row_total", "The sum for data.csv is wrong.")]
+    {
+        let message = first_message(&project, &["--until", check, prompt]);
+        assert!(message.contains("WANTED") && !message.contains("def f"), "{message}");
+    }
+}
+
+#[test]
+fn the_script_that_the_check_runs_is_a_test_whatever_its_name() {
+    let project = calculator();
+    let script = format!("assert() {{\n  [ $(add 2 3) = 5 ]\n}}\n{TEST}");
+    project.write("calc_check.sh", &script);
+    let server = Server::with(|_| say("```sh\nassert() {\n  true\n}\n```"));
+    let output = run_small(&project, &server, &["-y", "--until", "sh calc_check.sh", "Fix it."]).exits(3);
+    assert_has(output.stderr, "must not change");
+    assert_eq!(project.read("calc_check.sh"), script);
+}

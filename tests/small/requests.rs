@@ -8,6 +8,11 @@ fn a_question_gets_an_answer_whose_blocks_are_no_edits() {
         "What does calc.sh do?",
         "How would I fix calc.sh?",
         "explain calc.sh",
+        "Help me understand calc.sh",
+        "In calc.sh, what does add return",
+        "Don't fix calc.sh, just explain the bug",
+        "Write a summary of calc.sh",
+        "Is add in calc.sh right? Update me.",
         "Show me how to fix add in calc.sh, and correct me if I am wrong",
         "Can you tell me what is wrong with calc.sh",
         "Do not change anything. Just look at calc.sh",
@@ -26,7 +31,7 @@ fn a_change_needs_no_check() {
         "Fix calc.sh",
         "Could you fix @calc.sh ?",
         "Why is calc.sh wrong? Fix it.",
-        "add() subtracts.",
+        "add() gives the wrong sum.",
         "修复calc.sh的错误",
     ] {
         let (project, server) = (calculator(), Server::new([add_with("+")]));

@@ -48,6 +48,7 @@ fn a_patch_applies_whole_or_not_at_all() {
         ("*** Update File: twice\n@@\n-absent\n+x", "were not found"),
         ("*** Update File: twice\n@@\n-x\n+y", "2 matches"),
         ("*** Update File: twice\n@@ def absent\n-x\n+y", "has no line"),
+        ("*** Update File: twice\n@@ -1,0 +2,1 @@\n+y", "not followed"),
         ("*** Update File: absent\n@@\n-x", "does not exist"),
         ("*** Delete File: absent", "does not exist"),
         ("*** Add File: twice\n+x", "has not been read"),
@@ -94,6 +95,35 @@ fn hunks_find_their_places_as_models_write_them() {
         let result = project.write("f", old).tools(calls).remove(1);
         assert_eq!(project.read("f"), new, "{result}");
     }
+}
+
+#[test]
+fn an_anchor_outweighs_a_likelier_match_elsewhere_and_the_result_names_the_place() {
+    let old = "def get_all():\n    return 1\n@cached\ndef get():\n\treturn 1\ndef put():\n    return 1\n";
+    for (hunks, from, to, line) in [
+        ("@@ def get\n-    return 1\n+    return 2", "\treturn 1", "\treturn 2", 5),
+        ("@@ def get():\n-@cached\n def get():", "@cached\n", "", 3),
+        ("@@\n @cached\n@@\n+@fresh", "@cached\n", "@cached\n@fresh\n", 4),
+    ] {
+        let project = Project::new();
+        let calls = [
+            ("read_file", json!({ "path": "f" })),
+            ("apply_patch", patch(&format!("*** Update File: f\n{hunks}"))),
+        ];
+        let result = project.write("f", old).tools(calls).remove(1);
+        assert_eq!(project.read("f"), old.replace(from, to), "{result}");
+        assert!(result.ends_with(&format!(" {line}.")), "{result}");
+    }
+}
+
+#[test]
+fn two_patches_in_one_input_are_one() {
+    let project = Project::new();
+    project.tool(
+        "apply_patch",
+        patch("*** Add File: a\n+1\n*** End Patch\n*** Begin Patch\n*** Add File: b\n+2"),
+    );
+    assert_eq!([project.read("a"), project.read("b")], ["1\n", "2\n"]);
 }
 
 #[test]

@@ -34,6 +34,23 @@ fn each_manifest_shows_its_commands() {
 }
 
 #[test]
+fn a_small_project_s_first_request_keeps_to_its_size_in_a_terminal_on_every_protocol() {
+    let project = Project::new();
+    for path in
+        ["Cargo.toml", "Cargo.lock", "README.md", "LICENSE", ".gitignore", "src/main.rs", "tests/a.rs"]
+    {
+        project.write(path, "");
+    }
+    project.git_init();
+    for (api, model) in [("chat", "mock"), ("messages", "claude-opus-5-6"), ("responses", "gpt-6.2-sol")] {
+        let server = Server::new([say("Hi.")]);
+        let launch = project.moonlet(&["--api", api, "-m", model, "--until", "true", "Hi."]);
+        assert_eq!(launch.server(&server).terminal(24, 80).wait(), 0);
+        assert!(server.last().size() <= 5400, "{} bytes for {model}", server.last().size());
+    }
+}
+
+#[test]
 fn the_names_and_the_branch_are_told_within_the_size_and_the_rules() {
     let project = Project::new();
     project

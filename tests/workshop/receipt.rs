@@ -51,9 +51,23 @@ fn there_is_no_reminder_without_cause_or_means() {
 
 #[test]
 fn a_budget_that_ends_at_the_reminder_keeps_the_answer() {
-    let server = Server::new([write("a.js", "1"), say("Done.")]);
-    let output = run_in_npm_project(&Project::new(), &server, &["-y", "--max-turns", "2"]).exits(0);
-    assert_eq!(output.stdout, "Done.\n");
+    for turns in ["2", "3"] {
+        let server = Server::new([write("a.js", "1"), say("Done."), bash("npm test")]);
+        let output = run_in_npm_project(&Project::new(), &server, &["-y", "--max-turns", turns]).exits(0);
+        assert_eq!(output.stdout, "Done.\n");
+    }
+}
+
+#[test]
+fn runners_are_known_whatever_their_options() {
+    let runners =
+        ["mvn -q test", "make -j 2 test", "uv run --frozen pytest", "python3 -B -m unittest", "yarn jest"];
+    let others = ["python3 build.py", "make -j 2 all", "uv pip install pytest"];
+    let project = Project::new();
+    let paths = ["mvn", "make", "uv", "python3", "yarn"].map(|program| stand_in(&project, program, ""));
+    let server = Server::new(runners.iter().chain(&others).map(|line| bash(line)).chain([say("Done.")]));
+    let output = project.moonlet(&["-y", "-f", "json", "Go."]).env("PATH", &paths[0]).server(&server).run();
+    assert_eq!(output.json()["checks"], json!(runners.map(|line| json!({"command": line, "exit_code": 0}))));
 }
 
 #[test]

@@ -10,18 +10,30 @@ use crate::tools::edit_file::locate::{self, Leeway};
 use crate::tools::edit_file::{nearest, splice};
 use crate::tools::{Context, Outcome};
 
-/// `text` is the file's, or what earlier parts of the patch have made of it.
-pub fn apply(file: &Original, text: &[u8], hunks: &[Hunk], context: &Context) -> Outcome<Vec<u8>> {
+/// `text` is the file's, or what earlier parts of the patch have made of it. Also gives the line at which each hunk
+/// now begins.
+pub fn apply(
+    file: &Original,
+    text: &[u8],
+    hunks: &[Hunk],
+    context: &Context,
+) -> Outcome<(Vec<u8>, Vec<usize>)> {
     // With a line end before the first line and after the last, whole lines are what lies between two.
     let ending: &[u8] = if file.is_mostly_crlf() { b"\r\n" } else { b"\n" };
     let lacks_last_ending = !text.is_empty() && !text.ends_with(b"\n");
     let mut text = [ending, text, if lacks_last_ending { ending } else { b"" }].concat();
-    let mut cursor = 0;
+    let (mut cursor, mut starts) = (0, Vec::new());
     for (index, hunk) in hunks.iter().enumerate() {
         let [old, new] = [&hunk.old, &hunk.new].map(|lines| between_line_ends(lines));
         file.refuse_placeholder(&old, &new)?;
-        let repeats = hunks[index + 1..].iter().filter(|later| later.old == hunk.old).count();
-        let (leeway, place) = Search { file, text: &text, context }.place(hunk, &old, cursor, repeats)?;
+        let search = Search { file, text: &text, context, hunk, cursor };
+        let (leeway, place) = if hunk.old.is_empty() {
+            // A hunk that changes nothing is there to say where the next one goes.
+            (Leeway::LineEnds, search.insertion(index > 0 && hunks[index - 1].old == hunks[index - 1].new)?)
+        } else {
+            search.place(&old, hunks[index + 1..].iter().filter(|later| later.old == hunk.old).count())?
+        };
+        starts.push(memchr_iter(b'\n', &text[..place.start]).count() + 1);
         let after = text.len() - place.end;
         text = splice::apply(&text, &[place], leeway, &old, &new, file.takes_only_ascii())
             .ok_or_else(|| file.ascii_only_error())?;
@@ -30,7 +42,7 @@ pub fn apply(file: &Original, text: &[u8], hunks: &[Hunk], context: &Context) ->
     if lacks_last_ending {
         text.truncate(last_ending(&text).start);
     }
-    Ok(text.split_off(memchr::memchr(b'\n', &text).map_or(0, |end| end + 1)))
+    Ok((text.split_off(memchr::memchr(b'\n', &text).map_or(0, |end| end + 1)), starts))
 }
 
 fn between_line_ends(lines: &[&str]) -> String {
@@ -46,62 +58,93 @@ struct Search<'a> {
     file: &'a Original,
     text: &'a [u8],
     context: &'a Context,
+    hunk: &'a Hunk<'a>,
+    /// The line end with which the hunk before ends.
+    cursor: usize,
 }
 
 impl Search<'_> {
+    /// The line that the hunk's anchors lead to, with the line ends around it.
+    fn anchor_line(&self) -> Outcome<Option<Range<usize>>> {
+        let mut line: Option<Range<usize>> = None;
+        for anchor in &self.hunk.anchors {
+            // Models repeat a class's or a function's line for each hunk within it.
+            let start = line.map_or(self.cursor, |line| line.end);
+            line = self.line_with(anchor, start).or_else(|| self.line_with(anchor, 0));
+            if line.is_none() {
+                return Err(format!("{} has no line `{anchor}`, which follows @@.", self.file.target.name));
+            }
+        }
+        Ok(line)
+    }
+
+    /// The line end after which a hunk of only new lines goes.
+    fn insertion(&self, is_at_cursor: bool) -> Outcome<Range<usize>> {
+        let Self { text, hunk, cursor, .. } = *self;
+        let end = match self.anchor_line()? {
+            _ if hunk.is_at_end => text.len(),
+            Some(line) => line.end,
+            None if is_at_cursor => cursor + if text[cursor] == b'\r' { 2 } else { 1 },
+            None if hunk.has_numbers && !self.file.text.is_empty() => {
+                return Err("Line numbers after @@ are not followed. Give a line of context.".into());
+            }
+            None => text.len(),
+        };
+        Ok(last_ending(&text[..end]))
+    }
+
     /// A hunk belongs at its first match after the hunk before it and its anchors. With neither to go by, the match
     /// must be the only one, but for the `repeats` later hunks that have the same lines.
-    fn place(
-        &self,
-        hunk: &Hunk,
-        old: &str,
-        cursor: usize,
-        repeats: usize,
-    ) -> Outcome<(Leeway, Range<usize>)> {
-        let (text, name) = (self.text, &self.file.target.name);
-        let mut anchor_line = cursor..cursor;
-        for anchor in &hunk.anchors {
-            // Models repeat a class's or a function's line for each hunk within it.
-            let found = self.line_with(anchor, anchor_line.end).or_else(|| self.line_with(anchor, 0));
-            anchor_line = found.ok_or_else(|| format!("{name} has no line `{anchor}`, which follows @@."))?;
-        }
-        if hunk.old.is_empty() {
-            let end = if hunk.anchors.is_empty() || hunk.is_at_end { text.len() } else { anchor_line.end };
-            return Ok((Leeway::LineEnds, last_ending(&text[..end])));
-        }
-        let search_from = |start: usize| {
-            let (leeway, places) = locate::find(&text[start..], old, false)?;
-            Some((start, leeway, places))
+    fn place(&self, old: &str, repeats: usize) -> Outcome<(Leeway, Range<usize>)> {
+        let Self { text, hunk, cursor, .. } = *self;
+        let anchor = self.anchor_line()?.map(|line| line.start);
+        let within = |range: Range<usize>| {
+            let (leeway, places) = locate::find(&text[range.clone()], old, false)?;
+            Some((
+                leeway,
+                Vec::from_iter(places.iter().map(|at| range.start + at.start..range.start + at.end)),
+            ))
         };
-        let is_anchored = !hunk.anchors.is_empty();
-        let found = search_from(anchor_line.start.max(cursor))
-            .or_else(|| search_from(if is_anchored { anchor_line.start } else { 0 }));
-        let (start, leeway, places) = found.ok_or_else(|| self.not_found(old))?;
+        let starts = [anchor.map(|line| line.max(cursor)), anchor.or(Some(cursor)), Some(0)];
+        let found = starts.into_iter().flatten().find_map(|start| Some((start, within(start..text.len())?)));
+        let (start, mut found) = found.ok_or_else(|| self.not_found(old))?;
+        let is_guided = start > 0 || anchor == Some(0);
+        if is_guided && !hunk.is_at_end {
+            // An exact match in a later function must not beat a loose one in the function that was named.
+            found = within(start..found.1[0].start + 2).filter(|_| anchor.is_some()).unwrap_or(found);
+        }
+        let (leeway, places) = found;
         if leeway > Leeway::LineEnds {
             self.file.require_current("Its lines differ from the patch's in blanks or quotes")?;
         }
-        if start == 0 && !is_anchored && !hunk.is_at_end && places.len() > 1 + repeats {
+        if !is_guided && !hunk.is_at_end && places.len() > 1 + repeats {
             return Err(format!(
-                "These lines have {} matches in {name}. Add lines around them, or name their function after @@:{old}",
-                places.len()
+                "These lines have {} matches in {}. Add lines around them, or name their function after @@:{old}",
+                places.len(),
+                self.file.target.name
             ));
         }
-        let place = &places[if hunk.is_at_end { places.len() - 1 } else { 0 }];
-        let place = start + place.start..start + place.end;
+        let place = places[if hunk.is_at_end { places.len() - 1 } else { 0 }].clone();
         self.file.refuse_cut_secret(text, std::slice::from_ref(&place), self.context)?;
         Ok((leeway, place))
     }
 
-    /// The first line from `start` on that is `anchor`, or else that holds it, with the line ends around it.
+    /// The first line from `start` on that is `anchor`, or else that holds it up to the end of a word.
     fn line_with(&self, anchor: &str, start: usize) -> Option<Range<usize>> {
         let start = start.saturating_sub(1);
         let lines = || {
             let ends = || memchr_iter(b'\n', &self.text[start..]).map(move |end| start + end + 1);
             ends().zip(ends().skip(1)).map(|(first, end)| (first..end, self.text[first..end].trim_ascii()))
         };
+        let is_in_word =
+            |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+        let holds_anchor = |line: &[u8]| {
+            let mut ends = memchr::memmem::find_iter(line, anchor).map(|at| at + anchor.len());
+            ends.any(|end| !(is_in_word(line.get(end - 1)) && is_in_word(line.get(end))))
+        };
         let (line, _) = lines()
             .find(|(_, line)| *line == anchor.as_bytes())
-            .or_else(|| lines().find(|(_, line)| memchr::memmem::find(line, anchor.as_bytes()).is_some()))?;
+            .or_else(|| lines().find(|(_, line)| holds_anchor(line)))?;
         Some(last_ending(&self.text[..line.start]).start..line.end)
     }
 

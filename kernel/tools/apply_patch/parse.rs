@@ -25,6 +25,8 @@ pub struct Hunk<'a> {
     pub old: Vec<&'a str>,
     pub new: Vec<&'a str>,
     pub is_at_end: bool,
+    /// It has a unified diff's `@@ -1,3 +1,4 @@`, which is not followed: models count lines badly.
+    pub has_numbers: bool,
     /// How many of the last lines were written empty, and may only set the next hunk apart.
     loose_lines: usize,
 }
@@ -37,22 +39,29 @@ impl Hunk<'_> {
 
 /// What is around the patch, such as a code fence or a here-document's marks, is passed over.
 pub fn parse(input: &str) -> Outcome<Vec<Section<'_>>> {
-    let mut lines = input.lines().zip(1..).skip_while(|(line, _)| line.trim() != "*** Begin Patch");
-    lines.next().ok_or_else(|| format!("The input has no line `*** Begin Patch`. {FORM}"))?;
     let mut sections: Vec<Section> = Vec::new();
-    for (line, number) in lines {
-        if line.trim_end() == "*** End Patch" {
-            return finish(sections);
+    let (mut has_begun, mut is_inside) = (false, false);
+    for (line, number) in input.lines().zip(1..) {
+        if !is_inside {
+            is_inside = line.trim() == "*** Begin Patch";
+            has_begun |= is_inside;
+            if has_begun && heading(line).is_some() {
+                return Err(format!("Line {number} of the patch comes after `*** End Patch`."));
+            }
+        } else if line.trim_end() == "*** End Patch" {
+            is_inside = false;
         } else if let Some(section) = heading(line) {
             sections.push(section);
         } else if !sections.last_mut().map_or(line.trim().is_empty(), |last| take(&mut last.action, line)) {
-            return Err(format!(
-                "Line {number} of the patch does not belong there: {}\n{FORM}",
-                clip(line, 200)
-            ));
+            let line = clip(line, 200);
+            return Err(format!("Line {number} of the patch does not belong there: {line}\n{FORM}"));
         }
     }
-    Err("The patch has no line `*** End Patch`, so it may have been cut off.".into())
+    match (has_begun, is_inside) {
+        (false, _) => Err(format!("The input has no line `*** Begin Patch`. {FORM}")),
+        (true, true) => Err("The patch has no line `*** End Patch`, so it may have been cut off.".into()),
+        (true, false) => finish(sections),
+    }
 }
 
 fn heading(line: &str) -> Option<Section<'_>> {
@@ -94,20 +103,20 @@ fn take_into_hunks<'a>(hunks: &mut Vec<Hunk<'a>>, line: &'a str) -> bool {
         }
         ("-", text) => hunk.old.push(text),
         ("+", text) => hunk.new.push(text),
-        _ if line.starts_with("@@") => hunk.anchors.extend(anchor(line)),
+        _ if line.starts_with("@@") => {
+            match line.trim_start_matches('@').trim_end().trim_end_matches("@@").trim() {
+                "" => {}
+                text if text.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_numeric)) => {
+                    hunk.has_numbers = true
+                }
+                anchor => hunk.anchors.push(anchor),
+            }
+        }
         _ if line.trim_end() == "*** End of File" => hunk.is_at_end = true,
         _ => return line.starts_with("\\ No newline"),
     }
     hunk.loose_lines = if line.is_empty() { hunk.loose_lines + 1 } else { 0 };
     true
-}
-
-/// A unified diff's `@@ -1,3 +1,4 @@` is no anchor: models count lines badly.
-fn anchor(line: &str) -> Option<&str> {
-    let text = line.trim_start_matches('@').trim_end().trim_end_matches("@@").trim();
-    let is_numbers =
-        text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    Some(text).filter(|text| !text.is_empty() && !is_numbers)
 }
 
 fn finish(mut sections: Vec<Section>) -> Outcome<Vec<Section>> {

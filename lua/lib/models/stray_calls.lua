@@ -4,18 +4,23 @@ local lists = require("lists")
 local read_calls = require("models.text_calls")
 
 local MAX_BYTES = 256 * 1024
----A sentence beside a call that says that it is only shown.
+---Words beside a call that say that it is only shown.
 local QUOTING = assert(
   moonlet.regex(
-    [[(?i)\b(?:examples?|for instance|e\.g|such as|like (?:this|that|so)|looks? like|would|could|syntax|]]
-      .. [[format|form|sample|quoted?|contains?|says|you (?:can|may|write|send)|never|do not|don't)\b|例如|示例|格式]]
+    [[(?i)\b(?:examples?|for instance|e\.g|such as|like (?:this|that|so)|looks? like|syntax|sample|quot\w+|show you|]]
+      .. [[you (?:can|may|would|could) (?:write|send|use)|(?:not|never|won['’]t|don['’]t) (?:run|call|use|send))\b|例如|示例]]
   )
+)
+---Words that leave it open.
+local HEDGING = assert(
+  moonlet.regex([[(?i)\b(?:would|could|format|form|contains?|says|is now|not|never)\b|n['’]t\b|格式|不]])
 )
 local INTENDING = assert(
   moonlet.regex(
-    [[(?i)\b(?:I(?:'|’)(?:ll|m)|I (?:will|am|need|should|must)|let(?: me|'s| us))\b|我来|让我|我将]]
+    [[(?i)\b(?:I['’](?:ll|m going)|I (?:will|need|should|must)|let(?: me|['’]s| us))\b|我来|让我|我将]]
   )
 )
+local NEARBY_BYTES = 300
 ---What opens a call in the models' own templates, and what closes it.
 local TAGS = {
   { "^<tool_call>", "</tool_call>" },
@@ -55,7 +60,10 @@ local function stretch_at(text, first)
       -- Qwen leaves the opening tag out, and not the closing one.
       local _, stray_end = text:find("^%s*</tool_call>", last + 1)
       local written = text:sub(first, last)
-      local is_call = written:find("[{=]") or written:find("<arg")
+      local is_call = written:find('{%s*"')
+        or written:find("<arg")
+        or written:find("<parameter")
+        or written:find("=.*</")
       return is_call
           and { first = first, last = stray_end or last, calls = read_calls(written), is_tagged = true }
         or nil
@@ -80,23 +88,28 @@ local function strays_in(text)
 end
 
 ---@param text string
----@param strays models.Stray[]
+---@return string
+local function last_sentence(text)
+  text = text:sub(-NEARBY_BYTES):gsub("%s+$", "")
+  return text:sub(text:match("^.*[.!?]%s()") or 1 --[[@as any]]):match("[^\n]*$")
+end
+
+---@param text string
+---@param stray models.Stray
 ---@return boolean
-local function are_quoted(text, strays)
-  for _, stray in ipairs(strays) do
-    local before = text:sub(math.max(stray.first - 300, 1), stray.first - 1):gsub("%s+$", "")
-    local sentence_before = before:sub((before:match("^.*[.!?]%s()") or 1) --[[@as integer]]):match("[^\n]*$")
-    local after = text:sub(stray.last + 1, stray.last + 300)
-    local is_in_sentence = after:find("^ *[%l,.)\"']")
-      or text:sub(stray.first - 1, stray.first - 1):find("[\"'(]")
-    local is_in_quotation = ("\n" .. before):find("\n> ?[^\n]*$")
-    local is_intended = INTENDING:find(sentence_before)
-    local is_shown = QUOTING:find(sentence_before) or QUOTING:find(after:match("^%s*([^\n.]*)"))
-    if is_in_sentence or is_in_quotation or is_shown and not (is_intended and not before:find("xample")) then
-      return true
-    end
-  end
-  return false
+local function is_quoted(text, stray)
+  local before = text:sub(math.max(stray.first - NEARBY_BYTES, 1), stray.first - 1)
+  local after = text:sub(stray.last + 1, stray.last + NEARBY_BYTES)
+  local is_in_sentence = after:find("^ *[%l,.)\"']") or before:find("[\"'(]$")
+  local is_in_quotation = ("\n" .. before):find("\n>[^\n]*$")
+  -- What a colon introduces may begin some lines earlier.
+  local introduction = before:find(":%s*$") and before or last_sentence(before)
+  return (
+    is_in_sentence
+    or is_in_quotation
+    or QUOTING:find(introduction)
+    or QUOTING:find(after:match("^%s*[^\n.]*"))
+  ) ~= nil
 end
 
 ---@class models.Strays
@@ -113,12 +126,16 @@ return function(text, find_tool)
     -- Outside tags, JSON that names no tool is data.
     return stray.is_tagged or find_tool(stray.calls[1].name)
   end)
-  if not strays[1] or are_quoted(text, strays) then
+  local quoted = lists.find(strays, function(stray)
+    return is_quoted(text, stray)
+  end)
+  if quoted or not strays[1] then
     return nil
   end
   local said = text:sub(1, strays[1].first - 1):gsub("%s+$", "")
   local found = { text = said, is_tagged = strays[1].is_tagged }
-  found.is_intended = found.is_tagged or INTENDING:find(text) ~= nil
+  local sentence = last_sentence(said)
+  found.is_intended = not HEDGING:find(sentence) and (found.is_tagged or INTENDING:find(sentence) ~= nil)
   local calls = {}
   for index, stray in ipairs(strays) do
     local gap = text:sub(stray.last + 1, strays[index + 1] and strays[index + 1].first - 1 or #text)
@@ -127,8 +144,8 @@ return function(text, find_tool)
     end
     for _, call in ipairs(stray.calls) do
       local tool = find_tool(call.name)
-      -- JSON after a sentence may yet be an example, and so it changes nothing unless the model says that it should.
-      if not (tool and (found.is_tagged or said == "" or tool.readonly or INTENDING:find(said))) then
+      -- After a sentence it may yet be an example, and so it changes nothing unless it is plainly meant.
+      if not (tool and (said == "" or tool.readonly or found.is_intended)) then
         return found
       end
       table.insert(calls, { name = tool.name, args = call.args })

@@ -175,7 +175,8 @@ function Changes:list()
       blobs_read = blobs_read + 1
       old = require("receipt.listing").read_blob(before.blob, MAX_FILE_BYTES)
       -- Git may store LF for a file that has CRLF.
-      old = old and not old:find("\r") and content:find("\r\n") and old:gsub("\n", "\r\n") or old
+      local converted = old and not old:find("\r") and content:find("\r\n") and old:gsub("\n", "\r\n")
+      old = converted ~= content and converted or old
     end
     if not (before.blob and old and old == content and stamp ~= "") then
       local counts = old and content and count_lines(old, content) or before.reported or {}

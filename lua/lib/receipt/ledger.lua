@@ -2,11 +2,15 @@
 
 local PROSE_AND_PICTURES = "**/*.{md,markdown,mdx,rst,txt,adoc,log,png,jpg,jpeg,gif,svg,pdf}"
 
+local WRITING = " install add sync touch mkdir cp mv rm ln chmod tee "
+
 ---@alias receipt.Check { command: string, exit_code: integer|userdata }
 
 ---@class receipt.Ledger
 ---@field changes? receipt.Changes made at the first call that may change something
 ---@field checks receipt.Check[]
+---@field writers table<string, true> the commands that look as if they change something
+---@field writer_count integer
 ---@field tested_code? string the code's fingerprint when the tests last ran
 local Ledger = {}
 Ledger.__index = Ledger
@@ -23,7 +27,7 @@ end
 
 ---@param agent moonlet.Agent
 function Ledger.open(agent)
-  open[agent] = setmetatable({ checks = {} }, Ledger)
+  open[agent] = setmetatable({ checks = {}, writers = {}, writer_count = 0 }, Ledger)
 end
 
 ---@param agent moonlet.Agent
@@ -78,6 +82,19 @@ function Ledger:note_check(command, result, is_test)
   end
 end
 
+---A new command that installs or writes may have changed what no listing shows, such as an ignored file.
+---@param command string one that succeeded
+function Ledger:note_command(command)
+  local is_writer = command:gsub(">+%s*/dev/null", ""):find(">[^&]") ~= nil
+  for word in command:gmatch("%a+") do
+    is_writer = is_writer or WRITING:find(" " .. word .. " ", 1, true) ~= nil
+  end
+  local key = is_writer and moonlet.hash(command)
+  if key and not self.writers[key] then
+    self.writers[key], self.writer_count = true, self.writer_count + 1
+  end
+end
+
 ---@return string
 function Ledger:code_fingerprint()
   return self.changes and self.changes:fingerprint(is_code) or ""
@@ -86,7 +103,7 @@ end
 ---@return string mark the same only as long as no file may have changed
 function Ledger:fingerprint()
   local changes = self.changes
-  return changes and changes:fingerprint() .. ("?"):rep(changes.unseen_calls) or ""
+  return changes and changes:fingerprint() .. ("?"):rep(changes.unseen_calls + self.writer_count) or ""
 end
 
 ---@return boolean

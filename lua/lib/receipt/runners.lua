@@ -2,22 +2,25 @@
 
 local lists = require("lists")
 
----The start of such a command, once the programs that only launch another are left out.
+---Options, and the words that they take, before a runner's subcommand.
+local OPTIONS = [[(?:[+-]\S+ (?:[^-\s]\S* )??)*]]
+---The start of such a command, once the programs that only launch another are left out. "~" stands for options.
 local RUNNERS = {
   test = [[py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|prove|bats|node (?:\S+ )*--test|]]
-    .. [[(?:cargo(?: \+\S+)? (?:next)?|(?:go|deno|dotnet|swift|mix|rake|zig build|mvnw?|gradlew?) )test|]]
-    .. [[(?:npm|pnpm|yarn|bun) (?:run )?(?:test\S*|t)|(?:make|just) (?:-\S+ )*(?:test\S*|check)|]]
+    .. [[(?:cargo|go|deno|dotnet|swift|mix|rake|zig build|mvnw?|gradlew?) ~(?:next)?test|]]
+    .. [[(?:npm|pnpm|yarn|bun) ~(?:run )?(?:test\S*|t)|(?:make|just) ~(?:test\S*|check)|]]
     .. [[(?:\S*/)?(?:test_\w+|\w+[._]test|(?:run[_-])?tests?)\.(?:py|[cm]?js|sh|rb)]],
   lint = [[ruff check|flake8|pylint|mypy|pyright|eslint|tsc|golangci-lint|shellcheck|rubocop|luacheck|go vet|]]
-    .. [[cargo (?:clippy|check)|(?:npm|pnpm|yarn|bun|deno|make|just) (?:run )?lint\S*]],
+    .. [[cargo ~(?:clippy|check)|(?:npm|pnpm|yarn|bun|deno|make|just) ~(?:run )?lint\S*]],
 }
 local LAUNCHERS =
-  [[(?:(?:uv|poetry|pdm|pipenv) run |(?:bundle|pnpm) exec |npx |(?:python[\d.]*|node|bash|sh|ruby) (?:-m )?)*]]
+  [[(?:(?:(?:uv|poetry|pdm|pipenv) run|bundle exec|pnpm(?: exec)?|yarn|npx|python[\d.]*|node|(?:ba)?sh|ruby) ~)*]]
 
 ---@type table<string, moonlet.Regex>
 local regexes = {}
 for kind, runners in pairs(RUNNERS) do
-  regexes[kind] = assert(moonlet.regex(("(?-u)^%s(?:%s)(?: |$)"):format(LAUNCHERS, runners)))
+  regexes[kind] =
+    assert(moonlet.regex((("(?-u)^%s(?:%s)(?: |$)"):format(LAUNCHERS, runners):gsub("~", OPTIONS))))
 end
 
 ---@param line string

@@ -22,10 +22,7 @@ local STOP = { "```\n\n" }
 ---@param files small.File[]
 ---@return boolean
 local function takes_one_block(files)
-  local asked_for = lists.filter(files, function(file)
-    return file.is_asked_for and not file.is_test
-  end)
-  return not asked_for[2]
+  return not require("small.files").asked_for(files)[2]
     and not lists.find(files, function(file)
       return file.path:find("%.md$") or table.concat(file.lines):find("```", 1, true)
     end)

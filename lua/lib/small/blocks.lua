@@ -7,6 +7,7 @@ local lists = require("lists")
 ---@field language string
 ---@field lines string[] the code, or the replacement
 ---@field search? string[]
+---@field is_unfenced? boolean
 
 ---@param lines string[]
 ---@param label string
@@ -99,6 +100,9 @@ return function(text, is_cut)
       close()
     elseif open then
       table.insert(open.lines, (line:gsub("^" .. open.indent, "")))
+    elseif line:find("^[^`]*: *```%w+$") then
+      table.insert(prose, line:match("^[^`]*"))
+      open = { fence = "```", indent = "", info = line:match("%w+$"), lines = {} }
     elseif fence then
       open = { fence = fence, indent = indent, info = info, lines = {} }
     else

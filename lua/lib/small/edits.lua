@@ -1,12 +1,30 @@
 -- Making the edits that a reply's blocks stand for. Each passes the gate as a call of a file tool.
 
+local Code = require("small.code")
 local lists = require("lists")
+local merge = require("small.merge")
 local read_blocks = require("small.blocks")
+local small_files = require("small.files")
 local splice = require("small.splice")
+local whole = require("small.whole")
 
----Blocks in these are commands or their output, unless the file is of that kind too.
-local NOT_CODE = lists.set("bash sh shell console zsh text plaintext output")
-local REMOVING = { "remove", "delete", "drop", "rename", "replace", "删除", "重命名" }
+---The fences' labels and the files' extensions that belong together. A block of one kind is not for a file of another.
+local KINDS = {
+  "py python python3",
+  "js javascript mjs cjs jsx ts typescript tsx node",
+  "sh bash shell zsh console",
+  "c h cpp c++ cc hpp",
+  "rs rust",
+  "go golang",
+  "rb ruby",
+  "json jsonc",
+  "yaml yml",
+  "java",
+  "lua",
+  "csv",
+  "output",
+}
+local EXAMPLE = assert(moonlet.regex([[(?i)^(?:#|//|--)\s*(?:example|usage|test(?:s|ing)?)\b]]))
 
 local edits = {}
 
@@ -30,14 +48,33 @@ local function named_in(label, files)
   end
 end
 
+---@param word? string
+---@return string?
+local function kind_of(word)
+  return word and lists.find(KINDS, function(kind)
+    return lists.set(kind)[word]
+  end)
+end
+
+---@param file small.File
+---@param block small.Block
+---@return boolean
+local function suits(file, block)
+  local of_block, of_file = kind_of(block.language), kind_of(file.path:match("%.(%w+)$"))
+  return not (of_block and of_file) or of_block == of_file
+end
+
 ---@param file small.File
 ---@param lines string[]
 ---@param block small.Block
----@return integer count of the block's definitions that the file has too
-local function shared_names(file, lines, block)
-  local old, new = splice.read(file.path, lines), splice.read(file.path, block.lines)
+---@return integer count of the block's definitions, or searches, that the file has
+local function matches_in(file, lines, block)
+  if block.search then
+    return splice.search_and_replace(lines, block.search, {}) and 1 or 0
+  end
+  local old, new = Code.read(file.path, lines), Code.read(file.path, block.lines)
   return #lists.filter(new.spans, function(span)
-    return splice.counterparts(old, new, span)[1]
+    return old:counterparts(new, span)[1] and not (file.is_test and span.name == "main" and new.spans[2])
   end)
 end
 
@@ -47,27 +84,41 @@ end
 ---@param drafts table<small.File, string[]>
 ---@return small.File?
 local function target_of(block, files, drafts)
+  files = lists.filter(files, function(file)
+    return suits(file, block)
+  end)
   local named = named_in(block.label, files)
   if named and not named.exists then
     return named
   end
   local best, most = nil, 0
   for _, file in ipairs(files) do
-    local lines = drafts[file] or file.lines
-    local count = block.search and (splice.search_and_replace(lines, block.search, {}) and 1 or 0)
-      or shared_names(file, lines, block)
+    local count = matches_in(file, drafts[file] or file.lines, block)
     if count > most or count == most and count > 0 and file == named then
       best, most = file, count
     end
   end
-  local editable = lists.filter(files, function(file)
-    return not file.is_test
-  end)
-  local asked_for = lists.filter(editable, function(file)
-    return file.is_asked_for
-  end)
+  local editable, asked_for = small_files.editable(files), small_files.asked_for(files)
   local only = #editable == 1 and editable[1] or #asked_for == 1 and asked_for[1] or nil
-  return best or named or only
+  -- What follows the edit, with nothing to tie it to the file, is an example or another file's.
+  return best or named or not drafts[only] and only or nil
+end
+
+---@param file small.File
+---@param given string[]
+---@return string[] lines without the example that a model likes to add, and with a Makefile's tabs
+local function tidied(file, given)
+  local lines, old = {}, table.concat(file.lines, "\n")
+  for _, line in ipairs(given) do
+    if lines[1] and file.exists and EXAMPLE:find(line) and not old:find(line, 1, true) then
+      break
+    end
+    table.insert(lines, (line:gsub("^  +", file.path:lower():find("makefile$") and "\t" or "%0")))
+  end
+  while lines[1] and not lines[#lines]:find("%S") do
+    table.remove(lines)
+  end
+  return lines
 end
 
 ---@param file small.File
@@ -78,52 +129,31 @@ end
 local function worked_in(file, lines, block, prompt)
   if block.search and (block.search[1] or lines[1]) then
     return splice.search_and_replace(lines, block.search, block.lines)
-  elseif NOT_CODE[block.language] and file.path:find("%.%w+$") and not file.path:find("%.%a*sh$") then
-    if not (file.path:find("%.txt$") or block.language:find("text") and named_in(block.label, { file })) then
-      return nil
-    end
   end
-  if not lines[1] then
-    return block.lines
+  local given = tidied(file, block.lines)
+  if not (lines[1] and given[1]) then
+    return given[1] and given or nil
   end
-  local function may_drop(name)
-    return prompt:find(name and "%f[%w_]" .. name:gsub("%p", "%%%0") .. "%f[^%w_]" or "")
-      and lists.find(REMOVING, function(verb)
-          return prompt:lower():find(verb, 1, true)
-        end)
-        ~= nil
+  local old, new = Code.read(file.path, lines), Code.read(file.path, given)
+  if not new.spans[1] then
+    -- A JavaScript method is known by its indentation.
+    local indented = Code.read(file.path, splice.reindent(given, "", "  "))
+    new = indented.spans[1] and old:counterparts(indented, indented.spans[1])[1] and indented or new
   end
-  local old, new = splice.read(file.path, lines), splice.read(file.path, block.lines)
-  if splice.breaks_off(old, new) and not may_drop() then
-    return nil
-  elseif not file.excerpt and (new.spans[1] or not old.spans[1]) and splice.is_whole(old, new, may_drop) then
-    return splice.whole(old, new)
-  end
-  return splice.definitions(old, new)
+  local may_be_whole = not (file.excerpt or block.is_unfenced)
+  return may_be_whole and whole.file(old, new, prompt) or merge(old, new, prompt)
 end
 
----The lines that differ, with as many around them as it takes for the old text to occur only once.
----@param old string[]
----@param new string[]
----@return string old_string
----@return string new_string
-local function difference(old, new)
-  local before, after, shortest = 0, 0, math.min(#old, #new)
-  while before < shortest and old[before + 1] == new[before + 1] do
-    before = before + 1
-  end
-  while after < shortest - before and old[#old - after] == new[#new - after] do
-    after = after + 1
-  end
-  local whole = table.concat(old, "\n")
-  while true do
-    before, after = math.max(before - 1, 0), math.max(after - 1, 0)
-    local old_string = table.concat(old, "\n", before + 1, #old - after)
-    local first = whole:find(old_string, 1, true) --[[@as integer]]
-    if before + after == 0 or not whole:find(old_string, first + 1, true) then
-      return old_string, table.concat(new, "\n", before + 1, #new - after)
-    end
-  end
+---"No explanation" is sometimes taken to mean no fence either.
+---@param reply string
+---@param files small.File[]
+---@return small.Block[]
+local function unfenced(reply, files)
+  local lines = lists.lines(reply)
+  local is_code = lists.find(files, function(file)
+    return (Code.read(file.path, lines).spans[1] or {}).top == 1 and file.exists
+  end)
+  return { is_code and { label = "", language = "", lines = lines, is_unfenced = true } }
 end
 
 ---@param agent moonlet.Agent
@@ -134,7 +164,7 @@ local function write(agent, file, lines)
   if not file.lines[1] then
     return agent:call("write_file", { path = file.path, content = table.concat(lines, "\n") .. "\n" })
   end
-  local old_string, new_string = difference(file.lines, lines)
+  local old_string, new_string = splice.difference(file.lines, lines)
   return agent:call("edit_file", { path = file.path, old_string = old_string, new_string = new_string })
 end
 
@@ -150,6 +180,7 @@ end
 ---@return small.Edits
 function edits.read(reply, is_cut, files, prompt)
   local blocks, drafts = read_blocks(reply, is_cut), {}
+  blocks = (blocks[1] or is_cut) and blocks or unfenced(reply, files)
   local problem = "The reply had no complete code block."
   for _, block in ipairs(blocks) do
     local file = target_of(block, files, drafts)

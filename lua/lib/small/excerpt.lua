@@ -1,9 +1,11 @@
 -- Of a file that is too long to show, the definitions that a task points to.
 
+local Code = require("small.code")
 local lists = require("lists")
-local spans = require("small.spans")
 
 local LINES_AROUND = 8
+---The weight of a line that the failure names, and the share of the greatest weight that any part must have.
+local LINE_WEIGHT, LEAST_SHARE = 4, 1 / 3
 
 ---What a task says about where to look.
 ---@class small.Clues
@@ -23,7 +25,7 @@ end
 ---@param room integer
 ---@return { first: integer, last: integer, weight: number }[] parts the weightiest first
 local function parts_of(file, clues, room)
-  local found, parts, namesakes = spans.of(file.path, file.lines), {}, {}
+  local found, parts, namesakes = Code.read(file.path, file.lines).spans, {}, {}
   for _, span in ipairs(found) do
     namesakes[span.name] = (namesakes[span.name] or 0) + 1
   end
@@ -31,7 +33,8 @@ local function parts_of(file, clues, room)
     table.insert(parts, { first = first, last = last, weight = weight - first / 1e7 })
   end
   local fitting = lists.filter(found, function(span)
-    return #text_of(file, span.top, span.last) <= room
+    local is_local = span.parent and not span.parent.is_class
+    return not is_local and #text_of(file, span.top, span.last) <= room
   end)
   for _, span in ipairs(fitting) do
     if clues.names[span.name] then
@@ -44,7 +47,7 @@ local function parts_of(file, clues, room)
       return span.first <= number and number <= span.last
     end)
     local innermost = around[#around] or { top = number - LINES_AROUND, last = number + LINES_AROUND }
-    add(innermost.top, innermost.last, 4)
+    add(innermost.top, innermost.last, LINE_WEIGHT)
   end
   table.sort(parts, function(a, b)
     return a.weight > b.weight
@@ -57,13 +60,13 @@ end
 ---@param room integer bytes
 ---@return string? excerpt nil if nothing in it stands out
 return function(file, clues, room)
-  local taken = {}
-  for _, part in ipairs(parts_of(file, clues, room)) do
+  local taken, parts = {}, parts_of(file, clues, room)
+  for _, part in ipairs(parts) do
     local size = #text_of(file, part.first, part.last)
     local overlapping = lists.find(taken, function(other)
       return other.first <= part.last and part.first <= other.last
     end)
-    if size <= room and size > 0 and not overlapping then
+    if size <= room and size > 0 and not overlapping and part.weight >= LEAST_SHARE * parts[1].weight then
       table.insert(taken, part)
       room = room - size
     end

@@ -14,6 +14,9 @@ local NOISE = assert(moonlet.regex(table.concat({
   [[^\s*(?:Compiling|Finished|Running|throw) |^\[Exit code \d+\.\]$|^npm (?:ERR|error)|test session starts]],
 }, "|")))
 
+---pytest prints all of each test that fails, and the model is shown that anyway.
+local PYTEST_GIST = assert(moonlet.regex([[^(?:E |> |_+ |\S+:\d+: )]]))
+
 ---Most runners give only the number of the line that failed, and a model can't count lines.
 ---@param line string
 ---@param output string
@@ -35,11 +38,11 @@ end
 ---@return string
 return function(output, files)
   local workspace = moonlet.paths.workspace:gsub("%p", "%%%0")
-  local seen = {}
+  local seen, is_pytest = {}, output:find("\nE   ")
   local lines = lists.filter(lists.lines((output:gsub(workspace .. "/", ""))), function(line)
     local is_new = not seen[line] or #line < 20
     seen[line] = true
-    return is_new and not NOISE:find(line)
+    return is_new and not NOISE:find(line) and (not is_pytest or PYTEST_GIST:find(line))
   end)
   for index, line in ipairs(lines) do
     lines[index] = moonlet.text.clip(with_code(line, output, files or {}), MAX_LINE_BYTES)

@@ -9,8 +9,8 @@ local MAX_PATHS = 20000
 local MAX_INDEXED = 3000
 ---A name that more files have tells nothing.
 local MAX_NAMESAKES = 2
-local TEST_PATHS = "{**/{test,tests,spec,specs,__tests__}/**,**/{test_*,*_test.*,*.test.*,*.spec.*,*_spec.*,*Test.*},"
-  .. "**/{test,tests,check,checks,conftest,run_tests,verify}.*}"
+local TEST_PATHS = "{**/{test,tests,spec,specs,__tests__}/**,**/{test_*,tests_*,*_test.*,*.test.*,*.spec.*,*_spec.*,*Test.*},"
+  .. "**/{test,tests,conftest,run_tests}.*}"
 
 ---@class small.Finder
 ---@field paths string[]

@@ -1,5 +1,6 @@
 -- The message that a small model gets: the task, its files, the check's failure, and the form of the answer.
 
+local Code = require("small.code")
 local files = require("small.files")
 local lists = require("lists")
 local trim_failure = require("small.failure")
@@ -16,6 +17,21 @@ function message.prompt_of(text)
   return start and text:sub(1, start - 1) or text
 end
 
+---@param file small.File
+---@return string
+local function render(file)
+  if not file.exists then
+    return file.path .. " does not exist yet."
+  end
+  local text, fence = files.shown_text(file), "```"
+  while text:find(fence, 1, true) do
+    fence = fence .. "`"
+  end
+  local note = (file.is_test and " (a test; do not change it)" or "")
+    .. (file.excerpt and " (parts of it)" or "")
+  return ("%s%s\n%s%s\n%s\n%s"):format(file.path, note, fence, file.path:match("%.(%w+)$") or "", text, fence)
+end
+
 ---@param task small.Task
 ---@param shown small.File[]
 ---@param ... string further paragraphs
@@ -25,7 +41,7 @@ function message.with_files(task, shown, ...)
   for _, file in ipairs(shown) do
     -- An @mention has attached it already.
     if not task.prompt:find(('<file path="%s">'):format(file.path), 1, true) or task.is_retry then
-      table.insert(parts, files.render(file))
+      table.insert(parts, render(file))
     end
   end
   if task.failure then
@@ -40,14 +56,9 @@ end
 ---@param thinks? boolean have it look for the cause first, which takes some five times as long
 ---@return string
 function message.form(shown, thinks)
-  local editable = lists.filter(shown, function(file)
-    return not file.is_test
-  end)
-  local asked_for = lists.filter(editable, function(file)
-    return file.is_asked_for
-  end)
+  local editable, asked_for = files.editable(shown), files.asked_for(shown)
   local has_functions = lists.find(editable, function(file)
-    return require("small.spans").of(file.path, file.lines)[1]
+    return Code.read(file.path, file.lines).spans[1]
   end)
   local is_new = lists.find(editable, function(file)
     return not file.exists

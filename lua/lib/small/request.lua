@@ -2,8 +2,7 @@
 
 local ask = require("small.ask")
 local files = require("small.files")
-local intent_of = require("small.intent")
-local lists = require("lists")
+local intent = require("small.intent")
 local message = require("small.message")
 local notice = require("notice")
 local tools = require("small.tools")
@@ -53,13 +52,11 @@ end
 function request.run(event, proceed)
   local agent = event.agent
   local task = { prompt = message.prompt_of(event.text), recent = recent[agent] }
-  local may_edit = intent_of(task.prompt) == "change"
+  local may_edit = intent.of(task.prompt) == "change"
     and not moonlet.settings.schema
     and require("mode").of(agent) ~= "plan"
   local shown = may_edit and files.for_change(agent, task) or {}
-  local has_editable = lists.find(shown, function(file)
-    return not file.is_test
-  end) ~= nil
+  local has_editable = files.editable(shown)[1] ~= nil
   tools.withhold(agent, has_editable)
   if has_editable then
     return change(event, proceed, task, shown)

@@ -5,6 +5,7 @@ local Backup = require("small.backup")
 local Stall = require("context.stall")
 local ask = require("small.ask")
 local files = require("small.files")
+local intent = require("small.intent")
 local lists = require("lists")
 local message = require("small.message")
 local notice = require("notice")
@@ -25,6 +26,7 @@ local STEPS = {
 local MAX_TRIES = 2 * #STEPS
 ---A reply may have this many tokens beyond what the code that was shown takes.
 local SPARE_TOKENS, BYTES_PER_TOKEN = 150, 3
+local NEW_FILE_BYTES = 1500
 
 ---What a try starts from.
 ---@class small.Start
@@ -149,8 +151,8 @@ function Tries:begin_next()
   self.has_thought = step.thinks or self.problem ~= nil
   local start = self.count == 0 and self.origin or self:choose_start(step.builds)
   local bytes = 0
-  for _, file in ipairs(start.files) do
-    bytes = bytes + (file.is_test and 0 or #(file.excerpt or table.concat(file.lines)))
+  for _, file in ipairs(files.editable(start.files)) do
+    bytes = bytes + (file.exists and #files.shown_text(file) or NEW_FILE_BYTES)
   end
   self.question = {
     prompt = start.task.prompt,
@@ -198,9 +200,7 @@ function Tries:work(event, proceed)
     return require("small.request").run(event, proceed)
   elseif not self.origin then
     local start = self:look()
-    self.is_conversation = not lists.find(start.files, function(file)
-      return not file.is_test
-    end)
+    self.is_conversation = not files.editable(start.files)[1] or intent.forbids_changes(start.task.prompt)
     if self.is_conversation then
       local text = message.with_files(start.task, start.files)
       return self:converse(
