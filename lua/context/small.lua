@@ -7,6 +7,8 @@ if not profile.includes("full") then
 end
 
 local MAX_PARAMETERS = 15e9
+---A local server's own is about 0.8, at which a small model invents more.
+local TEMPERATURE = 0.3
 ---In tokens. A model that reasons first gets more, once it is seen to.
 local OUTPUT_CAP, REASONING_OUTPUT_CAP = 1024, 8192
 
@@ -58,6 +60,7 @@ moonlet.on("model", function(event, proceed)
   if not profile.is_small(event.agent) or event.extra then
     return proceed(event)
   end
+  event.temperature = moonlet.settings.temperature or TEMPERATURE
   model.is_reasoner, model.is_cap_ours = reasoners[model.name], not model.max_output
   model.max_output = model.max_output or model.is_reasoner and REASONING_OUTPUT_CAP or OUTPUT_CAP
   local reply = proceed(event)

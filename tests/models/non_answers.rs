@@ -11,6 +11,7 @@ fn a_call_written_as_text_that_ends_the_reply_runs() {
         CALL.to_owned(),
         format!("<think>Hm.</think>\n```json\n{CALL}\n```\n"),
         format!("<tool_call>\n{CALL}\n</tool_call>\n<tool_call>{CALL}</tool_call>"),
+        format!("<tools>\n{CALL}\n</tools>"),
         format!("[TOOL_CALLS] [{CALL}]"),
         r#"{"type":"function","function":{"name":"read_file","parameters":"{\"path\":\"a\"}"}}"#.into(),
         "<tool_call>\n<function=read_file>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>"

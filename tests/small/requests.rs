@@ -8,6 +8,7 @@ fn a_question_gets_an_answer_whose_blocks_are_no_edits() {
         "What does calc.sh do?",
         "How would I fix calc.sh?",
         "explain calc.sh",
+        "What is wrong with the calc?",
         "Help me understand calc.sh",
         "In calc.sh, what does add return",
         "Don't fix calc.sh, just explain the bug",
@@ -86,4 +87,29 @@ fn the_repl_answers_edits_and_follows_up() {
     terminal.wait_for("Changed: calc.sh +1 -1");
     terminal.line("Make it a sum instead");
     wait_until("the follow-up is made", || project.read("calc.sh").contains(" + "));
+}
+
+#[test]
+fn a_question_has_tools_only_if_it_needs_a_look_around() {
+    for (prompt, has_tools) in
+        [("What does calc.sh do?", false), ("What is a closure?", false), ("How many files are here?", true)]
+    {
+        let server = Server::new([say("So.")]);
+        run_small(&calculator(), &server, &[prompt]).exits(0);
+        assert_eq!(!server.last().tools().is_empty(), has_tools, "{prompt}");
+    }
+}
+
+#[test]
+fn a_model_that_wanders_loses_its_tools_and_answers() {
+    let scripts: [fn(usize) -> Reply; 2] =
+        [|_| bash("ls"), |turn| call("read_file", json!({"path": format!("no{turn}")}))];
+    for script in scripts {
+        let server =
+            Server::with(
+                move |request| if request.tools().is_empty() { say("Two.") } else { script(request.index) },
+            );
+        assert_eq!(run_small(&calculator(), &server, &["Run ls."]).exits(0).stdout, "Two.\n");
+        assert_eq!(server.count(), 3);
+    }
 }

@@ -24,6 +24,8 @@ local NEARBY_BYTES = 300
 ---What opens a call in the models' own templates, and what closes it.
 local TAGS = {
   { "^<tool_call>", "</tool_call>" },
+  { "^<tools>", "</tools>" },
+  { "^<function_call>", "</function_call>" },
   { "^<function=", "</function>" },
   { "^<function_calls>", "</function_calls>" },
   { "^<invoke name=", "</invoke>" },

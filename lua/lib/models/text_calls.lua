@@ -60,10 +60,13 @@ local function trim(text)
 end
 
 ---@param text string
----@return string text without a code fence around it, or a model's own marker before it
+---@return string text without a code fence or a tag around it, or a model's own marker before it
 local function unwrap(text)
   local fenced = text:sub(-3) == "```" and text:sub(1, -4):match("^```[%w_]*(.*)")
-  return trim(fenced or text:match("^%[TOOL_CALLS%](.*)") or text:match("^<|python_tag|>(.*)") or text)
+  local tagged = text:match("^<tools>(.*)</tools>$") or text:match("^<function_call>(.*)</function_call>$")
+  return trim(
+    fenced or tagged or text:match("^%[TOOL_CALLS%](.*)") or text:match("^<|python_tag|>(.*)") or text
+  )
 end
 
 ---@param text string

@@ -34,7 +34,7 @@ end
 ---@return moonlet.Reply
 local function send_for_blocks(request, send, question)
   local model = request.model
-  request.temperature = question.temperature
+  request.temperature = question.temperature or request.temperature
   -- A model that reasons needs the room, and may write blocks as it does.
   if model.is_reasoner or model.is_known then
     return send(request)

@@ -126,10 +126,18 @@ end
 
 ---@param agent moonlet.Agent
 ---@param task small.Task
----@return small.File[] files those that the prompt names
+---@return small.File[] files those that the prompt names, if only as "the config" or by a function in them
 function files.named(agent, task)
-  local selection = Selection.new(agent, task)
-  selection:add(Finder.new():named_in(task.prompt), ASKED_FOR)
+  local selection, finder = Selection.new(agent, task), Finder.new()
+  local request = intent.first_paragraph(task.prompt)
+  selection:add(finder:named_in(request), ASKED_FOR)
+  local names = code_names(request)
+  selection:add(not selection.files[1] and next(names) and lists.slice(finder:defining(names), 1, 2) or {})
+  local words = lists.set(request:lower():gsub("%W", " "))
+  local called_so = lists.filter(finder.paths, function(path)
+    return words[path:lower():match("^(%w%w%w%w+)%.%w+$") or ""]
+  end)
+  selection:add(not selection.files[1] and called_so or {}, GUESSES)
   return selection.files
 end
 

@@ -4,7 +4,7 @@ local lists = require("lists")
 
 local ASKING = lists.set([[
   what whats why how where when which who whose is are does did was were should explain describe tell show list walk
-  summarize summarise review compare read find look suggest give say count analyze analyse outline
+  summarize summarise review compare read find look suggest give say count analyze analyse outline hi hello hey thanks
 ]])
 local RUNNING = lists.set("run execute start stop install commit push pull build compile call search git")
 local CHANGING = lists.set([[
@@ -28,10 +28,14 @@ local HANDS_OFF = regex(
 local ABOUT_WORDS = regex(
   [[^\W*(?:please )?(?:write|make|create) (?:me )?an? (?:\w+ )?(?:summary|description|explanation|review|overview|message|plan)\b]]
 )
+local LOOSE_CODE = regex([[^\W*(?:please )?write (?:me )?an? (?:\w+ )?(?:function|regex|query|one-liner)\b]])
 ---No block can do these.
 local ABOUT_A_FILE = regex([[\b(?:delete|remove|move|rename|copy) (?:the )?(?:files? )?\S+\.\w+\b]])
 local FAULT = regex(
   [[\b(?:bugs?|buggy|wrong\w*|incorrect\w*|broken|fails?|failing|crash\w*|instead of|should|must|doesn['’]t|does not)\b]]
+)
+local NEARBY = regex(
+  [[\b(?:here|this|these|my|our|we|the (?:project|code|tests?)|repo\w*|files?|folders?|director\w+|branch|commits?|defined)\b|\w\.\w|项目|文件|这]]
 )
 local CHINESE_QUESTION = regex("？|什么|怎么|如何|解释|说明|介绍|总结|吗|啥")
 local CHINESE_CHANGE = regex("修复|修改|修正|实现|添加|增加|重构|创建|改成|改为")
@@ -82,6 +86,13 @@ function intent.forbids_changes(prompt)
   return HANDS_OFF:find(intent.first_paragraph(prompt)) ~= nil
 end
 
+---Whether a question needs a look around, unlike "What is a closure?".
+---@param prompt string
+---@return boolean
+function intent.is_about_the_project(prompt)
+  return intent.first_paragraph(prompt) == prompt and NEARBY:find(prompt) ~= nil
+end
+
 ---@param prompt string
 ---@return small.Intent
 function intent.of(prompt)
@@ -89,7 +100,8 @@ function intent.of(prompt)
   for sentence, mark in (paragraph:gsub("[.!?]%f[%s\0]", "\n%0") .. "\n"):gmatch("([^\n]+)\n(%??)") do
     read_sentence(sentence, mark == "?", found)
   end
-  if intent.forbids_changes(prompt) or ABOUT_WORDS:find(paragraph) then
+  local is_for_no_file = LOOSE_CODE:find(paragraph) and not NEARBY:find(paragraph)
+  if intent.forbids_changes(prompt) or ABOUT_WORDS:find(paragraph) or is_for_no_file then
     return "question"
   elseif found.run or ABOUT_A_FILE:find(paragraph) then
     return "other"

@@ -3,12 +3,12 @@
 local ask = require("small.ask")
 local files = require("small.files")
 local intent = require("small.intent")
+local leash = require("small.leash")
 local message = require("small.message")
 local notice = require("notice")
 local tools = require("small.tools")
 
-local MAX_TRIES = 3
-local TEMPERATURE = 0.3
+local MAX_TRIES, TURNS_FOR_LOOKING = 3, 3
 local TEST_SECONDS = 3600
 
 local request = {}
@@ -24,8 +24,7 @@ local recent = setmetatable({}, { __mode = "k" })
 ---@return moonlet.Outcome
 local function change(event, proceed, task, shown)
   local agent = event.agent
-  local question =
-    { prompt = task.prompt, files = shown, temperature = moonlet.settings.temperature or TEMPERATURE }
+  local question = { prompt = task.prompt, files = shown }
   recent[agent] = {}
   for index, file in ipairs(shown) do
     recent[agent][index] = file.path
@@ -52,17 +51,18 @@ end
 function request.run(event, proceed)
   local agent = event.agent
   local task = { prompt = message.prompt_of(event.text), recent = recent[agent] }
-  local may_edit = intent.of(task.prompt) == "change"
-    and not moonlet.settings.schema
-    and require("mode").of(agent) ~= "plan"
+  local wish = intent.of(task.prompt)
+  local may_edit = wish == "change" and not moonlet.settings.schema and require("mode").of(agent) ~= "plan"
   local shown = may_edit and files.for_change(agent, task) or {}
-  local has_editable = files.editable(shown)[1] ~= nil
-  tools.withhold(agent, has_editable)
-  if has_editable then
+  if files.editable(shown)[1] then
+    tools.withhold(agent, true)
     return change(event, proceed, task, shown)
   end
-  event.text = message.with_files(task, files.named(agent, task))
-  return proceed(event)
+  shown = files.named(agent, task)
+  local is_question = wish == "question"
+  tools.withhold(agent, is_question and (shown[1] ~= nil or not intent.is_about_the_project(task.prompt)))
+  event.text = message.with_files(task, shown)
+  return leash(event, proceed, is_question and TURNS_FOR_LOOKING or nil)
 end
 
 ---A small model is not reminded to test. The tests are run for it, and the receipt tells the user how they went.

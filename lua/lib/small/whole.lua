@@ -76,11 +76,9 @@ end
 local function has_all_parts(file, block, prompt)
   for _, span in ipairs(file.spans) do
     local new = block:counterparts(file, span)[1]
-    if
-      new and (new.indent == "") ~= (span.indent == "") or not (new or asks_to_remove(prompt, span.name))
-    then
+    if not (new or asks_to_remove(prompt, span.name)) then
       return false
-    elseif new and whole.is_abridged(file, block, new, prompt) then
+    elseif new and (stands_alone(file, span, block, new) or whole.is_abridged(file, block, new, prompt)) then
       return false
     end
   end
