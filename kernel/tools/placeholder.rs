@@ -41,7 +41,7 @@ pub fn find<'a>(old: &str, new: &'a str) -> Option<&'a str> {
 
 fn is_placeholder(line: &str) -> bool {
     let after_code =
-        [" # ", " // ", " /* "].iter().find_map(|sign| line.find(sign)).map(|at| &line[at + 1..]);
+        [" # ", " // ", " /* "].iter().find_map(|sign| line.find(sign)).and_then(|at| line.get(at + 1..));
     is_placeholder_remark(line)
         || after_code.is_some_and(|remark| remark.contains("...") && is_placeholder_remark(remark))
 }

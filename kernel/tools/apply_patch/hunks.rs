@@ -155,6 +155,6 @@ impl Search<'_> {
         }
         let text = String::from_utf8_lossy(self.text);
         let (_, text) = text.split_once('\n').unwrap_or_default();
-        problem + &nearest::show(&self.context.secrets.mask(text), &old[1..])
+        problem + &nearest::show(&self.context.secrets.mask(text), old.strip_prefix('\n').unwrap_or(old))
     }
 }
