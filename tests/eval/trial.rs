@@ -73,7 +73,7 @@ impl<'a> Trial<'a> {
         let (path, started) = (self.workspace().join(name), Instant::now());
         let question = format!(
             "{}\n\n{name}:\n```\n{}```\n\n`{command}` fails:\n```\n{}\n```\n\n\
-             Reply with the whole corrected {name} in one code block.",
+             Reply with only the whole corrected {name}, in one code block. No explanation.",
             task.prompt(),
             fs::read_to_string(&path).unwrap(),
             self.check()?.err().unwrap_or_default(),

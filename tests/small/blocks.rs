@@ -85,6 +85,14 @@ fn a_block_is_fitted_to_its_language_and_its_place() {
             "import \"os\"\nimport",
         ),
         ("m.c", c, "int f(int a)\n{\n  a++;\nout:\n  return a;\n}", "a--", "a++"),
+        (
+            "m.c",
+            "void\nf (int a)\n{\n  x;\n}\n\nint z;\n",
+            "void f(int a) {\n  y;\n}",
+            "void\nf (int a)\n{\n  x;",
+            "void f(int a) {\n  y;",
+        ),
+        ("m.pm", "sub f {\n  x;\n}\n\nsub g {\n}\n1;\n", "sub f {\n  y;\n}", "x;", "y;"),
         ("m.py", PYTHON, "class A:\n    size = 4", "size = 2", "size = 4"),
         (
             "m.py",

@@ -41,6 +41,19 @@ fn a_fresh_try_has_the_files_put_back_a_clean_context_and_another_temperature() 
 }
 
 #[test]
+fn a_model_that_copies_short_code_is_asked_to_write_it_anew() {
+    for (padding, order) in [(0, "from scratch"), (30, "which line is wrong")] {
+        let (project, old) =
+            (calculator(), CALC.replacen("{\n", &format!("{{\n{}", "  :\n".repeat(padding)), 1));
+        project.write("calc.sh", &old);
+        let server = Server::new([say(format!("```sh\n{old}```")), add_with("+")]);
+        pursue(&project, &server, &["-y"]).exits(0);
+        assert_lacks(server.request(0).last_user(), order);
+        assert_has(server.request(1).last_user(), order);
+    }
+}
+
+#[test]
 fn a_later_try_builds_on_an_edit_that_has_changed_the_failure() {
     let project = calculator();
     project.write("test.sh", format!("{TEST}[ $(keep) = mended ] || {{ echo second fault; exit 1; }}\n"));
@@ -60,7 +73,8 @@ fn a_goal_that_is_not_reached_leaves_the_files_as_they_were_and_can_be_continued
 
 #[test]
 fn a_model_that_changes_nothing_or_never_succeeds_is_stopped() {
-    let scripts: [(fn(usize) -> Reply, &str, usize); 3] = [
+    type Script = fn(usize) -> Reply;
+    let scripts: [(Script, &str, usize); 3] = [
         (|_| say("It looks right to me."), "going nowhere", 6),
         (|_| add_with("-"), "going nowhere", 6),
         (|turn| add_with(&format!("+ {turn} + 1 +")), "after 16 tries", 16),
@@ -91,6 +105,21 @@ fn edits_pass_the_gate_and_spare_the_tests() {
     pursue(&project, &server, &["-y", "--deny", "Edit(calc.sh)"]).exits(3);
     pursue(&project, &Server::with(|_| say("test.sh\n```sh\n. ./calc.sh\ntrue\n```")), &["-y"]).exits(3);
     assert_eq!([project.read("calc.sh"), project.read("test.sh")], [CALC, TEST]);
+}
+
+#[test]
+fn tests_inside_a_source_file_are_spared_too() {
+    let rust =
+        "fn f() -> u8 {\n    assert!(OLD);\n    1\n}\n\n#[test]\nfn two() {\n    assert_eq!(f(), 2);\n}\n";
+    let python = "def f():\n    assert OLD\n    return 1\n\n\nassert f() == 2\n";
+    for (path, text) in [("m.rs", rust), ("m.py", python)] {
+        let project = Project::new();
+        project.user_config(json!({"syntax_check": false})).write(path, text);
+        let (mended, cheat) = (text.replace("OLD", "NEW"), text.replace("OLD", "NEW").replace('2', "1"));
+        let server = Server::new([&cheat, &mended].map(|code| say(format!("```\n{code}```"))));
+        run_small(&project, &server, &["-y", "--until", &format!("grep -q NEW {path}"), "Fix it."]).exits(0);
+        assert_eq!(project.read(path), mended);
+    }
 }
 
 #[test]

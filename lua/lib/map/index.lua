@@ -2,7 +2,7 @@
 
 local definitions = require("map.definitions")
 
-local CACHE_VERSION = 1
+local CACHE_VERSION = 2
 local MAX_FILES = 20000
 local MAX_FILE_BYTES = 512 * 1024
 local SECONDS_BETWEEN_PAUSES = 0.05

@@ -8,13 +8,19 @@ local COMMENT = assert(moonlet.regex([[^\s*(?:/[/*]|#[#!]|\*/|(?:#|\*|--+)(?:\s|
 local CLASS =
   assert(moonlet.regex([[^[\w\s]*\b(?:class|module|defmodule|namespace|trait|interface|object)\s]]))
 local VISIBILITY = assert(moonlet.regex([[^\s*(export default|export|pub(?:\(\w+\))?|public|local) ]]))
+local TYPE = assert(
+  moonlet.regex([[^(?:\w+ )*(?:void|char|short|int|long|float|double|bool|\w+_t|[A-Z]\w*|struct \w+)[ *]*$]])
+)
 ---These go on with the definition above them, at its own indentation.
 local CONTINUATION = assert(moonlet.regex([[^(?:\{|(?:where|rescue|ensure|else)\b)]]))
+local ASSERTION = assert(moonlet.regex([[^\s*(?:self\.)?assert]]))
+local TEST_HEADING =
+  assert(moonlet.regex([[(?i)(?:\b|_)(?:tests?|main)(?:\b|_)|(?-i:\b[Tt]est[A-Z]|Tests?\b)]]))
 
 ---@class small.Span
 ---@field name string
 ---@field top integer its first line, with the comments and decorators above it
----@field first integer the line that names it
+---@field first integer the line with which its heading begins
 ---@field last integer
 ---@field indent string
 ---@field is_class? boolean
@@ -93,11 +99,14 @@ function Code.read(path, lines)
       parent = parent.parent
     end
     local is_prototype = line:find("^[^={]*%)%s*;%s*$")
+    -- In C, the type may have a line to itself.
+    local has_type_above = line:find("^[%w_]+ ?%(") and TYPE:find(lines[first - 1] or "")
+    local start = has_type_above and first - 1 or first
     spans[#spans + 1] = not is_prototype
         and {
           name = name,
-          top = top_of(lines, first),
-          first = first,
+          top = top_of(lines, start),
+          first = start,
           last = end_of(lines, first),
           indent = line:match("^%s*"),
           is_class = CLASS:find(line) ~= nil,
@@ -151,6 +160,23 @@ function Code:statements_of(parent)
     number = (last or number) + 1
   end
   return statements
+end
+
+---The lines that assert something, in a test function or outside any function.
+---@return string[] lines without their blanks
+function Code:assertions()
+  local found = {}
+  for number, line in ipairs(self.lines) do
+    if ASSERTION:find(line) then
+      local around = lists.find(self.spans, function(span)
+        return span.first <= number and number <= span.last
+      end)
+      if not around or TEST_HEADING:find(table.concat(self.lines, "\n", around.top, around.first)) then
+        found[#found + 1] = line:gsub("%s", "")
+      end
+    end
+  end
+  return found
 end
 
 ---The definitions here that one in other code may stand for. Namesakes are told apart where that can be done.

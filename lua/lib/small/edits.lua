@@ -144,6 +144,16 @@ local function worked_in(file, lines, block, prompt)
   return may_be_whole and whole.file(old, new, prompt) or merge(old, new, prompt)
 end
 
+---@param file small.File
+---@param lines string[]
+---@return boolean
+local function keeps_assertions(file, lines)
+  local text = table.concat(lines):gsub("%s", "")
+  return not lists.find(file.assertions or {}, function(assertion)
+    return not text:find(assertion, 1, true)
+  end)
+end
+
 ---"No explanation" is sometimes taken to mean no fence either.
 ---@param reply string
 ---@param files small.File[]
@@ -189,6 +199,8 @@ function edits.read(reply, is_cut, files, prompt)
       problem = ("%s is right, and must not change."):format(file.path)
     elseif not (file and lines) then
       problem = "The code was not a whole function or a whole file, so it could not be used."
+    elseif not keeps_assertions(file, lines) then
+      problem = ("The assertions in %s are right, and must not change."):format(file.path)
     elseif table.concat(lines, "\n") == table.concat(file.lines, "\n") then
       problem = "That code is the same as the file's, so nothing has changed."
     else

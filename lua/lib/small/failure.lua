@@ -8,6 +8,7 @@ local MAX_LINE_BYTES = 240
 ---Frames inside a run-time or a library, rulers, and the runners' own chatter.
 local NOISE = assert(moonlet.regex(table.concat({
   [[node:|site-packages|/lib/python\d|/rustc/|RUST_BACKTRACE|Node\.js v\d]],
+  [[^\s+\d+: \S*::|^stack backtrace:|^note: Some details]],
   [[^\W*$|^\W*(?:duration_ms|failureType|generatedMessage|operator|stack|code|type|diff|name: ')\b]],
   [[^(?:TAP version|Ran \d+ tests?|Traceback \(|running \d+ test|platform |rootdir:|plugins:|collected \d)]],
   [[^ok \d+ |^\s*location: |^(?:#|ℹ) (?:Subtest|tests|suites|pass|fail|cancelled|skipped|todo)|^1\.\.\d+$|^[.FEs]+$]],

@@ -9,7 +9,7 @@ local MAX_PATHS = 20000
 local MAX_INDEXED = 3000
 ---A name that more files have tells nothing.
 local MAX_NAMESAKES = 2
-local TEST_PATHS = "{**/{test,tests,spec,specs,__tests__}/**,**/{test_*,tests_*,*_test.*,*.test.*,*.spec.*,*_spec.*,*Test.*},"
+local TEST_PATHS = "{**/{test,tests,spec,specs,__tests__}/**,**/{test_*,tests_*,*_test.*,*.test.*,*.spec.*,*_spec.*,*Test.*,*.t},"
   .. "**/{test,tests,conftest,run_tests}.*}"
 
 ---@class small.Finder

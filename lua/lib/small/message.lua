@@ -7,6 +7,10 @@ local trim_failure = require("small.failure")
 
 local HEADING = "\n\nThe files:\n\n"
 
+---@alias small.Manner
+---| "think" # look for the cause first, which takes some five times as long
+---| "rewrite" # write the code anew: asked to correct it, a small model often copies it
+
 local message = {}
 
 ---/retry submits a message again, with all that was added to it.
@@ -53,9 +57,9 @@ end
 
 ---How to answer, in the fewest words: a small model follows one short order best.
 ---@param shown small.File[]
----@param thinks? boolean have it look for the cause first, which takes some five times as long
+---@param manner? small.Manner
 ---@return string
-function message.form(shown, thinks)
+function message.form(shown, manner)
   local editable, asked_for = files.editable(shown), files.asked_for(shown)
   local has_functions = lists.find(editable, function(file)
     return Code.read(file.path, file.lines).spans[1]
@@ -67,8 +71,12 @@ function message.form(shown, thinks)
   local code = asked_for[2] and ("each file's name and then its corrected %s in a code block"):format(unit)
     or editable[2] and unit == "file" and "the file's name and then the whole file in one code block"
     or ("the %s %s, in one code block"):format(unit == "file" and "whole" or "corrected", unit)
-  if thinks then
+  if manner == "think" then
     return ("First say in one sentence which line is wrong, and why. Then write %s."):format(code)
+  elseif manner == "rewrite" then
+    local order =
+      "Write the faulty %s again from scratch, in another way. Reply with only %s. No explanation."
+    return order:format(unit, (asked_for[2] or editable[2] and unit == "file") and code or "one code block")
   end
   return ("Reply with only %s. No explanation."):format(code)
 end

@@ -17,6 +17,7 @@ local MAX_FILES, MAX_FILE_BYTES, LEAST_ROOM = 6, 256 * 1024, 200
 ---@field excerpt? string what is shown, if not all
 ---@field is_asked_for? boolean the prompt names it, or a function in it
 ---@field is_test? boolean it says what is right, so a block may not change it
+---@field assertions? string[] those of the tests inside it, which a block must leave as they are
 
 ---@class small.Selection
 ---@field agent moonlet.Agent
@@ -136,6 +137,7 @@ function Selection:add(paths, options)
     if lines then
       local file = { path = path, lines = lines, exists = true, is_asked_for = options.is_asked_for }
       file.is_test = self.task.failure ~= nil and self:is_test(file)
+      file.assertions = self.task.failure and Code.read(path, lines):assertions()
       local shown = self:fit(file, room)
       self.files[#self.files + 1] = shown and file
       self.bytes = self.bytes + #(shown or "")

@@ -17,12 +17,14 @@ local STEPS = {
   { temperature = 0.2 },
   { temperature = 0.8 },
   { temperature = 0.5, builds = true },
-  { temperature = 0.7, thinks = true },
+  { temperature = 0.7, manner = "rewrite" },
   { temperature = 0.6, builds = true },
-  { temperature = 1.0 },
+  { temperature = 0.7, manner = "think" },
+  { temperature = 1.0, manner = "rewrite" },
   { temperature = 0.7, builds = true },
-  { temperature = 0.9, thinks = true },
 }
+---Longer code does more than a check sees, and a rewrite would lose some of that.
+local MAX_REWRITTEN_LINES = 25
 local MAX_TRIES = 2 * #STEPS
 ---A reply may have this many tokens beyond what the code that was shown takes.
 local SPARE_TOKENS, BYTES_PER_TOKEN = 150, 3
@@ -46,8 +48,9 @@ local NEW_FILE_BYTES = 1500
 ---@field start? small.Start
 ---@field question? small.Question
 ---@field problem? string why the last try changed nothing
----@field has_thought? boolean the last try was asked for the cause first
----@field has_only_thought? boolean and gave words, but no edit
+---@field manner? small.Manner how the last try was asked
+---@field was_short? boolean its reply, and so the code in question
+---@field has_only_thought? boolean it gave words, but no edit
 ---@field message_seq? integer
 ---@field is_conversation? boolean there was no file to show, so the model works with its tools
 ---@field is_refuted? boolean the files are as a failed check found them
@@ -140,15 +143,24 @@ function Tries:start_over(text)
   end
 end
 
+---@param planned? small.Manner
+---@return small.Manner?
+function Tries:choose_manner(planned)
+  if self.problem and not planned then
+    planned = self.manner == "rewrite" and "think" or "rewrite"
+  end
+  return planned == "rewrite" and not self.was_short and "think" or planned
+end
+
 ---@return table event
 function Tries:begin_next()
   if self.has_only_thought then
     -- It has often found the fault by then, and only needs to be stopped.
-    self.has_thought, self.question.temperature = false, STEPS[1].temperature
+    self.manner, self.question.temperature = nil, STEPS[1].temperature
     return { agent = self.agent, source = "small", text = message.form(self.start.files) }
   end
   local step = STEPS[self.count % #STEPS + 1]
-  self.has_thought = step.thinks or self.problem ~= nil
+  self.manner = self:choose_manner(step.manner)
   local start = self.count == 0 and self.origin or self:choose_start(step.builds)
   local bytes = 0
   for _, file in ipairs(files.editable(start.files)) do
@@ -162,7 +174,7 @@ function Tries:begin_next()
   }
   self.start, self.count = start, self.count + 1
   -- Only the end differs from try to try, so the server has the rest in its cache.
-  local text = message.with_files(start.task, start.files, message.form(start.files, self.has_thought))
+  local text = message.with_files(start.task, start.files, message.form(start.files, self.manner))
   local is_in_context = self.message_seq
     and (self.agent:entries({ after = self.message_seq - 1, brief = true })[1] or {}).seq
       == self.message_seq
@@ -226,10 +238,11 @@ function Tries:work(event, proceed)
   local answer = ask(event, proceed, assert(self.question))
   self.problem = answer.problem
   self.is_refuted = self.is_refuted and (answer.problem ~= nil or answer.outcome.is_error)
-  self.has_only_thought = self.has_thought
+  self.was_short = not answer.is_cut and #lists.lines(answer.outcome.text) <= MAX_REWRITTEN_LINES
+  self.has_only_thought = self.manner == "think"
     and answer.problem ~= nil
     and not answer.outcome.text:find("^%s*```.*```%s*$")
-  if answer.is_cut and not self.has_thought and answer.outcome.text:find("^%s*```") then
+  if answer.is_cut and self.manner ~= "think" and answer.outcome.text:find("^%s*```") then
     self.spare_tokens = 2 * self.spare_tokens
   end
   if answer.problem and not answer.outcome.is_error then
