@@ -83,7 +83,7 @@ fn the_repl_answers_edits_and_follows_up() {
         project.moonlet(&["--profile", "small", "--accept-edits"]).server(&server).terminal(40, 80);
     terminal.line("What does calc.sh do?");
     terminal.wait_for("It subtracts.");
-    terminal.line("Fix calc.sh");
+    terminal.line("Fix it");
     terminal.wait_for("Changed: calc.sh +1 -1");
     terminal.line("Make it a sum instead");
     wait_until("the follow-up is made", || project.read("calc.sh").contains(" + "));

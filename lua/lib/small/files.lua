@@ -22,7 +22,7 @@ local OTHER_TEXT = "**/*.{md,txt,json,toml,yaml,yml,html,css,sql,ini,cfg,csv}"
 ---@field prompt string
 ---@field command? string the check
 ---@field failure? string what the check printed, if it failed
----@field recent? string[] the files of the change before
+---@field recent? string[] the files that an earlier prompt was about
 ---@field is_retry? boolean the files may differ from what the prompt has attached
 
 local files = {}

@@ -13,9 +13,19 @@ local TEST_SECONDS = 3600
 
 local request = {}
 
----The files of each agent's last change, which a prompt such as "now the same for zero" is about.
+---The files that each agent was shown last, which a prompt such as "now the same for zero" is about.
 ---@type table<moonlet.Agent, string[]>
 local recent = setmetatable({}, { __mode = "k" })
+
+---@param agent moonlet.Agent
+---@param shown small.File[]
+local function remember(agent, shown)
+  local paths = {}
+  for index, file in ipairs(shown) do
+    paths[index] = file.path
+  end
+  recent[agent] = paths[1] and paths or recent[agent]
+end
 
 ---@param event table
 ---@param proceed fun(event: table): moonlet.Outcome
@@ -25,10 +35,7 @@ local recent = setmetatable({}, { __mode = "k" })
 local function change(event, proceed, task, shown)
   local agent = event.agent
   local question = { prompt = task.prompt, files = shown }
-  recent[agent] = {}
-  for index, file in ipairs(shown) do
-    recent[agent][index] = file.path
-  end
+  remember(agent, shown)
   event.text = message.with_files(task, shown, message.form(shown))
   local answer = ask(event, proceed, question)
   for _ = 2, MAX_TRIES do
@@ -59,6 +66,7 @@ function request.run(event, proceed)
     return change(event, proceed, task, shown)
   end
   shown = files.named(agent, task)
+  remember(agent, shown)
   local is_question = wish == "question"
   tools.withhold(agent, is_question and (shown[1] ~= nil or not intent.is_about_the_project(task.prompt)))
   event.text = message.with_files(task, shown)
