@@ -55,16 +55,13 @@ end
 ---@param new small.Span
 function Merge:replace(old, new)
   -- What stands above it is the file's, unless the block adds or changes a decorator.
-  local takes_heading = decorators_of(self.block, new) >= math.max(decorators_of(self.file, old), 1)
+  local old_decorators, new_decorators = decorators_of(self.file, old), decorators_of(self.block, new)
   local lines = lists.slice(self.block.lines, new.first, new.last)
   lines[1] = self:heading_for(old, new)
   local first = old.first
-  if takes_heading then
-    first = old.first - decorators_of(self.file, old)
-    lines = lists.extend(
-      lists.slice(self.block.lines, new.first - decorators_of(self.block, new), new.first - 1),
-      lines
-    )
+  if new_decorators >= math.max(old_decorators, 1) then
+    first = old.first - old_decorators
+    lines = lists.extend(lists.slice(self.block.lines, new.first - new_decorators, new.first - 1), lines)
   end
   table.insert(
     self.replacements,
@@ -96,33 +93,26 @@ end
 ---@param old_class? small.Span
 ---@param new_class? small.Span
 function Merge:statements(old_class, new_class)
-  local olds, defined = self.file:statements_of(old_class), {}
-  for index, span in ipairs(self.block:children_of(new_class)) do
-    defined[index] = self.block:text_of(span)
+  local olds, first_member = self.file:statements_of(old_class), self.file:children_of(old_class)[1]
+  local defined, texts = self.block:children_of(new_class), {}
+  for index, span in ipairs(defined) do
+    texts[index] = self.block:text_of(span)
   end
+  local defined_text = table.concat(texts, "\n")
   for _, new in ipairs(self.block:statements_of(new_class)) do
     local line = self.block.lines[new.first]
     local alike = lists.filter(olds, function(old)
       return old.name == new.name and ASSIGNMENT:find(self.file.lines[old.first])
     end)
-    local is_used = table.concat(defined, "\n"):find("%f[%w_]" .. new.name:match("[%w_]*$") .. "%f[^%w_]")
-    local is_above = defined[1] and new.first < self.block:children_of(new_class)[1].first
+    local is_used = defined_text:find("%f[%w_]" .. new.name:match("[%w_]*$") .. "%f[^%w_]")
+    local is_above = defined[1] and new.first < defined[1].first
     if IMPORT:find(line) and defined[1] and not new_class then
       self:import(new)
     elseif #alike == 1 and ASSIGNMENT:find(line) then
       self:replace(alike[1], new)
-    elseif
-      not alike[1]
-      and ASSIGNMENT:find(line)
-      and is_used
-      and is_above
-      and self.file:children_of(old_class)[1]
-    then
-      local next_one = self.file:children_of(old_class)[1]
-      self:insert(
-        next_one.top,
-        splice.reindent(lists.slice(self.block.lines, new.first, new.last), new.indent, next_one.indent)
-      )
+    elseif not alike[1] and ASSIGNMENT:find(line) and is_used and is_above and first_member then
+      local lines = lists.slice(self.block.lines, new.first, new.last)
+      self:insert(first_member.top, splice.reindent(lines, new.indent, first_member.indent))
     end
   end
 end

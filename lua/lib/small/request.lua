@@ -27,6 +27,13 @@ local function remember(agent, shown)
   recent[agent] = paths[1] and paths or recent[agent]
 end
 
+---Words alone are an answer. Code that could not be used, or a reply that was cut off, is not.
+---@param answer small.Answer
+---@return boolean
+local function is_failed_edit(answer)
+  return answer.problem and not answer.outcome.is_error and (answer.has_code or answer.is_cut) or false
+end
+
 ---@param event table
 ---@param proceed fun(event: table): moonlet.Outcome
 ---@param task small.Task
@@ -39,13 +46,13 @@ local function change(event, proceed, task, shown)
   event.text = message.with_files(task, shown, message.form(shown))
   local answer = ask(event, proceed, question)
   for _ = 2, MAX_TRIES do
-    if answer.outcome.is_error or not (answer.problem and (answer.has_code or answer.is_cut)) then
+    if not is_failed_edit(answer) then
       break
     end
     local text = answer.problem .. "\n\n" .. message.form(shown)
     answer = ask({ agent = agent, source = "small", text = text }, proceed, question)
   end
-  if answer.problem and not answer.outcome.is_error and (answer.has_code or answer.is_cut) then
+  if is_failed_edit(answer) then
     local problem = "the model gave no edit that could be made. " .. answer.problem
     return { text = answer.outcome.text, status = "failed", error = problem, is_error = true }
   end

@@ -96,8 +96,10 @@ end
 ---@return boolean
 function Selection:is_test(file)
   local name = file.path:match("[^/]*$")
-  if Finder.is_test(file.path) or not (self.task.command or ""):find(name, 1, true) then
-    return Finder.is_test(file.path)
+  if Finder.is_test(file.path) then
+    return true
+  elseif not (self.task.command or ""):find(name, 1, true) then
+    return false
   end
   local own_code = lists.find(Code.read(file.path, file.lines).spans, function(span)
     return span.name ~= "main" and not span.name:lower():find("test")

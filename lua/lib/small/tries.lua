@@ -103,6 +103,17 @@ function Tries:note_check(result)
   self.is_refuted = result.is_error
 end
 
+---@param text string the task, with what goes along with it
+---@return table event
+function Tries:opening(text)
+  return {
+    agent = self.agent,
+    text = text,
+    images = self.first_event.images,
+    source = self.first_event.source,
+  }
+end
+
 ---@return small.Start
 function Tries:look()
   local prompt = message.prompt_of(self.first_event.text)
@@ -183,12 +194,7 @@ function Tries:begin_next()
     return { agent = self.agent }
   end
   self.message_seq = nil
-  return {
-    agent = self.agent,
-    text = text,
-    images = self.first_event.images,
-    source = self.first_event.source,
-  }
+  return self:opening(text)
 end
 
 ---@param event table
@@ -214,11 +220,7 @@ function Tries:work(event, proceed)
     local start = self:look()
     self.is_conversation = not files.editable(start.files)[1] or intent.forbids_changes(start.task.prompt)
     if self.is_conversation then
-      local text = message.with_files(start.task, start.files)
-      return self:converse(
-        { text = text, images = self.first_event.images, source = self.first_event.source },
-        proceed
-      )
+      return self:converse(self:opening(message.with_files(start.task, start.files)), proceed)
     end
     -- What was changed up to now is the task itself.
     self.origin, self.backup.saved, self.backup.is_partial = start, {}, nil
