@@ -84,6 +84,26 @@ for (const [look, options] of Object.entries({
   });
 }
 
+test("a change that is unfolded while the list is drawn again stays unfolded", async (t) => {
+  const files = { "a.txt": "The first text.\n", "b.txt": "The second text.\n" };
+  const { page, see } = await stage(t, { ...PROJECT, files });
+  const unfold = (name) => page.locator("#view").getByText(name).click();
+  await unfold("a.txt");
+  await see("The first text.");
+
+  // The new list waits for the diff of its open row, which is held back until another row has been unfolded.
+  const held = Promise.withResolvers();
+  await page.route(/\/diff/, held.resolve, { times: 1 });
+  const oldRow = await page.locator("#view details").first().elementHandle();
+  await page.locator("#refresh").click();
+  const request = await held.promise;
+  await unfold("b.txt");
+  await see("The second text.");
+  await request.continue();
+  await oldRow.waitForElementState("hidden");
+  await see("The second text.");
+});
+
 test("reasoning and calls fold, and stay as the user left them", async (t) => {
   const { page, send, see, idle } = await stage(t, PROJECT);
   await send("Look", { think: "Quiet thought.", calls: [READ] }, { say: "Seen." });

@@ -18,6 +18,7 @@ async function changesView() {
       file.status !== "deleted" && fileLink("Open", `${state.workspace}/${file.path}`),
     ]);
     const row = el("details.change", summary, { open: place.unfolded[file.path] === true });
+    row.dataset.path = file.path;
     const load = async () => {
       if (!row.open || row.children.length > 1) return;
       const body = row.appendChild(el("div"));
@@ -95,8 +96,19 @@ function pagesView() {
   ];
 }
 
+// The user may have folded or unfolded a change while its new row was being made.
+function fillKeepingFolds(view, content) {
+  const rows = () => [...view.querySelectorAll("details.change")];
+  const wasOpen = new Map(rows().map((row) => [row.dataset.path, row.open]));
+  fill(view, content);
+  for (const row of rows()) row.open = wasOpen.get(row.dataset.path) ?? row.open;
+  return view;
+}
+
 let latestDrawing = 0;
+let refreshTimer;
 async function drawSide(hasMoved) {
+  clearTimeout(refreshTimer);
   if ($("side").hidden || !state.workspace) return;
   const drawing = ++latestDrawing;
   for (const tab of $("tabs").children) tab.ariaPressed = tab.value === place.tab;
@@ -105,13 +117,12 @@ async function drawSide(hasMoved) {
   if (drawing !== latestDrawing) return;
   const view = $("view");
   const [top, left, hadFocus] = [view.scrollTop, view.scrollLeft, view.contains(document.activeElement)];
-  fill(view, content).scroll(hasMoved ? 0 : left, hasMoved ? 0 : top);
+  fillKeepingFolds(view, content).scroll(hasMoved ? 0 : left, hasMoved ? 0 : top);
   if (hasMoved) view.querySelector("mark")?.scrollIntoView({ block: "center", inline: "start" });
   if (hadFocus) view.focus();
 }
 
 // After a call that may have changed what is shown. Calls that end close together cost one drawing.
-let refreshTimer;
 function refreshSide(call) {
   if (place.tab === "pages" ? !call.url : !call.diff && call.name !== "bash") return;
   clearTimeout(refreshTimer);
