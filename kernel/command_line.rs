@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::native::{Interrupter, Runtime, Sink};
 use crate::os::process::Children;
 use crate::os::signals::{self, Signal};
 use crate::os::system;
-use crate::script::{Interrupter, Runtime, Sink};
 use crate::term;
 
 /// How long the Lua thread has to take up an interrupt. Only a script stuck in a blocking call misses this.

@@ -30,8 +30,8 @@ mod agent;
 mod command_line;
 mod embed;
 mod model;
+mod native;
 mod os;
-mod script;
 mod term;
 mod tools;
 

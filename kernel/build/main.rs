@@ -1,8 +1,8 @@
-//! Puts the bundled Lua (as bytecode), the skills and the manual into a release build, for `script::bundle`.
+//! Puts the bundled Lua (as bytecode), the skills and the manual into a release build, for `native::bundle`.
 
 mod bytecode;
 mod linking;
-#[path = "../script/packing.rs"]
+#[path = "../native/packing.rs"]
 mod packing;
 
 use std::fmt::Write;
@@ -11,7 +11,7 @@ use std::{env, fs};
 
 /// Folders in the package, and their names in the bundle.
 const FOLDERS: [(&str, &str); 4] =
-    [("kernel/script/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
+    [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
 /// The folders of `lua/lib/` whose bytecode is not packed, since unpacking it would slow every start.
 const USED_BY_EVERY_RUN: [&str; 6] = ["context", "frontend", "markdown", "memory", "models", "secrets"];

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 pub use report::{Error, Event, Outcome, Status};
 
-use crate::script::{Interrupter, Json, Runtime};
+use crate::native::{Interrupter, Json, Runtime};
 
 /// A cancel reaches the runtime as Ctrl-C would.
 const INTERRUPT_EXIT_CODE: i32 = 130;

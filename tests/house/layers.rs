@@ -13,7 +13,7 @@ const ROOMS: [(&str, &[&str]); 7] = [
     ("model", &["os", "agent"]),
     ("tools", &["os", "agent"]),
     ("term", &["os", "agent"]),
-    ("script", &["os", "agent", "model", "tools", "term"]),
+    ("native", &["os", "agent", "model", "tools", "term"]),
 ];
 
 struct Source {
@@ -112,7 +112,7 @@ fn imports_run_one_way() {
 fn lua_modules_form_no_circle() {
     let require = Regex::new(r#"require\("([\w.]+)"\)"#).unwrap();
     let mut needs = BTreeMap::new();
-    for root in ["lua/lib", "kernel/script"].map(|folder| repository().join(folder)) {
+    for root in ["lua/lib", "kernel"].map(|folder| repository().join(folder)) {
         for path in paths_under(&root).iter().filter(|path| path.extension().is_some_and(|end| end == "lua"))
         {
             let name =

@@ -90,7 +90,7 @@ fn the_manual_has_exactly_what_exists() {
 
 #[test]
 fn the_manual_has_exactly_the_operations() {
-    let sources = Project::new().files(format!("{ROOT}/kernel/script/runtime"));
+    let sources = Project::new().files(format!("{ROOT}/kernel/runtime"));
     let runtime: String = sources.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
     let defined = captures(r#"operations\.define\(\s*"(\w+)""#, &runtime);
     let listed = first_column(between(&repository_file("docs/lua.md"), "| Operation |", "\n\n"));
