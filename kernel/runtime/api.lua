@@ -88,7 +88,9 @@ local api = {
   }),
   setting = settings.declare,
   on = operations.on,
-  list = registry.list,
+  list = function(kind)
+    return kind == "layer" and operations.list_layers() or registry.list(kind)
+  end,
   find = registry.find,
   reload = loader.reload,
   trust = require("runtime.trust").check,

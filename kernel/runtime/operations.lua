@@ -21,6 +21,10 @@ function operations.define(name, returns, base)
   defined[name] = { complete = results[returns], base = base }
 end
 
+---The operations that have been given a layer.
+---@type table<string, true>
+local layered = {}
+
 ---@param name string
 local function check_name(name)
   if defined[name] then
@@ -41,6 +45,7 @@ function operations.on(name, fn, options)
   check_name(name)
   errors.expect(fn, "function", "a layer")
   errors.expect_fields(options or {}, LAYER_OPTIONS, "on")
+  layered[name] = true
   return registry.add("on " .. name, name, { fn = fn, order = options and options.order or 0 })
 end
 
@@ -63,6 +68,23 @@ local function layers_of(name)
     sorted[layers] = list
   end
   return sorted[layers]
+end
+
+---@return moonlet.Layer[] layers by operation, and from the outermost in
+function operations.list_layers()
+  local names, list = {}, {}
+  for name in pairs(layered) do
+    table.insert(names, name)
+  end
+  table.sort(names)
+  for _, name in ipairs(names) do
+    local first = #list + 1
+    for _, layer in ipairs(layers_of(name)) do
+      local position = native.definition_of(layer.fn)
+      table.insert(list, first, { operation = name, order = layer.order, position = position })
+    end
+  end
+  return list
 end
 
 ---Holds a layer to its duty of returning something, and spells out the short forms.

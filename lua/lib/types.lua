@@ -147,6 +147,11 @@
 ---@field error? string
 ---@field disabled? boolean
 
+---@class moonlet.Layer
+---@field operation string
+---@field order number
+---@field position string the file and line of its function
+
 ---@class moonlet.TrustClaim
 ---@field name string which of the project's things this is
 ---@field content string trust lapses when this changes
@@ -363,7 +368,7 @@
 ---@field setting fun(definition: moonlet.Setting): any
 ---@field on fun(operation: string, layer: (fun(event: any, proceed: function): ...), options?: { order?: number }): moonlet.Handle
 ---@field call fun(operation: string, event?: table, base?: function): ...
----@field list fun(kind: "tool"|"command"|"agent_type"|"setting"|"script"): any[]
+---@field list fun(kind: "tool"|"command"|"agent_type"|"setting"|"script"|"layer"): any[]
 ---@field find fun(kind: "tool"|"command"|"agent_type"|"setting"|"script", name: string): any
 ---@field reload fun(options?: { dir?: string, trust?: boolean }): true?, string?
 ---@field trust fun(claim: moonlet.TrustClaim): boolean

@@ -6,3 +6,4 @@ mod support;
 mod dependencies;
 mod harness;
 mod layers;
+mod order;
