@@ -1,50 +1,28 @@
 //! The scripts, skills and manual that ship inside the binary.
 
 use std::borrow::Cow;
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use flate2::bufread::DeflateDecoder;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, Table};
 
-use super::{Runtime, packing};
+use super::Runtime;
 
+/// A file, by its places in `TEXTS` and `BYTECODE`.
 struct Embedded {
     name: &'static str,
-    text: Place,
-    bytecode: Option<Place>,
+    text: Range<usize>,
+    bytecode: Option<Range<usize>>,
 }
 
-#[allow(dead_code, reason = "a debug build embeds nothing")]
-enum Place {
-    Plain(Range<usize>),
-    /// Among the texts, which are packed as one.
-    Text(Range<usize>),
-    /// Packed by itself, from `start` on.
-    Module {
-        start: usize,
-        length: usize,
-    },
-}
+/// Each file is deflated by itself, so that reading one unpacks no other.
+static TEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/texts"));
+static BYTECODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bytecode"));
 
-impl Place {
-    fn bytes(&self) -> Cow<'static, [u8]> {
-        match self {
-            Self::Plain(range) => PLAIN[range.clone()].into(),
-            Self::Text(range) => {
-                packing::unpack(&PACKED[TEXTS_START..], range.end)[range.clone()].to_vec().into()
-            }
-            Self::Module { start, length } => packing::unpack(&PACKED[*start..], *length).into(),
-        }
-    }
-}
-
-static PLAIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plain"));
-/// An array, so that it has a name by which `build/layout.ld` can set it apart.
-static PACKED: [u8; PACKED_BYTES] = *include_bytes!(concat!(env!("OUT_DIR"), "/packed"));
-
-// FOLDERS, PACKED_BYTES, TEXTS_START, CHECKOUT (in a debug build) and FILES (in a release build).
+// FOLDERS, CHECKOUT (in a debug build) and FILES (in a release build, sorted by name).
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
@@ -57,7 +35,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 /// A bundled script as a function, ready to run with `globals`.
 pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
     let (bytes, mode) = match embedded(name) {
-        Some(file) => (file.bytecode.as_ref().map(Place::bytes), ChunkMode::Binary),
+        Some(file) => (file.bytecode.clone().map(|place| Cow::from(&BYTECODE[place])), ChunkMode::Binary),
         None => (text(name).map(|text| text.into_bytes().into()), ChunkMode::Text),
     };
     let Some(bytes) = bytes else { return Ok(None) };
@@ -66,11 +44,10 @@ pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<O
 }
 
 fn text(name: &str) -> Option<String> {
-    let bytes = match embedded(name) {
-        Some(file) => file.text.bytes().into_owned(),
-        None => fs::read(in_checkout(name)?).ok()?,
-    };
-    String::from_utf8(bytes).ok()
+    match embedded(name) {
+        Some(file) => io::read_to_string(DeflateDecoder::new(&TEXTS[file.text.clone()])).ok(),
+        None => fs::read_to_string(in_checkout(name)?).ok(),
+    }
 }
 
 /// The scripts that run at every start, in order.
@@ -103,7 +80,7 @@ fn list(folder: &Path, prefix: &str, names: &mut Vec<String>) {
 }
 
 fn embedded(name: &str) -> Option<&'static Embedded> {
-    FILES.iter().find(|file| file.name == name)
+    FILES.binary_search_by_key(&name, |file| file.name).ok().map(|index| &FILES[index])
 }
 
 fn in_checkout(name: &str) -> Option<PathBuf> {

@@ -6,7 +6,6 @@ mod files;
 mod jobs;
 mod json;
 mod log;
-mod packing;
 mod pattern;
 mod requests;
 mod session;
