@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use encoding_rs::Encoding;
 use mlua::{BString, Lua, LuaString};
 
 use super::pattern::Pattern;
@@ -32,6 +33,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("clip", |_, _, (text, limit): (LuaString, usize)| {
         Ok(clip(&text.to_string_lossy(), limit).to_owned())
     })?;
+    runtime.define("decode", decode)?;
     runtime.define("diff", |_, _, (old, new): (LuaString, LuaString)| {
         Ok(diff::unified(&old.to_string_lossy(), &new.to_string_lossy()))
     })?;
@@ -55,6 +57,20 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
             return Ok(text);
         }
         lua.create_string(&*host.secrets.mask(&text.to_string_lossy()))
+    })
+}
+
+/// A byte order mark decides, or else the label. What is not valid in that encoding becomes U+FFFD.
+fn decode(
+    _: &Lua,
+    _: &Host,
+    (bytes, label): (LuaString, Option<LuaString>),
+) -> mlua::Result<Result<String, String>> {
+    let (bytes, label) = (bytes.as_bytes(), label.map_or("utf-8".into(), |label| label.to_string_lossy()));
+    let marked = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+    Ok(match marked.or_else(|| Encoding::for_label_no_replacement(label.as_bytes())) {
+        Some(encoding) => Ok(encoding.decode_with_bom_removal(&bytes).0.into_owned()),
+        None => Err(format!("the encoding \"{label}\" is unknown")),
     })
 }
 

@@ -131,6 +131,7 @@ local api = {
   mask = mask,
   text = {
     clip = native.clip,
+    decode = native.decode,
     diff = native.diff,
     filter = native.output_filter,
     glob = native.glob,

@@ -18,10 +18,8 @@ ConfigFile.__index = ConfigFile
 ---@return table? values
 ---@return string? problem
 local function parse(path, text)
-  if #text > MAX_BYTES then
-    return nil, path .. ": over the limit of 1 MiB"
-  elseif text:find("\0", 1, true) then
-    return nil, path .. ": it looks like UTF-16; save it as UTF-8"
+  if text:find("\0", 1, true) then
+    return nil, path .. ": it looks like UTF-16 with no byte order mark; save it as UTF-8"
   end
   local values, why = native.json_decode(text, true)
   -- A file of nothing but comments and space is as good as none.
@@ -49,7 +47,11 @@ function ConfigFile.read(path)
     text, problem = native.read(path, 0, MAX_BYTES + 1)
   end
   local values
-  if text then
+  if text and #text > MAX_BYTES then
+    problem = path .. ": over the limit of 1 MiB"
+  elseif text then
+    -- Windows PowerShell writes UTF-16. Other text stays as it is, since trust is given to its exact bytes.
+    text = text:find("\0", 1, true) and native.decode(text) or text
     values, problem = parse(path, text)
   end
   return setmetatable(

@@ -79,8 +79,8 @@ impl Original {
                 self.text = bytes;
             }
             Ok(encoding) => {
-                let mut text = Vec::new();
-                encoding.decode(&bytes[encoding.mark().len()..], &mut text);
+                let text = encoding.decoder().decode(&bytes[encoding.mark().len()..]).into_owned();
+                // Only then does writing the text back change no byte but those of the edit.
                 if encoding.encode(&text) == bytes {
                     self.encoding = encoding;
                     self.text = text;

@@ -1,11 +1,13 @@
 //! How a file stores its text. The model sees UTF-8 with no byte order mark, and the file keeps its own form.
 
+use std::borrow::Cow;
+
+use encoding_rs::{UTF_8, UTF_16BE};
+
 use super::image;
 
 /// How much of a file's start decides what it is.
 const SAMPLE: usize = 8 << 10;
-/// The units of UTF-16 that begin a pair.
-const FIRST_HALVES: std::ops::Range<u16> = 0xd800..0xdc00;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Encoding {
@@ -15,9 +17,7 @@ pub enum Encoding {
     /// The same, with lines that end in a lone carriage return.
     BytesWithReturns,
     Utf8WithMark,
-    Utf16 {
-        big_endian: bool,
-    },
+    Utf16(&'static encoding_rs::Encoding),
 }
 
 /// Formats that may have no NUL near their start, or are worth naming.
@@ -45,13 +45,12 @@ impl Encoding {
             return Err(kind);
         }
         let has = |byte| memchr::memchr(byte, sample).is_some();
-        match sample {
-            [0xff, 0xfe, ..] => Ok(Self::Utf16 { big_endian: false }),
-            [0xfe, 0xff, ..] => Ok(Self::Utf16 { big_endian: true }),
+        match encoding_rs::Encoding::for_bom(sample) {
+            Some((marked, _)) if marked != UTF_8 => Ok(Self::Utf16(marked)),
             _ if has(0) => Err("data of an unknown kind"),
-            [0xef, 0xbb, 0xbf, ..] => Ok(Self::Utf8WithMark),
-            _ if memchr::memchr(b'\n', bytes).is_none() && has(b'\r') => Ok(Self::BytesWithReturns),
-            _ => Ok(Self::Bytes),
+            Some(_) => Ok(Self::Utf8WithMark),
+            None if memchr::memchr(b'\n', bytes).is_none() && has(b'\r') => Ok(Self::BytesWithReturns),
+            None => Ok(Self::Bytes),
         }
     }
 
@@ -60,8 +59,8 @@ impl Encoding {
         match self {
             Self::Bytes | Self::BytesWithReturns => b"",
             Self::Utf8WithMark => b"\xef\xbb\xbf",
-            Self::Utf16 { big_endian: false } => b"\xff\xfe",
-            Self::Utf16 { big_endian: true } => b"\xfe\xff",
+            Self::Utf16(order) if order == UTF_16BE => b"\xfe\xff",
+            Self::Utf16(_) => b"\xff\xfe",
         }
     }
 
@@ -70,28 +69,13 @@ impl Encoding {
         matches!(self, Self::Bytes | Self::Utf8WithMark)
     }
 
-    /// Appends the text of `bytes`, which come after the mark, and tells how many were used:
-    /// the rest is the start of a character.
-    pub fn decode(self, bytes: &[u8], text: &mut Vec<u8>) -> usize {
+    /// For the bytes after the mark, which may come in pieces.
+    pub fn decoder(self) -> Decoder {
         match self {
-            Self::Bytes | Self::Utf8WithMark => text.extend_from_slice(bytes),
-            Self::BytesWithReturns => text.extend(swapped(bytes, b'\r', b'\n')),
-            Self::Utf16 { big_endian } => {
-                let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-                let mut pairs = bytes.as_chunks().0;
-                if let [whole @ .., last] = pairs
-                    && FIRST_HALVES.contains(&unit(*last))
-                {
-                    pairs = whole;
-                }
-                for letter in char::decode_utf16(pairs.iter().map(|pair| unit(*pair))) {
-                    let letter = letter.unwrap_or(char::REPLACEMENT_CHARACTER);
-                    text.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes());
-                }
-                return pairs.len() * 2;
-            }
+            Self::Bytes | Self::Utf8WithMark => Decoder::Plain,
+            Self::BytesWithReturns => Decoder::Returns,
+            Self::Utf16(order) => Decoder::Utf16(order.new_decoder_without_bom_handling()),
         }
-        bytes.len()
     }
 
     /// The whole file for this text, mark included.
@@ -100,12 +84,34 @@ impl Encoding {
         match self {
             Self::Bytes | Self::Utf8WithMark => bytes.extend_from_slice(text),
             Self::BytesWithReturns => bytes.extend(swapped(text, b'\n', b'\r')),
-            Self::Utf16 { big_endian } => {
-                let pair = if big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
+            Self::Utf16(order) => {
+                let pair = if order == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
                 bytes.extend(String::from_utf8_lossy(text).encode_utf16().flat_map(pair));
             }
         }
         bytes
+    }
+}
+
+pub enum Decoder {
+    Plain,
+    Returns,
+    Utf16(encoding_rs::Decoder),
+}
+
+impl Decoder {
+    /// The text of the next piece. A character that is cut off comes with the piece after.
+    pub fn decode<'a>(&mut self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        match self {
+            Self::Plain => bytes.into(),
+            Self::Returns => swapped(bytes, b'\r', b'\n').collect(),
+            Self::Utf16(decoder) => {
+                let mut text =
+                    String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+                _ = decoder.decode_to_string(bytes, &mut text, false);
+                text.into_bytes().into()
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use memchr::{memchr, memrchr};
 
 use super::CANCELLED;
-use super::encoding::Encoding;
+use super::encoding::{Decoder, Encoding};
 use crate::os::cancel::Cancel;
 use crate::os::secrets::{Masker, Secrets};
 
@@ -26,12 +26,10 @@ pub struct Buffers {
 
 pub struct Lines<'a> {
     file: &'a File,
-    encoding: Encoding,
+    decoder: Decoder,
     masker: Option<Masker>,
     cancel: &'a Cancel,
     buffers: &'a mut Buffers,
-    /// How many raw bytes wait to be decoded.
-    undecoded: usize,
     /// How much of the text has been handed out.
     taken: usize,
     /// How far into its line the next piece starts.
@@ -59,17 +57,9 @@ impl<'a> Lines<'a> {
         let count = file.read(&mut buffers.raw)?;
         Ok(Encoding::detect(&buffers.raw[..count]).map(|encoding| {
             let masker = secrets.filter(|secrets| !secrets.is_empty()).map(Masker::new);
-            let mut lines = Self {
-                file,
-                encoding,
-                masker,
-                cancel,
-                buffers,
-                undecoded: 0,
-                taken: 0,
-                column: 0,
-                at_end: false,
-            };
+            let decoder = encoding.decoder();
+            let mut lines =
+                Self { file, decoder, masker, cancel, buffers, taken: 0, column: 0, at_end: false };
             lines.accept(encoding.mark().len()..count);
             lines
         }))
@@ -106,8 +96,8 @@ impl<'a> Lines<'a> {
             return Err(io::Error::other(CANCELLED));
         }
         self.buffers.text.drain(..std::mem::take(&mut self.taken));
-        let count = self.file.read(&mut self.buffers.raw[self.undecoded..])?;
-        self.accept(0..self.undecoded + count);
+        let count = self.file.read(&mut self.buffers.raw)?;
+        self.accept(0..count);
         self.at_end = count == 0;
         if let Some(masker) = self.masker.as_mut().filter(|_| count == 0) {
             masker.finish(&mut self.buffers.text);
@@ -118,17 +108,11 @@ impl<'a> Lines<'a> {
     /// Turns these raw bytes into text.
     fn accept(&mut self, range: Range<usize>) {
         let Buffers { raw, text } = self.buffers;
-        let used = match &mut self.masker {
-            None => self.encoding.decode(&raw[range.clone()], text),
-            Some(masker) => {
-                let mut decoded = Vec::new();
-                let used = self.encoding.decode(&raw[range.clone()], &mut decoded);
-                masker.push(&decoded, text);
-                used
-            }
-        };
-        raw.copy_within(range.start + used..range.end, 0);
-        self.undecoded = range.len() - used;
+        let decoded = self.decoder.decode(&raw[range]);
+        match &mut self.masker {
+            Some(masker) => masker.push(&decoded, text),
+            None => text.extend_from_slice(&decoded),
+        }
     }
 }
 
