@@ -9,4 +9,4 @@ mod text;
 pub use entry::{Entry, FORMAT_VERSION, SNAPSHOT_MARKS};
 pub use history::{History, INTERRUPTED, Item, Step};
 pub use message::{Call, Image, Message, Prompt, Reply, Stop, ToolResult, ToolSpec, Usage, UserMessage};
-pub use text::{Text, clip, write_literal};
+pub use text::{Text, clip};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::agent::{Image, Text, write_literal};
+use crate::agent::{Image, Text};
 
 /// Below this, a copy is cheaper than a piece of its own.
 const SHARED_BYTES: usize = 256;
@@ -43,8 +43,7 @@ impl Body {
     }
 
     pub fn string(&mut self, text: &str) -> &mut Self {
-        write_literal(&mut self.pending, text);
-        self
+        self.raw(Text::new(text).json())
     }
 
     pub fn value(&mut self, value: &Value) -> &mut Self {
