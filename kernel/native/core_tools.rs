@@ -22,10 +22,7 @@ type Args = Map<String, Value>;
 const LAST_OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
-    runtime.define("core_tools", |_, _, ()| {
-        let describe = |tool: tools::CoreTool| (Json(tool.spec.to_json()), tool.readonly);
-        Ok(tools::all().into_iter().map(describe).unzip::<_, _, Vec<_>, Vec<_>>())
-    })?;
+    runtime.native.set("core_tools", tools::DECLARATIONS)?;
     runtime.define("run_tool", |_, host, (name, job): (String, Table)| {
         start(host, &job, move |args, context| result(tools::run(&name, args, context)))
     })?;

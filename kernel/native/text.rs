@@ -13,7 +13,7 @@ use crate::agent::clip;
 use crate::os::secrets::Masker;
 use crate::os::system;
 use crate::tools::bash::Screen;
-use crate::tools::{diff, glob, image};
+use crate::tools::{diff, glob, image, spelling};
 
 const MAX_RANDOM_BYTES: usize = 1024;
 
@@ -36,6 +36,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("decode", decode)?;
     runtime.define("diff", |_, _, (old, new): (LuaString, LuaString)| {
         Ok(diff::unified(&old.to_string_lossy(), &new.to_string_lossy()))
+    })?;
+    runtime.define("edit_distance", |_, _, (from, to): (LuaString, LuaString)| {
+        Ok(spelling::distance(&from.to_string_lossy(), &to.to_string_lossy()))
     })?;
     runtime.define("glob", |_, _, (pattern, path): (LuaString, LuaString)| {
         Ok(glob::matches(&pattern.to_string_lossy(), &path.to_string_lossy()))

@@ -101,11 +101,9 @@ ACCESS.list_dir = ACCESS.grep
 local runners = { bash = bash }
 
 function core_tools.register()
-  local definitions, readonly = native.core_tools()
-  for index, tool in ipairs(definitions) do
-    tool.readonly, tool.access = readonly[index], ACCESS[tool.name]
+  for _, tool in ipairs(native.json_decode(native.core_tools)) do
     runners[tool.name] = runners[tool.name] or file_tool(tool.name)
-    tool.run, tool.deferred = runners[tool.name], tool.name == "apply_patch" or nil
+    tool.run, tool.access = runners[tool.name], ACCESS[tool.name]
     tools.define(tool)
   end
 end

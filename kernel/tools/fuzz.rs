@@ -5,6 +5,7 @@ use std::fs;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use serde_json::json;
 
 use super::tests::{Scratch, seeded};
 use super::*;

@@ -15,6 +15,7 @@ mod notebook;
 mod placeholder;
 mod read_file;
 pub mod schema;
+pub mod spelling;
 mod spill;
 mod stamp;
 mod target;
@@ -24,17 +25,15 @@ mod write_file;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use crate::agent::{Image, ToolSpec, clip};
+use crate::agent::{Image, clip};
 use crate::os::cancel::Cancel;
 use crate::os::secrets::Secrets;
 pub use spill::Spill;
 
-pub struct CoreTool {
-    pub spec: ToolSpec,
-    pub readonly: bool,
-}
+/// The tools, as `moonlet.tool` takes them. Every request carries these, so each word has to earn its place.
+pub const DECLARATIONS: &str = include_str!("declarations.json");
 
 /// What one call may use. The tools keep no state of their own.
 pub struct Context {
@@ -80,58 +79,6 @@ const CANCELLED: &str = "Cancelled.";
 const NOTE_ROOM: usize = 300;
 /// Compiled, a pattern takes hundreds of times its length.
 const MAX_PATTERN: usize = 16 << 10;
-
-/// Name, description and parameters. Every request carries these, so each word has to earn its place.
-const DECLARATIONS: [[&str; 3]; 7] = [
-    [
-        "bash",
-        "Run a command in a new shell in the workspace, with no stdin. timeout: seconds (default 120).",
-        "command:string timeout?:number background?:boolean",
-    ],
-    [
-        "read_file",
-        "Read an image, or text as numbered lines. offset: first line, from 1.",
-        "path:string offset?:integer limit?:integer",
-    ],
-    ["write_file", "Create a file, or overwrite one you have read whole.", "path:string content:string"],
-    [
-        "edit_file",
-        "Replace exact text in a file. old_string must be unique unless replace_all.",
-        "path:string old_string:string new_string:string replace_all?:boolean",
-    ],
-    [
-        "grep",
-        "Search files by regex, skipping git-ignored ones.",
-        "pattern:string path?:string glob?:string ignore_case?:boolean context?:integer files_only?:boolean",
-    ],
-    ["list_dir", "List files recursively, or find them by glob.", "path?:string glob?:string depth?:integer"],
-    [
-        "apply_patch",
-        "*** Begin Patch, then *** Add|Delete|Update File: PATH with @@ hunks, then *** End Patch",
-        "input:string",
-    ],
-];
-
-pub fn all() -> Vec<CoreTool> {
-    DECLARATIONS.map(declare).into()
-}
-
-fn declare([name, description, parameters]: [&str; 3]) -> CoreTool {
-    let mut properties = Args::new();
-    let mut required = Vec::new();
-    for (key, kind) in parameters.split(' ').filter_map(|parameter| parameter.split_once(':')) {
-        properties.insert(key.trim_end_matches('?').into(), json!({ "type": kind }));
-        if !key.ends_with('?') {
-            required.push(key);
-        }
-    }
-    let mut schema = json!({ "type": "object", "properties": properties });
-    if !required.is_empty() {
-        schema["required"] = required.into();
-    }
-    let readonly = matches!(name, "read_file" | "grep" | "list_dir");
-    CoreTool { spec: ToolSpec { name: name.into(), description: description.into(), schema }, readonly }
-}
 
 /// Runs one of the file tools, blocking. `bash` comes in two halves: see its module.
 pub fn run(name: &str, args: &Args, context: &Context) -> Output {

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+use super::spelling::distance;
 use super::{Context, Outcome};
 use crate::os::paths;
 
@@ -74,7 +75,7 @@ fn most_similar(folder: &Path, missing: &OsStr) -> Option<OsString> {
     let names = fs::read_dir(folder).ok()?.flatten().take(MAX_CANDIDATES).map(|entry| entry.file_name());
     let (edits, name) =
         names.map(|name| (distance(&wanted, &likeness(&name.to_string_lossy())), name)).min()?;
-    (edits <= (wanted.len() / 4).min(MAX_SLIPS)).then_some(name)
+    (edits <= (wanted.chars().count() / 4).min(MAX_SLIPS)).then_some(name)
 }
 
 /// Relative to the workspace when it is inside, and always on one line.
@@ -99,20 +100,7 @@ fn is_accent(letter: char) -> bool {
     ('\u{300}'..='\u{36f}').contains(&letter)
 }
 
-fn likeness(name: &str) -> Vec<char> {
+fn likeness(name: &str) -> String {
     let letters = name.chars().filter(|&letter| !is_accent(letter)).flat_map(char::to_lowercase);
     letters.map(|letter| if letter.is_whitespace() { ' ' } else { letter }).collect()
-}
-
-/// The number of single edits that turn one into the other.
-fn distance<T: PartialEq>(from: &[T], to: &[T]) -> usize {
-    let mut row: Vec<usize> = (0..=to.len()).collect();
-    for (done, item) in from.iter().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], done + 1);
-        for (at, other) in to.iter().enumerate() {
-            let best = (diagonal + usize::from(item != other)).min(row[at] + 1).min(row[at + 1] + 1);
-            diagonal = std::mem::replace(&mut row[at + 1], best);
-        }
-    }
-    row[to.len()]
 }

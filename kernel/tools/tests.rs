@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::mpsc;
 
 use proptest::test_runner::{Config, RngSeed};
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::*;
@@ -66,18 +67,14 @@ impl Scratch {
 
 #[test]
 fn the_declarations_stay_small() {
-    let declare = |CoreTool { spec, .. }| {
+    let declare = |tool: &Value| {
         let function =
-            json!({ "name": spec.name, "description": spec.description, "parameters": spec.schema });
+            json!({ "name": tool["name"], "description": tool["description"], "parameters": tool["schema"] });
         json!({ "type": "function", "function": function })
     };
-    let size = all()
-        .into_iter()
-        .filter(|tool| tool.spec.name != "apply_patch")
-        .map(declare)
-        .collect::<Value>()
-        .to_string()
-        .len();
+    let tools: Vec<Value> = serde_json::from_str(DECLARATIONS).unwrap();
+    let size =
+        Value::from_iter(tools.iter().filter(|tool| tool["deferred"] != true).map(declare)).to_string().len();
     assert!(size <= 1900, "{size} bytes");
 }
 
