@@ -13,11 +13,11 @@ use crate::agent::{Message, Prompt, Text};
 use crate::model::{self, Decoder, Delta, Failure, Model};
 
 /// A request's body, which shares its text with the history. `tostring` makes a copy for a script to read.
-pub struct Body(pub Vec<Arc<str>>);
+pub struct Body(pub Vec<Arc<[u8]>>);
 
 impl UserData for Body {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, body, ()| Ok(body.0.concat()));
+        methods.add_meta_method(MetaMethod::ToString, |lua, body, ()| lua.create_string(body.0.concat()));
         methods.add_meta_method(MetaMethod::Len, |_, body, ()| {
             Ok(body.0.iter().map(|piece| piece.len()).sum::<usize>())
         });
@@ -100,7 +100,7 @@ fn build(
 
     let request = lua.create_table_from([("method", "POST"), ("url", &outgoing.url)])?;
     request.set("headers", lua.create_table_from(outgoing.headers)?)?;
-    request.set("body", Body(outgoing.body))?;
+    request.set("body", Body(outgoing.body.into_iter().map(Arc::from).collect()))?;
     (request, Reading(Some(model.decoder()))).into_lua_multi(lua)
 }
 

@@ -255,7 +255,7 @@ fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Job> {
     let body = match event.get::<mlua::Value>("body")? {
         mlua::Value::Nil => Vec::new(),
         mlua::Value::UserData(_) => event.get::<UserDataRef<Body>>("body")?.0.clone(),
-        _ => vec![Arc::from(&*event.get::<LuaString>("body")?.to_str()?)],
+        _ => vec![Arc::from(&*event.get::<LuaString>("body")?.as_bytes())],
     };
     let mut headers =
         event.get::<Table>("headers")?.pairs().collect::<mlua::Result<Vec<(String, String)>>>()?;
@@ -267,6 +267,8 @@ fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Job> {
         headers,
         body,
         public_only: event.get("public_only")?,
+        // Asking a model twice changes nothing.
+        repeatable: event.contains_key("model")?,
         abort: abort.clone(),
     };
     let (client, on_close) = (host.http.clone(), abort.clone());

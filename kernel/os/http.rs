@@ -1,20 +1,27 @@
 //! The one HTTP client. ureq speaks the protocol and keeps connections; we open them ourselves.
 
-mod link;
+mod connection;
+mod dialer;
+mod endpoint;
+mod exchange;
+mod proxy;
 mod roots;
-mod route;
 mod tls;
 
 use std::fmt;
 use std::io::{self, Read};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ureq::http::{HeaderName, HeaderValue, Uri};
 use ureq::{Agent, SendBody};
 
-pub use link::Abort;
-use link::Dialer;
+use connection::{BUFFER_BYTES, HIDDEN_CONTENT_TYPE};
+use dialer::Dialer;
+use endpoint::Endpoint;
+pub use exchange::Abort;
+use exchange::{Exchange, PENDING};
 
 /// How long a connection is kept for the next request.
 const MAX_IDLE: Duration = Duration::from_secs(90);
@@ -25,9 +32,11 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<(String, String)>,
     /// Sent one after the other, and never joined in memory.
-    pub body: Vec<Arc<str>>,
+    pub body: Vec<Arc<[u8]>>,
     /// Refuse a host that resolves to this machine or to a private network.
     pub public_only: bool,
+    /// It does no harm if the server gets it twice, even though its method does not say so.
+    pub repeatable: bool,
     pub abort: Abort,
 }
 
@@ -41,7 +50,7 @@ pub struct Response {
     pub status: u16,
     /// Names are in lower case.
     pub headers: Vec<(String, String)>,
-    /// The connection is kept for the next request once this has been read to its end.
+    /// Unpacked, if it came as gzip. The connection is kept for the next request once this has been read to its end.
     pub body: Box<dyn Read + Send>,
 }
 
@@ -71,6 +80,13 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Carries it through ureq, for `explain` to take out again.
+impl From<Error> for ureq::Error {
+    fn from(error: Error) -> Self {
+        Self::Other(error.into())
+    }
+}
+
 /// Clones share their kept-alive connections. Nothing is set up before the first request.
 #[derive(Clone, Default)]
 pub struct Client {
@@ -83,22 +99,35 @@ impl Client {
     pub fn send(&self, request: Request) -> Result<Response, Error> {
         let agent = self.agents[usize::from(request.public_only)].get_or_init(|| agent(request.public_only));
         let head = head(&request)?;
-        let host = head.uri().host().unwrap_or_default();
+        let target = Endpoint::of(head.uri());
+        let mut proxy = proxy::choose(&target, |name| std::env::var(name).ok())?;
+        if request.public_only {
+            proxy = proxy
+                .as_ref()
+                .map(proxy::by_address)
+                .transpose()
+                .map_err(|error| explain(&target.host, error))?;
+        }
+        let head = agent.configure_request(head).proxy(proxy).build();
+        let repeatable = request.repeatable || head.method().is_idempotent();
         loop {
-            let mut pieces = Pieces { rest: &request.body, offset: 0 };
-            let (outcome, reused) = link::exchange(&request.abort, request.body_bytes(), || {
-                if head.headers().contains_key("content-length") {
-                    agent.run(head.clone().map(|()| SendBody::from_reader(&mut pieces)))
-                } else {
-                    agent.run(head.clone())
-                }
-            });
+            let (abort, body_bytes) = (request.abort.clone(), request.body_bytes());
+            let exchange = Arc::new(Exchange { abort, body_bytes, ..Exchange::default() });
+            PENDING.set(Some(exchange.clone()));
+            let outcome = if head.headers().contains_key("content-length") {
+                let mut pieces = Pieces { rest: &request.body, offset: 0 };
+                agent.run(head.clone().map(|()| SendBody::from_reader(&mut pieces)))
+            } else {
+                agent.run(head.clone())
+            };
+            exchange.has_head.store(true, Relaxed);
             match outcome {
                 Ok(response) => return Ok(response.into()),
                 Err(_) if request.abort.is_aborted() => return Err(Error::permanent("cancelled".into())),
-                // The server gave up the kept connection. Each round uses one up, so this ends.
-                Err(ureq::Error::Io(_)) if reused => {}
-                Err(error) => return Err(explain(host, error)),
+                // The server gave up the kept connection, perhaps after it had acted on the request.
+                // Each round uses one connection up, so this ends.
+                Err(ureq::Error::Io(_)) if repeatable && exchange.unanswered_reuse.load(Relaxed) => {}
+                Err(error) => return Err(explain(&target.host, error)),
             }
         }
     }
@@ -111,7 +140,9 @@ fn agent(public_only: bool) -> Agent {
         .proxy(None)
         .allow_non_standard_methods(true)
         .user_agent(concat!("moonlet/", env!("CARGO_PKG_VERSION")))
-        .max_response_header_size(link::BUFFER_BYTES - 1)
+        // A server that packs a stream may hold it back. What comes packed anyway is unpacked.
+        .accept_encoding("")
+        .max_response_header_size(BUFFER_BYTES - 1)
         .max_idle_age(MAX_IDLE)
         .build();
     Agent::with_parts(config, Dialer { public_only }, Dialer { public_only })
@@ -155,10 +186,11 @@ fn explain(host: &str, error: ureq::Error) -> Error {
 impl From<ureq::http::Response<ureq::Body>> for Response {
     fn from(response: ureq::http::Response<ureq::Body>) -> Self {
         let (head, body) = response.into_parts();
+        let name = |name: &HeaderName| name.as_str().replace(HIDDEN_CONTENT_TYPE, "content-type");
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
         Self {
             status: head.status.as_u16(),
-            headers: head.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect(),
+            headers: head.headers.iter().map(|(key, value)| (name(key), text(value))).collect(),
             body: Box::new(body.into_reader()),
         }
     }
@@ -166,7 +198,7 @@ impl From<ureq::http::Response<ureq::Body>> for Response {
 
 /// Reads a body's pieces as one stream, filling each buffer so that small pieces share a write.
 struct Pieces<'a> {
-    rest: &'a [Arc<str>],
+    rest: &'a [Arc<[u8]>],
     offset: usize,
 }
 
@@ -176,7 +208,7 @@ impl Read for Pieces<'_> {
         while let [piece, later @ ..] = self.rest
             && filled < buffer.len()
         {
-            let count = (&piece.as_bytes()[self.offset..]).read(&mut buffer[filled..])?;
+            let count = (&piece[self.offset..]).read(&mut buffer[filled..])?;
             filled += count;
             self.offset += count;
             if self.offset == piece.len() {

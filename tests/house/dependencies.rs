@@ -3,8 +3,19 @@
 use std::collections::BTreeSet;
 
 const CHOSEN: [&str; 5] = ["mlua", "regex", "rustyline", "serde_json", "ureq"];
-const BROUGHT_BY_THOSE: [&str; 8] =
-    ["aws-lc-rs", "base64", "encoding_rs", "flate2", "libc", "memchr", "rustls", "unicode-width"];
+const BROUGHT_BY_THOSE: [&str; 11] = [
+    "aws-lc-rs",
+    "base64",
+    "encoding_rs",
+    "flate2",
+    "libc",
+    "memchr",
+    "nix",
+    "rustls",
+    "rustls-webpki",
+    "unicode-segmentation",
+    "unicode-width",
+];
 
 /// The keys of `[dependencies]`, in any of the ways that Cargo lets one write them.
 fn run_time_dependencies(manifest: &str) -> BTreeSet<&str> {

@@ -109,6 +109,13 @@ fn a_cut_stream_is_resumed_and_the_call_is_not_repeated() {
 }
 
 #[test]
+fn a_call_is_not_sent_again_when_its_kept_connection_closes_unanswered() {
+    let server = wiki(true, |_| raw(""));
+    assert_has(ask(&server), "broke");
+    assert_eq!((calls(&server).len(), server.connections()), (1, 1));
+}
+
+#[test]
 fn a_lost_session_is_opened_again_once() {
     let server = wiki(false, |request| match request.header("mcp-session-id") {
         Some("s0") => page(404, "text/plain", ""),

@@ -100,8 +100,59 @@ fn plain_http_is_forwarded_by_the_proxy_but_loopback_goes_direct() {
         (Project::new(), Server::new([read("none"), say("Proxied.")]), agreeable());
     let launch = project.moonlet(&["--base-url", "http://model.invalid/v1", "-m", "m", "Hi."]);
     assert_eq!(launch.env("ALL_PROXY", proxy.origin()).run().exits(0).stdout, "Proxied.\n");
-    assert_eq!(proxy.last().path, "http://model.invalid:80/v1/chat/completions");
+    assert_eq!(proxy.last().path, "http://model.invalid/v1/chat/completions");
 
     project.moonlet(&["Hi."]).server(&server).env("ALL_PROXY", proxy.origin()).run().exits(0);
     assert_eq!((proxy.connections(), server.count()), (1, 1));
+}
+
+#[test]
+fn a_forwarding_proxy_gets_its_login() {
+    let (project, proxy) = (Project::new(), agreeable());
+    let launch = project.moonlet(&["--base-url", "http://model.invalid/v1", "-m", "m", "Hi."]);
+    launch.env("http_proxy", format!("me:p%40ss@127.0.0.1:{}", proxy.port())).run().exits(0);
+    assert_eq!(proxy.last().header("proxy-authorization"), Some("Basic bWU6cEBzcw=="));
+}
+
+#[test]
+fn a_proxy_may_speak_tls_and_its_refusal_is_final() {
+    let (project, proxy) = (Project::new(), agreeable().tls());
+    project.write("ca.pem", format!("\u{feff}{}", proxy.ca()));
+    let ask = |url| {
+        let launch = project.moonlet(&["--base-url", url, "-m", "m", "Hi."]);
+        launch.env("ALL_PROXY", proxy.origin()).env("SSL_CERT_FILE", project.path("ca.pem")).run()
+    };
+    assert_eq!(ask("http://model.invalid/v1").exits(0).stdout, "Fine.\n");
+    assert_has(ask("https://model.invalid/v1").exits(1).stderr, "refused to reach model.invalid:443");
+    assert_eq!(proxy.visits().len(), 1);
+}
+
+#[test]
+fn a_model_is_asked_again_at_once_when_a_kept_connection_was_closed() {
+    let server = Server::new([read("none"), raw(""), say("Again.")]);
+    let output = Project::new().run(&server, &["--format", "jsonl", "Hi."]).exits(0);
+    assert_has(&output.stdout, "Again.");
+    assert_lacks(&output.stdout, "retry");
+}
+
+/// Packs `text` and leaves the gzip stream open.
+fn packed_so_far(text: &str) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(text.as_bytes()).and_then(|()| packer.flush()).unwrap();
+    packer.get_ref().clone()
+}
+
+#[test]
+fn a_gzip_reply_is_read_as_it_comes_and_its_unpacked_size_is_limited() {
+    let ask = |text: &str| {
+        let event = json!({"choices": [{"delta": {"content": text}, "finish_reason": "stop"}]});
+        let packed = packed_so_far(&format!("data: {event}\n\ndata: [DONE]\n\n"));
+        let server = Server::new([sse(packed).header("Content-Encoding", "gzip").stall()]);
+        let output = Project::new().run(&server, &["Hi."]);
+        assert_eq!(server.last().header("accept-encoding"), None);
+        output
+    };
+    let long = "word ".repeat(20_000) + "end";
+    assert_eq!(ask(&long).exits(0).stdout.trim(), long);
+    assert_has(ask(&"x".repeat(9 << 20)).exits(1).stderr, "over the limit of 8 MiB");
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
@@ -19,9 +19,6 @@ const SYSTEM_BUNDLES: [&str; 4] = [
     "/etc/ssl/ca-bundle.pem",
     "/etc/ssl/cert.pem",
 ];
-
-/// webpki's name for that refusal, which rustls passes on only as text.
-pub const SELF_SIGNED: &str = "CaUsedAsEndEntity";
 
 static NAMED_FILE: LazyLock<RootCertStore> = LazyLock::new(|| load(named_file()));
 static SYSTEM: LazyLock<RootCertStore> =
@@ -53,35 +50,25 @@ fn load(paths: impl IntoIterator<Item = PathBuf>) -> RootCertStore {
     store
 }
 
-/// rustls's PEM reader decodes in constant time, which public certificates have no need of.
 fn certificates_in(path: &Path) -> Vec<CertificateDer<'static>> {
-    const BEGIN: &[u8] = b"-----BEGIN CERTIFICATE-----";
-    let pem = fs::read(path).unwrap_or_default();
-    let decode = |start: usize| {
-        let rest = &pem[start + BEGIN.len()..];
-        let mut encoded = rest[..memchr::memchr(b'-', rest)?].to_vec();
-        encoded.retain(|byte| !byte.is_ascii_whitespace());
-        BASE64_STANDARD.decode(encoded).ok().map(CertificateDer::from)
-    };
-    memchr::memmem::find_iter(&pem, BEGIN).filter_map(decode).collect()
+    let file = fs::read(path).unwrap_or_default();
+    let pem = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&file);
+    CertificateDer::pem_slice_iter(pem).flatten().collect()
 }
 
-/// `openssl req -x509` makes a certificate that is its own authority, which webpki refuses for a server
-/// after it has checked the dates. Like curl, we take one that the user has named, byte for byte.
-fn is_named_self_signed(leaf: &CertificateDer<'_>, refusal: &Error) -> bool {
-    format!("{refusal:?}").contains(SELF_SIGNED)
-        && named_file().is_some_and(|path| certificates_in(&path).contains(leaf))
+/// `openssl req -x509` makes such a certificate. webpki refuses it for a server, after it has checked the dates.
+pub fn is_own_authority(refusal: &CertificateError) -> bool {
+    matches!(refusal, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
+}
+
+/// Like curl, we take a self-signed certificate that the user has named, byte for byte.
+fn is_named(leaf: &CertificateDer<'_>) -> bool {
+    named_file().is_some_and(|path| certificates_in(&path).contains(leaf))
 }
 
 /// rustls's usual checks, against one source of roots after another.
 #[derive(Debug)]
-pub struct Verifier(WebPkiSupportedAlgorithms);
-
-impl Verifier {
-    pub fn new(algorithms: WebPkiSupportedAlgorithms) -> Self {
-        Self(algorithms)
-    }
-}
+pub struct Verifier(pub WebPkiSupportedAlgorithms);
 
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
@@ -99,7 +86,9 @@ impl ServerCertVerifier for Verifier {
             match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.0.all) {
                 Ok(()) => return check_name(),
                 Err(Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {}
-                Err(refusal) if is_named_self_signed(leaf, &refusal) => return check_name(),
+                Err(Error::InvalidCertificate(why)) if is_own_authority(&why) && is_named(leaf) => {
+                    return check_name();
+                }
                 Err(more_telling) => refusal = more_telling,
             }
         }

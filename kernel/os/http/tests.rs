@@ -34,10 +34,10 @@ fn pieces_arrive_whole_and_a_redirect_is_only_reported() {
         socket.write_all(b"HTTP/1.1 307 Moved\r\nLocation: /other\r\nContent-Length: 0\r\n\r\n").unwrap();
         body
     });
-    request.body = vec!["a".into(), "".into(), "語".repeat(50_000).into(), "z".into()];
+    request.body = ["a", "", &"語".repeat(50_000), "z"].map(|piece| piece.as_bytes().into()).into();
     let response = Client::default().send(request.clone()).unwrap();
     assert_eq!((response.status, &response.headers[0]), (307, &("location".into(), "/other".into())));
-    assert_eq!(server.join().unwrap(), request.body.concat());
+    assert_eq!(server.join().unwrap().as_bytes(), request.body.concat());
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_connection_is_kept_past_a_late_abort_and_replaced_when_stale() {
     });
     let client = Client::default();
     for _ in 0..3 {
-        let request = Request { abort: Abort::default(), ..request.clone() };
+        let request = Request { abort: Abort::default(), repeatable: true, ..request.clone() };
         assert_eq!(fetch(&client, &request), "ok");
         request.abort.abort();
     }
