@@ -12,7 +12,7 @@ use super::{Host, Json, Runtime};
 use crate::agent::clip;
 use crate::os::secrets::Masker;
 use crate::os::system;
-use crate::tools::bash::Screen;
+use crate::tools::bash::Cleaner;
 use crate::tools::{diff, glob, image, spelling};
 
 const MAX_RANDOM_BYTES: usize = 1024;
@@ -79,13 +79,13 @@ fn decode(
 
 /// Cleans and masks a command's output as `bash` does, chunk by chunk. Given no chunk, it returns the rest.
 fn output_filter(lua: &Lua, host: &Host, (): ()) -> mlua::Result<mlua::Function> {
-    let mut screen = Screen::default();
+    let mut cleaner = Cleaner::default();
     let mut masker = Masker::new(&host.secrets);
     lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
         let (mut clean, mut masked) = (Vec::new(), Vec::new());
         match &chunk {
-            Some(chunk) => screen.push(&chunk.as_bytes(), &mut clean),
-            None => clean = std::mem::take(&mut screen).finish(),
+            Some(chunk) => cleaner.push(&chunk.as_bytes(), &mut clean),
+            None => clean = std::mem::take(&mut cleaner).finish(),
         }
         masker.push(&clean, &mut masked);
         if chunk.is_none() {

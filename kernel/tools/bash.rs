@@ -1,7 +1,7 @@
 //! `bash`, in two halves, so that a script such as the sandbox can change the process in between:
 //! `spec` says what to start, and `collect` follows it to its end.
 
-mod screen;
+mod cleaner;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -15,7 +15,7 @@ use super::spill::Capture;
 use super::{Args, Arguments, Context, Output};
 use crate::os::process::{self, Child, Exit, Spec};
 use crate::os::secrets::Masker;
-pub use screen::Screen;
+pub use cleaner::Cleaner;
 
 const DEFAULT_TIMEOUT: f64 = 120.0;
 const MIN_TIMEOUT: f64 = 0.001;
@@ -118,7 +118,7 @@ struct Follower<'a> {
     /// Until it ends.
     pipe: Option<File>,
     buffer: Vec<u8>,
-    screen: Screen,
+    cleaner: Cleaner,
     masker: Masker,
     capture: Capture<'a>,
     unreported: Vec<u8>,
@@ -132,7 +132,7 @@ impl<'a> Follower<'a> {
             context,
             pipe: Some(pipe),
             buffer: vec![0; 32 << 10],
-            screen: Screen::default(),
+            cleaner: Cleaner::default(),
             masker: Masker::new(&context.secrets),
             capture: Capture::new(&context.spill, context.output_limit),
             unreported: Vec::new(),
@@ -201,7 +201,7 @@ impl<'a> Follower<'a> {
             self.pipe = None;
         }
         let (mut clean, mut masked) = (Vec::new(), Vec::new());
-        self.screen.push(&self.buffer[..count], &mut clean);
+        self.cleaner.push(&self.buffer[..count], &mut clean);
         self.masker.push(&clean, &mut masked);
         self.keep(&masked);
         Ok(count)
@@ -226,7 +226,7 @@ impl<'a> Follower<'a> {
     /// Also tells whether something still holds the pipe.
     fn finish(mut self) -> (Capture<'a>, bool) {
         let mut masked = Vec::new();
-        self.masker.push(&std::mem::take(&mut self.screen).finish(), &mut masked);
+        self.masker.push(&std::mem::take(&mut self.cleaner).finish(), &mut masked);
         self.masker.finish(&mut masked);
         self.keep(&masked);
         if self.has_reported {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::bash::Screen;
+use super::bash::Cleaner;
 use crate::agent::json;
 
 /// A larger notebook is shown as it is stored.
@@ -43,9 +43,9 @@ fn push_output(text: &mut String, output: &Value) {
     ];
     let written = written.into_iter().find(|text| !text.is_empty());
     if let Some(written) = &written {
-        let (mut screen, mut clean) = (Screen::default(), Vec::new());
-        screen.push(written.as_bytes(), &mut clean);
-        clean.extend(screen.finish());
+        let (mut cleaner, mut clean) = (Cleaner::default(), Vec::new());
+        cleaner.push(written.as_bytes(), &mut clean);
+        clean.extend(cleaner.finish());
         let clean = String::from_utf8_lossy(&clean);
         let mut lines: Vec<&str> = clean.lines().collect();
         let gap = format!("[{} lines are left out.]", lines.len().saturating_sub(MAX_OUTPUT_LINES));

@@ -82,7 +82,7 @@ pub(super) struct LeftOut {
 }
 
 /// What is known about a path that waits for its turn.
-struct Job {
+struct Entry {
     kind: FileType,
     depth: usize,
     /// For a folder, the rules from above it. `None` when nothing is ignored.
@@ -118,20 +118,21 @@ impl<'a> Walk<'a> {
     where
         V: FnMut(&Path, FileType) -> Option<(T, usize)>,
     {
-        let Some(first) = self.first_job() else { return Vec::new() };
+        let Some(first) = self.first_entry() else { return Vec::new() };
         let queue = Queue::new(first, self.options.limit);
         let work = || {
             let mut visit = visitor();
-            queue.work(self.cancel, |path, job: &Job| {
-                let is_open = job.kind.is_dir() && self.options.depth.is_none_or(|depth| job.depth < depth);
-                if is_open && let Some(entries) = self.entries(path, job) {
+            queue.work(self.cancel, |path, entry: &Entry| {
+                let is_open =
+                    entry.kind.is_dir() && self.options.depth.is_none_or(|depth| entry.depth < depth);
+                if is_open && let Some(entries) = self.entries(path, entry) {
                     return (entries, None);
                 }
-                if job.kind.is_dir() && (job.depth == 0 || !self.is_wanted(path)) {
+                if entry.kind.is_dir() && (entry.depth == 0 || !self.is_wanted(path)) {
                     return (Vec::new(), None);
                 }
                 self.has_visited.store(true, Ordering::Relaxed);
-                (Vec::new(), visit(as_path(path), job.kind))
+                (Vec::new(), visit(as_path(path), entry.kind))
             });
         };
         thread::scope(|threads| {
@@ -152,7 +153,7 @@ impl<'a> Walk<'a> {
             && !self.has_visited.load(Ordering::Relaxed)
     }
 
-    fn first_job(&self) -> Option<(Vec<u8>, Job)> {
+    fn first_entry(&self) -> Option<(Vec<u8>, Entry)> {
         let bare = &self.root[..(self.root.len() - 1).max(1)];
         let Ok(metadata) = fs::metadata(as_path(bare)) else {
             count(&self.left_out.unreadable);
@@ -166,11 +167,11 @@ impl<'a> Walk<'a> {
         }
         let scope = (kind.is_dir() && !self.options.ignored)
             .then(|| Scope::above(path, &self.workspace, &self.left_out.oversized_rules));
-        Some((path.to_vec(), Job { kind, depth: 0, scope }))
+        Some((path.to_vec(), Entry { kind, depth: 0, scope }))
     }
 
     /// What is to be visited in a folder. `None` if it is empty or cannot be read.
-    fn entries(&self, folder: &[u8], job: &Job) -> Option<Vec<(Vec<u8>, Job)>> {
+    fn entries(&self, folder: &[u8], entry: &Entry) -> Option<Vec<(Vec<u8>, Entry)>> {
         let Ok(listed) = list(as_path(folder)) else {
             count(&self.left_out.unreadable);
             return None;
@@ -181,7 +182,7 @@ impl<'a> Walk<'a> {
         let has = |wanted: &str| listed.iter().any(|(name, _)| name == wanted);
         let oversized = &self.left_out.oversized_rules;
         let scope =
-            job.scope.as_ref().map(|scope| scope.enter(folder, has(".git"), has(".gitignore"), oversized));
+            entry.scope.as_ref().map(|scope| scope.enter(folder, has(".git"), has(".gitignore"), oversized));
         let mut entries = Vec::new();
         for (name, kind) in listed {
             let path = [folder, name.as_bytes(), if kind.is_dir() { b"/" } else { b"" }].concat();
@@ -194,7 +195,7 @@ impl<'a> Walk<'a> {
             } else if self.is_hidden(&path) {
                 count(&self.left_out.hidden);
             } else {
-                entries.push((path, Job { kind, depth: job.depth + 1, scope: admitted }));
+                entries.push((path, Entry { kind, depth: entry.depth + 1, scope: admitted }));
             }
         }
         Some(entries)

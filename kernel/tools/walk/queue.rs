@@ -5,15 +5,15 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::os::cancel::Cancel;
 
-pub struct Queue<J, T> {
-    state: Mutex<State<J, T>>,
+pub struct Queue<S, T> {
+    state: Mutex<State<S, T>>,
     changed: Condvar,
     limit: usize,
 }
 
-struct State<J, T> {
-    jobs: BTreeMap<Vec<u8>, J>,
-    /// Jobs under way, which may bring more.
+struct State<S, T> {
+    steps: BTreeMap<Vec<u8>, S>,
+    /// Steps under way, which may bring more.
     busy: usize,
     /// Threads that wait for those. Waking nobody would still cost a system call.
     idle: usize,
@@ -21,24 +21,24 @@ struct State<J, T> {
     weight: usize,
 }
 
-impl<J, T> Queue<J, T> {
-    pub fn new(first: (Vec<u8>, J), limit: usize) -> Self {
-        let state = State { jobs: [first].into(), busy: 0, idle: 0, results: BTreeMap::new(), weight: 0 };
+impl<S, T> Queue<S, T> {
+    pub fn new(first: (Vec<u8>, S), limit: usize) -> Self {
+        let state = State { steps: [first].into(), busy: 0, idle: 0, results: BTreeMap::new(), weight: 0 };
         Self { state: Mutex::new(state), changed: Condvar::new(), limit }
     }
 
-    /// Does jobs until none is left that could matter. A job gives further jobs, and perhaps a weighed result.
+    /// Does steps until none is left that could matter. A step gives further steps, and perhaps a weighed result.
     pub fn work(
         &self,
         cancel: &Cancel,
-        mut run: impl FnMut(&[u8], &J) -> (Vec<(Vec<u8>, J)>, Option<(T, usize)>),
+        mut run: impl FnMut(&[u8], &S) -> (Vec<(Vec<u8>, S)>, Option<(T, usize)>),
     ) {
-        while let Some((path, job)) = self.take(cancel) {
+        while let Some((path, step)) = self.take(cancel) {
             let _turn = Turn(self);
-            let (jobs, result) = run(&path, &job);
-            if !jobs.is_empty() || result.is_some() {
+            let (steps, result) = run(&path, &step);
+            if !steps.is_empty() || result.is_some() {
                 let mut state = self.lock();
-                state.jobs.extend(jobs);
+                state.steps.extend(steps);
                 if let Some(result) = result {
                     state.keep(path, result, self.limit);
                 }
@@ -50,18 +50,18 @@ impl<J, T> Queue<J, T> {
         std::mem::take(&mut self.lock().results).into_values().map(|(result, _)| result).collect()
     }
 
-    fn take(&self, cancel: &Cancel) -> Option<(Vec<u8>, J)> {
+    fn take(&self, cancel: &Cancel) -> Option<(Vec<u8>, S)> {
         let mut state = self.lock();
         while !cancel.is_cancelled() {
-            match state.jobs.pop_first() {
+            match state.steps.pop_first() {
                 Some((path, _))
                     if state.weight > self.limit && state.results.keys().next_back() < Some(&path) =>
                 {
-                    state.jobs.clear();
+                    state.steps.clear();
                 }
-                Some(job) => {
+                Some(step) => {
                     state.busy += 1;
-                    return Some(job);
+                    return Some(step);
                 }
                 None if state.busy == 0 => break,
                 None => {
@@ -74,12 +74,12 @@ impl<J, T> Queue<J, T> {
         None
     }
 
-    fn lock(&self) -> MutexGuard<'_, State<J, T>> {
+    fn lock(&self) -> MutexGuard<'_, State<S, T>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<J, T> State<J, T> {
+impl<S, T> State<S, T> {
     /// One result beyond the limit stays, to show that there are more.
     fn keep(&mut self, path: Vec<u8>, result: (T, usize), limit: usize) {
         self.weight += result.1;
@@ -90,10 +90,10 @@ impl<J, T> State<J, T> {
     }
 }
 
-/// Ends a job even if it panics, so that the other threads do not wait for ever.
-struct Turn<'a, J, T>(&'a Queue<J, T>);
+/// Ends a step even if it panics, so that the other threads do not wait for ever.
+struct Turn<'a, S, T>(&'a Queue<S, T>);
 
-impl<J, T> Drop for Turn<'_, J, T> {
+impl<S, T> Drop for Turn<'_, S, T> {
     fn drop(&mut self) {
         let mut state = self.0.lock();
         state.busy -= 1;

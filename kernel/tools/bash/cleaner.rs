@@ -1,4 +1,4 @@
-//! What a terminal would be left showing: no escape sequences, and the last frame of each line.
+//! Cleaning output to what a terminal would be left showing: no escape sequences, and the last frame of each line.
 
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
@@ -7,7 +7,7 @@ const BACKSPACE: u8 = 0x08;
 const MAX_LINE: usize = 64 << 10;
 
 #[derive(Default)]
-pub struct Screen {
+pub struct Cleaner {
     line: Vec<u8>,
     /// The cursor is back at the start, so more text replaces the line.
     has_returned: bool,
@@ -23,7 +23,7 @@ enum Sequence {
     Text,
 }
 
-impl Screen {
+impl Cleaner {
     /// Appends the lines that `bytes` completes.
     pub fn push(&mut self, mut bytes: &[u8], out: &mut Vec<u8>) {
         while let Some(&byte) = bytes.first() {
@@ -85,9 +85,9 @@ mod tests {
             ("N\x08Né\x08e\n\x08", "Ne\n"),
         ] {
             for size in 1..=raw.len() {
-                let (mut screen, mut out) = (Screen::default(), Vec::new());
-                raw.as_bytes().chunks(size).for_each(|chunk| screen.push(chunk, &mut out));
-                out.extend(screen.finish());
+                let (mut cleaner, mut out) = (Cleaner::default(), Vec::new());
+                raw.as_bytes().chunks(size).for_each(|chunk| cleaner.push(chunk, &mut out));
+                out.extend(cleaner.finish());
                 assert_eq!(String::from_utf8(out).unwrap(), shown, "{raw:?} in pieces of {size}");
             }
         }
