@@ -1,48 +1,28 @@
 //! How many columns text takes. Colour sequences take none, and a grapheme is never split.
 
+use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::agent::clip;
 
-const JOINER: char = '\u{200d}';
 const TAB_STOP: usize = 8;
 
-fn is_flag_half(c: char) -> bool {
-    ('\u{1f1e6}'..='\u{1f1ff}').contains(&c)
-}
-
-fn is_skin_tone(c: char) -> bool {
-    ('\u{1f3fb}'..='\u{1f3ff}').contains(&c)
-}
-
-/// The length in bytes, and the width, of the grapheme or colour sequence that `text` starts with.
-fn first_unit(text: &str) -> Option<(usize, usize)> {
+/// The grapheme or colour sequence that `text` starts with, and its width.
+fn first_unit(text: &str) -> Option<(&str, usize)> {
     if let Some(rest) = text.strip_prefix("\x1b[") {
-        return Some((rest.find(|c: char| c.is_ascii_alphabetic()).map_or(text.len(), |end| end + 3), 0));
+        let length = rest.find(|c: char| c.is_ascii_alphabetic()).map_or(text.len(), |end| end + 3);
+        return Some((clip(text, length), 0));
     }
-    let mut chars = text.chars();
-    let first = chars.next()?;
-    let mut length = first.len_utf8();
-    let mut sum = first.width().unwrap_or(0);
-    let mut last = first;
-    for c in chars.take_while(|c| !c.is_ascii() && !first.is_control()) {
-        let ends_flag = is_flag_half(first) && is_flag_half(c) && length == first.len_utf8();
-        if !(c.width() == Some(0) || last == JOINER || is_skin_tone(c) || ends_flag) {
-            break;
-        }
-        length += c.len_utf8();
-        sum += c.width().unwrap_or(0);
-        last = c;
-    }
+    let grapheme = text.graphemes(true).next()?;
+    let sum: Option<usize> = grapheme.chars().map(UnicodeWidthChar::width).sum();
     // Terminals disagree about joined emoji. With the larger measure a row never overflows.
-    Some((length, if length == first.len_utf8() { sum } else { sum.max(clip(text, length).width()) }))
+    Some((grapheme, sum.map_or(0, |sum| sum.max(grapheme.width()))))
 }
 
 fn units(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
     std::iter::from_fn(move || {
-        let (length, width) = first_unit(text)?;
-        let unit;
-        (unit, text) = text.split_at(length);
+        let (unit, width) = first_unit(text)?;
+        text = text.strip_prefix(unit)?;
         Some((unit, width))
     })
 }
@@ -70,7 +50,7 @@ pub fn rows_down(text: &str, columns: usize) -> usize {
     for (unit, width) in units(text) {
         let width = if unit == "\t" { TAB_STOP - column % TAB_STOP } else { width };
         (row, column) = match unit {
-            "\n" => (row + 1, 0),
+            "\n" | "\r\n" => (row + 1, 0),
             _ if column + width > columns => (row + 1, width),
             _ => (row, column + width),
         };
