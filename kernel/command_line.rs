@@ -58,7 +58,7 @@ fn clean_up_on_panic(children: Children) {
 }
 
 fn deliver(signal: Signal, interrupter: &Interrupter, children: &Children) {
-    interrupter.send(signal.name, signal.interrupts.then(|| signal.exit_code()));
+    interrupter.send(signal.name(), signal.interrupts().then(|| signal.exit_code()));
     let mut waited = Duration::ZERO;
     while interrupter.is_pending() {
         if waited > PATIENCE {

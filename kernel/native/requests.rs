@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use mlua::{
-    IntoLuaMulti, Lua, LuaString, MetaMethod, MultiValue, Table, UserData, UserDataMethods, UserDataRef,
-};
+use mlua::{Lua, LuaString, MetaMethod, MultiValue, Table, UserData, UserDataMethods, UserDataRef};
 use serde_json::json;
 
 use super::log::Log;
@@ -68,7 +66,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })
 }
 
-/// Returns the `http` event and a decoder for its response.
+/// Gives `{request, decoder}`: the `http` event, and what reads its response.
 fn build(
     lua: &Lua,
     host: &Host,
@@ -79,10 +77,10 @@ fn build(
         Option<String>,
         Option<Vec<Json>>,
     ),
-) -> mlua::Result<MultiValue> {
+) -> mlua::Result<Result<Table, String>> {
     let model = match Model::from_json(&model) {
         Ok(model) => model,
-        Err(problem) => return (mlua::Nil, problem).into_lua_multi(lua),
+        Err(problem) => return Ok(Err(problem)),
     };
     let mut extra_messages = Vec::new();
     for Json(mut json) in extra.unwrap_or_default() {
@@ -101,7 +99,9 @@ fn build(
     let request = lua.create_table_from([("method", "POST"), ("url", &outgoing.url)])?;
     request.set("headers", lua.create_table_from(outgoing.headers)?)?;
     request.set("body", Body(outgoing.body.into_iter().map(Arc::from).collect()))?;
-    (request, Reading(Some(model.decoder()))).into_lua_multi(lua)
+    let built = lua.create_table_from([("request", request)])?;
+    built.set("decoder", Reading(Some(model.decoder())))?;
+    Ok(Ok(built))
 }
 
 fn describe(failure: Failure) -> Json {

@@ -10,14 +10,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mlua::{
-    BString, IntoLuaMulti, Lua, LuaString, MultiValue, Table, UserData, UserDataMethods, UserDataRef,
+    BString, IntoLua, IntoLuaMulti, Lua, LuaString, MultiValue, Table, UserData, UserDataMethods,
+    UserDataRef, Value,
 };
 
 use super::jobs::Job;
 use super::requests::Body;
 use super::{Host, Runtime, host};
 use crate::os::http::{Abort, Request, Response};
-use crate::os::process::{Child, Spec, Stderr};
+use crate::os::process::{Child, Spawned, Spec, Stderr};
 use crate::os::sandbox::Sandbox;
 
 const CHUNK: usize = 32 * 1024;
@@ -179,10 +180,17 @@ struct Listener(Option<Arc<TcpListener>>);
 
 impl UserData for Listener {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("port", |_, listener, ()| {
+            Ok(listener
+                .0
+                .as_ref()
+                .and_then(|listener| listener.local_addr().ok())
+                .map(|address| address.port()))
+        });
         methods.add_method("accept", |lua, listener, ()| {
             let listener =
                 listener.0.clone().ok_or_else(|| mlua::Error::runtime("the listener is closed"))?;
-            Ok(host(lua).jobs.start(move |_| Fallible(accept(&listener).map_err(|error| error.to_string()))))
+            Ok(host(lua).jobs.start(move |_| accept(&listener).map_err(|error| error.to_string())))
         });
         methods.add_method_mut("close", |_, listener, ()| {
             // Connecting is the portable way to wake a blocked `accept`.
@@ -196,9 +204,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("spawn", spawn)?;
     runtime.define("send", send)?;
     runtime.define("listen", |_, _, port: u16| {
-        let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-            .and_then(|listener| Ok((listener.local_addr()?.port(), Listener(Some(Arc::new(listener))))));
-        Ok(Fallible(bound.map_err(|error| format!("can't listen on 127.0.0.1:{port}: {error}"))))
+        Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .map(|listener| Listener(Some(Arc::new(listener))))
+            .map_err(|error| format!("can't listen on 127.0.0.1:{port}: {error}")))
     })?;
     runtime.define("stdin", |_, _, ()| {
         Ok(Source::from_file(io::stdin().as_fd().try_clone_to_owned()?.into()))
@@ -213,11 +221,10 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })
 }
 
-/// Returns the child, its input, its output and its error output.
-fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<impl IntoLuaMulti + use<>> {
+fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, String>> {
     let mut env = Vec::new();
-    event.get::<Table>("env")?.for_each(|name, value: mlua::Value| {
-        env.push((name, if value == mlua::Value::Boolean(false) { None } else { Some(value.to_string()?) }));
+    event.get::<Table>("env")?.for_each(|name, value: Value| {
+        env.push((name, if value == Value::Boolean(false) { None } else { Some(value.to_string()?) }));
         Ok(())
     })?;
     let spec = Spec {
@@ -238,11 +245,17 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<impl IntoLuaMulti +
         },
     };
     let program = spec.argv.first().ok_or_else(|| mlua::Error::runtime("argv must name a program"))?;
-    let spawned = host.children.spawn(&spec).map_err(|error| format!("can't run {program}: {error}"));
-    Ok(Fallible(spawned.map(|spawned| {
-        let (stdout, stderr) = (spawned.stdout.map(Source::from_file), spawned.stderr.map(Source::from_file));
-        (spawned.child, spawned.stdin.map(Sink::new), stdout, stderr)
-    })))
+    Ok(host.children.spawn(&spec).map_err(|error| format!("can't run {program}: {error}")))
+}
+
+impl IntoLua for Spawned {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        let process = lua.create_table_from([("child", self.child)])?;
+        process.set("stdin", self.pipes.stdin.map(Sink::new))?;
+        process.set("stdout", self.pipes.stdout.map(Source::from_file))?;
+        process.set("stderr", self.pipes.stderr.map(Source::from_file))?;
+        process.into_lua(lua)
+    }
 }
 
 fn sandbox(options: &Table) -> mlua::Result<Sandbox> {
@@ -250,11 +263,11 @@ fn sandbox(options: &Table) -> mlua::Result<Sandbox> {
     Ok(Sandbox { writable, network: options.get("network")? })
 }
 
-/// The job gives the body, the status and the headers, or `nil`, a message and whether trying again is useless.
+/// The job gives `{body, status, headers}`, or `nil`, a message and whether trying again is useless.
 fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Job> {
-    let body = match event.get::<mlua::Value>("body")? {
-        mlua::Value::Nil => Vec::new(),
-        mlua::Value::UserData(_) => event.get::<UserDataRef<Body>>("body")?.0.clone(),
+    let body = match event.get::<Value>("body")? {
+        Value::Nil => Vec::new(),
+        Value::UserData(_) => event.get::<UserDataRef<Body>>("body")?.0.clone(),
         _ => vec![Arc::from(&*event.get::<LuaString>("body")?.as_bytes())],
     };
     let mut headers =
@@ -283,18 +296,33 @@ impl IntoLuaMulti for Sent {
         match self {
             Self(Ok(response), abort) => {
                 let body = Source::new(Reader::Other(response.body), Some(Box::new(move || abort.abort())));
-                (body, response.status, lua.create_table_from(response.headers)?).into_lua_multi(lua)
+                let answer = lua.create_table_from([("body", body)])?;
+                answer.set("status", response.status)?;
+                answer.set("headers", lua.create_table_from(response.headers)?)?;
+                answer.into_lua_multi(lua)
             }
             Self(Err(error), _) => (mlua::Nil, error.message, error.permanent).into_lua_multi(lua),
         }
     }
 }
 
-fn accept(listener: &TcpListener) -> io::Result<(Source, Sink)> {
+struct Accepted(Source, Sink);
+
+impl IntoLua for Accepted {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        lua.create_table_from([("source", self.0.into_lua(lua)?), ("sink", self.1.into_lua(lua)?)])?
+            .into_lua(lua)
+    }
+}
+
+fn accept(listener: &TcpListener) -> io::Result<Accepted> {
     let (socket, _) = listener.accept()?;
     socket.set_nodelay(true)?;
     socket.set_write_timeout(Some(SOCKET_WRITE_TIMEOUT))?;
     let (reading, closing) = (socket.try_clone()?, socket.try_clone()?);
     let abort = move || drop(closing.shutdown(Shutdown::Read));
-    Ok((Source::new(Reader::Other(Box::new(reading)), Some(Box::new(abort))), Sink::new(Outbound(socket))))
+    Ok(Accepted(
+        Source::new(Reader::Other(Box::new(reading)), Some(Box::new(abort))),
+        Sink::new(Outbound(socket)),
+    ))
 }

@@ -3,8 +3,9 @@
 use std::io::{self, IsTerminal};
 
 use mlua::{BString, LuaString, Table};
+use serde_json::json;
 
-use super::Runtime;
+use super::{Json, Runtime};
 use crate::os::cancel::Cancel;
 use crate::os::{signals, tty};
 use crate::term::{self, editor};
@@ -16,13 +17,13 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 }
 
 fn install_screen(runtime: &Runtime) -> mlua::Result<()> {
-    runtime.define("terminals", |_, _, ()| {
-        Ok((
-            io::stdin().is_terminal(),
-            io::stdout().is_terminal(),
-            io::stderr().is_terminal(),
-            term::is_capable(),
-        ))
+    runtime.define("terminals", |lua, _, ()| {
+        lua.create_table_from([
+            ("stdin", io::stdin().is_terminal()),
+            ("stdout", io::stdout().is_terminal()),
+            ("stderr", io::stderr().is_terminal()),
+            ("capable", term::is_capable()),
+        ])
     })?;
     runtime.define("screen_size", |_, _, ()| Ok(tty::size()))?;
     runtime.define("screen_write", |_, _, bytes: LuaString| {
@@ -75,10 +76,9 @@ fn install_editor(runtime: &Runtime) -> mlua::Result<()> {
                 editor::Question::Hint(text) => progress(format!("hint {text}")),
                 editor::Question::Key(bytes) => progress(format!("key {bytes}")),
             });
-            match edited {
-                Ok(edited) => (Some(edited.text), edited.unread, edited.cursor),
-                Err(why) => (None, why, 0),
-            }
+            edited.map(|editor::Edited { text, cursor, unread }| {
+                Json(json!({ "text": text, "cursor": cursor, "unread": unread }))
+            })
         });
         Ok(job.on_abandon(editor::stop))
     })?;

@@ -3,14 +3,14 @@
 mod batch;
 mod xattrs;
 
-use std::ffi::CString;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Seek, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, process};
+
+use nix::unistd::{AccessFlags, access};
 
 use super::paths;
 pub use batch::Batch;
@@ -44,7 +44,7 @@ pub fn replace(path: &Path, bytes: &[u8], new_mode: Option<u32>) -> io::Result<(
         return Err(io::Error::other("it is not a regular file"));
     }
     // A rename asks only the folder, and would go over a file that was made read-only.
-    check_writable(&path)?;
+    access(&path, AccessFlags::W_OK)?;
     if old.nlink() == 1 && swap(&path, folder, bytes, &old)? {
         return Ok(());
     }
@@ -106,16 +106,6 @@ fn fill(file: &mut File, content: &mut impl io::Read) -> io::Result<()> {
     let length = io::copy(content, file)?;
     file.set_len(length)?;
     file.sync_all()
-}
-
-fn check_writable(path: &Path) -> io::Result<()> {
-    let path = CString::new(path.as_os_str().as_bytes())?;
-    // SAFETY: `path` is a NUL-terminated string that outlives the call.
-    if unsafe { libc::access(path.as_ptr(), libc::W_OK) } == 0 {
-        Ok(())
-    } else {
-        Err(io::Error::last_os_error())
-    }
 }
 
 /// A working file that leaves nothing behind.

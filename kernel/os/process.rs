@@ -3,9 +3,8 @@
 mod session;
 mod spawn;
 
-use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader};
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::BorrowedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -13,10 +12,15 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::Signal::{self, SIGCONT, SIGKILL, SIGTERM};
+use nix::sys::signal::{kill, killpg};
+use nix::unistd::Pid;
+
 use super::cancel::Cancel;
 use super::sandbox::Sandbox;
-use super::workers::Workers;
-pub use spawn::find_program;
+pub use spawn::{Pipes, find_program};
 
 /// How long a child has between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(500);
@@ -55,44 +59,39 @@ pub struct Exit {
 
 pub struct Spawned {
     pub child: Child,
-    pub stdin: Option<File>,
-    pub stdout: Option<File>,
-    pub stderr: Option<File>,
+    pub pipes: Pipes,
 }
 
 /// Every child that still runs, or has left a job running.
-#[derive(Clone)]
-pub struct Children {
-    all: Arc<Mutex<Vec<Child>>>,
-    reapers: Workers,
-}
-
-impl Default for Children {
-    fn default() -> Self {
-        Self { all: Arc::default(), reapers: Workers::new(WAITING_STACK_BYTES) }
-    }
-}
+#[derive(Clone, Default)]
+pub struct Children(Arc<Mutex<Vec<Child>>>);
 
 impl Children {
     pub fn spawn(&self, spec: &Spec) -> io::Result<Spawned> {
         // Held throughout, so that `end_all` cannot miss a child that is being started.
-        let mut children = lock(&self.all);
+        let mut children = lock(&self.0);
         children.retain(Child::may_be_alive);
-        let (id, [stdin, stdout, stderr]) = spawn::start(spec)?;
-        let child = Child(Arc::new(Process { id, has_session: !spec.terminal, ..Process::default() }));
+        let (id, pipes) = spawn::start(spec)?;
+        let child = Child(Arc::new(Process {
+            id,
+            has_session: !spec.terminal,
+            stage: Mutex::default(),
+            exit: OnceLock::new(),
+            exited: Cancel::default(),
+        }));
         let watched = child.clone();
-        if let Err(error) = self.reapers.run(move || watched.reap()) {
-            child.signal(libc::SIGKILL);
+        if let Err(error) = in_background(move || watched.reap()) {
+            child.signal(SIGKILL);
             child.reap();
             return Err(error);
         }
         children.push(child.clone());
-        Ok(Spawned { child, stdin, stdout, stderr })
+        Ok(Spawned { child, pipes })
     }
 
     /// Ends every child and the jobs that they left, and returns when that is done.
     pub fn end_all(&self) {
-        let children = std::mem::take(&mut *lock(&self.all));
+        let children = std::mem::take(&mut *lock(&self.0));
         terminate(&children);
     }
 }
@@ -100,9 +99,8 @@ impl Children {
 #[derive(Clone)]
 pub struct Child(Arc<Process>);
 
-#[derive(Default)]
 struct Process {
-    id: libc::pid_t,
+    id: Pid,
     has_session: bool,
     /// Held while a signal is sent, so that the id cannot be given up in the meantime.
     stage: Mutex<Stage>,
@@ -123,7 +121,7 @@ enum Stage {
 
 impl Child {
     pub fn id(&self) -> u32 {
-        self.0.id.unsigned_abs()
+        self.0.id.as_raw().unsigned_abs()
     }
 
     pub fn wait(&self) -> Exit {
@@ -139,23 +137,26 @@ impl Child {
     pub fn end(&self) {
         let child = self.clone();
         if in_background(move || terminate(&[child])).is_err() {
-            self.signal(libc::SIGKILL);
+            self.signal(SIGKILL);
         }
     }
 
-    /// A check that costs next to nothing, and so sees only the child's own group.
+    /// Its group is asked first: that costs nothing, and can't miss a job that forks during the search.
     fn may_be_alive(&self) -> bool {
         let stage = *lock(&self.0.stage);
-        stage == Stage::Running || (stage == Stage::Reaped && session::send(-self.0.id, 0))
+        stage == Stage::Running
+            || (stage == Stage::Reaped && killpg(self.0.id, None).is_ok())
+            || self.signal(None)
     }
 
-    /// Signals whatever is left of it, and tells whether anything was. Signal 0 only asks.
-    fn signal(&self, signal: i32) -> bool {
+    /// Signals whatever is left of it, and tells whether anything was. `None` only asks.
+    fn signal(&self, signal: impl Into<Option<Signal>>) -> bool {
+        let signal = signal.into();
         let id = self.0.id;
         let mut stage = lock(&self.0.stage);
         let alive = match (*stage, self.0.has_session) {
             (Stage::Running, true) => session::signal(id, signal),
-            (Stage::Running, false) => session::send(id, signal),
+            (Stage::Running, false) => kill(id, signal).is_ok(),
             // A process with the id of one that we reaped shows that the id has been given out again.
             (Stage::Reaped, true) => !session::exists(id) && session::signal(id, signal),
             _ => false,
@@ -176,7 +177,7 @@ impl Child {
         let mut stage = lock(&self.0.stage);
         let mut status = 0;
         // SAFETY: `status` is valid for writes.
-        let reaped = unsafe { libc::waitpid(self.0.id, &mut status, libc::WNOHANG) } == self.0.id;
+        let reaped = unsafe { libc::waitpid(self.0.id.as_raw(), &mut status, libc::WNOHANG) } > 0;
         *stage = Stage::Reaped;
         drop(stage);
         // A host program that ignores SIGCHLD leaves no status to collect.
@@ -186,21 +187,23 @@ impl Child {
             .exit
             .set(Exit { code: status.and_then(|s| s.code()), signal: status.and_then(|s| s.signal()) });
         self.0.exited.cancel();
+        // Most leave nothing behind. Finding that out here spares the next `spawn` the search.
+        self.may_be_alive();
     }
 }
 
 fn terminate(children: &[Child]) {
-    let mut alive: Vec<&Child> = children.iter().filter(|child| child.signal(libc::SIGTERM)).collect();
+    let mut alive: Vec<&Child> = children.iter().filter(|child| child.signal(SIGTERM)).collect();
     // A stopped process acts on TERM only once it runs again.
-    alive.retain(|child| child.signal(libc::SIGCONT));
+    alive.retain(|child| child.signal(SIGCONT));
     let deadline = Instant::now() + GRACE;
     // No event tells of the exit of a grandchild, so for this short while we have to ask.
     while !alive.is_empty() && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(10));
-        alive.retain(|child| child.signal(0));
+        alive.retain(|child| child.signal(None));
     }
     for child in alive {
-        child.signal(libc::SIGKILL);
+        child.signal(SIGKILL);
     }
 }
 
@@ -209,18 +212,15 @@ pub fn readable<const N: usize>(
     sources: [Option<BorrowedFd>; N],
     timeout: Duration,
 ) -> io::Result<[bool; N]> {
-    let mut polled = sources.map(|source| libc::pollfd {
-        fd: source.map_or(-1, |source| source.as_raw_fd()),
-        events: libc::POLLIN,
-        revents: 0,
-    });
-    let milliseconds = timeout.as_micros().div_ceil(1000).try_into().unwrap_or(i32::MAX);
-    // SAFETY: `polled` holds N entries.
-    if unsafe { libc::poll(polled.as_mut_ptr(), N as libc::nfds_t, milliseconds) } < 0 {
-        let error = io::Error::last_os_error();
-        return if error.kind() == ErrorKind::Interrupted { Ok([false; N]) } else { Err(error) };
+    let mut polled =
+        Vec::from_iter(sources.iter().flatten().map(|source| PollFd::new(*source, PollFlags::POLLIN)));
+    let milliseconds = PollTimeout::try_from(timeout.as_micros().div_ceil(1000)).unwrap_or(PollTimeout::MAX);
+    match poll(&mut polled, milliseconds) {
+        Ok(_) | Err(Errno::EINTR) => {}
+        Err(error) => return Err(error.into()),
     }
-    Ok(polled.map(|entry| entry.revents != 0))
+    let mut ready = polled.iter().map(|source| source.any() != Some(false));
+    Ok(sources.map(|source| source.is_some() && ready.next() == Some(true)))
 }
 
 /// Runs a wait that needs next to no stack on a thread of its own.

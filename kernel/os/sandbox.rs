@@ -10,7 +10,7 @@ mod seccomp;
 use std::path::PathBuf;
 
 #[cfg(target_os = "linux")]
-pub use linux::confine;
+pub use linux::confined;
 
 #[derive(Clone, Debug, Default)]
 pub struct Sandbox {
@@ -19,9 +19,9 @@ pub struct Sandbox {
     pub network: bool,
 }
 
-/// The words to put before a command, so that macOS runs it in the sandbox. This has never been run.
+/// A command that has macOS run `program` in the sandbox. This has never been run.
 #[cfg(not(target_os = "linux"))]
-pub fn launcher(sandbox: &Sandbox) -> Vec<String> {
+pub fn confined(program: &std::path::Path, sandbox: &Sandbox) -> std::io::Result<std::process::Command> {
     let mut profile = String::from(
         "(version 1) (allow default) (deny file-write* network* signal appleevent-send lsopen job-creation)\
          (allow signal (target same-sandbox)) (allow file-write* (subpath \"/dev/fd\"))",
@@ -29,12 +29,12 @@ pub fn launcher(sandbox: &Sandbox) -> Vec<String> {
     if sandbox.network {
         profile += "(allow network* (local ip) (remote ip) (literal \"/private/var/run/mDNSResponder\"))";
     }
-    let mut words = vec!["/usr/bin/sandbox-exec".to_owned()];
+    let mut command = std::process::Command::new("/usr/bin/sandbox-exec");
     // As parameters, paths need no quoting.
     for (index, path) in sandbox.writable.iter().enumerate() {
         profile += &format!("(allow file-write* (subpath (param \"W{index}\")))");
-        words.push(format!("-DW{index}={}", path.display()));
+        command.arg(format!("-DW{index}={}", path.display()));
     }
-    words.extend(["-p".into(), profile, "--".into()]);
-    words
+    command.args(["-p", &profile, "--"]).arg(program);
+    Ok(command)
 }

@@ -4,28 +4,32 @@ use std::io::{self, Read};
 use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Signal {
-    pub name: &'static str,
-    number: libc::c_int,
-    /// Whether it asks moonlet to stop what it is doing.
-    pub interrupts: bool,
-}
+use nix::sys::signal::Signal::{
+    self as Kind, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGURG, SIGWINCH, SIGXFSZ,
+};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, kill, sigaction};
+use nix::unistd::Pid;
+
+/// These ask moonlet to stop what it is doing.
+const INTERRUPTS: [Kind; 3] = [SIGINT, SIGTERM, SIGHUP];
+
+#[derive(Clone, Copy)]
+pub struct Signal(Kind);
 
 impl Signal {
+    pub fn name(self) -> &'static str {
+        self.0.as_str().trim_start_matches("SIG")
+    }
+
+    pub fn interrupts(self) -> bool {
+        INTERRUPTS.contains(&self.0)
+    }
+
     /// What a shell reports for a process that this signal ended.
     pub fn exit_code(self) -> i32 {
-        128 + self.number
+        128 + self.0 as i32
     }
 }
-
-const WATCHED: [Signal; 5] = [
-    Signal { name: "INT", number: libc::SIGINT, interrupts: true },
-    Signal { name: "TERM", number: libc::SIGTERM, interrupts: true },
-    Signal { name: "HUP", number: libc::SIGHUP, interrupts: true },
-    Signal { name: "WINCH", number: libc::SIGWINCH, interrupts: false },
-    Signal { name: "CONT", number: libc::SIGCONT, interrupts: false },
-];
 
 static PIPE: AtomicI32 = AtomicI32::new(-1);
 
@@ -39,20 +43,22 @@ extern "C" fn forward(number: libc::c_int) {
 pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
     let (mut reader, writer) = io::pipe()?;
     PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
-    for signal in WATCHED {
-        let previous = catch(signal.number, forward);
+    for signal in INTERRUPTS.into_iter().chain([SIGWINCH, SIGCONT]) {
+        let previous = set_handler(signal, SigHandler::Handler(forward));
         // That is how `nohup` asks to outlive the terminal.
-        if previous == libc::SIG_IGN && signal.number == libc::SIGHUP {
-            ignore(libc::SIGHUP);
+        if signal == SIGHUP && matches!(previous, Some(SigHandler::SigIgn)) {
+            set_handler(SIGHUP, SigHandler::SigIgn);
         }
     }
     // Passing a file size limit should fail the write, not end the process.
-    ignore(libc::SIGXFSZ);
+    set_handler(SIGXFSZ, SigHandler::SigIgn);
+    // If whoever started us ignores this one, our children would leave no exit status.
+    set_handler(SIGCHLD, SigHandler::SigDfl);
     std::thread::Builder::new().name("signals".into()).spawn(move || {
         let mut byte = [0];
         while reader.read_exact(&mut byte).is_ok() {
-            if let Some(signal) = WATCHED.iter().find(|signal| signal.number == i32::from(byte[0])) {
-                handle(*signal);
+            if let Ok(kind) = i32::from(byte[0]).try_into() {
+                handle(Signal(kind));
             }
         }
     })?;
@@ -61,40 +67,36 @@ pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
 
 /// Takes back the two signals that rustyline claims. It would hear of them only on its own thread.
 pub fn reclaim() {
-    catch(libc::SIGINT, forward);
-    catch(libc::SIGWINCH, forward);
+    set_handler(SIGINT, SigHandler::Handler(forward));
+    set_handler(SIGWINCH, SigHandler::Handler(forward));
 }
 
 /// Stops this job, as Ctrl-Z does, and returns when the shell continues it.
 pub fn suspend() {
-    // SAFETY: takes no pointers.
-    unsafe { libc::kill(0, libc::SIGTSTP) };
+    _ = kill(Pid::from_raw(0), SIGTSTP);
 }
 
-/// A thread that others can nudge. It must outlive this value.
-pub struct Nudge(usize);
+/// A thread whose blocked system call others can restart. It must outlive this value.
+pub struct RestartableThread(usize);
 
-impl Nudge {
-    pub fn for_this_thread() -> Self {
+impl RestartableThread {
+    pub fn current() -> Self {
         extern "C" fn do_nothing(_: libc::c_int) {}
-        catch(libc::SIGURG, do_nothing);
+        set_handler(SIGURG, SigHandler::Handler(do_nothing));
         // SAFETY: always succeeds.
         Self(unsafe { libc::pthread_self() } as usize)
     }
 
     /// Makes the thread start its blocked system call afresh, which then sees new terminal modes.
-    pub fn send(&self) {
+    pub fn restart_call(&self) {
         // SAFETY: the thread is alive, and the signal's handler does nothing.
         unsafe { libc::pthread_kill(self.0 as libc::pthread_t, libc::SIGURG) };
     }
 }
 
-fn catch(number: libc::c_int, handler: extern "C" fn(libc::c_int)) -> libc::sighandler_t {
-    // SAFETY: our handlers do only what a handler may. `signal` restarts interrupted calls on Linux and macOS.
-    unsafe { libc::signal(number, handler as *const () as libc::sighandler_t) }
-}
-
-fn ignore(number: libc::c_int) {
-    // SAFETY: ignoring a signal runs no code.
-    unsafe { libc::signal(number, libc::SIG_IGN) };
+/// Gives the handler that it replaced.
+fn set_handler(signal: Kind, handler: SigHandler) -> Option<SigHandler> {
+    let action = SigAction::new(handler, SaFlags::SA_RESTART, SigSet::empty());
+    // SAFETY: our handlers do only what a handler may, and the one that was replaced is never called.
+    unsafe { sigaction(signal, &action) }.ok().map(|previous| previous.handler())
 }

@@ -5,6 +5,9 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use nix::errno::Errno;
+use nix::unistd::dup2_stdout;
+
 /// What one call of `getentropy` gives.
 const MAX_ENTROPY: usize = 256;
 
@@ -16,27 +19,19 @@ pub fn unix_time() -> f64 {
 /// Unguessable bytes.
 pub fn random(count: usize) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; count];
-    fill_random(&mut bytes)?;
-    Ok(bytes)
-}
-
-pub fn fill_random(bytes: &mut [u8]) -> io::Result<()> {
     for part in bytes.chunks_mut(MAX_ENTROPY) {
         // SAFETY: the pointer and length are those of `part`, which is within getentropy's limit.
-        if unsafe { libc::getentropy(part.as_mut_ptr().cast(), part.len()) } != 0 {
-            return Err(io::Error::last_os_error());
-        }
+        Errno::result(unsafe { libc::getentropy(part.as_mut_ptr().cast(), part.len()) })?;
     }
-    Ok(())
+    Ok(bytes)
 }
 
 /// Takes standard output for the answer. Whatever else writes there, such as a script's `io.write`
 /// or `os.execute`, then goes to standard error and can't corrupt a pipe.
 pub fn take_stdout() -> io::Result<File> {
     let answer = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    // SAFETY: both descriptors are open: the runtime sees to that before `main`.
-    if !answer.is_terminal() && unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } < 0 {
-        return Err(io::Error::last_os_error());
+    if !answer.is_terminal() {
+        dup2_stdout(io::stderr())?;
     }
     Ok(answer)
 }

@@ -1,17 +1,20 @@
 //! The terminal's size, modes and input.
 
 use std::io;
-use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::AsFd;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use nix::sys::termios::SpecialCharacterIndices::{VMIN, VQUIT, VSUSP, VTIME};
+use nix::sys::termios::{_POSIX_VDISABLE, InputFlags, LocalFlags, SetArg, Termios, tcgetattr, tcsetattr};
 
 use super::cancel::Cancel;
+use super::process::readable;
 
-const INPUT: RawFd = libc::STDIN_FILENO;
 const USUAL_SIZE: (u16, u16) = (80, 24);
 
 /// The modes to go back to, for as long as ours are in force.
-static ORIGINAL: Mutex<Option<libc::termios>> = Mutex::new(None);
+static ORIGINAL: Mutex<Option<Termios>> = Mutex::new(None);
 
 /// Columns and rows: the usual ones, unless standard error is a terminal that knows its own.
 pub fn size() -> (u16, u16) {
@@ -21,30 +24,23 @@ pub fn size() -> (u16, u16) {
     if status == 0 && size.ws_col > 0 && size.ws_row > 0 { (size.ws_col, size.ws_row) } else { USUAL_SIZE }
 }
 
-fn modes() -> Option<libc::termios> {
-    let mut modes = MaybeUninit::uninit();
-    // SAFETY: `tcgetattr` has filled `modes` when it returns 0.
-    unsafe { (libc::tcgetattr(INPUT, modes.as_mut_ptr()) == 0).then(|| modes.assume_init()) }
-}
-
-fn set_modes(modes: &libc::termios) -> bool {
-    // SAFETY: `tcsetattr` only reads `modes`.
-    unsafe { libc::tcsetattr(INPUT, libc::TCSANOW, modes) == 0 }
+fn set_modes(modes: &Termios) -> bool {
+    tcsetattr(io::stdin(), SetArg::TCSANOW, modes).is_ok()
 }
 
 /// Has keys arrive one by one and unechoed. Ctrl-C stays a signal, since only that stops a runaway script.
 pub fn make_raw() -> bool {
     let mut original = ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner);
-    *original = original.or_else(modes);
-    let Some(mut raw) = *original else { return false };
-    raw.c_iflag &= !(libc::ICRNL | libc::INLCR | libc::IXON | libc::ISTRIP);
-    raw.c_lflag &= !(libc::ICANON | libc::ECHO | libc::IEXTEN);
-    raw.c_lflag |= libc::ISIG | libc::NOFLSH;
-    raw.c_cc[libc::VMIN] = 1;
-    raw.c_cc[libc::VTIME] = 0;
+    *original = original.take().or_else(|| tcgetattr(io::stdin()).ok());
+    let Some(mut raw) = original.clone() else { return false };
+    raw.input_flags -= InputFlags::ICRNL | InputFlags::INLCR | InputFlags::IXON | InputFlags::ISTRIP;
+    raw.local_flags -= LocalFlags::ICANON | LocalFlags::ECHO | LocalFlags::IEXTEN;
+    raw.local_flags |= LocalFlags::ISIG | LocalFlags::NOFLSH;
+    raw.control_chars[VMIN as usize] = 1;
+    raw.control_chars[VTIME as usize] = 0;
     // As signals, these two would leave the terminal raw.
-    raw.c_cc[libc::VSUSP] = libc::_POSIX_VDISABLE;
-    raw.c_cc[libc::VQUIT] = libc::_POSIX_VDISABLE;
+    raw.control_chars[VSUSP as usize] = _POSIX_VDISABLE;
+    raw.control_chars[VQUIT as usize] = _POSIX_VDISABLE;
     set_modes(&raw)
 }
 
@@ -62,41 +58,33 @@ pub fn at_exit(handler: extern "C" fn()) {
 
 /// Makes a read report the end of input once no key has come for this long, until the modes are next set.
 pub fn end_input_after(tenths_of_a_second: u8) {
-    if let Some(mut modes) = modes() {
-        modes.c_cc[libc::VMIN] = 0;
-        modes.c_cc[libc::VTIME] = tenths_of_a_second;
+    if let Ok(mut modes) = tcgetattr(io::stdin()) {
+        modes.control_chars[VMIN as usize] = 0;
+        modes.control_chars[VTIME as usize] = tenths_of_a_second;
         set_modes(&modes);
     }
-}
-
-/// Whether the keyboard has something to read. `other` ends the wait too, unless it is negative.
-fn poll(other: RawFd, milliseconds: libc::c_int) -> bool {
-    let mut watched = [INPUT, other].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
-    // SAFETY: the pointer and the count are those of `watched`.
-    unsafe { libc::poll(watched.as_mut_ptr(), 2, milliseconds) > 0 && watched[0].revents != 0 }
 }
 
 /// How many typed bytes have yet to be read.
 pub fn input_waiting() -> usize {
     let mut count: libc::c_int = 0;
     // SAFETY: FIONREAD writes one `c_int`.
-    unsafe { libc::ioctl(INPUT, libc::FIONREAD, &mut count) };
+    unsafe { libc::ioctl(libc::STDIN_FILENO, libc::FIONREAD, &mut count) };
     usize::try_from(count).unwrap_or(0)
 }
 
 /// Waits for input without taking any, so that an abandoned wait steals nothing. It may return early.
 pub fn wait_for_input(cancel: &Cancel) -> io::Result<()> {
-    poll(cancel.waker()?.as_raw_fd(), -1);
-    Ok(())
+    readable([Some(io::stdin().as_fd()), Some(cancel.waker()?.as_fd())], Duration::MAX).map(drop)
 }
 
 /// What has been typed, which may be nothing. `None` when the terminal is gone.
 pub fn take_input() -> Option<Vec<u8>> {
-    if !poll(-1, 0) {
+    if readable([Some(io::stdin().as_fd())], Duration::ZERO).ok()? == [false] {
         return Some(Vec::new());
     }
     let mut bytes = [0; 4096];
-    // SAFETY: the pointer and the length are those of `bytes`.
-    let count = unsafe { libc::read(INPUT, bytes.as_mut_ptr().cast(), bytes.len()) };
-    if count > 0 { Some(bytes[..count as usize].to_vec()) } else { None }
+    // Not through `Stdin`, whose buffer would keep keys from the editor.
+    let count = nix::unistd::read(io::stdin(), &mut bytes).ok().filter(|count| *count > 0)?;
+    Some(bytes[..count].to_vec())
 }

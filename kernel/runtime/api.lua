@@ -6,7 +6,6 @@ local errors = require("runtime.errors")
 local loader = require("runtime.loader")
 local native = require("native")
 local operations = require("runtime.operations")
-local outside = require("runtime.outside")
 local registry = require("runtime.registry")
 local settings = require("runtime.settings")
 local tasks = require("runtime.tasks")
@@ -115,10 +114,10 @@ local api = {
   end,
   defer = tasks.defer,
 
-  process = outside.process,
-  http = outside.http,
-  listen = outside.listen,
-  stdio = outside.stdio,
+  process = require("runtime.process"),
+  http = require("runtime.network").http,
+  listen = require("runtime.network").listen,
+  stdio = require("runtime.stdio").open,
   term = require("runtime.terminal"),
   fs = require("runtime.fs"),
   env = native.environment,

@@ -6,8 +6,8 @@ local errors = require("runtime.errors")
 local loader = require("runtime.loader")
 local native = require("native")
 local operations = require("runtime.operations")
-local outside = require("runtime.outside")
 local paths = require("runtime.paths")
+local stdio = require("runtime.stdio")
 local tasks = require("runtime.tasks")
 
 local EXIT_FAILED, EXIT_USAGE = 1, 2
@@ -76,7 +76,7 @@ return function(argv, program)
       say("moonlet: " .. problem)
     end
     loader.run_exit_layers("exit")
-    outside.flush_stdout(LAST_FLUSH_TIMEOUT)
+    stdio.flush(LAST_FLUSH_TIMEOUT)
     paths.remove_temporary_outputs()
     if signal_code then
       return signal_code

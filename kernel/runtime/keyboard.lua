@@ -26,8 +26,7 @@ local changed = tasks.condition()
 
 ---@param wanted boolean
 function keyboard.raw(wanted)
-  local stdin_is_terminal = native.terminals()
-  is_raw = wanted and native.owns_process and stdin_is_terminal
+  is_raw = wanted and native.owns_process and native.terminals().stdin
   native.set_raw(is_raw)
 end
 
@@ -123,8 +122,7 @@ function keyboard.readline(options)
   errors.expect_fields(options, READLINE_FIELDS, "readline")
   local text = options.text or ""
   local cursor = options.cursor or #text
-  local _, _, _, is_capable = native.terminals()
-  if not (is_raw and is_capable) then
+  if not (is_raw and native.terminals().capable) then
     return nil, "editing needs a capable terminal, and term.raw(true)"
   elseif unread ~= "" then
     return text, cursor
@@ -136,14 +134,14 @@ function keyboard.readline(options)
     history = options.history or {},
     vi = options.vi,
   })
-  local edited, rest, position = tasks.await(job, nil, function(question)
+  local edited, why = tasks.await(job, nil, function(question)
     native.edit_answer(answer_editor(question, options))
   end)
   if not edited then
-    return nil, rest
+    return nil, why
   end
-  unread = rest .. unread
-  return edited, position
+  unread = edited.unread .. unread
+  return edited.text, edited.cursor
 end
 
 return keyboard

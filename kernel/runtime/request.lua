@@ -66,10 +66,11 @@ end
 ---@return moonlet.Reply
 local function attempt(event)
   local agent = event.agent --[[@as runtime.Agent]]
-  local outgoing, decoder = native.build_request(agent.log, agent.id, event.model, event.system, event.extra)
-  if not outgoing then
-    return results.failure(decoder, "usage")
+  local built, problem = native.build_request(agent.log, agent.id, event.model, event.system, event.extra)
+  if not built then
+    return results.failure(problem, "usage")
   end
+  local outgoing = built.request
   local _ <close> = outgoing.body
   outgoing.agent, outgoing.model, outgoing.timeout =
     agent, event.model, limit(event.model, "first_byte_timeout")
@@ -81,7 +82,7 @@ local function attempt(event)
     local body = response:read(MAX_ERROR_BODY, ERROR_BODY_TIMEOUT) or response:read(nil, 0)
     return native.http_failure(response.status, response.headers, body or "")
   end
-  return read_reply(event, response, decoder, deadline)
+  return read_reply(event, response, built.decoder, deadline)
 end
 
 operations.define("choose", "value", function()

@@ -11,7 +11,9 @@ local term = {
 }
 
 if native.owns_process then
-  term.stdin, term.stdout, term.stderr, term.capable = native.terminals()
+  for name, is_so in pairs(native.terminals()) do
+    term[name] = is_so
+  end
 end
 term.interactive = term.stdin and term.stderr or false
 

@@ -21,7 +21,7 @@ use rustyline::{
 use super::screen::{HIDE_CURSOR, SHOW_CURSOR, write};
 use super::{keys, width};
 use crate::agent::clip;
-use crate::os::signals::{self, Nudge};
+use crate::os::signals::{self, RestartableThread};
 use crate::os::tty;
 
 /// How long either thread waits for the other. Only a stuck script or a stalled terminal takes so long.
@@ -64,7 +64,7 @@ struct Session {
     prompt: String,
     answer: Option<String>,
     /// Set once rustyline has put its modes and signal handlers in place.
-    reader: Option<Nudge>,
+    reader: Option<RestartableThread>,
     is_stopping: bool,
     is_in_paste: bool,
 }
@@ -106,7 +106,7 @@ pub fn stop() {
         session.is_stopping = true;
         if let Some(reader) = &session.reader {
             tty::end_input_after(0);
-            reader.send();
+            reader.restart_call();
         }
     });
     wait_while(|_| true);
@@ -240,7 +240,7 @@ impl rustyline::hint::Hinter for Callbacks {
         with_session(|session| {
             if session.reader.is_none() {
                 signals::reclaim();
-                session.reader = Some(Nudge::for_this_thread());
+                session.reader = Some(RestartableThread::current());
             }
             if session.is_stopping {
                 tty::end_input_after(0);

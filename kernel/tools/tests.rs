@@ -52,7 +52,7 @@ impl Scratch {
         let args = args.as_object().unwrap();
         if name == "bash" {
             let spawned = Children::default().spawn(&bash::spec(args, &self.context.workspace)).unwrap();
-            return bash::collect(spawned.child, spawned.stdout.unwrap(), args, &self.context);
+            return bash::collect(spawned.child, spawned.pipes.stdout.unwrap(), args, &self.context);
         }
         let output = run(name, args, &self.context);
         self.context.stamps.extend(output.stamps.clone());

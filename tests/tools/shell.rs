@@ -60,6 +60,16 @@ fn a_background_job_neither_blocks_nor_dies_until_the_run_ends() {
 }
 
 #[test]
+fn a_job_in_a_group_of_its_own_ends_with_the_run_whatever_ran_after_it() {
+    if cfg!(target_os = "linux") && installed("timeout") {
+        let project = Project::new();
+        let job = "timeout 600 sh -c 'echo $$ > pid; exec sleep 600' & until [ -s pid ]; do sleep 0.01; done";
+        project.tools([job, "true", "true"].map(|command| ("bash", json!({ "command": command }))));
+        wait_until("the job has gone", || !is_alive(project.wait_for_pid("pid")));
+    }
+}
+
+#[test]
 fn a_job_in_a_session_of_its_own_does_not_block_either() {
     if installed("setsid") {
         // The job ends by itself, when the project is removed.

@@ -1,30 +1,27 @@
 //! The one place where a process is started.
-//!
-//! The standard library can begin a new session only by forking, which copies our page tables on every call.
-//! So only a child in the Linux sandbox, which has to confine itself before it starts, is forked.
 
-use std::collections::BTreeMap;
-use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_short};
+use std::env;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::{env, mem, ptr};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use nix::sys::signal::{self, SigHandler, SigSet, Signal};
+use nix::unistd::{Pid, setsid};
 
 use super::{Spec, Stderr};
-use crate::os::sandbox::{self, Sandbox};
+use crate::os::sandbox;
 
-type Variables = BTreeMap<OsString, OsString>;
-
-const NEW_SESSION: c_int = if cfg!(target_os = "macos") { 0x400 } else { 0x80 };
-
-unsafe extern "C" {
-    fn posix_spawn_file_actions_addchdir_np(
-        actions: *mut libc::posix_spawn_file_actions_t,
-        path: *const c_char,
-    ) -> c_int;
+/// Our ends of a child's standard streams.
+#[derive(Default)]
+pub struct Pipes {
+    pub stdin: Option<File>,
+    pub stdout: Option<File>,
+    pub stderr: Option<File>,
 }
 
 /// Looks a name up in `search`, or else in our own PATH. Relative entries are passed over: they would
@@ -37,168 +34,97 @@ pub fn find_program(name: &str, search: Option<&OsStr>) -> Option<PathBuf> {
     )
 }
 
-/// Gives the child's id, and our ends of its standard streams.
-pub fn start(spec: &Spec) -> io::Result<(libc::pid_t, [Option<File>; 3])> {
-    let name =
-        spec.argv.first().ok_or_else(|| io::Error::new(ErrorKind::InvalidInput, "no program was named"))?;
-    let variables = environment(spec);
-    let program = if name.contains('/') {
-        name.into()
-    } else {
-        find_program(name, variables.get(OsStr::new("PATH")).map(OsString::as_os_str))
-            .ok_or_else(|| io::Error::new(ErrorKind::NotFound, format!("{name} was not found in PATH")))?
-    };
-    let (ours, theirs) = if spec.terminal { Default::default() } else { streams(spec)? };
-    let started = match &spec.sandbox {
-        Some(sandbox) => start_confined(spec, sandbox, &program, &variables, theirs),
-        None => posix_spawn(spec, &program, &variables, &theirs),
-    };
-    let id = started.map_err(|error| {
-        let reason = if !spec.cwd.as_os_str().is_empty() && !spec.cwd.is_dir() {
-            format!("the folder {} does not exist", spec.cwd.display())
-        } else if error.kind() == ErrorKind::ArgumentListTooLong {
-            "the command is too long for the system (128 KiB on Linux); put it in a file and run that".into()
-        } else if error.kind() == ErrorKind::Unsupported {
-            error.to_string()
-        } else {
-            format!("{name}: {error}")
-        };
-        io::Error::new(error.kind(), reason)
-    })?;
-    Ok((id, ours))
+pub fn start(spec: &Spec) -> io::Result<(Pid, Pipes)> {
+    let mut command = command(spec)?;
+    let pipes = if spec.terminal { Pipes::default() } else { connect(&mut command, spec)? };
+    let child = command.spawn().map_err(|error| explain(spec, &error))?;
+    Ok((Pid::from_raw(child.id().cast_signed()), pipes))
 }
 
-fn environment(spec: &Spec) -> Variables {
-    let mut variables = if spec.clear_env { BTreeMap::new() } else { env::vars_os().collect() };
-    for (name, value) in &spec.env {
-        match value {
-            Some(value) => variables.insert(name.into(), value.into()),
-            None => variables.remove(OsStr::new(name)),
-        };
-    }
-    variables
-}
-
-/// Our ends, and the child's descriptors 0, 1 and 2.
-fn streams(spec: &Spec) -> io::Result<([Option<File>; 3], Vec<File>)> {
-    let pipe = || io::pipe().map(|(read, write)| (OwnedFd::from(read).into(), OwnedFd::from(write).into()));
-    let null = || File::options().read(true).write(true).open("/dev/null");
-    let (their_stdin, stdin) =
-        if spec.stdin { pipe().map(|(read, write)| (read, Some(write)))? } else { (null()?, None) };
-    let (stdout, their_stdout): (File, File) = pipe()?;
-    let (stderr, their_stderr) = match spec.stderr {
-        Stderr::Merge => (None, their_stdout.try_clone()?),
-        Stderr::Pipe => pipe().map(|(read, write)| (Some(read), write))?,
-        Stderr::Null => (None, null()?),
+fn command(spec: &Spec) -> io::Result<Command> {
+    let (name, arguments) = spec
+        .argv
+        .split_first()
+        .ok_or_else(|| io::Error::new(ErrorKind::InvalidInput, "no program was named"))?;
+    let search = spec.env.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.as_ref());
+    let program =
+        if name.contains('/') { Some(name.into()) } else { find_program(name, search.map(OsStr::new)) };
+    let program = program
+        .ok_or_else(|| io::Error::new(ErrorKind::NotFound, format!("{name} was not found in PATH")))?;
+    let mut command = match &spec.sandbox {
+        // With our terminal it could type commands for the user's shell.
+        Some(_) if spec.terminal => {
+            return Err(io::Error::other("a child in the sandbox can't have the terminal"));
+        }
+        Some(sandbox) => sandbox::confined(&program, sandbox)?,
+        None => Command::new(program),
     };
-    Ok(([stdin, Some(stdout), stderr], vec![their_stdin, their_stdout, their_stderr]))
-}
-
-#[cfg(target_os = "linux")]
-fn start_confined(
-    spec: &Spec,
-    sandbox: &Sandbox,
-    program: &Path,
-    variables: &Variables,
-    streams: Vec<File>,
-) -> io::Result<libc::pid_t> {
-    use std::os::unix::process::CommandExt;
-
-    let mut command = std::process::Command::new(program);
-    command.arg0(&spec.argv[0]).args(&spec.argv[1..]).env_clear().envs(variables);
+    command.arg0(name).args(arguments);
     if !spec.cwd.as_os_str().is_empty() {
         command.current_dir(&spec.cwd);
     }
-    // With our terminal it could type commands for the user's shell.
-    let [stdin, stdout, stderr] = <[File; 3]>::try_from(streams).map_err(|_| {
-        io::Error::new(ErrorKind::Unsupported, "a child in the sandbox can't have the terminal")
-    })?;
-    command.stdin(stdin).stdout(stdout).stderr(stderr);
-    // SAFETY: these calls are safe after a fork, and all zeroes is an empty set of signals.
-    unsafe {
-        command.pre_exec(|| {
-            for signal in 1..=libc::SIGSYS {
-                libc::signal(signal, libc::SIG_DFL);
-            }
-            libc::sigprocmask(libc::SIG_SETMASK, &mem::zeroed(), ptr::null_mut());
-            if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
-        })
-    };
-    sandbox::confine(&mut command, sandbox)?;
-    Ok(command.spawn()?.id().cast_signed())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn start_confined(
-    spec: &Spec,
-    sandbox: &Sandbox,
-    program: &Path,
-    variables: &Variables,
-    streams: Vec<File>,
-) -> io::Result<libc::pid_t> {
-    let mut argv = sandbox::launcher(sandbox);
-    let launcher = PathBuf::from(&argv[0]);
-    argv.push(program.display().to_string());
-    argv.extend_from_slice(&spec.argv[1..]);
-    posix_spawn(&Spec { argv, ..spec.clone() }, &launcher, variables, &streams)
-}
-
-fn posix_spawn(
-    spec: &Spec,
-    program: &Path,
-    variables: &Variables,
-    streams: &[File],
-) -> io::Result<libc::pid_t> {
-    let arguments = spec.argv.iter().map(|argument| c_string(argument.as_bytes()));
-    let variables =
-        variables.iter().map(|(name, value)| c_string(&[name.as_bytes(), b"=", value.as_bytes()].concat()));
-    let (arguments, variables): (Vec<_>, Vec<_>) =
-        (arguments.collect::<Result<_, _>>()?, variables.collect::<Result<_, _>>()?);
-    let check = |code| if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) };
-    let pointers = |strings: &[CString]| -> Vec<*mut c_char> {
-        strings.iter().map(|string| string.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect()
-    };
-    let (program, cwd) =
-        (c_string(program.as_os_str().as_bytes())?, c_string(spec.cwd.as_os_str().as_bytes())?);
-    let (argv, envp) = (pointers(&arguments), pointers(&variables));
-    let session = if spec.terminal { 0 } else { NEW_SESSION };
-    let flags = (session | libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK) as c_short;
-    // SAFETY: each structure is initialised before use, stays in place and is destroyed once. The strings end
-    // in NUL, the lists in a null pointer, and all of them outlive the call.
-    unsafe {
-        let (mut actions, mut attributes, mut signals, mut id) =
-            (mem::zeroed(), mem::zeroed(), mem::zeroed(), 0);
-        check(libc::posix_spawn_file_actions_init(&mut actions))?;
-        let result = check(libc::posix_spawnattr_init(&mut attributes)).and_then(|()| {
-            for (number, stream) in (0..).zip(streams) {
-                check(libc::posix_spawn_file_actions_adddup2(&mut actions, stream.as_raw_fd(), number))?;
-            }
-            if !cwd.is_empty() {
-                check(posix_spawn_file_actions_addchdir_np(&mut actions, cwd.as_ptr()))?;
-            }
-            // Signals that we block or ignore would stay so in the child.
-            libc::sigemptyset(&mut signals);
-            check(libc::posix_spawnattr_setsigmask(&mut attributes, &signals))?;
-            libc::sigfillset(&mut signals);
-            check(libc::posix_spawnattr_setsigdefault(&mut attributes, &signals))?;
-            check(libc::posix_spawnattr_setflags(&mut attributes, flags))?;
-            check(libc::posix_spawn(
-                &mut id,
-                program.as_ptr(),
-                &actions,
-                &attributes,
-                argv.as_ptr(),
-                envp.as_ptr(),
-            ))
-        });
-        libc::posix_spawnattr_destroy(&mut attributes);
-        libc::posix_spawn_file_actions_destroy(&mut actions);
-        result.map(|()| id)
+    if spec.clear_env {
+        command.env_clear();
     }
+    for (name, value) in &spec.env {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    let has_session = !spec.terminal;
+    // SAFETY: `detach` only makes system calls. It neither allocates nor takes a lock.
+    unsafe { command.pre_exec(move || detach(has_session)) };
+    Ok(command)
 }
 
-fn c_string(bytes: &[u8]) -> io::Result<CString> {
-    CString::new(bytes).map_err(|_| {
-        io::Error::new(ErrorKind::InvalidInput, "a command or variable cannot hold a NUL character")
-    })
+/// Runs in the child, where the signals that we block or ignore would otherwise stay so.
+fn detach(new_session: bool) -> io::Result<()> {
+    for each in Signal::iterator() {
+        // SAFETY: the default action runs no code of ours. KILL and STOP refuse, and have it already.
+        _ = unsafe { signal::signal(each, SigHandler::SigDfl) };
+    }
+    SigSet::empty().thread_set_mask()?;
+    if new_session {
+        setsid()?;
+    }
+    Ok(())
+}
+
+fn connect(command: &mut Command, spec: &Spec) -> io::Result<Pipes> {
+    let mut ours = Pipes::default();
+    let (stdout, their_stdout) = pipe()?;
+    ours.stdout = Some(stdout);
+    command.stdin(Stdio::null()).stderr(Stdio::null());
+    if spec.stdin {
+        let (theirs, stdin) = pipe()?;
+        ours.stdin = Some(stdin);
+        command.stdin(theirs);
+    }
+    if spec.stderr == Stderr::Merge {
+        command.stderr(their_stdout.try_clone()?);
+    } else if spec.stderr == Stderr::Pipe {
+        let (stderr, theirs) = pipe()?;
+        ours.stderr = Some(stderr);
+        command.stderr(theirs);
+    }
+    command.stdout(their_stdout);
+    Ok(ours)
+}
+
+fn pipe() -> io::Result<(File, File)> {
+    io::pipe().map(|(read, write)| (OwnedFd::from(read).into(), OwnedFd::from(write).into()))
+}
+
+fn explain(spec: &Spec, error: &io::Error) -> io::Error {
+    let reason = if !spec.cwd.as_os_str().is_empty() && !spec.cwd.is_dir() {
+        format!("the folder {} does not exist", spec.cwd.display())
+    } else if error.kind() == ErrorKind::ArgumentListTooLong {
+        "the command is too long for the system (128 KiB on Linux); put it in a file and run that".into()
+    } else if error.kind() == ErrorKind::InvalidInput && error.raw_os_error().is_none() {
+        "a command or variable cannot hold a NUL character".into()
+    } else {
+        format!("{}: {error}", spec.argv[0])
+    };
+    io::Error::new(error.kind(), reason)
 }

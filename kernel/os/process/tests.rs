@@ -21,9 +21,9 @@ fn streams_folder_and_variables_are_as_specified() {
         ..shell("read line; echo $line $A ${B-unset} $(pwd); echo problem >&2; exit 3")
     };
     let spawned = Children::default().spawn(&spec).unwrap();
-    spawned.stdin.unwrap().write_all(b"hello\n").unwrap();
-    assert_eq!(drain(spawned.stdout), "hello 1 unset /\n");
-    assert_eq!(drain(spawned.stderr), "problem\n");
+    spawned.pipes.stdin.unwrap().write_all(b"hello\n").unwrap();
+    assert_eq!(drain(spawned.pipes.stdout), "hello 1 unset /\n");
+    assert_eq!(drain(spawned.pipes.stderr), "problem\n");
     assert_eq!(spawned.child.wait(), Exit { code: Some(3), signal: None });
 }
 
@@ -47,7 +47,7 @@ fn a_failure_to_start_names_its_cause() {
 #[test]
 fn a_child_that_ignores_term_is_killed() {
     let spawned = Children::default().spawn(&shell("trap '' TERM; echo ready; sleep 600 | cat")).unwrap();
-    let mut output = BufReader::new(spawned.stdout.unwrap());
+    let mut output = BufReader::new(spawned.pipes.stdout.unwrap());
     output.read_line(&mut String::new()).unwrap();
     spawned.child.end();
     assert_eq!(drain(Some(output)), "");
@@ -61,7 +61,7 @@ fn jobs_outlive_their_shell_until_all_are_ended() {
     let spawned = children.spawn(&shell(&format!("sleep 600 & {own_group}"))).unwrap();
     assert_eq!(spawned.child.wait().code, Some(0));
     children.spawn(&shell("true")).unwrap().child.wait();
-    assert!(spawned.child.signal(0));
+    assert!(spawned.child.signal(None));
     children.end_all();
-    assert_eq!(drain(spawned.stdout), "");
+    assert_eq!(drain(spawned.pipes.stdout), "");
 }

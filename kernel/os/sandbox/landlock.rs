@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 
 use libc::{SYS_landlock_add_rule, SYS_landlock_create_ruleset, SYS_landlock_restrict_self, c_long};
-
-use super::linux::checked;
+use nix::errno::Errno;
 
 const WRITE_FILE: u64 = 1 << 1;
 /// Removing anything, and making folders, files, sockets, pipes and links.
@@ -67,7 +66,7 @@ impl Ruleset {
                 size_of_val(&attributes),
                 0_usize,
             );
-            OwnedFd::from_raw_fd(checked(made)? as RawFd)
+            OwnedFd::from_raw_fd(Errno::result(made)? as RawFd)
         };
         let ruleset = Self { descriptor, version, handled };
         for path in writable.iter().filter(|path| path.exists()) {
@@ -86,7 +85,7 @@ impl Ruleset {
         let allowed = (WRITE_FILE | TRUNCATE | CONTROL_DEVICE | inside) & self.handled;
         let rule = PathBeneath { allowed, parent: place.as_raw_fd() };
         // SAFETY: `rule` has the layout that this kind of rule calls for.
-        checked(unsafe {
+        Errno::result(unsafe {
             libc::syscall(
                 SYS_landlock_add_rule,
                 self.descriptor.as_raw_fd(),
@@ -94,13 +93,15 @@ impl Ruleset {
                 &raw const rule,
                 0_usize,
             )
-        })
-        .map(drop)
+        })?;
+        Ok(())
     }
 
     pub fn enforce(&self) -> io::Result<()> {
         // SAFETY: the call takes no pointer.
-        checked(unsafe { libc::syscall(SYS_landlock_restrict_self, self.descriptor.as_raw_fd(), 0_usize) })
-            .map(drop)
+        Errno::result(unsafe {
+            libc::syscall(SYS_landlock_restrict_self, self.descriptor.as_raw_fd(), 0_usize)
+        })?;
+        Ok(())
     }
 }

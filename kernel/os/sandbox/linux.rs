@@ -2,9 +2,11 @@
 
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
-use libc::c_long;
+use nix::errno::Errno;
+use nix::sys::prctl;
 
 use super::Sandbox;
 use super::landlock::Ruleset;
@@ -15,21 +17,21 @@ use super::seccomp::Filter;
 const KEPT_CAPABILITIES: u32 = 0b1111_1011;
 const CAPABILITY_VERSION: u32 = 0x2008_0522;
 
-/// Fails if this system can't enforce the sandbox. If a later step fails, so does the spawn.
-pub fn confine(command: &mut Command, sandbox: &Sandbox) -> io::Result<()> {
+/// A command that runs `program` in the sandbox. Fails if this system can't enforce the sandbox.
+/// If a later step fails, so does the spawn.
+pub fn confined(program: &Path, sandbox: &Sandbox) -> io::Result<Command> {
     let ruleset = Ruleset::new(&sandbox.writable)?;
     let filter = Filter::new(sandbox.network, ruleset.guards_unix_sockets())?;
     let enter = move || {
-        // SAFETY: this `prctl` takes no pointer.
-        let barred = unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize) };
-        checked(barred.into())?;
+        prctl::set_no_new_privs()?;
         drop_capabilities()?;
         ruleset.enforce()?;
         filter.enforce()
     };
+    let mut command = Command::new(program);
     // SAFETY: `enter` only makes system calls. It neither allocates nor takes a lock.
     unsafe { command.pre_exec(enter) };
-    Ok(())
+    Ok(command)
 }
 
 /// With `no_new_privs` set, `exec` does not bring them back.
@@ -38,12 +40,9 @@ fn drop_capabilities() -> io::Result<()> {
     // The effective, permitted and inheritable sets: their low halves, then their high halves.
     let mut sets = [[0_u32; 3]; 2];
     // SAFETY: both arrays have the layout of this version's structures.
-    checked(unsafe { libc::syscall(libc::SYS_capget, &raw mut header, &raw mut sets) })?;
+    Errno::result(unsafe { libc::syscall(libc::SYS_capget, &raw mut header, &raw mut sets) })?;
     let kept = [sets[0].map(|set| set & KEPT_CAPABILITIES), [0; 3]];
     // SAFETY: as above.
-    checked(unsafe { libc::syscall(libc::SYS_capset, &raw mut header, &raw const kept) }).map(drop)
-}
-
-pub fn checked(result: c_long) -> io::Result<c_long> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+    Errno::result(unsafe { libc::syscall(libc::SYS_capset, &raw mut header, &raw const kept) })?;
+    Ok(())
 }

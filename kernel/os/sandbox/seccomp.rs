@@ -3,8 +3,7 @@
 use std::io::{self, ErrorKind};
 
 use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET, BPF_W, sock_filter};
-
-use super::linux::checked;
+use nix::errno::Errno;
 
 /// `AUDIT_ARCH_*`. All of these are little-endian, so an argument's low half comes first.
 const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
@@ -65,7 +64,8 @@ impl Filter {
         let program = libc::sock_fprog { len: self.0.len() as u16, filter: self.0.as_ptr().cast_mut() };
         let mode = libc::SECCOMP_MODE_FILTER as usize;
         // SAFETY: `program` points at `len` steps, which the kernel only copies.
-        checked(unsafe { libc::prctl(libc::PR_SET_SECCOMP, mode, &raw const program) }.into()).map(drop)
+        Errno::result(unsafe { libc::prctl(libc::PR_SET_SECCOMP, mode, &raw const program) })?;
+        Ok(())
     }
 }
 

@@ -83,4 +83,46 @@ function checks.a_listener_serves_this_very_process()
   assert(waiting:wait(60) == "closed")
 end
 
+---Answers the next request with its own body, under `headers`.
+local function echo(listener, headers)
+  local connection <close> = listener:accept()
+  local length = 0
+  repeat
+    local line = connection:read("line")
+    length = math.tointeger(line:match("^content%-length: (%d+)")) or length
+  until line == ""
+  connection:write(
+    ("HTTP/1.1 200 OK\r\nConnection: close\r\n%s\r\n"):format(headers) .. connection:read(length)
+  )
+end
+
+function checks.a_cancelled_accept_takes_no_connection()
+  local listener <close> = assert(moonlet.listen())
+  for _ = 1, 3 do
+    local waiting = moonlet.spawn(listener.accept)
+    moonlet.sleep(0)
+    waiting:cancel()
+  end
+  moonlet.spawn(function()
+    echo(listener, "")
+  end)
+  local response <close> = assert(moonlet.http({ url = "http://127.0.0.1:" .. listener.port, body = "hi" }))
+  assert(response:read("all") == "hi")
+end
+
+function checks.http_carries_any_bytes_both_ways_whatever_charset_is_named()
+  local listener <close> = assert(moonlet.listen())
+  local kind, body = "text/plain; charset=iso-8859-1", "Content-Type: caf\xe9\r\n\0\xff"
+  moonlet.spawn(function()
+    echo(listener, "Content-Type: " .. kind .. "\r\n")
+  end)
+  local response <close> = assert(moonlet.http({ url = "http://127.0.0.1:" .. listener.port, body = body }))
+  assert(response.headers["content-type"] == kind and response:read("all") == body)
+end
+
+function checks.text_given_as_stdin_is_named_as_a_mistake()
+  local ok, why = pcall(moonlet.process, { command = "cat", stdin = "hello" })
+  assert(not ok and tostring(why):find("write() and shutdown()", 1, true), why)
+end
+
 return checks
