@@ -60,6 +60,20 @@ fn a_download_is_capped() {
 }
 
 #[test]
+fn a_gzip_page_is_unpacked_up_to_the_limit() {
+    let packed = |html: String| {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut packer, html.as_bytes()).unwrap();
+        page(200, "text/html", packer.finish().unwrap()).header("Content-Encoding", "gzip")
+    };
+    let site = Server::new([])
+        .route("/small", packed("<p>Packed.".into()))
+        .route("/huge", packed(format!("<p>start<!--{}", " ".repeat(6 << 20))));
+    assert_eq!(fetch(&site, "/small").exits(0).stdout, "Packed.\n");
+    assert_has(fetch(&site, "/huge").exits(0).stdout, "over the limit of 5 MiB");
+}
+
+#[test]
 fn encodings_become_utf8() {
     let site = Server::new([])
         .route("/header", page(200, "text/plain; charset=ISO-8859-1", b"caf\xe9 \x80".to_vec()))
