@@ -84,7 +84,8 @@ function network.listen(options)
   if not options.detached then
     tasks.own(listener)
   end
-  return setmetatable(listener, { __close = listener.close })
+  setmetatable(listener, { __close = listener.close })
+  return listener
 end
 
 return network

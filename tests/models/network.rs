@@ -95,6 +95,16 @@ fn https_is_tunnelled_through_the_proxy_and_the_name_is_still_checked() {
 }
 
 #[test]
+fn a_tunnel_carries_the_request_and_its_answer() {
+    let (project, (url, pem)) = (Project::new(), self_signed("model.invalid", 4000));
+    let (proxy, _heads) = tunnel_to(url.rsplit([':', '/']).nth(1).unwrap().parse().unwrap());
+    project.write("ca.pem", pem);
+    let launch = project.moonlet(&["--base-url", "https://model.invalid/v1", "-m", "m", "Hi."]);
+    let launch = launch.env("https_proxy", proxy).env("SSL_CERT_FILE", project.path("ca.pem"));
+    assert_has(launch.run().exits(1).stderr, "HTTP 418");
+}
+
+#[test]
 fn plain_http_is_forwarded_by_the_proxy_but_loopback_goes_direct() {
     let (project, proxy, server) =
         (Project::new(), Server::new([read("none"), say("Proxied.")]), agreeable());

@@ -70,6 +70,13 @@ fn a_job_in_a_group_of_its_own_ends_with_the_run_whatever_ran_after_it() {
 }
 
 #[test]
+fn the_exit_status_is_known_even_if_moonlet_was_started_ignoring_its_children() {
+    let script = r#"trap '' CHLD; exec moonlet --yolo /tool bash '{"command": "exit 7"}'"#;
+    let output = Project::new().shell(script).run();
+    assert_has(output.stdout + &output.stderr, "Exit code 7");
+}
+
+#[test]
 fn a_job_in_a_session_of_its_own_does_not_block_either() {
     if installed("setsid") {
         // The job ends by itself, when the project is removed.
