@@ -11,5 +11,5 @@ ignore = { "21./_.*" }
 
 -- These build the `moonlet` table and describe it.
 files["kernel"] = { globals = { "moonlet" } }
-files["lua/lib/types.lua"] = { globals = { "moonlet" }, unused = false }
+files["lua/types.lua"] = { globals = { "moonlet" }, unused = false }
 files["kernel/native/native.lua"] = { unused = false }

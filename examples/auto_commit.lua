@@ -5,7 +5,7 @@
 ---@return string? output
 local function git(...)
   -- Unlike a plain git, this one runs no hook that the agent may have planted.
-  local finished = require("git").run { args = { ... } }
+  local finished = require("std.git").run { args = { ... } }
   return finished and finished.code == 0 and finished.output or nil
 end
 

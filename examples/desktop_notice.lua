@@ -13,7 +13,7 @@ local function notify(text)
   local script = 'on run words\ndisplay notification (item 1 of words) with title "moonlet"\nend run'
   local argv = moonlet.os == "macos" and { "osascript", "-e", script, "--", text }
     or { "notify-send", "--", "moonlet", text }
-  local _, why = require("child").run { argv = argv, timeout = 5 }
+  local _, why = require("std.child").run { argv = argv, timeout = 5 }
   if why then
     warn("no desktop notice: " .. why)
   end

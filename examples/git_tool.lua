@@ -27,7 +27,7 @@ moonlet.tool {
       table.insert(words, args.message)
     end
     -- Unlike a plain git, this one runs none of the repository's hooks or filters.
-    local finished, why = require("git").run { args = words }
+    local finished, why = require("std.git").run { args = words }
     return finished and { text = finished.output .. finished.errors, is_error = finished.code ~= 0 }, why
   end,
 }

@@ -69,7 +69,7 @@ function discovery.combine(...)
       scripts[positions[script.name]] = script
     end
   end
-  for _, name in ipairs(native.bundled_scripts()) do
+  for _, name in ipairs(native.bundled_chunk("lua/index.lua")()) do
     add({ name = name, path = "bundled:lua/" .. name, origin = "bundled" })
   end
   for _, group in ipairs({ ... }) do

@@ -52,7 +52,8 @@ local function new_globals(modules)
     errors.expect(name, "string", "a module's name")
     if loaded[name] == nil then
       local file = "lib/" .. name:gsub("%.", "/") .. ".lua"
-      local chunk, problem = discovery.compile(modules[file] or { name = file, origin = "bundled" }, globals)
+      local chunk, problem =
+        discovery.compile(modules[file] or { name = file:sub(5), origin = "bundled" }, globals)
       if not chunk then
         error(problem or ('no module "%s"; it would be lua/%s'):format(name, file), 0)
       end

@@ -25,7 +25,7 @@ end
 local subjects = {}
 
 function subjects.dotenv()
-  local parse = require("dotenv").parse
+  local parse = require("secrets.dotenv").parse
   local value = jumble({ "a", " ", "#", "=", "$B", "é", "\\", '"', "\n", "export " }, 6)
   local quoted = pick({ "'" .. value .. "'", '"' .. value:gsub('["\\]', "\\%0"):gsub("\n", "\\n") .. '"' })
   local line = pick({ "", " ", "export " }) .. pick({ "A=", "A = " }) .. quoted .. pick({ "", " # 'note" })
@@ -73,7 +73,7 @@ local CALL_PIECES = words([[
 
 function subjects.text_calls()
   local text = jumble(CALL_PIECES, 5)
-  for _, call in ipairs(require("models.text_calls")(text) or {}) do
+  for _, call in ipairs(require("recovery.text_calls")(text) or {}) do
     assert(type(call.name) == "string" and json.encode(call.args):find("^{"), text)
   end
 end

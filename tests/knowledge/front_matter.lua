@@ -1,4 +1,4 @@
-local front_matter = require("front_matter")
+local front_matter = require("std.front_matter")
 local json = moonlet.json
 
 local checks = {}
@@ -147,7 +147,7 @@ function checks.encodings()
     local file <close> = assert(io.open("sample", "wb"))
     file:write(bytes)
     file:flush()
-    return require("text_file").read("sample", limit)
+    return require("std.text_file").read("sample", limit)
   end
   same(read("\xFF\xFEa\0\r\0\n\0\x3D\xD8\x00\xDE", 99), "a\n😀", "UTF-16LE")
   same(read("\xFE\xFF\0\xE9", 99), "é", "UTF-16BE")

@@ -12,7 +12,7 @@ fn first_request(project: &Project, flags: &[&str]) -> Request {
 fn with_no_server_no_module_loads_and_the_request_has_no_byte_more() {
     let project = Project::new();
     let without = first_request(&project, &["--no-session", "--disable", "tools/mcp"]);
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/lua/lib/mcp")).unwrap() {
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/lua/mcp")).unwrap() {
         let name = format!("lib/mcp/{}", file.unwrap().file_name().display());
         project.user_script(&name, r#"error("a module was loaded")"#);
     }

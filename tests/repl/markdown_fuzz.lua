@@ -1,6 +1,6 @@
 -- Seeded documents, each rendered whole and in random pieces, with previews in between.
 
-local Markdown = require("ui.markdown")
+local Markdown = require("front.terminal.markdown")
 
 local DOCUMENTS = 150
 -- stylua: ignore

@@ -17,7 +17,7 @@ exec 9>&1"#;
 const PARSE: &str = r#"moonlet.command { name = "parse", run = function(path)
   local parsed = {}
   for index, line in ipairs(moonlet.json.decode(moonlet.fs.read(path))) do
-    parsed[index] = require("shell.parse")(line) or false
+    parsed[index] = require("permissions.shell.parse")(line) or false
     if parsed[index] then parsed[index].has_loop = nil end
   end
   return moonlet.json.encode(parsed)

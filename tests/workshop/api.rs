@@ -57,7 +57,7 @@ fn assert_same(what: &str, real: &Names, written: &Names) {
 
 #[test]
 fn the_stub_has_exactly_what_exists() {
-    let stub = repository_file("lua/lib/types.lua");
+    let stub = repository_file("lua/types.lua");
     for (class, mut names) in real() {
         let fields = between(&stub, &format!("---@class {class}\n"), "\n\n");
         let pattern = if class == "moonlet.Agent" { r"@field (\w+) fun\(" } else { r"@field (\w+)" };

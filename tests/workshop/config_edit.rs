@@ -6,7 +6,7 @@ fn a_change_touches_one_value_and_keeps_the_comments() {
     let project = Project::new();
     project.write(
         "spec.lua",
-        r#"local set, json = require("config_edit").set, moonlet.json
+        r#"local set, json = require("front.config_edit").set, moonlet.json
         local LAYOUTS = {
           "// kept",
           "{/* kept */}",

@@ -1,0 +1,120 @@
+-- Keeps the context inside the model's window: by smaller outputs, then masking, then a summary.
+
+moonlet.setting({
+  name = "compaction",
+  default = "enabled",
+  choices = { "enabled", "shadow", "disabled" },
+  description = "Make room in a full context, or only report",
+})
+
+---@param percent number
+---@return number?, string?
+local function check_percent(percent)
+  if percent < 1 or percent > 100 then
+    return nil, "must be a percentage, from 1 to 100"
+  end
+  return percent
+end
+
+---@param name string
+---@param default number
+---@param step string
+local function threshold(name, default, step)
+  moonlet.setting({
+    name = name,
+    type = "number",
+    default = default,
+    check = check_percent,
+    sources = { "env", "config" },
+    description = step .. " from this percentage of the window",
+  })
+end
+
+threshold("shrink_at", 50, "Halve the cap on a tool's output")
+threshold("mask_at", 60, "Mask old results, once the cache is cold,")
+threshold("mask_warm_at", 75, "Mask old results, though the cache is warm,")
+threshold("compact_at", 85, "Summarise")
+moonlet.setting({
+  name = "cache_seconds",
+  type = "number",
+  default = 300,
+  minimum = 0,
+  sources = { "env", "config" },
+  description = "How long the provider's cache stays warm",
+})
+
+if not require("std.profile").includes("coding") then
+  return
+end
+
+---A result may take this share of the usable window, in bytes for each token.
+local OUTPUT_BYTES_PER_TOKEN = 0.5
+local MIN_OUTPUT_BYTES = 1024
+
+local settings = moonlet.settings
+
+---As each agent's last request found it.
+---@type table<moonlet.Agent, context.Measure>
+local latest = setmetatable({}, { __mode = "k" })
+
+moonlet.on("choose", function(event, proceed)
+  local model, why = proceed(event)
+  if model and event.agent and event.agent:state("window") then
+    require("compaction.overflow").recall(event.agent, model)
+  end
+  return model, why
+end, { order = -20 })
+
+moonlet.on("model", function(event, proceed)
+  if event.extra or event.system or settings.compaction == "disabled" then
+    return proceed(event)
+  end
+  local agent = event.agent
+  local measure = require("compaction.measure")
+  latest[agent] = measure(agent, event.model)
+  if latest[agent].percent >= math.min(settings.mask_at, settings.mask_warm_at, settings.compact_at) then
+    require("compaction.steps").climb(agent, event.model, latest[agent])
+    latest[agent] = measure(agent, event.model)
+  end
+  local reply = proceed(event)
+  if reply.kind == "overflow" then
+    reply = require("compaction.overflow").recover(event, proceed, reply)
+    latest[agent] = measure(agent, event.model)
+  end
+  return reply
+end, { order = -20 })
+
+moonlet.on("tool", function(call, proceed)
+  local size = latest[call.agent]
+  -- A script's call is for the script, and does not enter the context.
+  if size and not call.nested and settings.compaction == "enabled" then
+    local limit = math.min(call.output_limit, math.floor(size.usable * OUTPUT_BYTES_PER_TOKEN))
+    if size.percent >= settings.shrink_at then
+      limit = limit // 2
+    end
+    call.output_limit = math.min(call.output_limit, math.max(limit, MIN_OUTPUT_BYTES))
+  end
+  return proceed(call)
+end, { order = 90 })
+
+---@param module string has a function of the command's name
+---@param command table
+local function define(module, command)
+  command.group = "Context"
+  command.run = function(text, agent)
+    return require(module)[command.name](text, agent)
+  end
+  moonlet.command(command)
+end
+
+define("compaction.commands", {
+  name = "compact",
+  usage = "[FOCUS]",
+  description = "Replace the conversation with a summary.",
+})
+define("compaction.chart", { name = "context", description = "Show what fills the model's window." })
+define("compaction.commands", {
+  name = "handoff",
+  usage = "[FOCUS]",
+  description = "Start a new session from a summary of this one.",
+})

@@ -1,0 +1,36 @@
+-- Background jobs: `bash` with `background`, `job_output` and /jobs.
+
+if not require("std.profile").includes("full") then
+  return
+end
+
+moonlet.on("execute", function(call, proceed)
+  if call.name == "bash" and call.args.background then
+    return require("jobs.running").start(call)
+  end
+  return proceed(call)
+end, { order = -100 })
+
+moonlet.tool({
+  name = "job_output",
+  description = "Read a background job's new output.",
+  params = { id = "integer", wait = "number?: seconds, for its end", stop = "boolean?" },
+  -- Stopping what the agent itself started takes no permission.
+  readonly = true,
+  run = function(args, call)
+    return require("jobs.running").output(args, call.output_limit)
+  end,
+})
+
+moonlet.command({
+  name = "jobs",
+  usage = "[ID | stop ID]",
+  group = "Project",
+  description = "List background jobs, show one, or stop one.",
+  complete = function()
+    return { "stop" }
+  end,
+  run = function(text)
+    return require("jobs.running").command(text)
+  end,
+})

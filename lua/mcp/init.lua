@@ -1,0 +1,111 @@
+-- MCP servers. The prompt has only their names; a server starts, and its tools are defined, when one is first named.
+
+moonlet.setting({
+  name = "mcpServers",
+  type = "table",
+  secret = true,
+  description = "MCP servers, by name",
+  check = function(definitions)
+    return require("mcp.config").check(definitions)
+  end,
+  merge = function(weaker, stronger)
+    return require("mcp.config").merge(weaker, stronger)
+  end,
+})
+
+if not require("std.profile").includes("full") then
+  return
+end
+
+---Where the project's .mcp.json is, if it has one.
+---@type string?
+local folder
+
+---@return any
+local function has_servers()
+  return moonlet.store.mcp or folder or next(moonlet.settings.mcpServers)
+end
+
+moonlet.on("start", function(event, proceed)
+  local own, repo = moonlet.paths.project, moonlet.paths.repo
+  folder = moonlet.fs.stat(own .. "/.mcp.json") and own
+    or repo and repo ~= own and moonlet.fs.stat(repo .. "/.mcp.json") and repo
+    or nil
+  if has_servers() and not (moonlet.settings.help or moonlet.settings.version) then
+    require("mcp.project").admit(folder)
+  end
+  -- The first claim fixes what --trust covers, which must not be a file that a command plants later.
+  moonlet.trust({ name = "mcp", content = "" })
+  return proceed(event)
+end)
+
+moonlet.on("deferred.index", function(index, proceed)
+  if has_servers() then
+    require("mcp.lookup").add_to_index(index)
+  end
+  return proceed(index)
+end)
+
+moonlet.on("deferred.describe", function(event, proceed)
+  local result = has_servers() and require("mcp.lookup").describe(event.agent, event.name)
+  if result then
+    return result
+  end
+  return proceed(event)
+end)
+
+moonlet.on("parse", function(call, proceed)
+  local problem = tostring(call.name):find("^mcp__") and require("mcp.lookup").prepare(call)
+  if problem then
+    return nil, problem
+  end
+  return proceed(call)
+end, { order = 40 })
+
+moonlet.on("input", function(event, proceed)
+  local name = event.text:match("^/(mcp__[%w_-]+)")
+  local problem = name and require("mcp.lookup").prepare_command(name)
+  if problem then
+    return nil, problem
+  end
+  return proceed(event)
+end)
+
+-- A front end runs this to add servers of its own, and to have the cached prompts defined as commands.
+moonlet.on("mcp.attach", function(event)
+  if next(event.servers) or has_servers() then
+    return require("mcp.servers").attach(event.servers)
+  end
+  return true
+end)
+
+---@type string[]
+local shell_words = {}
+
+moonlet.on("main", function(event, proceed)
+  shell_words = event.words or {}
+  if moonlet.term.interactive and not event.problem then
+    moonlet.call("mcp.attach", { servers = {} })
+  end
+  return proceed(event)
+end)
+
+moonlet.on("exit", function(event, proceed)
+  if moonlet.store.mcp and event.reason ~= "reload" then
+    require("mcp.servers").stop_all()
+  end
+  return proceed(event)
+end)
+
+moonlet.command({
+  name = "mcp",
+  usage = "[add|remove|disable|tools|call|…]",
+  group = "Connect",
+  description = "List, add, disable, remove or call MCP servers.",
+  complete = function(text)
+    return require("mcp.command").complete(text)
+  end,
+  run = function(text, agent)
+    return require("mcp.command").run(text, agent, shell_words)
+  end,
+})

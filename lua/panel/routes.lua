@@ -1,0 +1,121 @@
+-- What an admitted request can do. docs/web.md describes each route.
+
+local encode = require("panel.encode")
+local http = require("panel.http")
+
+local json = moonlet.json
+
+local FOLDER = "bundled:lua/panel/page/"
+local SCRIPTS = { "dom.js", "code.js", "markdown.js", "chat.js", "questions.js", "side.js", "app.js" }
+local POLICY = "script-src 'nonce-N'; style-src 'nonce-N'; connect-src 'self'; img-src data:; "
+  .. "base-uri 'none'; form-action 'none'"
+local MAX_SESSIONS = 100
+
+---@param stream moonlet.Stream
+local function send_page(stream)
+  local parts = { nonce = moonlet.random(16), style = assert(moonlet.fs.read(FOLDER .. "page.css")) }
+  for _, name in ipairs(SCRIPTS) do
+    parts.script = (parts.script or "") .. assert(moonlet.fs.read(FOLDER .. name))
+  end
+  local body = assert(moonlet.fs.read(FOLDER .. "page.html")):gsub("{{(%l+)}}", parts)
+  http.respond(stream, { type = "text/html", body = body, policy = POLICY:gsub("N", parts.nonce) })
+end
+
+---Routes that write their own response.
+---@type table<string, fun(stream: moonlet.Stream, session: panel.Session)>
+local STREAMS = {
+  ["GET /"] = send_page,
+  ["GET /events"] = function(stream, session)
+    http.respond(stream, { type = "text/event-stream" })
+    session.feed:follow(stream)
+  end,
+}
+
+---Each is given the query of a GET or the body of a POST.
+---@type table<string, fun(session: panel.Session, fields: table): table?, panel.Refusal?>
+local ROUTES = {
+  ["POST /input"] = function(session, fields)
+    if type(fields.text) ~= "string" or not fields.text:find("%S") then
+      return http.refuse(400, '"text" must be a string that is not blank')
+    end
+    return session:submit(fields.text)
+  end,
+  ["POST /stop"] = function(session)
+    session:stop()
+    return {}
+  end,
+  ["POST /answer"] = function(session, fields)
+    return session.questions:answer(fields)
+  end,
+  ["GET /sessions"] = function()
+    local found, total = require("sessions.store").list({ limit = MAX_SESSIONS })
+    local sessions = json.array()
+    for index, session in ipairs(found) do
+      sessions[index] = { id = session.id, title = session.title, modified = session.modified }
+    end
+    return { sessions = sessions, total = total }
+  end,
+  ["GET /models"] = function(session)
+    return { models = require("panel.facts").models(session.agent) }
+  end,
+  ["GET /file"] = function(session, fields)
+    return require("panel.files").view(session.agent, fields.path or ".")
+  end,
+  ["GET /changes"] = function(session)
+    return require("panel.review").changes(session.agent)
+  end,
+  ["GET /diff"] = function(session, fields)
+    return require("panel.review").diff(session.agent, fields.path or "")
+  end,
+}
+
+---@param stream moonlet.Stream
+---@param request panel.Request
+---@return table?, panel.Refusal?
+local function read_fields(stream, request)
+  if request.method == "GET" then
+    return request.query
+  end
+  local body, refusal = http.read_body(stream, request)
+  if not body then
+    return nil, refusal
+  end
+  local fields, why = json.decode(body ~= "" and body or "{}")
+  if type(fields) ~= "table" then
+    return http.refuse(400, "the body must be a JSON object" .. (why and ": " .. why or ""))
+  end
+  return fields
+end
+
+local routes = {}
+
+---@param stream moonlet.Stream
+---@param request panel.Request
+---@param session panel.Session
+---@return true?, panel.Refusal?
+function routes.serve(stream, request, session)
+  local name = request.method .. " " .. request.path
+  if STREAMS[name] then
+    STREAMS[name](stream, session)
+    return true
+  elseif not ROUTES[name] then
+    local method = ROUTES["POST " .. request.path] and "POST" or "GET"
+    local meant = method .. " " .. request.path
+    if ROUTES[meant] or STREAMS[meant] then
+      return http.refuse(405, "use " .. meant)
+    end
+    return http.refuse(404, "there is no such route; `moonlet /help web` lists them")
+  end
+  local answer
+  local fields, refusal = read_fields(stream, request)
+  if fields then
+    answer, refusal = ROUTES[name](session, fields)
+  end
+  if not answer then
+    return nil, refusal
+  end
+  http.respond(stream, { type = "application/json", body = encode(answer) })
+  return true
+end
+
+return routes

@@ -1,0 +1,40 @@
+-- The audit: each decision on a call is a note in the log.
+
+if not require("std.profile").includes("coding") then
+  return
+end
+
+---Outside all that can change a verdict or an answer.
+local ORDER = 1000
+
+moonlet.on("permit", function(call, proceed)
+  local verdict = proceed(call)
+  if verdict.decision ~= "ask" then
+    require("permissions.audit_log").record(call, verdict)
+  end
+  return verdict
+end, { order = ORDER })
+
+moonlet.on("ask", function(event, proceed)
+  local answer = proceed(event)
+  if event.kind == "approval" then
+    local is_agreed = not answer.is_error and (answer.text == "yes" or answer.text == "always")
+    require("permissions.audit_log").record(event.call, {
+      decision = is_agreed and "allow" or "deny",
+      by = answer.is_error and "nobody to ask" or "user",
+      matched = answer.text == "always" and event.verdict.rule or event.verdict.matched,
+      reason = event.verdict.reason,
+    })
+  end
+  return answer
+end, { order = ORDER })
+
+moonlet.command({
+  name = "audit",
+  description = "List the decisions on tool calls",
+  usage = "[COUNT]",
+  group = "Safety",
+  run = function(text, agent)
+    return require("permissions.decisions").command(text, agent)
+  end,
+})

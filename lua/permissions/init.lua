@@ -1,0 +1,76 @@
+-- Rules: what is always allowed, always asked about, and never done.
+
+local mode = require("std.mode")
+
+local settings = moonlet.settings
+
+---Outside hooks and scripts, so that their "allow" can't beat a deny rule.
+local ORDER = 900
+
+for _, declared in ipairs({
+  { "allow", "Run without asking" },
+  { "ask", "Always ask about" },
+  { "deny", "Never run" },
+}) do
+  local effect = declared[1]
+  moonlet.setting({
+    name = effect,
+    type = "list",
+    placeholder = "RULE",
+    safe = effect ~= "allow",
+    description = declared[2] .. " what this rule covers",
+    check = function(texts)
+      return require("permissions.rule").check_all(texts, effect)
+    end,
+  })
+end
+
+moonlet.setting({
+  name = "permissions",
+  type = "table",
+  description = "Lists of rules: allow, ask and deny",
+  check = function(permissions)
+    return require("permissions.rulebook").check_permissions(permissions)
+  end,
+  safe = function(permissions)
+    permissions.allow, permissions.defaultMode, permissions.additionalDirectories = nil, nil, nil
+    return permissions
+  end,
+})
+
+moonlet.on("permit", function(call, proceed)
+  local has_limits = settings.deny[1]
+    or settings.ask[1]
+    or settings.permissions.deny
+    or settings.permissions.ask
+  if mode.of(call.agent) == "yolo" and not (has_limits or mode.is_sandboxed(call.agent)) then
+    return proceed(call)
+  end
+  return require("permissions.judge").within_limits(call, proceed)
+end, { order = ORDER })
+
+moonlet.on("ask", function(event, proceed)
+  local answer = proceed(event)
+  if event.kind == "approval" and answer.text == "always" and not answer.is_error then
+    for _, text in ipairs(event.verdict.rules or { event.verdict.rule }) do
+      local is_saved, why = require("permissions.saved").add(text)
+      if not is_saved then
+        warn(("the rule %s was not saved: %s"):format(text, why))
+      end
+    end
+  end
+  return answer
+end, { order = ORDER })
+
+moonlet.command({
+  name = "permissions",
+  description = "Show the rules, or how a call would be judged",
+  usage = "[check COMMAND|allow RULE|forget RULE]",
+  group = "Safety",
+  complete = function()
+    return { "check", "allow", "forget" }
+  end,
+  run = function(text, agent)
+    return require("permissions.command")(text, agent)
+  end,
+})

@@ -1,0 +1,62 @@
+-- What a shell line can do, whatever the rules say.
+
+local files = require("permissions.shell.files")
+local lists = require("std.lists")
+local parse = require("permissions.shell.parse")
+local readers = require("permissions.shell.readers")
+local wrappers = require("permissions.shell.wrappers")
+
+---Variables that can't change which code runs.
+local HARMLESS = lists.set("CI LANG LC_ALL NODE_ENV NO_COLOR PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TZ")
+
+local effects = {}
+
+---@param command shell.Command
+---@return boolean
+function effects.assigns_harmlessly(command)
+  for _, assignment in ipairs(command.assignments) do
+    local name = assignment.raw:match("^[^+=]*")
+    local is_local = not command.words[1] and name:find("^%l[%l%d_]*$") and not os.getenv(name)
+    if not (is_local or HARMLESS[name]) then
+      return false
+    end
+  end
+  return true
+end
+
+---@param command shell.Command
+---@param folders string[] where it may run
+---@return boolean
+local function command_only_reads(command, folders)
+  local written, are_writes_known = files.named(command.writes, folders)
+  local _, are_reads_known = files.named(command.reads, folders)
+  if written[1] or not (are_writes_known and are_reads_known and effects.assigns_harmlessly(command)) then
+    return false
+  end
+  local words = wrappers.strip(command.words)
+  for _, folder in ipairs(words[1] and folders or {}) do
+    if not readers.read(words, folder) then
+      return false
+    end
+  end
+  return true
+end
+
+---Whether it plainly changes nothing.
+---@param line string
+---@return boolean
+function effects.only_reads(line)
+  local script = parse(line)
+  if not script then
+    return false
+  end
+  local folders, is_located = files.folders(script)
+  for _, command in ipairs(script) do
+    if not (is_located and command_only_reads(command, folders)) then
+      return false
+    end
+  end
+  return true
+end
+
+return effects

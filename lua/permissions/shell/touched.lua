@@ -1,0 +1,44 @@
+-- The files that a command seems to read and write. This is for denying, so any word may be a path.
+
+local files = require("permissions.shell.files")
+local lists = require("std.lists")
+local readers = require("permissions.shell.readers")
+local wrappers = require("permissions.shell.wrappers")
+
+local WRITE_ALL = lists.set("chmod chown dd mkdir mv rm rmdir shred tee touch truncate unlink")
+local WRITE_LAST = lists.set("cp install ln rsync")
+local WRITE_IN_PLACE = lists.set("sed perl")
+---Stands for any file in a folder, since a rule for all that is in one covers the folder too.
+local ANY_FILE = "/\1"
+
+---@param word shell.Word
+---@return shell.Word[] candidates the word, and what follows =, @ or : in it
+local function with_value(word)
+  local value = not word.dynamic and word.text:match("^.*[=@:](.+)")
+  return { word, value and { text = value, raw = value } or nil }
+end
+
+---@param command shell.Command
+---@param folders string[]
+---@return string[] reads
+---@return string[] writes
+return function(command, folders)
+  local reads, writes = files.named(command.reads, folders), files.named(command.writes, folders)
+  local words = command.words
+  local name = words[1] and wrappers.program(words[1])
+  if not name or readers.is_fileless(name) then
+    return reads, writes
+  end
+  local writes_all = WRITE_ALL[name] or WRITE_IN_PLACE[name] and wrappers.join(words):find(" %-%-?%a*i")
+  for index = 2, #words do
+    local is_option = words[index].text:find("^%-")
+    local is_written = not is_option and (writes_all or WRITE_LAST[name] and index == #words)
+    local into = is_written and writes or reads
+    for _, path in ipairs((files.named(with_value(words[index]), folders))) do
+      local stat = moonlet.fs.stat(path)
+      into[#into + 1] = (stat or is_written) and path or nil
+      into[#into + 1] = stat and stat.kind == "folder" and path .. ANY_FILE or nil
+    end
+  end
+  return reads, writes
+end

@@ -1,0 +1,80 @@
+-- The REPL, for a terminal and no task; its commands; and `!command` and `@path` in any input.
+
+local UNLISTED = { "env", "config" }
+
+moonlet.setting({ name = "verbose", type = "boolean", description = "Show reasoning and tool output in full" })
+moonlet.setting({
+  name = "edit_mode",
+  default = "emacs",
+  choices = { "emacs", "vi" },
+  sources = UNLISTED,
+  description = "The line editor's keys",
+})
+moonlet.setting({
+  name = "bell",
+  default = true,
+  sources = UNLISTED,
+  description = "Ring when done or asking",
+})
+moonlet.setting({
+  name = "theme",
+  type = "table",
+  description = "SGR codes by style name",
+  check = function(styles)
+    return require("front.terminal.theme").check(styles)
+  end,
+})
+
+---@param name string
+---@param usage? string
+---@param description string
+---@param aliases? string[]
+local function command(name, usage, description, aliases)
+  moonlet.command({
+    name = name,
+    usage = usage,
+    description = description,
+    aliases = aliases,
+    group = "General",
+    run = function(text, agent)
+      return require("repl.commands")[name](text, agent)
+    end,
+    complete = usage and function(typed)
+      return require("repl.commands").arguments(name, typed)
+    end,
+  })
+end
+
+command("status", nil, "Show the model, mode, context and cost.")
+command("config", "[KEY [VALUE]]", "Show the settings, or save one.")
+command("tools", "[NAME]", "List the tools, or describe one.")
+command("copy", "[code]", "Copy the last answer, or its last code block.")
+command("output", "[N]", "Unfold a call or a thought; by default the last.")
+command("verbose", nil, "Switch between folded and full output.")
+command("exit", nil, "Leave.", { "quit" })
+
+moonlet.on("input", function(event, proceed)
+  local is_typed = not (event.source or event.agent.options.parent)
+  if is_typed and event.text:find("^!%s*[^%s![]") then
+    return require("input.shell")(event.agent, event.text:match("^!%s*(.*)"))
+  elseif is_typed and event.text:find("@", 1, true) then
+    require("front.mentions").attach(event.agent, event.text, event)
+  end
+  return proceed(event)
+end, { order = -20 })
+
+moonlet.on("main", function(event, proceed)
+  local has_task = event.words[1] or (moonlet.settings.prompt or "") ~= ""
+  if event.problem or has_task or not moonlet.term.interactive then
+    return proceed(event)
+  end
+  for _, failure in ipairs(event.failures) do
+    warn(failure)
+  end
+  local agent, why = moonlet.call("open")
+  if not agent then
+    return proceed({ problem = why })
+  end
+  require("repl.session").converse(agent)
+  return 0
+end, { order = -90 })

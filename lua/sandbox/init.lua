@@ -1,0 +1,35 @@
+-- The sandbox for commands. It is part of `auto` mode, and so loads in every profile.
+
+local mode = require("std.mode")
+
+moonlet.setting({
+  name = "sandbox",
+  type = "boolean",
+  description = "Run commands in the sandbox, in any mode",
+  safe = function(is_on)
+    return is_on or nil
+  end,
+})
+moonlet.setting({ name = "sandbox_network", type = "boolean", description = "Give the sandbox the network" })
+moonlet.setting({
+  name = "sandbox_writable",
+  type = "list",
+  placeholder = "PATH",
+  description = "Let the sandbox write there too",
+})
+
+moonlet.on("process", function(event, proceed)
+  local call = event.call
+  if call and (call.runs_git or call.only_reads or mode.is_sandboxed(call.agent)) then
+    return require("sandbox.confine").start(event, proceed)
+  end
+  return proceed(event)
+end, { order = -100 })
+
+-- Outside the layer that starts background jobs.
+moonlet.on("execute", function(call, proceed)
+  if mode.is_sandboxed(call.agent) then
+    return require("sandbox.watch")(call, proceed)
+  end
+  return proceed(call)
+end, { order = -90 })

@@ -1,0 +1,80 @@
+-- Telling the user when a command in the sandbox has changed something that would later run outside it.
+
+local mode = require("std.mode")
+local places = require("project.places")
+local repository = require("project.repository")
+
+local fs, paths = moonlet.fs, moonlet.paths
+
+local MAX_FILES = 500
+local MAX_BYTES = 256 * 1024
+
+---@param root string
+---@return string
+local function fingerprint(root)
+  local marks, waiting = {}, { root }
+  for index, path in ipairs(waiting) do
+    local stat = fs.stat(path) or {}
+    local content = stat.kind == "file" and fs.read(path, { limit = MAX_BYTES }) or ""
+    marks[index] = table.concat(
+      { path, stat.mode or "", moonlet.hash(content), #content == MAX_BYTES and stat.modified or "" },
+      "\0"
+    )
+    for _, name in ipairs(stat.kind == "folder" and fs.list(path) or {}) do
+      waiting[#waiting + 1] = #waiting < MAX_FILES and path .. "/" .. name or nil
+    end
+  end
+  return moonlet.hash(table.concat(marks))
+end
+
+---@return string[]
+local function watched()
+  local git = select(2, repository.folders(paths.workspace)) or paths.workspace .. "/.git"
+  local list =
+    { git .. "/config", git .. "/hooks", paths.project .. "/.moonlet", paths.project .. "/.mcp.json" }
+  list[#list + 1] = paths.project ~= paths.workspace and paths.workspace .. "/.moonlet" or nil
+  list[#list + 1] = places.is_within(paths.config, paths.workspace) and paths.config or nil
+  return list
+end
+
+---Compares with the last look, so a change by a background job is told too, though later.
+---@param is_quiet? boolean the change was approved
+local function look(is_quiet)
+  local before, now, changed = moonlet.store.watched, { workspace = paths.workspace }, {}
+  for _, path in ipairs(watched()) do
+    now[path] = fingerprint(path)
+    changed[#changed + 1] = before and before[path] ~= now[path] and places.shown(path) or nil
+  end
+  moonlet.store.watched = now
+  if changed[1] and not is_quiet and before.workspace == now.workspace then
+    warn(
+      ("%s changed while commands ran in the sandbox. What is there can later run outside it, so check it."):format(
+        table.concat(changed, ", ")
+      )
+    )
+  end
+end
+
+-- A background job, or a command that was cancelled, may have changed something since. The layer outlives a reload.
+moonlet.store.watch_layer = moonlet.store.watch_layer
+  or moonlet.on("show", function(event, proceed)
+    if event.type == "done" and moonlet.store.watched then
+      look()
+      moonlet.store.watched = mode.is_sandboxed(event.agent) and moonlet.store.watched or nil
+    end
+    return proceed(event)
+  end, { order = 100 })
+
+---@param call moonlet.Call
+---@param proceed function
+---@return moonlet.Result
+return function(call, proceed)
+  local has_command = call.access.commands[1] ~= nil
+  if not (has_command or call.access.writes[1] and moonlet.store.watched) then
+    return proceed(call)
+  end
+  look()
+  local result = proceed(call)
+  look(not has_command)
+  return result
+end

@@ -1,0 +1,166 @@
+-- Named secrets: in the system keyring if its tool works, else in a file that only the user can read.
+--
+-- The file lists every name either way, so that asking for an unknown one starts no process.
+
+local VERSION = 1
+---Long enough to type the keyring's password.
+local KEYRING_TIMEOUT = 60
+
+local store = {}
+
+local path = moonlet.paths.state .. "/secrets.json"
+
+---A value always travels on standard input, where other users can't see it.
+---@alias secret_store.Command fun(action: "set"|"get"|"delete", name: string, value?: string): string[], string?
+
+---@type secret_store.Command
+local function secret_tool_command(action, name, value)
+  if action == "set" then
+    return { "secret-tool", "store", "--label=moonlet " .. name, "service", "moonlet", "account", name },
+      value
+  end
+  return { "secret-tool", action == "get" and "lookup" or "clear", "service", "moonlet", "account", name }
+end
+
+---@type secret_store.Command
+local function macos_command(action, name, value)
+  if action == "get" then
+    return { "security", "find-generic-password", "-s", "moonlet", "-a", name, "-w" }
+  elseif action == "delete" then
+    return { "security", "delete-generic-password", "-s", "moonlet", "-a", name }
+  end
+  local hex = assert(value):gsub(".", function(byte)
+    return ("%02x"):format(byte:byte())
+  end)
+  return { "security", "-i" }, ("add-generic-password -U -s moonlet -a %s -X %s\n"):format(name, hex)
+end
+
+local keyring_command = moonlet.os == "macos" and macos_command or secret_tool_command
+
+---@param action "set"|"get"|"delete"
+---@param name string
+---@param value? string
+---@return string? output
+---@return string? why
+local function keyring(action, name, value)
+  local argv, input = keyring_command(action, name, value)
+  local run, why =
+    require("std.child").run({ argv = argv, input = input, stderr = "pipe", timeout = KEYRING_TIMEOUT })
+  if not run then
+    return nil, why
+  elseif run.code ~= 0 then
+    return nil, ("%s failed: %s"):format(argv[1], run.errors:match("[^\n]+") or "no reason given")
+  end
+  return (run.output:gsub("\n$", ""))
+end
+
+---@return table<string, { value?: string, keyring?: true }>? entries
+---@return string? why
+local function read()
+  if not moonlet.fs.stat(path) then
+    return {}
+  end
+  local text, why = moonlet.fs.read(path)
+  local file = text and moonlet.json.decode(text)
+  if type(file) ~= "table" or file.version ~= VERSION or type(file.secrets) ~= "table" then
+    return nil, why or path .. " is damaged or from a newer moonlet; mend it or move it away"
+  end
+  return file.secrets
+end
+
+---@param name string
+---@param entry? table
+---@return true?, string?
+local function record(name, entry)
+  local entries, why = read()
+  if not entries then
+    return nil, why
+  end
+  entries[name] = entry
+  local text = moonlet.json.encode({ version = VERSION, secrets = entries }, { pretty = true })
+  return moonlet.fs.write(path, text .. "\n", { private = true, mode = tonumber("600", 8) })
+end
+
+---@param name string
+---@return table? entry
+---@return string? why
+local function find(name)
+  local entries, why = read()
+  if not entries then
+    return nil, why
+  elseif not entries[name] then
+    return nil, ('there is no secret "%s"; add it with /secret set %s'):format(name, name)
+  end
+  return entries[name]
+end
+
+---@param name string
+---@return string? value
+---@return string? why
+function store.get(name)
+  local entry, why = find(name)
+  if not entry then
+    return nil, why
+  elseif entry.keyring then
+    return keyring("get", name)
+  end
+  return entry.value
+end
+
+---@param name string
+---@return boolean
+function store.has(name)
+  return find(name) ~= nil
+end
+
+---@param name string
+---@param value string
+---@return string? place where it is now
+---@return string? why
+function store.set(name, value)
+  if not name:find("^%w[%w_.-]*$") then
+    return nil, "a secret's name may hold only letters, digits and _.-"
+  end
+  local kept, refusal = keyring("set", name, value)
+  local recorded, why = record(name, kept and { keyring = true } or { value = value })
+  if not recorded then
+    return nil, why
+  elseif kept then
+    return "the system keyring"
+  end
+  return ("the file %s (mode 0600, not encrypted), since no keyring took it: %s"):format(path, refusal)
+end
+
+---@param name string
+---@return true?, string?
+function store.delete(name)
+  local entry, why = find(name)
+  if not entry then
+    return nil, why
+  elseif entry.keyring then
+    local cleared, refusal = keyring("delete", name)
+    if not cleared and keyring("get", name) then
+      return nil, refusal
+    elseif not cleared then
+      warn(("%s; if the keyring still holds %s, remove it there"):format(refusal, name))
+    end
+  end
+  return record(name, nil)
+end
+
+---@return string[]? lines a name and its place on each
+---@return string? why
+function store.list()
+  local entries, why = read()
+  if not entries then
+    return nil, why
+  end
+  local lines = {}
+  for name, entry in pairs(entries) do
+    lines[#lines + 1] = ("%s (%s)"):format(name, entry.keyring and "keyring" or "file")
+  end
+  table.sort(lines)
+  return lines
+end
+
+return store

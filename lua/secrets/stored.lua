@@ -1,0 +1,36 @@
+-- /secret, and ${env:NAME} and ${secret:NAME} in config files.
+
+---These are expanded only if they are used, so that an unused provider costs no call to the keyring.
+local EXPANDED_ON_USE =
+  { model = true, provider = true, base_url = true, api_key = true, providers = true, models = true }
+
+moonlet.command({
+  name = "secret",
+  usage = "set|get|list|delete [NAME]",
+  group = "Model",
+  description = "Keep a secret for use in settings as ${secret:NAME}.",
+  complete = function()
+    return { "set", "get", "list", "delete" }
+  end,
+  run = function(text)
+    return require("secrets.command")(text)
+  end,
+})
+
+moonlet.on("start", function(event, proceed)
+  for _, setting in ipairs(moonlet.list("setting")) do
+    local name = setting.name
+    -- A `safe` setting may hold what an untrusted project wrote.
+    local is_trusted = setting.source == "user" or (setting.source == "project" and not setting.safe)
+    local written = is_trusted and not EXPANDED_ON_USE[name] and moonlet.json.encode(moonlet.settings[name])
+    if written and written:find("${", 1, true) then
+      local value, why = require("secrets.placeholders").expand(moonlet.settings[name])
+      if why then
+        warn(('the setting "%s": %s'):format(name, why))
+      else
+        moonlet.settings[name] = value
+      end
+    end
+  end
+  return proceed(event)
+end, { order = 100 })

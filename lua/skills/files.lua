@@ -1,0 +1,85 @@
+-- Reading the skills' files: which folders need no asking, and the files that are inside the binary.
+
+local NOTE_ROOM = 100
+
+local files = {}
+
+---A project's skill opens only a skill's folder in its repository, wherever its links point.
+---@param skills markdown.Definition[]
+---@param folders string[]
+function files.add_folders(skills, folders)
+  local root = moonlet.paths.repo or moonlet.paths.workspace
+  for _, skill in ipairs(skills) do
+    local folder = skill.path:match("^(.*)/")
+    local real = moonlet.fs.resolve(folder)
+    if skill.origin == "user" then
+      folders[#folders + 1] = real
+      folders[#folders + 1] = moonlet.fs.resolve(skill.path)
+    elseif require("project.imports").is_within(real, root) and real:find("/skills/", #root, true) then
+      folders[#folders + 1] = real
+    end
+  end
+end
+
+---@param skills markdown.Definition[]
+---@return string
+function files.list(skills)
+  local lines = {}
+  for index, skill in ipairs(skills) do
+    lines[index] = ("%s (%s)\n  %s"):format(skill.name, skill.path, skill.description)
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param text string
+---@param call moonlet.Call
+---@return string
+local function page(text, call)
+  local first = call.args.offset or 1
+  local room = call.output_limit - NOTE_ROOM
+  local lines, number = {}, 0
+  for line in text:gsub("\n$", ""):gmatch("[^\n]*") do
+    number = number + 1
+    if number >= first then
+      local numbered = number .. "\t" .. line
+      room = room - #numbered - 1
+      if lines[1] and (room < 0 or #lines == call.args.limit) then
+        lines[#lines + 1] = ("[There is more: continue with offset=%d.]"):format(number)
+        break
+      end
+      lines[#lines + 1] = numbered
+    end
+  end
+  return lines[1] and table.concat(lines, "\n") or ("[The file has only %d lines.]"):format(number)
+end
+
+---Stands in for `read_file`, `list_dir` and `grep`, which know only the disk.
+---@param call moonlet.Call
+---@param skills markdown.Definition[]
+---@return string|moonlet.Result|nil result nil for any other tool
+function files.read_bundled(call, skills)
+  local path = call.access.reads[1]
+  local stat = moonlet.fs.stat(path)
+  if call.name == "grep" then
+    return { text = "Bundled files can't be searched. Use list_dir and read_file.", is_error = true }
+  elseif call.name ~= "read_file" and call.name ~= "list_dir" then
+    return nil
+  elseif not stat then
+    return { text = path .. " does not exist. list_dir shows bundled:docs and bundled:lua.", is_error = true }
+  elseif call.name == "read_file" and path:find("^bundled:skills/?$") then
+    local offered = {}
+    for _, skill in ipairs(skills) do
+      if not skill.is_unlisted then
+        table.insert(offered, skill)
+      end
+    end
+    return page(files.list(offered), call)
+  elseif stat.kind == "folder" then
+    return table.concat(moonlet.fs.walk(path) or {}, "\n")
+  elseif call.name == "list_dir" then
+    return path
+  end
+  return page(assert(moonlet.fs.read(path)), call)
+end
+
+return files
