@@ -82,4 +82,4 @@ moonlet.on("model", function(event, proceed)
     usage = usage,
     stop = answer.done_reason == "length" and "length" or nil,
   }
-end, { order = -1000 })
+end, { order = "innermost" })

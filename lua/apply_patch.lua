@@ -33,14 +33,14 @@ moonlet.on("declare", function(event, proceed)
     table.insert(declared, tool)
   end
   return declared
-end, { order = -100 })
+end, { order = "base" })
 
 -- The lighter profiles have no use_tool, and this one tool is no reason to add it.
 if not require("std.profile").includes("full") then
   moonlet.on("deferred.index", function(index, proceed)
     index.names = require("std.lists").without(index.names, { "apply_patch" })
     return proceed(index)
-  end, { order = -100 })
+  end, { order = "base" })
 end
 
 ---Codex has a program of this name, and its models run it with a here-document.
@@ -59,4 +59,4 @@ moonlet.on("parse", function(call, proceed)
     parsed.name, parsed.args = "apply_patch", { input = patch }
   end
   return parsed, why
-end, { order = -90 })
+end, { order = "apply_patch" })

@@ -1,6 +1,6 @@
 -- ask_user, which exists only when there is someone to ask.
 
-if not (require("std.profile").includes("full") and moonlet.term.interactive) then
+if not moonlet.term.interactive then
   return
 end
 

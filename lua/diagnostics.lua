@@ -58,12 +58,12 @@ moonlet.on("http", function(request, proceed)
     seconds
   )
   return response, why, kind
-end, { order = -100 })
+end, { order = "base" })
 
 moonlet.on("process", function(process, proceed)
   log("debug", "start %s in %s", process.argv[1], process.cwd)
   return proceed(process)
-end, { order = -100 })
+end, { order = "base" })
 
 moonlet.on("show", function(event, proceed)
   if event.type == "notice" or event.type == "retry" then
@@ -88,4 +88,4 @@ moonlet.on("show", function(event, proceed)
     )
   end
   return proceed(event)
-end, { order = 100 })
+end, { order = "outer" })

@@ -1,53 +1,81 @@
--- The bundled scripts, in load order.
+-- The bundled features, in load order. That order breaks ties between layers and fixes the tool list.
+--
+-- A feature is a file, or a folder whose init.lua declares what it adds. Another file of the folder is listed
+-- here if it can be switched off by itself; all the rest load on first use.
 
-return {
-  "subagents/init.lua",
-  "subagents/types.lua",
-  "help/completions.lua",
-  "input/init.lua",
-  "extending/init.lua",
-  "help/init.lua",
-  "goals/init.lua",
-  "compaction/init.lua",
-  "memory/init.lua",
-  "receipt/init.lua",
-  "sessions/init.lua",
-  "sessions/commands.lua",
-  "skills/init.lua",
-  "small_models/init.lua",
-  "prompt/init.lua",
-  "acp/init.lua",
-  "diagnostics.lua",
-  "one_shot/init.lua",
-  "questions/init.lua",
-  "repl/init.lua",
-  "panel/init.lua",
-  "models/init.lua",
-  "models/cost.lua",
-  "recovery/non_answers.lua",
-  "recovery/init.lua",
-  "recovery/repeats.lua",
-  "one_shot/schema.lua",
-  "secrets/stored.lua",
-  "recovery/slips.lua",
-  "models/temperature.lua",
-  "permissions/audit.lua",
-  "permissions/egress.lua",
-  "hooks/init.lua",
-  "permissions/modes.lua",
-  "permissions/init.lua",
-  "sandbox/init.lua",
-  "secrets/init.lua",
-  "undo/init.lua",
-  "apply_patch.lua",
-  "ask_user.lua",
-  "checks/init.lua",
-  "jobs/init.lua",
-  "mcp/init.lua",
-  "memory/tools.lua",
-  "map/init.lua",
-  "todos/init.lua",
-  "deferred_tools/init.lua",
-  "fetch/init.lua",
-  "packs/init.lua",
+local profile = require("std.profile")
+
+---@class index.Entry
+---@field [1] string the script
+---@field profile? "coding"|"full" the lightest profile that has it; without one, all do
+---@field settings? string runs in its place in a lighter profile, so that a config file is valid in all of them
+---@field is_left_out? boolean
+
+---@type index.Entry[]
+local index = {
+  { "subagents/init.lua", profile = "full" },
+  { "subagents/types.lua", profile = "full" },
+  { "help/completions.lua" },
+  { "input/init.lua" },
+  { "input/shorthands.lua" },
+  { "extending/init.lua" },
+  { "packs/install.lua" },
+  { "help/init.lua" },
+
+  { "goals/init.lua" },
+  { "compaction/init.lua", profile = "coding", settings = "compaction/settings.lua" },
+  { "memory/init.lua", profile = "coding" },
+  { "receipt/init.lua" },
+  { "receipt/reminder.lua", profile = "coding" },
+  { "sessions/init.lua" },
+  { "sessions/commands.lua", profile = "coding" },
+  { "skills/init.lua", profile = "full" },
+  { "small_models/init.lua", profile = "full" },
+  { "prompt/init.lua" },
+
+  { "acp/init.lua" },
+  { "diagnostics.lua" },
+  { "one_shot/init.lua" },
+  { "questions/init.lua" },
+  { "repl/init.lua" },
+  { "panel/init.lua" },
+
+  { "models/init.lua" },
+  { "models/cost.lua" },
+  { "recovery/non_answers.lua" },
+  { "recovery/init.lua" },
+  { "recovery/repeats.lua" },
+  { "one_shot/schema.lua" },
+  { "secrets/stored.lua" },
+  { "recovery/slips.lua" },
+  { "models/temperature.lua" },
+
+  { "permissions/audit.lua", profile = "coding" },
+  { "permissions/egress.lua" },
+  { "hooks/init.lua" },
+  { "permissions/modes.lua" },
+  { "permissions/init.lua" },
+  { "sandbox/init.lua" },
+  { "secrets/init.lua", profile = "coding" },
+  { "undo/init.lua", profile = "coding" },
+
+  { "apply_patch.lua" },
+  { "ask_user.lua", profile = "full" },
+  { "checks/init.lua", profile = "full", settings = "checks/settings.lua" },
+  { "jobs/init.lua", profile = "full" },
+  { "mcp/init.lua", profile = "full", settings = "mcp/settings.lua" },
+  { "memory/tools.lua", profile = "full" },
+  { "map/init.lua", profile = "full" },
+  { "todos/init.lua", profile = "full" },
+  { "deferred_tools/init.lua" },
+  { "fetch/init.lua", profile = "full", settings = "fetch/settings.lua" },
+
+  -- Last, so that a pack can replace what the others define.
+  { "packs/init.lua" },
 }
+
+for _, entry in ipairs(index) do
+  entry.is_left_out = entry.profile and not profile.includes(entry.profile)
+end
+
+return index

@@ -139,9 +139,9 @@
 ---@field source? "flag"|"env"|"project"|"user" filled in: the strongest place that set it
 
 ---@class moonlet.Script
----@field name string its path below lua/
----@field path? string
----@field origin "bundled"|"user"|"project"|"embedded"
+---@field name string its path below lua/; a feature's begins with "features/"
+---@field path string
+---@field origin string "bundled", "user", "project", "pack" or "embedded"
 ---@field source? string
 ---@field seconds? number
 ---@field error? string
@@ -150,6 +150,7 @@
 ---@class moonlet.Layer
 ---@field operation string
 ---@field order number
+---@field stage? string unless it was given a bare number
 ---@field position string the file and line of its function
 
 ---@class moonlet.TrustClaim
@@ -367,10 +368,11 @@
 ---@field command fun(definition: moonlet.Command): moonlet.Handle
 ---@field agent_type fun(definition: moonlet.AgentType): moonlet.Handle
 ---@field setting fun(definition: moonlet.Setting): any
----@field on fun(operation: string, layer: (fun(event: any, proceed: function): ...), options?: { order?: number }): moonlet.Handle
+---@field on fun(operation: string, layer: (fun(event: any, proceed: function): ...), options?: { order?: string|number }): moonlet.Handle
 ---@field call fun(operation: string, event?: table, base?: function): ...
 ---@field list fun(kind: "tool"|"command"|"agent_type"|"setting"|"script"|"layer"): any[]
 ---@field find fun(kind: "tool"|"command"|"agent_type"|"setting"|"script", name: string): any
+---@field load_scripts fun(options: { folder: string, name: string, origin: string }): true?, string?
 ---@field reload fun(options?: { dir?: string, trust?: boolean }): true?, string?
 ---@field trust fun(claim: moonlet.TrustClaim): boolean
 ---@field agent fun(options?: moonlet.AgentOptions): moonlet.Agent?, string?

@@ -182,7 +182,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         host.jobs.alarm.set(time);
         Ok(())
     })?;
-    runtime.define("script_position", |lua, _, ()| Ok(script_position(lua)))?;
+    runtime.define("stack", |lua, _, ()| Ok(Vec::from_iter(stack(lua))))?;
     runtime.define("definition_of", |_, _, function: Function| {
         let info = function.info();
         Ok(format!(
@@ -201,7 +201,7 @@ fn guard(lua: &Lua, _: &Host, preempted: Table) -> mlua::Result<()> {
         if !super::host(lua).jobs.is_hogged() {
             return Ok(VmState::Continue);
         }
-        let Some(position) = script_position(lua) else { return Ok(VmState::Continue) };
+        let Some(position) = stack(lua).find(|position| !position.starts_with("bundled:runtime/")) else { return Ok(VmState::Continue) };
         // Being here twice means that the yield could not get through a callback or a script's own coroutine.
         if preempted.contains_key("at")? {
             // The error unwinds to a place that can yield, and the very next instruction there does.
@@ -214,12 +214,10 @@ fn guard(lua: &Lua, _: &Host, preempted: Table) -> mlua::Result<()> {
     })
 }
 
-/// The innermost `file:line` on the stack that belongs to a script and not to the runtime.
-fn script_position(lua: &Lua) -> Option<String> {
+/// The `file:line` of each Lua function that is running, from the innermost out.
+fn stack(lua: &Lua) -> impl Iterator<Item = String> {
     let position = |frame: &mlua::debug::Debug| {
-        let source = frame.source().source?;
-        let file = source.strip_prefix('@').filter(|file| !file.starts_with("bundled:runtime/"))?;
-        Some(format!("{file}:{}", frame.current_line()?))
+        Some(format!("{}:{}", frame.source().source?.strip_prefix('@')?, frame.current_line()?))
     };
-    (0..).map_while(|level| lua.inspect_stack(level, position)).flatten().next()
+    (0..).map_while(move |level| lua.inspect_stack(level, position)).flatten()
 }

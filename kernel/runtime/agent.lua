@@ -213,6 +213,9 @@ end
 ---A line that can't be written now is kept, and the loop stops on that failure before its next step.
 function Agent:append(entry)
   errors.expect(entry, "table", "an entry")
+  if entry.type == "rewind" and self:is_running() and self.log:next() == "run" then
+    errors.misuse("append: a rewind would part the calls under way from their results; rewind between runs")
+  end
   local seq, why = self.log:append(entry)
   if not seq then
     errors.misuse("append: %s", why)

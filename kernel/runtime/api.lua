@@ -7,6 +7,7 @@ local loader = require("runtime.loader")
 local native = require("native")
 local operations = require("runtime.operations")
 local registry = require("runtime.registry")
+local results = require("runtime.results")
 local settings = require("runtime.settings")
 local tasks = require("runtime.tasks")
 
@@ -18,6 +19,10 @@ local function definer(kind, fields)
     errors.expect_fields(definition, fields, kind)
     if not definition.name:find("^[%w_:.-]+$") then
       errors.misuse('the name "%s" may hold only letters, digits and "_:.-"', definition.name)
+    end
+    local run = definition.run
+    definition.run = run and function(...)
+      return results.of(run, run(...))
     end
     return registry.add(kind, definition.name, definition)
   end
@@ -90,7 +95,13 @@ local api = {
   list = function(kind)
     return kind == "layer" and operations.list_layers() or registry.list(kind)
   end,
-  find = registry.find,
+  find = function(kind, name)
+    local moved = kind == "script" and require("lua.old_names").new_file("lua/" .. name)
+    return registry.find(kind, name)
+      or moved and registry.find(kind, (moved:gsub("^lua/", "features/")))
+      or nil
+  end,
+  load_scripts = require("runtime.scripts").load_folder,
   reload = loader.reload,
   trust = require("runtime.trust").check,
 
@@ -142,7 +153,35 @@ local api = {
   },
 }
 
+for _, members in ipairs({
+  api,
+  api.fs,
+  json,
+  api.text,
+  api.term,
+  Agent,
+  require("runtime.stream"),
+  string,
+  table,
+}) do
+  errors.know(members)
+end
+
 rawset(_G, "moonlet", api)
+local exit = os.exit
+-- A command or a front end may end the program. Anywhere else that would pass for success, with the work half done.
+rawset(os, "exit", function(...)
+  local context = tasks.context()
+  if
+    not native.owns_process
+    or context.load
+    or context.tool
+    or context.agent and context.agent:is_running()
+  then
+    errors.misuse("os.exit can't be called while scripts load, in a tool or in a run; raise an error instead")
+  end
+  exit(...)
+end)
 -- All code that is not bundled comes through here, and may be the kind that never waits.
 local compile = load
 rawset(_G, "load", function(...)

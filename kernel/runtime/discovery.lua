@@ -1,4 +1,4 @@
--- Finding scripts: bundled, then the user's, then the project's.
+-- Finding scripts in a folder, and compiling one.
 
 local native = require("native")
 
@@ -9,9 +9,10 @@ local discovery = {}
 
 ---The scripts below a folder, in path order. Links are followed, as people keep these in their dotfiles.
 ---@param root string
----@param origin "user"|"project"
+---@param origin string
+---@param with_other_files? boolean such as the page of a feature
 ---@return moonlet.Script[]
-function discovery.scan(root, origin)
+function discovery.scan(root, origin, with_other_files)
   local scripts, visited = {}, 0
   ---@return boolean is_within_limits
   local function visit(folder, depth)
@@ -26,8 +27,10 @@ function discovery.scan(root, origin)
       elseif entry:find("^[^.].*%.lua$") then
         scripts[#scripts + 1] = { name = name, path = path, origin = origin }
       elseif entry:find("^[^.]") then
-        local stat = native.stat(path)
-        if stat and stat.kind == "folder" and not visit(name .. "/", depth + 1) then
+        local kind = (native.stat(path) or {}).kind
+        if kind == "file" and with_other_files then
+          scripts[#scripts + 1] = { name = name, path = path, origin = origin }
+        elseif kind == "folder" and not visit(name .. "/", depth + 1) then
           return false
         end
       end
@@ -39,6 +42,21 @@ function discovery.scan(root, origin)
     return a.name < b.name
   end)
   return scripts
+end
+
+---@class runtime.Found
+---@field scripts moonlet.Script[] those in `lua/`
+---@field copies moonlet.Script[] the files in `features/`
+
+---@param folder string the user's config folder, or a project's `.moonlet`
+---@param origin "user"|"project"
+---@return runtime.Found
+function discovery.find(folder, origin)
+  local copies = discovery.scan(folder .. "/features", origin, true)
+  for _, copy in ipairs(copies) do
+    copy.name = "features/" .. copy.name
+  end
+  return { scripts = discovery.scan(folder .. "/lua", origin), copies = copies }
 end
 
 ---Reads a project's scripts now, so that what runs is exactly what was agreed to.
@@ -55,38 +73,13 @@ function discovery.pin(scripts)
   return table.concat(lines)
 end
 
----Lays groups of scripts over the bundled ones. A script with an earlier one's name takes its place.
----@param ... moonlet.Script[]
----@return moonlet.Script[] scripts to run, in order
----@return table<string, moonlet.Script> modules that replace or add to the bundled `lib/`
-function discovery.combine(...)
-  local scripts, positions, modules = {}, {}, {}
-  local function add(script)
-    if script.name:find("^lib/") then
-      modules[script.name] = script
-    else
-      positions[script.name] = positions[script.name] or #scripts + 1
-      scripts[positions[script.name]] = script
-    end
-  end
-  for _, name in ipairs(native.bundled_chunk("lua/index.lua")()) do
-    add({ name = name, path = "bundled:lua/" .. name, origin = "bundled" })
-  end
-  for _, group in ipairs({ ... }) do
-    for _, script in ipairs(group) do
-      add(script)
-    end
-  end
-  return scripts, modules
-end
-
 ---@param script moonlet.Script
 ---@param globals table
 ---@return function? chunk
 ---@return string? problem
 function discovery.compile(script, globals)
   if script.origin == "bundled" then
-    return native.bundled_chunk("lua/" .. script.name, globals)
+    return native.bundled_chunk(script.path:sub(#"bundled:" + 1), globals)
   end
   local source, problem = script.source, script.error
   if not (source or problem) then

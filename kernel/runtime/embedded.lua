@@ -9,7 +9,7 @@ local paths = require("runtime.paths")
 local tasks = require("runtime.tasks")
 
 ---The host is the front end, so its layers are the innermost.
-local HOST_ORDER = { order = -100 }
+local HOST_ORDER = { order = "base" }
 
 operations.define("main", "value", function()
   return nil, "an embedded agent has no front end"

@@ -4,6 +4,55 @@ local native = require("native")
 
 local errors = {}
 
+---Whether an error comes with the calls that led to it.
+errors.wants_traceback = false
+
+---@type table<table, true>
+local known_tables = setmetatable({}, { __mode = "k" })
+
+---Has a table's keys offered to a script that misspells one.
+---@generic T
+---@param members T
+---@return T members
+function errors.know(members)
+  if type(members) == "table" then
+    known_tables[members] = true
+  end
+  return members
+end
+
+---@param message string
+---@return string
+local function suggestion_for_nil(message)
+  local kind, word = message:match("a nil value %((%a+) '([%w_]+)'%)$")
+  local names, tables_by_kind = {}, { global = { [_G] = true }, field = known_tables, method = known_tables }
+  for members in pairs(tables_by_kind[kind] or {}) do
+    for name in pairs(members) do
+      names[#names + 1] = type(name) == "string" and name ~= word and name or nil
+    end
+  end
+  return names[1] and errors.suggestion(word, names) or ""
+end
+
+---A mistake that shows in the runtime or in `std` is its caller's.
+---@param position string
+---@return boolean
+local function is_library(position)
+  return (position:find("^bundled:runtime/") or position:find("^bundled:lua/std/")) ~= nil
+end
+
+---@param fn? function what is running. A tail call leaves no frame behind, so its start may have to do.
+---@return string? position the innermost `file:line` that is a script's
+function errors.position(fn)
+  local stack = native.stack()
+  stack[#stack + 1] = fn and native.definition_of(fn)
+  for _, position in ipairs(stack) do
+    if not is_library(position) then
+      return position
+    end
+  end
+end
+
 ---Calls `fn`. If it raises, returns false and a message that begins with a script's file and line.
 ---@param fn function
 ---@param ... any
@@ -13,15 +62,13 @@ function errors.try(fn, ...)
   return xpcall(fn, function(raised)
     local message = tostring(raised):gsub("^runtime error: ", ""):gsub("\nstack traceback:.*", "")
     message = message:gsub("^bundled:runtime/[%w_]+%.lua:%d+: ", "")
-    if message:find("^[^\n]-%.lua:%d+: ") then
-      return message
+    local is_placed = message:find("^[^\n]-%.lua:%d+: ") and not is_library(message)
+    local position = not is_placed and errors.position(fn)
+    message = (position and position .. ": " or "") .. message .. suggestion_for_nil(message)
+    if errors.wants_traceback and not message:find("\n  from ") then
+      message = table.concat({ message, table.unpack(native.stack(), 2) }, "\n  from ")
     end
-    -- A tail call leaves no frame behind, so fall back on where the function starts.
-    local position = native.script_position() or native.definition_of(fn)
-    if position:find("^bundled:runtime/") then
-      return message
-    end
-    return position .. ": " .. message
+    return message
   end, ...)
 end
 

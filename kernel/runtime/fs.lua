@@ -22,6 +22,19 @@ local function bundled(path)
   return path:match("^bundled:(.-)/?$")
 end
 
+---@param name string
+---@return string?
+local function bundled_text(name)
+  return native.bundled_text(name) or native.bundled_text(require("lua.old_names").new_file(name) or "")
+end
+
+---@param folder string
+---@return string[]
+local function bundled_names(folder)
+  local names = native.bundled_names(folder)
+  return names[1] and names or require("lua.old_names").files_in(folder, native.bundled_names("lua"))
+end
+
 ---@param path string
 ---@param options? { offset?: integer, limit?: integer }
 ---@return string?, string?
@@ -32,7 +45,7 @@ function fs.read(path, options)
   if not name then
     return native.read(fs.resolve(path), offset, limit)
   end
-  local text = native.bundled_text(name)
+  local text = bundled_text(name)
   if not text then
     return nil, path .. ": No such file or directory"
   end
@@ -80,8 +93,8 @@ function fs.stat(path, options)
   elseif not name then
     return native.stat(fs.resolve(path))
   end
-  local text = native.bundled_text(name)
-  if not (text or native.bundled_names(name)[1]) then
+  local text = bundled_text(name)
+  if not (text or bundled_names(name)[1]) then
     return nil, path .. ": No such file or directory"
   end
   return {
@@ -102,7 +115,7 @@ function fs.list(path, options)
     return native.list(fs.resolve(path), options and options.mark_folders)
   end
   local names = {}
-  for _, file in ipairs(native.bundled_names(name)) do
+  for _, file in ipairs(bundled_names(name)) do
     local first = file:match(options and options.mark_folders and "^[^/]+/?" or "^[^/]+")
     if first ~= names[#names] then
       names[#names + 1] = first
@@ -118,7 +131,7 @@ end
 function fs.walk(path, options)
   local name = bundled(path)
   if name then
-    return native.bundled_names(name), false
+    return bundled_names(name), false
   end
   return tasks.await(native.walk(fs.resolve(path), options or {}))
 end

@@ -51,7 +51,14 @@ end)
 
 operations.define("execute", "result", function(call)
   local tool = assert(registry.find("tool", call.name), "an execute layer named an unknown tool")
+  local context = tasks.context()
+  local outer_tool = context.tool
+  context.tool = tool
   local ran, value, why = errors.try(tool.run, call.args, call)
+  context.tool = outer_tool
+  if ran then
+    ran, value, why = errors.try(results.of, tool.run, value, why)
+  end
   if not ran then
     return nil, value
   elseif type(value) == "table" and not (value.text or value.images or value.is_error or value.details) then

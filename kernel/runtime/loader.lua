@@ -5,10 +5,10 @@ local core_tools = require("runtime.core_tools")
 local discovery = require("runtime.discovery")
 local display = require("runtime.display")
 local errors = require("runtime.errors")
-local native = require("native")
 local operations = require("runtime.operations")
 local paths = require("runtime.paths")
 local registry = require("runtime.registry")
+local scripts = require("runtime.scripts")
 local settings = require("runtime.settings")
 local tasks = require("runtime.tasks")
 local trust = require("runtime.trust")
@@ -28,6 +28,9 @@ local EXIT_TIMEOUT = 5
 ---@field problems string[] wrong usage or configuration
 ---@field failures string[] scripts that did not load
 ---@field warnings string[]
+---@field modules? runtime.Modules
+---@field skipped moonlet.Script[] those that did not run
+---@field used_patterns table<string, true> those of `disable` that have matched a script
 ---@field untrusted? moonlet.TrustClaim what was left out for want of trust
 
 ---@alias runtime.LoadOptions { dir?: string, trust?: boolean }
@@ -41,84 +44,6 @@ local is_loading = true
 
 operations.define("start", nil, function() end)
 operations.define("exit", nil, function() end)
-
----Each load has globals and modules of its own, so that running tasks keep theirs across a reload.
----@param modules table<string, moonlet.Script>
----@return table
-local function new_globals(modules)
-  local globals = setmetatable({}, { __index = _G })
-  local loaded = {}
-  function globals.require(name)
-    errors.expect(name, "string", "a module's name")
-    if loaded[name] == nil then
-      local file = "lib/" .. name:gsub("%.", "/") .. ".lua"
-      local chunk, problem =
-        discovery.compile(modules[file] or { name = file:sub(5), origin = "bundled" }, globals)
-      if not chunk then
-        error(problem or ('no module "%s"; it would be lua/%s'):format(name, file), 0)
-      end
-      local value = chunk(name)
-      if value == nil then
-        value = true
-      end
-      loaded[name] = loaded[name] or value
-    end
-    return loaded[name]
-  end
-  return globals
-end
-
----@param name string
----@return boolean
-local function is_disabled(name)
-  for _, pattern in ipairs(settings.values.disable) do
-    if native.glob(pattern .. "{,.lua,/**}", name) then
-      return true
-    end
-  end
-  return false
-end
-
----A script that fails leaves nothing registered.
----@param load runtime.Load
----@param script moonlet.Script
----@param globals table
-local function run_script(load, script, globals)
-  local started = native.clock()
-  local registered_before = load.registry.count
-  local _, problem = errors.try(function()
-    local chunk, why = discovery.compile(script, globals)
-    if chunk then
-      chunk()
-    end
-    return why
-  end)
-  if problem then
-    registry.roll_back(load.registry, registered_before)
-    script.error = problem
-    table.insert(load.failures, problem)
-  end
-  script.seconds = native.clock() - started
-end
-
----@param load runtime.Load
----@param ... moonlet.Script[]
-local function run_scripts(load, ...)
-  local scripts, modules = discovery.combine(...)
-  local globals = new_globals(modules)
-  for _, script in ipairs(scripts) do
-    if is_disabled(script.name) then
-      script.disabled = true
-    else
-      run_script(load, script, globals)
-    end
-    -- An embedded script has no file from which a reload could read it again.
-    if script.origin ~= "embedded" then
-      script.source = nil
-    end
-    registry.add("script", script.name, script)
-  end
-end
 
 local function declare_kernel_settings()
   local declare = settings.declare
@@ -141,18 +66,23 @@ local function declare_kernel_settings()
     placeholder = "SCRIPT",
     description = "Leave scripts out, by path or glob",
   })
+  errors.wants_traceback = declare({
+    name = "traceback",
+    type = "boolean",
+    description = "Show the calls that led to a script's error",
+  })
   if declare({ name = "no_session", type = "boolean", description = "Store nothing" }) then
     paths.use_temporary_outputs()
   end
 end
 
----@param scripts moonlet.Script[]
+---@param files moonlet.Script[]
 ---@param keys string[]
 ---@return string
-local function describe_skipped(scripts, keys)
+local function describe_skipped(files, keys)
   local names, parts = {}, {}
-  for index, script in ipairs(scripts) do
-    names[index] = ".moonlet/lua/" .. script.name
+  for index, file in ipairs(files) do
+    names[index] = file.path:sub(#paths.known.project + 2)
   end
   table.sort(keys)
   if names[1] then
@@ -191,52 +121,55 @@ local function fill(load, sources, options)
   local entered, why = enter_workspace(options)
   sources.problems[#sources.problems + 1] = why
 
-  local user_scripts, project_scripts = {}, {}
+  local found, project_files = {}, {}
   local claim
-  local is_trusted = false
   if entered then
     local project_folder = paths.known.project .. "/.moonlet"
     local user = ConfigFile.read(paths.known.config .. "/config.json")
     local project = ConfigFile.read(project_folder .. "/config.json")
-    user_scripts = discovery.scan(paths.known.config .. "/lua", "user")
-    project_scripts = discovery.scan(project_folder .. "/lua", "project")
-    claim = { name = "scripts", content = discovery.pin(project_scripts) .. project.text }
+    local in_project = discovery.find(project_folder, "project")
+    project_files = { table.unpack(in_project.scripts) }
+    table.move(in_project.copies, 1, #in_project.copies, #project_files + 1, project_files)
+    claim = { name = "scripts", content = discovery.pin(project_files) .. project.text }
     if options.trust then
       trust.grant_for_now(claim.name, claim.content)
     end
-    is_trusted = trust.is_granted(claim.name, claim.content)
-    user.trusted = true
-    project.trusted = is_trusted
+    user.trusted, project.trusted = true, trust.is_granted(claim.name, claim.content)
+    found = { discovery.find(paths.known.config, "user"), project.trusted and in_project or nil }
+    if project.trusted then
+      claim = nil
+    else
+      load.skipped = { table.unpack(project_files) }
+    end
     sources.files = { user, project }
     sources.problems[#sources.problems + 1] = user.problem or project.problem
   end
+  table.insert(found, { scripts = launch.scripts or {}, copies = {} })
 
   declare_kernel_settings()
   core_tools.register()
   if launch.register then
     launch.register()
   end
-  run_scripts(load, user_scripts, is_trusted and project_scripts or {}, launch.scripts or {})
+  scripts.run_all(load, found)
 
   local unknown_keys
   load.words, unknown_keys = settings.finish()
-  if claim and not is_trusted and (project_scripts[1] or sources.skipped[1]) then
-    claim.description = describe_skipped(project_scripts, sources.skipped)
+  if claim and (project_files[1] or sources.skipped[1]) then
+    claim.description = describe_skipped(project_files, sources.skipped)
     load.untrusted = claim
   end
-  -- A script that did not run may have declared the key.
-  local skipped_any = load.failures[1]
-    or settings.values.disable[1]
-    or (not is_trusted and project_scripts[1])
-  local complaints = skipped_any and load.warnings or sources.problems
-  table.move(unknown_keys, 1, #unknown_keys, #complaints + 1, complaints)
+  for _, unknown in ipairs(unknown_keys) do
+    local is_excused = scripts.may_declare(load, unknown.key, unknown.looks_misspelt)
+    table.insert(is_excused and load.warnings or sources.problems, unknown.message)
+  end
 end
 
 ---Runs `fn` in a task whose registrations go to the load's registry. Its error counts as a script's.
 ---@param load runtime.Load
 ---@param fn function
 local function within(load, fn)
-  local _, problem = tasks.spawn(fn, { context = { registry = load.registry } }):wait()
+  local _, problem = tasks.spawn(fn, { context = { registry = load.registry, load = load } }):wait()
   load.failures[#load.failures + 1] = problem
 end
 
@@ -244,8 +177,15 @@ end
 ---@return runtime.Load
 local function load_once(options)
   local sources = settings.begin(launch)
-  local load =
-    { registry = registry.new(), words = {}, problems = sources.problems, failures = {}, warnings = {} }
+  local load = {
+    registry = registry.new(),
+    words = {},
+    problems = sources.problems,
+    failures = {},
+    warnings = {},
+    skipped = {},
+    used_patterns = {},
+  }
   within(load, function()
     fill(load, sources, options)
   end)

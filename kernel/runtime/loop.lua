@@ -23,7 +23,8 @@ local function record(agent, call, result)
   entry.details = result.details
   local stored, problem = errors.try(agent.append, agent, entry)
   if not stored then
-    record(agent, call, results.failure("The call ran, but its result can't be stored: " .. problem))
+    local text = "The call ran, but its result can't be stored: " .. problem
+    agent:append({ type = "result", id = call.id, name = call.name, text = text, is_error = true })
   end
 end
 

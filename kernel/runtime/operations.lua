@@ -4,10 +4,13 @@ local errors = require("runtime.errors")
 local native = require("native")
 local registry = require("runtime.registry")
 local results = require("runtime.results")
+local stages = require("lua.stages")
 local tasks = require("runtime.tasks")
 
 local OWN_OPERATION = { base = function() end }
-local LAYER_OPTIONS = { order = "number|nil" }
+local LAYER_OPTIONS = { order = "string|number|nil" }
+---These only tell of something, so no layer can keep it from those further in.
+local ALWAYS_PROCEEDS = { start = true, exit = true }
 
 local operations = {}
 
@@ -37,23 +40,59 @@ local function check_name(name)
   end
 end
 
+---Any name with a dot may be a script's own operation, so one that is close to a bundled one is only pointed out.
+---@param name string
+local function warn_if_misspelt(name)
+  local owner, event = name:match("^(.-)%.(.*)")
+  for known in pairs(owner and not stages[name] and stages or {}) do
+    local known_owner, known_event = known:match("^(.-)%.(.*)")
+    local is_close = owner == known_owner and errors.suggestion(event, { known_event }) ~= ""
+      or event == known_event and errors.suggestion(owner, { known_owner }) ~= ""
+    if is_close then
+      return warn(('%s: no feature runs "%s"; did you mean "%s"?'):format(errors.position(), name, known))
+    end
+  end
+end
+
+---@param operation string
+---@param order string|number
+---@return number
+local function number_of(operation, order)
+  if type(order) == "number" then
+    return math.max(stages.any.innermost, math.min(order, stages.any.outermost))
+  end
+  local number = stages.any[order] or (stages[operation] or {})[order]
+  if not number then
+    local advice = errors.suggestion(order, stages[operation]) .. errors.suggestion(order, stages.any)
+    errors.misuse(
+      '"%s" has no stage "%s"%s',
+      operation,
+      order,
+      advice ~= "" and advice or "; see /help layers"
+    )
+  end
+  return number
+end
+
 ---@param name string
 ---@param fn function
----@param options? { order?: number }
+---@param options? { order?: string|number }
 ---@return moonlet.Handle
 function operations.on(name, fn, options)
   check_name(name)
+  warn_if_misspelt(name)
   errors.expect(fn, "function", "a layer")
   errors.expect_fields(options or {}, LAYER_OPTIONS, "on")
+  local order = options and options.order or "normal"
   layered[name] = true
-  return registry.add("on " .. name, name, { fn = fn, order = options and options.order or 0 })
+  return registry.add("on " .. name, name, { fn = fn, order = number_of(name, order), stage = order })
 end
 
 ---@type table<table, table[]>
 local sorted = setmetatable({}, { __mode = "k" })
 
 ---@param name string
----@return { fn: function, order: number }[] innermost_first
+---@return { fn: function, order: number, stage: string|number }[] innermost_first
 local function layers_of(name)
   local layers = registry.layers(name)
   if not sorted[layers] then
@@ -80,8 +119,12 @@ function operations.list_layers()
   for _, name in ipairs(names) do
     local first = #list + 1
     for _, layer in ipairs(layers_of(name)) do
-      local position = native.definition_of(layer.fn)
-      table.insert(list, first, { operation = name, order = layer.order, position = position })
+      table.insert(list, first, {
+        operation = name,
+        order = layer.order,
+        stage = type(layer.stage) == "string" and layer.stage or nil,
+        position = native.definition_of(layer.fn),
+      })
     end
   end
   return list
@@ -122,10 +165,11 @@ function operations.call(name, event, base)
   local complete = operation.complete
 
   local function enter(depth, passed)
-    local fn, proceed = base or operation.base, nil
+    local fn, proceed, has_proceeded = base or operation.base, nil, depth == 0
     if depth > 0 then
       fn = layers[depth].fn
       function proceed(rewritten)
+        has_proceeded = true
         if rewritten == passed or rewritten == nil then
           return enter(depth - 1, passed)
         end
@@ -136,6 +180,9 @@ function operations.call(name, event, base)
     end
     if complete then
       return settle(name, complete, fn, fn(passed, proceed))
+    elseif ALWAYS_PROCEEDS[name] then
+      fn(passed, proceed)
+      return has_proceeded or enter(depth - 1, passed)
     end
     return fn(passed, proceed)
   end

@@ -1,6 +1,7 @@
 -- The short forms that scripts may return, made whole.
 
 local errors = require("runtime.errors")
+local native = require("native")
 
 local DECISIONS = { allow = true, ask = true, deny = true }
 
@@ -13,6 +14,27 @@ function results.failure(text, kind)
   return { text = text, is_error = true, kind = kind }
 end
 
+---Checks what a tool or a command has returned, while it is still known whose mistake it would be.
+---@param fn function
+---@param value any
+---@param why any
+---@return any value
+---@return any why
+function results.of(fn, value, why)
+  local problem
+  for key, field in pairs(type(value) == "table" and value or {}) do
+    if key == "text" and field and type(field) ~= "string" then
+      problem = ("a result's text must be a string, not a %s"):format(type(field))
+    elseif field == true and key ~= "is_error" and tostring(key):lower():find("^is[_-]?er+o?r?$") then
+      problem = ('a result has no field "%s"; did you mean "is_error"?'):format(key)
+    end
+  end
+  if problem or type(value) == "function" then
+    errors.misuse("%s: %s", native.definition_of(fn), problem or "a result can't be a function")
+  end
+  return value, why
+end
+
 ---@param value any
 ---@param why any
 ---@return moonlet.Result
@@ -21,6 +43,9 @@ function results.result(value, why)
     if type(value.text) ~= "string" then
       errors.expect(value.text, "string|nil", "a result's text")
       value.text = ""
+    end
+    if value.isError and not value.is_error then
+      errors.misuse('a result has no field "isError"; did you mean "is_error"?')
     end
     return value
   elseif not value and why ~= nil then

@@ -308,9 +308,11 @@ function settings.declare(setting)
   return settings.values[name]
 end
 
+---@alias runtime.UnknownKey { key: string, message: string, looks_misspelt: boolean }
+
 ---@param file runtime.ConfigFile
----@param messages string[] gets one for each
-local function describe_unknown_keys(file, messages)
+---@param unknown runtime.UnknownKey[] gets one for each
+local function describe_unknown_keys(file, unknown)
   local keys = {}
   for key in pairs(file.values) do
     if not sources.keys[key] then
@@ -320,12 +322,14 @@ local function describe_unknown_keys(file, messages)
   table.sort(keys)
   for index, key in ipairs(keys) do
     if index > MAX_DESCRIBED_KEYS then
-      messages[#messages + 1] = ("%s: and %d more unknown keys"):format(file.path, #keys - MAX_DESCRIBED_KEYS)
+      local message = ("%s: and %d more unknown keys"):format(file.path, #keys - MAX_DESCRIBED_KEYS)
+      table.insert(unknown, { key = key, message = message, looks_misspelt = false })
       break
     end
     local advice = registry.find("setting", key) and "; it can't be set in a file"
       or errors.suggestion(key, sources.keys)
-    messages[#messages + 1] = ('%s: unknown key "%s"%s'):format(file:position(key), key, advice)
+    local message = ('%s: unknown key "%s"%s'):format(file:position(key), key, advice)
+    table.insert(unknown, { key = key, message = message, looks_misspelt = advice:find("mean") ~= nil })
     if not file.trusted then
       table.insert(sources.skipped, key)
     end
@@ -334,7 +338,7 @@ end
 
 ---Call this when all is declared.
 ---@return string[] words that are no option's
----@return string[] unknown_keys a message for each
+---@return runtime.UnknownKey[]
 function settings.finish()
   local words, option = arguments.rest(sources.arguments)
   if option then

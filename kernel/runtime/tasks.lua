@@ -8,6 +8,8 @@ local native = require("native")
 ---@field agent? runtime.Agent
 ---@field scope? runtime.Scope
 ---@field registry? runtime.Registry the registry being loaded
+---@field load? runtime.Load
+---@field tool? moonlet.Tool the one that is running
 
 local tasks = {}
 

@@ -49,7 +49,7 @@ end
 local function open_agent(request)
   local id, stored = rpc.table(request.params).sessionId, nil
   if request.method ~= "session/new" then
-    stored = rpc.string(id) and require("sessions.store").find(id)
+    stored = rpc.string(id) and require("sessions.api").find(id)
     if not stored or stored.id ~= id then
       return nil,
         { code = wire.NOT_FOUND, message = "there is no stored session " .. json.encode(id or json.null) }
@@ -58,7 +58,7 @@ local function open_agent(request)
   -- The editor says which session it wants.
   moonlet.settings.resume, moonlet.settings.continue = nil, nil
   local agent, why = moonlet.call("open", {}, stored and function()
-    return require("sessions.switch").open(stored)
+    return require("sessions.api").open(stored)
   end or nil)
   return agent, not agent and { message = why } or nil
 end

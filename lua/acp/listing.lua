@@ -13,7 +13,7 @@ return function(params)
     return nil, { code = rpc.INVALID_PARAMS, message = "the cursor is not one that session/list gave" }
   end
   local folder, matching = cwd and moonlet.fs.resolve(cwd), {}
-  for _, session in ipairs((require("sessions.store").list({ all = folder ~= moonlet.paths.workspace }))) do
+  for _, session in ipairs((require("sessions.api").list({ all = folder ~= moonlet.paths.workspace }))) do
     matching[#matching + 1] = session.cwd and session.cwd == (folder or session.cwd) and session or nil
   end
   local page = moonlet.json.array()

@@ -1,6 +1,8 @@
 -- What an editor offers its user for a session: the mode, the model, the effort and the commands.
 
+local lists = require("std.lists")
 local mode = require("std.mode")
+local models = require("models.api")
 
 local json = moonlet.json
 
@@ -49,21 +51,9 @@ end
 ---@param model moonlet.Model
 ---@return string[]
 local function usable_models(model)
-  local registry, route, names = require("models.registry"), require("models.route"), {}
-  if model.base_url and (model.is_local or model.is_chosen_url) then
-    local entries = require("models.servers").list(model --[[@as models.Server]])
-    for index, entry in ipairs(entries) do
-      local listed = setmetatable({ name = entry.id }, { __index = model })
-      names[index] = index <= MAX_MODELS and require("models.choice").full_name(listed) or nil
-    end
-  end
-  for _, provider in ipairs(model.is_chosen_url and {} or registry.providers()) do
-    local has_key = route.has_key(provider) or require("secrets.store").has(route.secret_name(provider))
-    for _, name in ipairs(has_key and not provider.is_local and registry.models_of(provider) or {}) do
-      names[#names + 1] = provider.name .. "/" .. name
-    end
-  end
-  return names
+  local has_own_server = model.base_url and (model.is_local or model.is_chosen_url)
+  local names = has_own_server and lists.slice(models.names_on_server(model), 1, MAX_MODELS) or {}
+  return lists.extend(names, not model.is_chosen_url and models.names_with_a_key() or nil)
 end
 
 ---Listing may ask a server, so it is done once for each.
@@ -77,8 +67,7 @@ function options.list(agent)
   if not model.error then
     local server = model.base_url or ""
     models_by_server[server] = models_by_server[server] or usable_models(model)
-    list[2] =
-      select_option("model", "model", require("models.choice").full_name(model), models_by_server[server])
+    list[2] = select_option("model", "model", models.full_name(model), models_by_server[server])
   end
   if model.efforts and model.efforts[1] then
     list[3] = select_option(

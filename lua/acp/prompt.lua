@@ -35,7 +35,7 @@ local function read(blocks)
     -- In backquotes, a path at the start is not taken for a command.
     words[#words + 1] = uri and ("`%s`"):format(path or uri) or nil
   end
-  local attached = embedded[1] and require("mcp.content")(embedded) or { text = "" }
+  local attached = embedded[1] and require("mcp.api").content(embedded) or { text = "" }
   if #(attached.images or {}) < image_count then
     warn(attached.text:match("%[(An image is left out[^\n]*)%]") or "An image is left out.")
   end

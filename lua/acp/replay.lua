@@ -1,7 +1,7 @@
 -- A stored conversation, sent to the editor: with what a summary has replaced, but not what was rewound.
 
 local rpc = require("std.rpc")
-local sessions = require("sessions.store")
+local sessions = require("sessions.api")
 local updates = require("acp.updates")
 
 ---@param path string

@@ -7,8 +7,6 @@ local prompt = require("acp.prompt")
 local rpc = require("std.rpc")
 local updates = require("acp.updates")
 
----Just outside the terminal's layers, which these replace.
-local ORDER = -90
 local STOP_REASONS = { length = "max_tokens", refusal = "refusal" }
 
 ---@class acp.Session
@@ -30,7 +28,7 @@ Session.BUSY =
 ---@return table[] updates
 local function current_state(self)
   local agent = self.agent
-  local title = agent.path and require("sessions.store").at(agent.path).title or ""
+  local title = agent.path and require("sessions.api").at(agent.path).title or ""
   return {
     { sessionUpdate = "current_mode_update", currentModeId = mode.of(agent) },
     { sessionUpdate = "config_option_update", configOptions = options.list(agent) },
@@ -62,21 +60,21 @@ local function take_over(self)
       return self.view:show(event)
     end
     return proceed(event)
-  end, { order = ORDER })
+  end, { order = "forward" })
   moonlet.on("ask", function(event)
     return require("acp.questions")(self, event)
-  end, { order = ORDER })
+  end, { order = "editor" })
   moonlet.on("execute", function(call, proceed)
     self.view:update_call(self.view:id_of(call), { status = "in_progress" })
     return proceed(call)
-  end, { order = 90 })
+  end, { order = "editor" })
   -- Nobody can be asked at start-up. And an editor that approves everything should not trust every folder it opens.
   moonlet.command({
     name = "trust",
     group = "Safety",
     description = "Be asked whether to trust this project.",
     run = function()
-      return require("extending.reload").now()
+      return require("extending.api").reload()
     end,
   })
 end

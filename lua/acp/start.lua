@@ -18,7 +18,7 @@ return function()
       notices[#notices + 1] = event
     end
     return proceed(event)
-  end, { order = -100 })
+  end, { order = "base" })
 
   moonlet.on("main", function(event, proceed)
     local words = table.concat(event.words, " ")
@@ -29,5 +29,5 @@ return function()
       return require("acp.host")(event.problem or event.failures[1], notices)
     end
     return proceed(event)
-  end, { order = -50 })
+  end, { order = "inner" })
 end

@@ -110,7 +110,7 @@ end
 
 function View:report_usage()
   local agent = self.session.agent
-  local measure, cost = require("compaction.measure")(agent), agent:usage().cost_usd
+  local measure, cost = require("compaction.api").measure(agent), agent:usage().cost_usd
   self:send({
     sessionUpdate = "usage_update",
     used = math.floor(measure.tokens),

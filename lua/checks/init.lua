@@ -1,35 +1,6 @@
 -- Checks after an edit, /lint and /test.
 
-local sources = { "env", "config" }
-moonlet.setting({
-  name = "syntax_check",
-  default = true,
-  sources = sources,
-  safe = true,
-  description = "Check a file's syntax after each edit",
-})
-moonlet.setting({
-  name = "lint_command",
-  sources = sources,
-  description = "Runs after each edit, and for /lint; {file} is what changed",
-})
-moonlet.setting({ name = "test_command", sources = sources, description = "What /test runs" })
-moonlet.setting({
-  name = "test_after_edit",
-  type = "boolean",
-  sources = sources,
-  description = "Run test_command after each edit too",
-})
-moonlet.setting({
-  name = "checked_files",
-  default = "*",
-  sources = sources,
-  description = "A glob for the files whose edits run those commands",
-})
-
-if not require("std.profile").includes("full") then
-  return
-end
+require("checks.settings")
 
 moonlet.on("execute", function(call, proceed)
   local result = proceed(call)
@@ -37,7 +8,7 @@ moonlet.on("execute", function(call, proceed)
     result.text = result.text .. require("checks.run").after_edit(call)
   end
   return result
-end, { order = 50 })
+end, { order = "inspect" })
 
 for _, name in ipairs({ "lint", "test" }) do
   moonlet.command({

@@ -72,10 +72,7 @@ local function command_failure(name, call)
     timeout = AFTER_EDIT.seconds,
     output_limit = AFTER_EDIT.bytes,
   })
-  local ledger = require("receipt.ledger").of(call.agent)
-  if ledger then
-    ledger:note_check(command, result, name == "test")
-  end
+  require("receipt.api").note_check(call.agent, command, result, name == "test")
   if not result.is_error then
     return ""
   end
@@ -111,7 +108,7 @@ local function attach_to_next_prompt(agent, text)
       table.insert(event.attachments, text)
     end
     return proceed(event)
-  end, { order = -100 })
+  end, { order = "base" })
   pending = handle
 end
 
@@ -121,7 +118,8 @@ end
 ---@return moonlet.Result|string
 function checks.command(name, text, agent)
   local is_set = (moonlet.settings[name .. "_command"] or "") ~= ""
-  local command = is_set and moonlet.settings[name .. "_command"] or require("project.commands")()[name][1]
+  local command = is_set and moonlet.settings[name .. "_command"]
+    or require("project.api").commands()[name][1]
   if not command then
     local problem = 'no %s command is set, and no manifest here shows one; put {"%s_command": "COMMAND"} '
       .. "in .moonlet/config.json, and trust it"

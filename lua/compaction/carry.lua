@@ -22,9 +22,9 @@ function carry.room(agent)
   return measure(agent).window * SHARE * tokens.BYTES
 end
 
----The items that came as news. One that does not fit is only named, or no compaction could ever make room.
+---The items that came in later messages. One that does not fit is only named, or no compaction could ever make room.
 ---@param agent moonlet.Agent
----@param items news.Item[]
+---@param items prompt.Item[]
 ---@return string[] texts
 function carry.beyond_the_prompt(agent, items)
   local prompt = agent:prompt()

@@ -7,7 +7,7 @@ local BAR_CELLS = 50
 local PARTS = {
   { name = "prompt", mark = "P", label = "system prompt and tools" },
   { name = "summary", mark = "S", label = "summary" },
-  { name = "user", mark = "U", label = "your messages, and news" },
+  { name = "user", mark = "U", label = "your messages, and moonlet's" },
   { name = "reply", mark = "A", label = "the model's replies" },
   { name = "result", mark = "T", label = "tool results" },
 }
@@ -22,10 +22,7 @@ local function with_prompt(agent)
     return agent
   end
   local stand_in = assert(moonlet.agent({ store = false }))
-  require("deferred_tools.lookup").declare_anew(
-    stand_in,
-    assert(moonlet.call("prompt", { agent = stand_in }))
-  )
+  require("deferred_tools.api").declare_anew(stand_in, assert(moonlet.call("prompt", { agent = stand_in })))
   return stand_in
 end
 

@@ -13,7 +13,7 @@ local OPENING = "[The conversation so far was replaced by these notes, to save r
 local REQUEST_HEADING = "The user's latest request, word for word. Do what remains of it, if anything:"
 
 ---The event of the operation "context.compact".
----@class context.Compaction
+---@class compaction.Compaction
 ---@field agent moonlet.Agent
 ---@field model moonlet.Model
 ---@field reason "threshold"|"overflow"|"manual"|"handoff"
@@ -46,7 +46,7 @@ end
 
 ---What no compaction can remove, in tokens, given a summary of the usual size.
 ---@param agent moonlet.Agent
----@param size context.Measure
+---@param size compaction.Measure
 ---@return integer
 function compact.least(agent, size)
   local carried = table.concat(carry.sections(agent)) .. (latest_request(agent) or "")
@@ -115,7 +115,7 @@ local function hand_off(agent, notes)
   return { text = notes, agent = successor }
 end
 
----@param event context.Compaction
+---@param event compaction.Compaction
 ---@return moonlet.Result
 local function replace(event)
   local agent = event.agent
@@ -146,7 +146,7 @@ local function replace(event)
   return { text = notes }
 end
 
----@param event context.Compaction
+---@param event compaction.Compaction
 ---@return moonlet.Result result whose text is the summary
 function compact.run(event)
   local result, why = moonlet.call("context.compact", event, replace)

@@ -1,51 +1,6 @@
 -- Keeps the context inside the model's window: by smaller outputs, then masking, then a summary.
 
-moonlet.setting({
-  name = "compaction",
-  default = "enabled",
-  choices = { "enabled", "shadow", "disabled" },
-  description = "Make room in a full context, or only report",
-})
-
----@param percent number
----@return number?, string?
-local function check_percent(percent)
-  if percent < 1 or percent > 100 then
-    return nil, "must be a percentage, from 1 to 100"
-  end
-  return percent
-end
-
----@param name string
----@param default number
----@param step string
-local function threshold(name, default, step)
-  moonlet.setting({
-    name = name,
-    type = "number",
-    default = default,
-    check = check_percent,
-    sources = { "env", "config" },
-    description = step .. " from this percentage of the window",
-  })
-end
-
-threshold("shrink_at", 50, "Halve the cap on a tool's output")
-threshold("mask_at", 60, "Mask old results, once the cache is cold,")
-threshold("mask_warm_at", 75, "Mask old results, though the cache is warm,")
-threshold("compact_at", 85, "Summarise")
-moonlet.setting({
-  name = "cache_seconds",
-  type = "number",
-  default = 300,
-  minimum = 0,
-  sources = { "env", "config" },
-  description = "How long the provider's cache stays warm",
-})
-
-if not require("std.profile").includes("coding") then
-  return
-end
+require("compaction.settings")
 
 ---A result may take this share of the usable window, in bytes for each token.
 local OUTPUT_BYTES_PER_TOKEN = 0.5
@@ -54,7 +9,7 @@ local MIN_OUTPUT_BYTES = 1024
 local settings = moonlet.settings
 
 ---As each agent's last request found it.
----@type table<moonlet.Agent, context.Measure>
+---@type table<moonlet.Agent, compaction.Measure>
 local latest = setmetatable({}, { __mode = "k" })
 
 moonlet.on("choose", function(event, proceed)
@@ -63,7 +18,7 @@ moonlet.on("choose", function(event, proceed)
     require("compaction.overflow").recall(event.agent, model)
   end
   return model, why
-end, { order = -20 })
+end, { order = "learned_window" })
 
 moonlet.on("model", function(event, proceed)
   if event.extra or event.system or settings.compaction == "disabled" then
@@ -82,7 +37,7 @@ moonlet.on("model", function(event, proceed)
     latest[agent] = measure(agent, event.model)
   end
   return reply
-end, { order = -20 })
+end, { order = "compaction" })
 
 moonlet.on("tool", function(call, proceed)
   local size = latest[call.agent]
@@ -95,7 +50,7 @@ moonlet.on("tool", function(call, proceed)
     call.output_limit = math.min(call.output_limit, math.max(limit, MIN_OUTPUT_BYTES))
   end
   return proceed(call)
-end, { order = 90 })
+end, { order = "output_limit" })
 
 ---@param module string has a function of the command's name
 ---@param command table

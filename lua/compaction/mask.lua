@@ -7,7 +7,7 @@ local SPARED_RESULTS = 3
 ---About the size of a placeholder. A result has to be twice that to be worth one.
 local PLACEHOLDER_BYTES = 200
 
----@class context.Batch
+---@class compaction.Batch
 ---@field results table[] entries; one with a `path` is a file that can be read again
 ---@field tokens integer what masking them frees
 
@@ -22,7 +22,7 @@ end
 
 ---All results but those that the model has not seen, the latest few, and the newest read of each file.
 ---@param agent moonlet.Agent
----@return context.Batch
+---@return compaction.Batch
 function mask.plan(agent)
   local messages = agent:entries()
   local paths = {}
@@ -94,7 +94,7 @@ function mask.apply(agent, results, keep)
   agent:append({ type = "state", key = "masked_at", value = seq })
 end
 
----Cuts the results and the news from entry `first` on, so that together they take about `room` tokens.
+---Cuts the results and scripts' messages from entry `first` on, so that together they take about `room` tokens.
 ---@param agent moonlet.Agent
 ---@param first integer
 ---@param room integer

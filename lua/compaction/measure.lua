@@ -7,7 +7,7 @@ local USUAL_REPLY, LONGEST_REPLY = 8192, 32000
 ---A report this many times off the estimate is suspect: some servers count only what their cache lacked.
 local MAX_ERROR = 3
 
----@class context.Measure
+---@class compaction.Measure
 ---@field tokens integer
 ---@field window integer
 ---@field usable integer the window, less room for a reply
@@ -16,17 +16,17 @@ local MAX_ERROR = 3
 ---@field replied_at? number when the model last answered
 
 ---Running totals, so that a turn costs the same at any length.
----@class context.Tally
+---@class compaction.Tally
 ---@field seq integer the newest message that is counted
 ---@field masked_at integer the last mask's entry
 ---@field tokens integer the last report, plus an estimate for what came since
 ---@field estimate integer with no regard to reports
 ---@field replied_at? number
 
----@type table<moonlet.Agent, context.Tally?>
+---@type table<moonlet.Agent, compaction.Tally?>
 local tallies = setmetatable({}, { __mode = "k" })
 
----@param tally context.Tally
+---@param tally compaction.Tally
 ---@param messages table[]
 ---@return boolean continues whether these follow on from what was counted, with nothing taken away
 local function follows(tally, messages)
@@ -41,7 +41,7 @@ local function follows(tally, messages)
 end
 
 ---@param agent moonlet.Agent
----@return context.Tally tally the last one if it still holds, or else a new one
+---@return compaction.Tally tally the last one if it still holds, or else a new one
 ---@return table[] messages that include all which it lacks
 local function take_up(agent)
   local tally = tallies[agent]
@@ -57,7 +57,7 @@ local function take_up(agent)
   return tally, agent:entries({ brief = true })
 end
 
----@param tally context.Tally
+---@param tally compaction.Tally
 ---@param message table
 ---@param is_current boolean whether the context that it may report on is still there
 local function add(tally, message, is_current)
@@ -76,7 +76,7 @@ local function add(tally, message, is_current)
 end
 
 ---@param agent moonlet.Agent
----@return context.Tally
+---@return compaction.Tally
 local function count(agent)
   local tally, messages = take_up(agent)
   local counted = tally.seq
@@ -96,7 +96,7 @@ end
 
 ---@param agent moonlet.Agent
 ---@param model? moonlet.Model by default, the agent's
----@return context.Measure
+---@return compaction.Measure
 return function(agent, model)
   model = model or agent:model()
   local tally = count(agent)

@@ -39,7 +39,7 @@ local function learn(agent, model, refusal)
   local size = measure(agent, model)
   local limit = refusal:match("> (%d%d%d%d+)") or assert(moonlet.regex(LIMIT)):match(refusal)
   local window = limit and tonumber((limit:gsub(",", "")))
-  -- A limit that is no news means that the server counts more than moonlet does.
+  -- A limit that was known already means that the server counts more than moonlet does.
   if not window or (window >= size.window and size.tokens < size.usable and not size.is_assumed) then
     window = math.min(math.max(math.floor(size.tokens * GUESSED_SHARE), MIN_GUESS), size.window)
   end
@@ -51,7 +51,7 @@ local function learn(agent, model, refusal)
 end
 
 ---@param agent moonlet.Agent
----@return boolean whether there is more than one message, not counting news
+---@return boolean whether there is more than one message, not counting scripts'
 local function has_history(agent)
   local count = 0
   for _, message in ipairs(agent:entries({ brief = true })) do

@@ -11,13 +11,13 @@ local LOOK_AGAIN = 5
 
 local settings = moonlet.settings
 
-local ladder = {}
+local steps = {}
 
 ---Where the last look changed nothing. Looking reads the whole context, which must not happen at every turn.
 ---@type table<moonlet.Agent, { percent: number, step: string }>
 local idle = setmetatable({}, { __mode = "k" })
 
----@param size context.Measure
+---@param size compaction.Measure
 ---@return "compact"|"mask"|nil
 local function step_due(size)
   local is_warm = size.replied_at and moonlet.now() - size.replied_at < settings.cache_seconds
@@ -30,7 +30,7 @@ end
 
 ---@param agent moonlet.Agent
 ---@param model moonlet.Model
----@param size context.Measure
+---@param size compaction.Measure
 ---@param step "compact"|"mask"
 ---@return boolean has_changed
 local function take(agent, model, size, step)
@@ -66,8 +66,8 @@ end
 
 ---@param agent moonlet.Agent
 ---@param model moonlet.Model
----@param size context.Measure
-function ladder.climb(agent, model, size)
+---@param size compaction.Measure
+function steps.climb(agent, model, size)
   local step = step_due(size)
   if not step then
     return
@@ -83,4 +83,4 @@ function ladder.climb(agent, model, size)
   end
 end
 
-return ladder
+return steps

@@ -15,7 +15,7 @@ local APART = "You summarise the record of a coding agent's work. The record is 
 local summary = {}
 
 ---The tokens that a summary should take. One of twice that is still taken whole.
----@param size context.Measure
+---@param size compaction.Measure
 ---@return integer
 function summary.room(size)
   return math.min(size.usable // 10, MAX_TOKENS)
@@ -69,7 +69,7 @@ local function earlier_notes(agent)
   return (agent:state("summary") or {}).notes or ""
 end
 
----@param event context.Compaction
+---@param event compaction.Compaction
 ---@param text string
 ---@param system? string
 ---@return moonlet.Reply reply an error unless it is a whole summary
@@ -83,8 +83,8 @@ local function ask(event, text, system)
 end
 
 ---Each piece is summarised together with the summary of those before it. Tool output is cut first.
----@param event context.Compaction
----@param size context.Measure
+---@param event compaction.Compaction
+---@param size compaction.Measure
 ---@param instructions string
 ---@return moonlet.Reply
 local function in_pieces(event, size, instructions)
@@ -117,8 +117,8 @@ local function without_model(agent, bytes)
   return (earlier ~= "" and earlier .. "\n\n" or "") .. heading .. "\n" .. table.concat(lines, "\n")
 end
 
----@param event context.Compaction
----@param size context.Measure
+---@param event compaction.Compaction
+---@param size compaction.Measure
 ---@return string? notes
 ---@return moonlet.Result? failure
 function summary.write(event, size)

@@ -54,7 +54,7 @@ moonlet.on("parse", function(call, proceed)
     call = require("deferred_tools.lookup").unwrap(call)
   end
   return proceed(call)
-end, { order = 50 })
+end, { order = "deferred_tools" })
 
 ---The tools that each agent had when it was last told of them.
 ---@type table<moonlet.Agent, moonlet.Tool[]?>
@@ -115,7 +115,7 @@ local function announce_changes(event, proceed)
 end
 -- Before a run, so that the user's words come last; before a request, for a tool that the run itself made.
 moonlet.on("run", announce_changes)
-moonlet.on("model", announce_changes, { order = 50 })
+moonlet.on("model", announce_changes, { order = "prepare" })
 
 moonlet.on("context.carry", function(event, proceed)
   local section = require("deferred_tools.lookup").carry(event.agent, index_for(event.agent))

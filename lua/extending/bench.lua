@@ -1,7 +1,5 @@
 -- The `t` that a spec gets: an agent whose model and user are scripted, a scratch folder, and two assertions.
 
-local OUTERMOST, INNERMOST = { order = 10000 }, { order = -10000 }
-
 ---@param value any
 ---@return string
 local function shown(value)
@@ -118,7 +116,7 @@ return function()
         return layer(event, proceed)
       end
       return proceed(event)
-    end, operation == "model" and INNERMOST or OUTERMOST)
+    end, { order = operation == "model" and "innermost" or "outermost" })
   end
   return setmetatable(bench, {
     __close = function()

@@ -1,6 +1,6 @@
--- Writing extensions: /reload, /new-tool, /tool, /scripts, /install and /spec, and the agent's `reload` tool.
+-- Writing extensions: /reload, /new-tool, /tool, /scripts and /spec, and the agent's `reload` tool.
 
----The module, in lua/lib/extend/, has `run` and may have `complete`. A `run` that returns nothing was misused.
+---The module has `run` and may have `complete`. A `run` that returns nothing was misused.
 ---@param name string
 ---@param module string
 ---@param usage string?
@@ -28,12 +28,11 @@ end
 command("reload", "reload", nil, "Load the scripts and settings again.")
 command("new-tool", "new_tool", "NAME [user]", "Write a starter file for a tool.")
 command("tool", "run_tool", "NAME [JSON]", "Run a tool, with no model.")
-command("scripts", "scripts", "[copy NAME [project]]", "List the scripts, or copy a bundled one to edit.")
 command(
-  "install",
-  "install",
-  "GIT-URL[#REF] | list | update [NAME[#REF]] | remove NAME",
-  "Add a pack of scripts and skills."
+  "scripts",
+  "scripts",
+  "[layers [OPERATION] | copy FEATURE [project]]",
+  "List the scripts or their layers, or copy a feature."
 )
 command("spec", "spec", "FILE|FOLDER", "Run Lua tests against a scripted model.")
 

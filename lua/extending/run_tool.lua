@@ -37,7 +37,7 @@ function run_tool.run(text, agent)
       went_unanswered = true
     end
     return answer
-  end, { order = 1000 })
+  end, { order = "observe" })
   local result = agent:call(name, args)
   local status = result.is_error and went_unanswered and "refused" or nil
   return { text = result.text, is_error = result.is_error, details = result.details, status = status }

@@ -1,4 +1,6 @@
--- /scripts: what loaded, and copies of bundled scripts.
+-- /scripts: what has loaded, and which layers wrap each operation.
+
+local copy = require("extending.copy")
 
 local scripts = {}
 
@@ -13,98 +15,78 @@ local function state_of(script)
   return ("%.2f ms"):format(script.seconds * 1000)
 end
 
+---@param path string
+---@return string
+local function shown(path)
+  return (path:gsub("^bundled:lua/", ""))
+end
+
 ---@return string
 local function list()
-  local all = moonlet.list("script")
-  -- The packs' time is part of that of the script which loads them.
-  local total = 0
+  local all, lines, total = moonlet.list("script"), {}, 0
   for _, script in ipairs(all) do
-    total = total + (script.seconds or 0)
+    table.insert(lines, ("%9s  %-8s %s"):format(state_of(script), script.origin, shown(script.path)))
+    lines[#lines + 1] = script.error and (" "):rep(11) .. script.error
+    -- The packs' time is part of that of the script which loads them.
+    total = total + (script.origin ~= "pack" and script.seconds or 0)
   end
-  for _, script in ipairs(require("packs.scripts").scripts) do
-    table.insert(all, script)
-  end
-  local lines = {}
-  for _, script in ipairs(all) do
-    local name = script.origin == "bundled" and script.name or script.path or script.name
-    table.insert(lines, ("%9s  %-8s %s"):format(state_of(script), script.origin, name))
-    if script.error then
-      table.insert(lines, (" "):rep(11) .. script.error)
-    end
-  end
-  lines[#lines + 1] = ("%d scripts in %.1f ms. /scripts copy NAME gives you a bundled one to edit."):format(
-    #all,
-    total * 1000
-  )
+  local advice = "/scripts copy FEATURE gives you a bundled one to edit."
+  table.insert(lines, ("%d scripts in %.1f ms. %s"):format(#all, total * 1000, advice))
   return table.concat(lines, "\n")
 end
 
----@param name string a path below lua/, or the end of a script's
----@return string? script
----@return string? why
-local function find_bundled(name)
-  local wanted = name:gsub("%.lua$", "") .. ".lua"
-  local bundled = assert(moonlet.fs.walk("bundled:lua"))
-  local found = {}
-  for _, script in ipairs(bundled) do
-    if script == wanted then
-      return script
-    elseif not script:find("^lib/") and script:sub(-#wanted - 1) == "/" .. wanted then
-      table.insert(found, script)
-    end
+---@return string[] operations those that have layers
+local function operations()
+  local names = {}
+  for _, layer in ipairs(moonlet.list("layer")) do
+    names[#names + 1] = layer.operation ~= names[#names] and layer.operation or nil
   end
-  if #found == 1 then
-    return found[1]
-  end
-  local problem = ('no bundled script is named "%s"'):format(name)
-  if found[1] then
-    return nil, problem .. "; it could be " .. table.concat(found, " or ")
-  end
-  return nil, problem .. moonlet.text.suggest(wanted, bundled)
+  return names
 end
 
----@param name string
----@param folder string
----@return moonlet.Result|string|nil, string?
-local function copy(name, folder)
-  local script, problem = find_bundled(name)
-  if not script then
-    return { text = problem, is_error = true, kind = "usage" }
-  end
-  local path = folder .. "/lua/" .. script
-  if moonlet.fs.stat(path) then
-    return nil, path .. " exists already"
-  end
-  local source = assert(moonlet.fs.read("bundled:lua/" .. script))
-  local lines = { "Wrote " .. path, "After /reload it replaces the bundled one. Delete it to go back." }
-  local is_named = {}
-  for module in source:gmatch('require%("([%w_.]+)"%)') do
-    if not is_named[module] then
-      is_named[module] = true
-      table.insert(lines, ("It uses lib/%s.lua, which can be copied too."):format(module:gsub("%.", "/")))
+---@param wanted string an operation, or "" for all
+---@return string|moonlet.Result
+local function list_layers(wanted)
+  local lines, operation = {}, nil
+  for _, layer in ipairs(moonlet.list("layer")) do
+    if wanted == "" or layer.operation == wanted then
+      lines[#lines + 1] = layer.operation ~= operation and layer.operation or nil
+      operation = layer.operation
+      local stage = layer.stage or ("%g"):format(layer.order)
+      table.insert(lines, ("  %-18s %s"):format(stage, shown(layer.position)))
     end
   end
-  local written, why = moonlet.fs.write(path, source)
-  return written and table.concat(lines, "\n"), why
+  if not lines[1] then
+    local suggestion = moonlet.text.suggest(wanted, operations())
+    local way_out = suggestion ~= "" and suggestion or "; /scripts layers lists all"
+    return { text = ('no layer wraps "%s"%s'):format(wanted, way_out), is_error = true, kind = "usage" }
+  end
+  table.insert(lines, "The first layer is the outermost: it gets the event first, and the result last.")
+  return table.concat(lines, "\n")
 end
 
 ---@return string[]
 function scripts.complete()
-  local words = {}
-  for index, name in ipairs(moonlet.fs.walk("bundled:lua") or {}) do
-    words[index] = "copy " .. name
+  local words = { "layers" }
+  for verb, names in pairs({ layers = operations(), copy = copy.features() }) do
+    for _, name in ipairs(names) do
+      table.insert(words, verb .. " " .. name)
+    end
   end
+  table.sort(words)
   return words
 end
 
 ---@param text string
----@return moonlet.Result|string|nil, string?
+---@return string|moonlet.Result|nil, string?
 function scripts.run(text)
-  local name, place = text:match("^copy%s+(%S+)%s*(%S*)$")
-  if text == "" then
+  local verb, name, place = text:match("^(%S*)%s*(%S*)%s*(.*)$")
+  if verb == "" then
     return list()
-  elseif place == "" or place == "project" then
-    return copy(name, place == "" and moonlet.paths.config or moonlet.paths.project .. "/.moonlet")
+  elseif verb == "layers" and place == "" then
+    return list_layers(name)
+  elseif verb == "copy" and name ~= "" and (place == "" or place == "project") then
+    return copy.run(name, place == "" and moonlet.paths.config or moonlet.paths.project .. "/.moonlet")
   end
 end
 

@@ -3,7 +3,7 @@
 local MAX_BYTES = 5 * 1024 * 1024
 local TIMEOUT = 60
 
----@class web.Download
+---@class fetch.Download
 ---@field status integer
 ---@field headers table<string, string>
 ---@field type string its content type, in lower case
@@ -40,7 +40,7 @@ end
 ---@param address string
 ---@param headers table<string, string>
 ---@param call moonlet.Call
----@return web.Download?, string?
+---@return fetch.Download?, string?
 return function(address, headers, call)
   local deadline = moonlet.now() + TIMEOUT
   headers["accept-encoding"] = "identity"

@@ -39,8 +39,8 @@ local function read_attributes(source, at)
   end
 end
 
----@class web.Page
----@field base? web.Url
+---@class fetch.Page
+---@field base? fetch.Url
 ---@field parts string[]
 ---@field gap string the space or line ends owed before more text
 ---@field prefix string what begins the next text, such as a bullet
@@ -51,7 +51,7 @@ end
 ---@field in_pre? boolean
 
 ---Of two gaps with no text between them, the wider stays.
----@param page web.Page
+---@param page fetch.Page
 ---@param gap string
 local function separate(page, gap)
   if page.gap == " " or #gap > #page.gap then
@@ -59,7 +59,7 @@ local function separate(page, gap)
   end
 end
 
----@param page web.Page
+---@param page fetch.Page
 ---@param text string
 local function write(page, text)
   if page.link and not page.link_start then
@@ -70,7 +70,7 @@ local function write(page, text)
   page.gap, page.prefix = "", ""
 end
 
----@param page web.Page
+---@param page fetch.Page
 ---@param text string
 local function add_text(page, text)
   if page.in_pre then
@@ -86,7 +86,7 @@ local function add_text(page, text)
   end
 end
 
----@param page web.Page
+---@param page fetch.Page
 ---@param href? string that of the link which begins here
 local function switch_link(page, href)
   if page.link_start then
@@ -104,7 +104,7 @@ local function switch_link(page, href)
 end
 
 ---Line ends, and the fences around preformatted text.
----@param page web.Page
+---@param page fetch.Page
 ---@param name string
 ---@param opens boolean false for an end tag
 local function break_at(page, name, opens)
@@ -129,7 +129,7 @@ local function break_at(page, name, opens)
   end
 end
 
----@param page web.Page
+---@param page fetch.Page
 local function begin_item(page)
   local depth = #page.lists
   local bullet = "- "
@@ -140,7 +140,7 @@ local function begin_item(page)
   page.prefix = ("  "):rep(math.min(depth - 1, MAX_INDENTS)) .. bullet
 end
 
----@param page web.Page
+---@param page fetch.Page
 ---@param name string
 ---@param attributes table<string, string>
 local function open_tag(page, name, attributes)
@@ -164,7 +164,7 @@ local function open_tag(page, name, attributes)
   end
 end
 
----@param page web.Page
+---@param page fetch.Page
 ---@param name string
 local function close_tag(page, name)
   break_at(page, name, false)
@@ -189,7 +189,7 @@ local function skip_comment(source, open)
 end
 
 ---@param source string
----@param base? web.Url without one, links are only their text
+---@param base? fetch.Url without one, links are only their text
 ---@return string text
 ---@return string? title
 return function(source, base)

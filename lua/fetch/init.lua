@@ -1,29 +1,6 @@
 -- `web_fetch` and `web_search`.
 
-local sources = { "env", "config" }
-moonlet.setting({
-  name = "search_backend",
-  choices = { "searxng", "brave" },
-  sources = sources,
-  description = "What web_search uses",
-})
-moonlet.setting({
-  name = "search_url",
-  env = { "SEARXNG_URL" },
-  sources = sources,
-  description = "The search server",
-})
-moonlet.setting({
-  name = "search_key",
-  env = { "BRAVE_API_KEY" },
-  sources = sources,
-  secret = true,
-  description = "The key for Brave Search",
-})
-
-if not require("std.profile").includes("full") then
-  return
-end
+require("fetch.settings")
 
 moonlet.tool({
   name = "web_fetch",

@@ -11,7 +11,7 @@ local ERROR_BYTES = 1000
 local NOTE_BYTES = 300
 local ACCEPT = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5"
 
----@class web.Text
+---@class fetch.Text
 ---@field url string
 ---@field text string
 ---@field title? string
@@ -20,11 +20,11 @@ local ACCEPT = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5"
 ---@type table<string, integer>
 local redirects = {}
 ---The last long page, so that reading on sees the same text.
----@type web.Text?
+---@type fetch.Text?
 local remembered
 
 ---A redirect is a call of its own, so the rules judge where it leads.
----@param from web.Url
+---@param from fetch.Url
 ---@param location string
 ---@param call moonlet.Call
 ---@return moonlet.Result?, string?
@@ -47,8 +47,8 @@ local function redirect(from, location, call)
   return result
 end
 
----@param response web.Download
----@param address web.Url
+---@param response fetch.Download
+---@param address fetch.Url
 ---@return string? text
 ---@return string? title_or_why
 local function readable(response, address)
@@ -64,7 +64,7 @@ local function readable(response, address)
   return text
 end
 
----@param page web.Text
+---@param page fetch.Text
 ---@param offset integer
 ---@param limit integer
 ---@return moonlet.Result?, string?
@@ -87,11 +87,11 @@ local function excerpt(page, offset, limit)
   }
 end
 
----@param address web.Url
+---@param address fetch.Url
 ---@param text string
 ---@param title? string
 ---@param cut? string why the download is not whole
----@return web.Text
+---@return fetch.Text
 local function page_of(address, text, title, cut)
   if title and title ~= "" then
     text = ("Title: %s\n\n%s"):format(title, text)

@@ -16,7 +16,7 @@ local function uses_brave()
   return settings.search_backend == "brave" or not (settings.search_backend or settings.search_url)
 end
 
----@return web.Url?, string?
+---@return fetch.Url?, string?
 function search.endpoint()
   local settings = moonlet.settings
   local is_set_up = settings[uses_brave() and "search_key" or "search_url"]

@@ -4,6 +4,10 @@ local mentions = {}
 
 local MAX_MENTIONS = 20
 
+---The paths that each message has been given, since more than one layer may look for mentions in it.
+---@type table<moonlet.Message, table<string, true>>
+local attached = setmetatable({}, { __mode = "k" })
+
 ---What is written after each `@` that starts a word. A path with spaces is in double quotes.
 ---@param text string
 ---@return string[]
@@ -35,7 +39,8 @@ end
 function mentions.attach(agent, text, message)
   message.attachments = message.attachments or {}
   message.images = message.images or {}
-  local seen, count = {}, 0
+  attached[message] = attached[message] or {}
+  local seen, count = attached[message], 0
   for _, written in ipairs(written_paths(text)) do
     local path, stat = locate(written)
     if path and stat and not seen[path] then

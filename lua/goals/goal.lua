@@ -1,10 +1,9 @@
 -- Working towards a goal: work, check, feed the failure back. Each step is in the log before it is taken.
 
-local Ledger = require("receipt.ledger")
 local Stall = require("goals.stall")
-local measure = require("compaction.measure")
+local measure = require("compaction.api").measure
 local notice = require("std.notice")
-local own_command = require("checks.own_command")
+local own_command = require("checks.api").run_users_command
 local shorten = require("std.shorten")
 
 local CHECK_SECONDS = 3600
@@ -26,7 +25,7 @@ $ %s
 %s]]
 
 ---The state key "goal".
----@class context.Goal
+---@class goals.Goal
 ---@field command string
 ---@field phase "work"|"check"
 ---@field attempt integer
@@ -41,12 +40,12 @@ moonlet.store.allowed_goals = allowed
 local goals = {}
 
 ---@param agent moonlet.Agent
----@param goal? context.Goal
+---@param goal? goals.Goal
 local function save(agent, goal)
   agent:append({ type = "state", key = "goal", value = goal })
 end
 
----@param goal context.Goal
+---@param goal goals.Goal
 ---@return string
 local function describe(goal)
   return ("The goal is that `%s` succeeds (attempt %s, phase %s)."):format(
@@ -56,7 +55,7 @@ local function describe(goal)
   )
 end
 
----@param goal context.Goal
+---@param goal goals.Goal
 ---@return string sentence for the model
 function goals.condition(goal)
   return "The work is done when this command succeeds: " .. goal.command
@@ -79,7 +78,7 @@ end
 
 ---The user's own command needs no permission. Any other passes the gate, until it has been allowed once.
 ---@param agent moonlet.Agent
----@param goal context.Goal
+---@param goal goals.Goal
 ---@return moonlet.Result result with `details` if it ran
 local function run_check(agent, goal)
   local own = allowed[agent]
@@ -97,18 +96,16 @@ local function run_check(agent, goal)
 end
 
 ---@param agent moonlet.Agent
----@param goal context.Goal
+---@param goal goals.Goal
 ---@return moonlet.Result result with `details` if it ran
 local function check(agent, goal)
-  local result, ledger = run_check(agent, goal), Ledger.of(agent)
-  if ledger then
-    ledger:note_check(goal.command, result, true)
-  end
+  local result = run_check(agent, goal)
+  require("receipt.api").note_check(agent, goal.command, result, true)
   return result
 end
 
 ---@param agent moonlet.Agent
----@param goal context.Goal
+---@param goal goals.Goal
 ---@param output string
 ---@return string
 local function feedback(agent, goal, output)
@@ -117,7 +114,7 @@ local function feedback(agent, goal, output)
 end
 
 ---@param agent moonlet.Agent
----@param goal context.Goal
+---@param goal goals.Goal
 local function wait_for_provider(agent, goal)
   local wait = math.min((goal.retry_at or 0) - moonlet.now(), MAX_WAIT)
   if wait > 0 then
@@ -127,7 +124,7 @@ local function wait_for_provider(agent, goal)
 end
 
 ---Runs the agent until it stops. Only a provider's failure is a reason to wait.
----@param goal context.Goal
+---@param goal goals.Goal
 ---@param event table
 ---@param proceed fun(event: table): moonlet.Outcome
 ---@return moonlet.Outcome
@@ -166,7 +163,7 @@ local function last_answer(agent)
 end
 
 ---One attempt: the agent works until it stops.
----@param goal context.Goal
+---@param goal goals.Goal
 ---@param event table
 ---@param proceed fun(event: table): moonlet.Outcome
 ---@param earlier_answer string
@@ -196,7 +193,7 @@ end
 
 ---A goal that is set in mid-session is not in the prompt.
 ---@param agent moonlet.Agent
----@param goal context.Goal
+---@param goal goals.Goal
 local function tell_condition(agent, goal)
   local prompt, text = agent:prompt(), goals.condition(goal)
   if goal.attempt == 0 and prompt and not prompt.system:find(text, 1, true) then
@@ -213,7 +210,7 @@ function goals.pursue(event, proceed)
   -- A resumed goal may be reached with no further reply.
   local outcome = { text = goal.attempt > 0 and last_answer(agent) or "", status = "done" }
   local tries <close> = require("std.profile").is_small(agent)
-      and require("small_models.tries").new(event, goal)
+      and require("small_models.api").new_tries(event, goal)
     or nil
   ---A prompt that waits for the first check.
   local waiting

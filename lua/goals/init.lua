@@ -24,7 +24,7 @@ moonlet.on("prompt", function(event, proceed)
   local system, why = proceed(event)
   local goal = event.agent:state("goal")
   return system and goal and system .. "\n" .. require("goals.goal").condition(goal) or system, why
-end, { order = -90 })
+end, { order = "goals" })
 
 -- Inside the layers for which a prompt and all its attempts are one run.
 moonlet.on("run", function(event, proceed)
@@ -32,7 +32,7 @@ moonlet.on("run", function(event, proceed)
     return proceed(event)
   end
   return require("goals.goal").pursue(event, proceed)
-end, { order = -50 })
+end, { order = "inner" })
 
 moonlet.on("one_shot.default", function(event, proceed)
   if event.agent:state("goal") then

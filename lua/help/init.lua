@@ -35,4 +35,4 @@ moonlet.on("main", function(event, proceed)
   local text = moonlet.settings.help and require("help.text").options() or "moonlet " .. moonlet.version
   moonlet.stdio():write(text .. "\n")
   return 0
-end, { order = 100 })
+end, { order = "outer" })

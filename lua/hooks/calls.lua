@@ -87,7 +87,7 @@ function calls.PreToolUse(hooks)
     local result = proceed(call)
     add_note(result, answer.context)
     return result
-  end, { order = -math.huge })
+  end, { order = "innermost" })
 
   moonlet.on("permit", function(call, proceed)
     local answer = call.hook_answer or {}
@@ -101,7 +101,7 @@ function calls.PreToolUse(hooks)
       return { decision = "ask", reason = answer.ask, by = "hook", hint = hint, hidden = verdict.hidden }
     end
     return verdict
-  end, { order = 800 })
+  end, { order = "hooks" })
 
   moonlet.on("permit", function(call, proceed)
     local answer, verdict = call.hook_answer or {}, proceed(call)
@@ -109,7 +109,7 @@ function calls.PreToolUse(hooks)
       return { decision = "allow", reason = answer.allow, by = "hook", hidden = verdict.hidden }
     end
     return verdict
-  end, { order = -50 })
+  end, { order = "inner" })
 end
 
 ---@param hooks hooks.Hook[]
@@ -125,7 +125,7 @@ function calls.PostToolUse(hooks)
     add_note(result, answer.refusal and "The call ran, and then " .. answer.refusal)
     add_note(result, answer.context)
     return result
-  end, { order = 70 })
+  end, { order = "hooks" })
 end
 
 return calls

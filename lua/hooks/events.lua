@@ -91,7 +91,7 @@ function install.Stop()
       outcome = proceed({ text = "You can't stop yet: " .. answer.refusal, source = "hook" })
     end
     return outcome
-  end, { order = -40 })
+  end, { order = "stop_hooks" })
 end
 
 ---@param event table
@@ -125,7 +125,7 @@ function install.Notification()
     local answer = proceed(event)
     task:wait()
     return answer
-  end, { order = 100 })
+  end, { order = "outer" })
 end
 
 function install.SessionEnd()
@@ -135,7 +135,7 @@ function install.SessionEnd()
       run(hooks, { event = "SessionEnd", agent = session, subject = reason, fields = { reason = reason } })
     end
     return proceed(event)
-  end, { order = 100 })
+  end, { order = "outer" })
 end
 
 ---@param list hooks.Hook[]
@@ -153,7 +153,7 @@ function events.install(list)
   moonlet.on("run", function(event, proceed)
     local why = not event.agent.options.parent and before_run(event)
     return why and failure(why) or proceed(event)
-  end, { order = 70 })
+  end, { order = "prompt_hooks" })
 end
 
 return events

@@ -4,7 +4,7 @@ local answers = require("hooks.answers")
 local child = require("std.child")
 local config = require("hooks.config")
 local mode = require("std.mode")
-local names = require("secrets.names")
+local secrets = require("secrets.api")
 local trust = require("hooks.trust")
 
 local DEFAULT_TIMEOUT = 60
@@ -18,7 +18,7 @@ local function environment()
   ---@type table<string, string|false>
   local env = { CLAUDE_PROJECT_DIR = moonlet.paths.project, MOONLET_PROJECT_DIR = moonlet.paths.project }
   for name, value in pairs(moonlet.env()) do
-    if names.is_secret(name) or moonlet.text.masked(value) ~= value then
+    if secrets.is_secret(name) or moonlet.text.masked(value) ~= value then
       env[name] = false
     end
   end

@@ -19,4 +19,4 @@ moonlet.on("input", function(event, proceed)
   end
   local result, why = command.run(text or "", event.agent)
   return result == nil and why == nil and "" or result, why
-end, { order = -10 })
+end, { order = "commands" })

@@ -11,10 +11,10 @@ return function(agent, command)
       return "yes"
     end
     return proceed(event)
-  end, { order = 100 })
+  end, { order = "outer" })
   local result = agent:call("bash", { command = command })
-  local news = ("The user ran this command:\n$ %s\n%s"):format(command, result.text)
-  agent:append({ type = "user", source = "shell", text = news })
+  local text = ("The user ran this command:\n$ %s\n%s"):format(command, result.text)
+  agent:append({ type = "user", source = "shell", text = text })
   return {
     text = result.text,
     details = { format = "verbatim" },

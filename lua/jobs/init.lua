@@ -1,15 +1,11 @@
 -- Background jobs: `bash` with `background`, `job_output` and /jobs.
 
-if not require("std.profile").includes("full") then
-  return
-end
-
 moonlet.on("execute", function(call, proceed)
   if call.name == "bash" and call.args.background then
     return require("jobs.running").start(call)
   end
   return proceed(call)
-end, { order = -100 })
+end, { order = "base" })
 
 moonlet.tool({
   name = "job_output",

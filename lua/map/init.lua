@@ -1,9 +1,5 @@
 -- `repo_map`, `outline` and /map.
 
-if not require("std.profile").includes("full") then
-  return
-end
-
 moonlet.tool({
   name = "repo_map",
   description = "The project's most used definitions, by file, most important first.",

@@ -1,6 +1,6 @@
 -- What a server's definition may hold, and what it means.
 
-local names = require("secrets.names")
+local secrets = require("secrets.api")
 
 local json = moonlet.json
 
@@ -117,7 +117,7 @@ function config.mask_secrets(definition)
     -- A header's value may start with a scheme, such as "Bearer".
     local secret = tostring(value):gsub("^%a+ +", "")
     if not secret:find("${", 1, true) then
-      names.mask_entry(tostring(name), secret)
+      secrets.mask_entry(tostring(name), secret)
     end
   end
   for name, value in pairs(definition.url and definition.headers or definition.env or {}) do
@@ -217,7 +217,7 @@ function config.expand(definition, origin)
         ("the variable %s is not set, so an MCP server gets ${%s} as it is"):format(name, name)
       )
     end
-    local _, why = require("secrets.placeholders").expand(expanded)
+    local _, why = require("secrets.api").expand(expanded)
     if why then
       return nil, why
     end

@@ -1,21 +1,6 @@
 -- MCP servers. The prompt has only their names; a server starts, and its tools are defined, when one is first named.
 
-moonlet.setting({
-  name = "mcpServers",
-  type = "table",
-  secret = true,
-  description = "MCP servers, by name",
-  check = function(definitions)
-    return require("mcp.config").check(definitions)
-  end,
-  merge = function(weaker, stronger)
-    return require("mcp.config").merge(weaker, stronger)
-  end,
-})
-
-if not require("std.profile").includes("full") then
-  return
-end
+require("mcp.settings")
 
 ---Where the project's .mcp.json is, if it has one.
 ---@type string?
@@ -60,7 +45,7 @@ moonlet.on("parse", function(call, proceed)
     return nil, problem
   end
   return proceed(call)
-end, { order = 40 })
+end, { order = "mcp" })
 
 moonlet.on("input", function(event, proceed)
   local name = event.text:match("^/(mcp__[%w_-]+)")

@@ -27,10 +27,8 @@ end
 local function denial(server)
   local access = { readonly = true, reads = {}, writes = {}, commands = {}, hosts = { server.host } }
   local any_call = { name = server.prefix .. "__", args = {}, access = access }
-  local rule =
-    require("permissions.limits").covering(require("permissions.rulebook").current().deny, any_call)
-  return rule
-    and ('Permission denied: the deny rule %s covers the MCP server "%s"'):format(rule.text, server.name)
+  local rule = require("permissions.api").denying_rule(any_call)
+  return rule and ('Permission denied: the deny rule %s covers the MCP server "%s"'):format(rule, server.name)
 end
 
 ---Defines a tool, or all of them: from the cache if that will do, and else by asking the server.

@@ -75,7 +75,7 @@ local function claim_on_programs(name, definition, origin)
   local programs, hashes = {}, {}
   for _, word in ipairs(is_projects and argv or {}) do
     local path = fs.resolve(word:find("^[/~]") and word or cwd .. "/" .. word)
-    local stat = require("project.imports").is_within(path, moonlet.paths.repo or moonlet.paths.project)
+    local stat = require("project.api").imports.is_within(path, moonlet.paths.repo or moonlet.paths.project)
       and fs.stat(path)
     local ending = (" %s "):format(word:match("%.(%w+)$"))
     if

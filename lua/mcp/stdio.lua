@@ -1,6 +1,6 @@
 -- MCP over a child's standard input and output, a message a line.
 
-local names = require("secrets.names")
+local secrets = require("secrets.api")
 
 local json = moonlet.json
 
@@ -21,7 +21,7 @@ local function environment(given)
   local changes = given or {}
   for name, value in pairs(moonlet.env()) do
     local holds_secret = moonlet.text.masked(value) ~= value and not name:upper():find("_PROXY$")
-    if not changes[name] and (holds_secret or names.is_secret(name)) then
+    if not changes[name] and (holds_secret or secrets.is_secret(name)) then
       changes[name] = false
     end
   end

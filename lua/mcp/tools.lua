@@ -29,7 +29,7 @@ end
 ---@param server mcp.Server
 ---@param before string[] the names that it had
 ---@return string
-local function news(server, before)
+local function describe_changes(server, before)
   local client = server:running()
   if client and client.has_changed then
     server:connect()
@@ -60,7 +60,7 @@ local function run(server, tool, args, call)
     result.text = json.encode(answer.structuredContent)
   end
   return {
-    text = result.text .. news(server, before),
+    text = result.text .. describe_changes(server, before),
     images = result.images,
     is_error = answer.isError == true,
   }

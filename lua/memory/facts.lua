@@ -15,7 +15,7 @@ function facts.path(scope)
     return moonlet.paths.config .. "/AGENTS.md"
   end
   local nearest = moonlet.paths.project
-  for _, folder in ipairs(places.project_folders()) do
+  for _, folder in ipairs(require("project.api").folders()) do
     if moonlet.fs.stat(folder .. "/AGENTS.md") then
       nearest = folder
     end

@@ -97,7 +97,7 @@ end
 
 ---@class memory.Reading
 ---@field agent moonlet.Agent
----@field items news.Item[]
+---@field items prompt.Item[]
 ---@field seen table<string, true?> real paths
 ---@field room integer the bytes left for the group in hand
 
@@ -112,7 +112,7 @@ local function add(reading, path, owner, hops, referrer)
   local needs_leave = owner == "project" and (hops > 0 or real ~= path)
   if reading.seen[real] then
     return
-  elseif needs_leave and not require("project.imports").may_read(real, referrer, reading.agent) then
+  elseif needs_leave and not require("project.api").imports.may_read(real, referrer, reading.agent) then
     return
   elseif hops > MAX_HOPS then
     return once.warn(("%s is more than %d imports deep, and is left out"):format(real, MAX_HOPS))
@@ -145,7 +145,7 @@ end
 
 ---@param groups memory.Place[][]
 ---@param agent moonlet.Agent
----@return news.Item[] items one for each real file
+---@return prompt.Item[] items one for each real file
 function files.read(groups, agent)
   local reading = { agent = agent, items = {}, seen = {}, room = 0 }
   for _, group in ipairs(groups) do

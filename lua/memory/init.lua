@@ -1,14 +1,10 @@
 -- Memory: AGENTS.md, CLAUDE.md and the user's private notes.
 
-if not require("std.profile").includes("coding") then
-  return
-end
-
-local news = require("prompt.sections")
+local prompt = require("prompt.api")
 local places = require("memory.places")
 
----@type news.Topic
-local topic = {
+---@type prompt.Section
+local section = {
   name = "memory",
   separator = "\n\n",
   gather = function(agent)
@@ -19,17 +15,17 @@ local topic = {
     return require("memory.files").read(groups, agent)
   end,
 }
-news.follow(topic)
+prompt.follow(section)
 
 ---@type table<moonlet.Agent, true?>
-local has_news = setmetatable({}, { __mode = "k" })
+local has_new_files = setmetatable({}, { __mode = "k" })
 
 moonlet.on("execute", function(call, proceed)
   local result = proceed(call)
   for _, paths in ipairs({ call.access.reads, call.access.writes }) do
     for _, path in ipairs(paths) do
       if places.touch(call.agent, path) then
-        has_news[call.agent] = true
+        has_new_files[call.agent] = true
       end
     end
   end
@@ -37,12 +33,12 @@ moonlet.on("execute", function(call, proceed)
 end)
 
 moonlet.on("model", function(event, proceed)
-  if has_news[event.agent] and not event.extra then
-    has_news[event.agent] = nil
-    news.tell(topic, event.agent)
+  if has_new_files[event.agent] and not event.extra then
+    has_new_files[event.agent] = nil
+    prompt.tell(section, event.agent)
   end
   return proceed(event)
-end, { order = 50 })
+end, { order = "prepare" })
 
 moonlet.command({
   name = "memory",

@@ -33,15 +33,6 @@ local function add_folder(folder, found)
   return found
 end
 
----@return string[] folders from the repository's root down to the workspace
-function places.project_folders()
-  local folders = { paths.repo or paths.workspace }
-  for name in paths.workspace:sub(#folders[1] + 1):gmatch("[^/]+") do
-    folders[#folders + 1] = folders[#folders] .. "/" .. name
-  end
-  return folders
-end
-
 ---@param scope "private"|"global"
 ---@return string path
 function places.notes(scope)
@@ -93,7 +84,7 @@ function places.all(agent)
   end
   add(found, places.notes("global"), "notes")
   add(found, places.notes("private"), "notes")
-  for _, folder in ipairs(places.project_folders()) do
+  for _, folder in ipairs(require("project.api").folders()) do
     add_folder(folder, found)
     add_rules(found, folder, "project")
   end

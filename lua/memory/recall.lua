@@ -2,14 +2,14 @@
 
 local Search = require("memory.search")
 local facts = require("memory.facts")
-local sessions = require("sessions.store")
+local sessions = require("sessions.api")
 
 local MAX_SESSIONS = 200
 local MAX_SESSION_BYTES = 64 * 1024 * 1024
 local MAX_NOTES_BYTES = 4 * 1024 * 1024
 local MAX_RESULTS = 8
 
----@param session session.Stored
+---@param session sessions.Stored
 ---@param visit fun(text: string, origin: string)
 local function each_message(session, visit)
   local origin = ("session %s, %s"):format(session.id, os.date("%Y-%m-%d", math.floor(session.modified)))
@@ -29,7 +29,7 @@ local function each_note(agent, visit)
     local real = moonlet.fs.resolve(path)
     local may_read = scope ~= "project"
       or real == path
-      or require("project.imports").may_read(real, path, agent)
+      or require("project.api").imports.may_read(real, path, agent)
     local text = may_read and require("std.text_file").read(path, MAX_NOTES_BYTES) or ""
     for line in text:gmatch("[^\n]+") do
       visit(line:gsub("^%s*[-*] ", ""), scope .. " note")

@@ -1,6 +1,6 @@
 -- The files in .claude/rules/. One whose front matter has `paths` is only for the files that those match.
 
-local definitions = require("skills.definitions")
+local definitions = require("skills.api").reader()
 local front_matter = require("std.front_matter")
 
 ---@param folder string

@@ -1,9 +1,5 @@
 -- remember and recall.
 
-if not require("std.profile").includes("full") then
-  return
-end
-
 moonlet.tool({
   name = "remember",
   description = "Keep a lasting fact for later sessions.",

@@ -51,7 +51,7 @@ end
 ---@param provider table
 ---@return boolean
 local function has_key(provider)
-  return route.has_key(provider) or require("secrets.store").has(route.secret_name(provider))
+  return route.has_key(provider) or require("secrets.api").is_stored(route.secret_name(provider))
 end
 
 ---@param current moonlet.Model

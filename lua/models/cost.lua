@@ -47,4 +47,4 @@ moonlet.on("model", function(event, proceed)
     incomplete[spent] = true
   end
   return reply
-end, { order = 50 })
+end, { order = "prepare" })

@@ -174,7 +174,7 @@ local function describe(switched)
   end
   effort.apply(model, effort.parse(wanted))
   if model.headers or model.body then
-    local _, why = require("secrets.placeholders").expand({ model.headers, model.body })
+    local _, why = require("secrets.api").expand({ model.headers, model.body })
     if why then
       fail(why)
     end

@@ -87,7 +87,7 @@ setting({
 
 moonlet.on("choose", function(event)
   return require("models.choice").of(event.agent, event.name)
-end, { order = -100 })
+end, { order = "base" })
 
 moonlet.on("run", function(event, proceed)
   local model = not event.agent.options.parent and event.agent:model()
@@ -95,7 +95,7 @@ moonlet.on("run", function(event, proceed)
     require("models.choice").remember(event.agent, model)
   end
   return proceed(event)
-end, { order = -100 })
+end, { order = "base" })
 
 -- A REPL with no model begins with the set-up.
 moonlet.on("main", function(event, proceed)

@@ -60,7 +60,8 @@ local function ask_for_key(provider)
   local question = provider.name and ("Your %s API key"):format(provider.name)
     or "Its API key (Enter for none)"
   local key, why = ask({ kind = "text", secret = true, question = question })
-  local is_needed = provider.key_variables and not require("secrets.store").has(route.secret_name(provider))
+  local is_needed = provider.key_variables
+    and not require("secrets.api").is_stored(route.secret_name(provider))
   if key == "" and is_needed then
     return nil, "no key was given, so " .. GAVE_UP
   end
@@ -105,7 +106,7 @@ return function(text, agent)
   local lines = {}
   if key ~= "" then
     login.secret = provider.name and route.secret_name(provider) or OTHER_SECRET
-    local place, problem = require("secrets.store").set(login.secret, key)
+    local place, problem = require("secrets.api").store(login.secret, key)
     if not place then
       return nil, problem
     end

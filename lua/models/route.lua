@@ -19,7 +19,7 @@ local function expanded(value, origin)
   if type(value) ~= "string" or not value:find("${", 1, true) then
     return value
   end
-  local text, why = require("secrets.placeholders").expand(value)
+  local text, why = require("secrets.api").expand(value)
   return text or error({ problem = ("%s: %s"):format(origin, why) })
 end
 
@@ -170,7 +170,7 @@ local function with_key(found, general_key, general_wins)
     key, origin = general_key, "the api_key setting"
   end
   local secret = found.secret or found.name and route.secret_name(found)
-  if not key and secret and require("secrets.store").has(secret) then
+  if not key and secret and require("secrets.api").is_stored(secret) then
     key, origin = expanded(("${secret:%s}"):format(secret), "the stored key"), "the secret " .. secret
   end
   found.api_key, found.key_origin = key, key and origin

@@ -45,4 +45,4 @@ moonlet.on("model", function(event, proceed)
     require("std.once").warn(("%s does not take that temperature, so none is sent"):format(model.name))
   end
   return proceed(event)
-end, { order = -100 })
+end, { order = "base" })

@@ -13,7 +13,7 @@ local function read_files()
     if not seen[path] and moonlet.fs.stat(path) then
       found[#found + 1] = {
         path = path,
-        values = require("secrets.dotenv").read(path),
+        values = require("secrets.api").read_dotenv(path),
         is_trusted = folder == paths.config or nil,
       }
     end

@@ -141,4 +141,4 @@ moonlet.on("main", function(event)
     or EXIT_CODES[outcome.status]
     or EXIT_CODES.failed
   return report.finish(outcome) and code or math.max(code, EXIT_CODES.failed)
-end, { order = -100 })
+end, { order = "base" })

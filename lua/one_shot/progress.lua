@@ -44,7 +44,7 @@ function progress.follow(agent)
         return proceed(event)
       end
       term.write(term.clean(moonlet.text.masked(line)) .. "\n")
-    end, { order = -100 })
+    end, { order = "base" })
   end
   return {
     has_shown = function(text)

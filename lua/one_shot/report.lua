@@ -64,7 +64,7 @@ local function write_json_lines(agent)
       end
     end
     return proceed(event)
-  end, { order = -90 })
+  end, { order = "forward" })
 end
 
 ---@type { has_shown: fun(text: string): boolean }?
@@ -104,7 +104,7 @@ function report.follow(agent)
       return table.insert(receipts, event.text)
     end
     return proceed(event)
-  end, { order = -80 })
+  end, { order = "report" })
   if moonlet.settings.format == "jsonl" then
     write_json_lines(agent)
   elseif not moonlet.settings.quiet then

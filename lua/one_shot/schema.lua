@@ -65,7 +65,7 @@ local addressed = setmetatable({}, { __mode = "k" })
 moonlet.on("input", function(event, proceed)
   addressed[event.agent] = not event.agent.options.parent or nil
   return proceed(event)
-end, { order = 100 })
+end, { order = "outer" })
 
 moonlet.on("run", function(event, proceed)
   if not addressed[event.agent] then
@@ -90,4 +90,4 @@ moonlet.on("run", function(event, proceed)
     }
   end
   return nil, ("the reply did not fit the schema in %d attempts: %s"):format(MAX_ATTEMPTS, problem)
-end, { order = -80 })
+end, { order = "schema" })

@@ -1,5 +1,4 @@
--- Loads the scripts of installed packs. By its name it runs after the other bundled scripts, so that a pack
--- can replace what they define.
+-- Loads the scripts of installed packs.
 
 local names = moonlet.fs.list(moonlet.paths.config .. "/packs")
 if names then

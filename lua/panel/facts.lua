@@ -10,11 +10,11 @@ local facts = {}
 ---@return table
 function facts.of(agent)
   local model = agent:model()
-  local context = require("compaction.measure")(agent, model)
+  local context = require("compaction.api").measure(agent, model)
   return {
     session = agent.id,
     workspace = moonlet.paths.workspace,
-    model = not model.error and require("models.choice").full_name(model),
+    model = not model.error and require("models.api").full_name(model),
     mode = mode.of(agent),
     context = { tokens = context.tokens, window = context.window },
     usage = agent:usage(),
@@ -38,16 +38,7 @@ end
 function facts.models(agent)
   local names, model, command = json.array(), agent:model(), moonlet.find("command", "model")
   if model.base_url and (model.is_local or model.is_redirected) then
-    for index, entry in
-      ipairs(
-        (
-          require("models.servers").list(model --[[@as models.Server]])
-        )
-      )
-    do
-      names[index] =
-        require("models.choice").full_name(setmetatable({ name = entry.id }, { __index = model }))
-    end
+    names = json.array(require("models.api").names_on_server(model))
   end
   local known = command and command.complete and command.complete("", agent) or {}
   return table.move(known, 1, #known, #names + 1, names)

@@ -69,7 +69,7 @@ local function read(path, size)
   if not text then
     return { kind = "binary", size = size }
   end
-  require("secrets.files").learn(path)
+  require("secrets.api").learn_file(path)
   -- The last line of a cut text could hold half a secret, which would not be masked.
   text = is_cut and (text:match("^.*\n") or text:match("^.*[%s,;]") or "") or text
   return { kind = "text", size = size, text = text, truncated = is_cut }

@@ -19,4 +19,4 @@ moonlet.on("main", function(event, proceed)
   end
   event.problem = require("panel.server")(port)
   return event.problem and proceed(event) or 0
-end, { order = -50 })
+end, { order = "inner" })

@@ -182,7 +182,7 @@ local function compare(change)
   end
   local sides = {}
   for index, text in ipairs({ before, after }) do
-    require("secrets.files").learn(absolute(index == 1 and change.from or change.path), text)
+    require("secrets.api").learn_file(absolute(index == 1 and change.from or change.path), text)
     -- Git may convert line ends as it checks a file out.
     sides[index] = text:gsub("\r\n", "\n")
   end

@@ -1,11 +1,15 @@
--- What an admitted request can do. docs/web.md describes each route.
+-- What an admitted request can do. docs/panel.md describes each route.
 
 local encode = require("panel.encode")
 local http = require("panel.http")
 
 local json = moonlet.json
 
-local FOLDER = "bundled:lua/panel/page/"
+---Beside this file, so that a copy of the feature serves its own page.
+local FOLDER = select(2, ...):match("^.*/") .. "page/"
+if not moonlet.fs.stat(FOLDER) then
+  FOLDER = "bundled:lua/panel/page/"
+end
 local SCRIPTS = { "dom.js", "code.js", "markdown.js", "chat.js", "questions.js", "side.js", "app.js" }
 local POLICY = "script-src 'nonce-N'; style-src 'nonce-N'; connect-src 'self'; img-src data:; "
   .. "base-uri 'none'; form-action 'none'"
@@ -48,7 +52,7 @@ local ROUTES = {
     return session.questions:answer(fields)
   end,
   ["GET /sessions"] = function()
-    local found, total = require("sessions.store").list({ limit = MAX_SESSIONS })
+    local found, total = require("sessions.api").list({ limit = MAX_SESSIONS })
     local sessions = json.array()
     for index, session in ipairs(found) do
       sessions[index] = { id = session.id, title = session.title, modified = session.modified }
@@ -104,7 +108,7 @@ function routes.serve(stream, request, session)
     if ROUTES[meant] or STREAMS[meant] then
       return http.refuse(405, "use " .. meant)
     end
-    return http.refuse(404, "there is no such route; `moonlet /help web` lists them")
+    return http.refuse(404, "there is no such route; `moonlet /help panel` lists them")
   end
   local answer
   local fields, refusal = read_fields(stream, request)

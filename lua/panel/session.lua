@@ -194,10 +194,10 @@ function Session:work()
   local _ <close> = moonlet.on("show", function(event, proceed)
     self:show(event)
     return event.type == "notice" and proceed(event)
-  end, { order = -100 })
+  end, { order = "base" })
   local _ <close> = moonlet.on("ask", function(event)
     return self.questions:ask(event)
-  end, { order = -100 })
+  end, { order = "base" })
 
   while self.arrivals:receive() do
     local line = table.remove(self.waiting, 1)

@@ -1,19 +1,12 @@
 -- The audit: each decision on a call is a note in the log.
 
-if not require("std.profile").includes("coding") then
-  return
-end
-
----Outside all that can change a verdict or an answer.
-local ORDER = 1000
-
 moonlet.on("permit", function(call, proceed)
   local verdict = proceed(call)
   if verdict.decision ~= "ask" then
     require("permissions.audit_log").record(call, verdict)
   end
   return verdict
-end, { order = ORDER })
+end, { order = "audit" })
 
 moonlet.on("ask", function(event, proceed)
   local answer = proceed(event)
@@ -27,7 +20,7 @@ moonlet.on("ask", function(event, proceed)
     })
   end
   return answer
-end, { order = ORDER })
+end, { order = "observe" })
 
 moonlet.command({
   name = "audit",

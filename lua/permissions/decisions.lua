@@ -1,7 +1,7 @@
 -- Reading the audit back from the log, and /audit.
 
-local places = require("project.places")
-local sessions = require("sessions.store")
+local places = require("project.api").places
+local sessions = require("sessions.api")
 
 local DEFAULT_COUNT, MAX_COUNT = 50, 10000
 local USAGE = ("usage: /audit [COUNT], from 1 to %d"):format(MAX_COUNT)

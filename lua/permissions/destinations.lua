@@ -75,7 +75,7 @@ local function judge_host(call, host, url)
   end
 end
 
----@param candidate safety.Rule
+---@param candidate permissions.Rule
 ---@param host string
 ---@return boolean
 local function names(candidate, host)

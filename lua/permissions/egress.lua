@@ -5,4 +5,4 @@ moonlet.on("http", function(event, proceed)
     return require("permissions.destinations")(event, proceed)
   end
   return proceed(event)
-end, { order = -100 })
+end, { order = "base" })

@@ -1,7 +1,7 @@
 -- The files that rules hide, and whether a command would show one by way of its folder.
 
 local lists = require("std.lists")
-local places = require("project.places")
+local places = require("project.api").places
 local rule = require("permissions.rule")
 
 local fs = moonlet.fs
@@ -10,7 +10,7 @@ local MAX_FILES = 20000
 
 local hidden = {}
 
----@param ... safety.Rule[]
+---@param ... permissions.Rule[]
 ---@return string[] globs of what they keep from being read
 function hidden.globs(...)
   local globs = {}

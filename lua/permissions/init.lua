@@ -4,9 +4,6 @@ local mode = require("std.mode")
 
 local settings = moonlet.settings
 
----Outside hooks and scripts, so that their "allow" can't beat a deny rule.
-local ORDER = 900
-
 for _, declared in ipairs({
   { "allow", "Run without asking" },
   { "ask", "Always ask about" },
@@ -38,7 +35,10 @@ moonlet.setting({
   end,
 })
 
-moonlet.on("permit", function(call, proceed)
+---@param call moonlet.Call
+---@param proceed fun(call: moonlet.Call): moonlet.Verdict
+---@return moonlet.Verdict
+local function within_limits(call, proceed)
   local has_limits = settings.deny[1]
     or settings.ask[1]
     or settings.permissions.deny
@@ -47,7 +47,30 @@ moonlet.on("permit", function(call, proceed)
     return proceed(call)
   end
   return require("permissions.judge").within_limits(call, proceed)
-end, { order = ORDER })
+end
+
+---The verdicts that have passed the rules, and what each decided then.
+---@type table<moonlet.Verdict, string>
+local judged = setmetatable({}, { __mode = "k" })
+
+moonlet.on("permit", function(call, proceed)
+  local verdict = within_limits(call, proceed)
+  judged[verdict] = verdict.decision
+  return verdict
+end, { order = "rules" })
+
+-- A script outside the rules sees their verdict. If it gives a looser one, that has to pass them too.
+moonlet.on("permit", function(call, proceed)
+  local verdict = proceed(call)
+  if verdict.decision == "deny" or judged[verdict] == verdict.decision then
+    return verdict
+  end
+  local only_reads = call.only_reads
+  return within_limits(call, function()
+    call.only_reads = call.only_reads or only_reads
+    return verdict
+  end)
+end, { order = "last_word" })
 
 moonlet.on("ask", function(event, proceed)
   local answer = proceed(event)
@@ -60,7 +83,7 @@ moonlet.on("ask", function(event, proceed)
     end
   end
   return answer
-end, { order = ORDER })
+end, { order = "save_rule" })
 
 moonlet.command({
   name = "permissions",

@@ -5,7 +5,7 @@ local limits = require("permissions.limits")
 local lists = require("std.lists")
 local mode = require("std.mode")
 local needs_of = require("permissions.needs")
-local places = require("project.places")
+local places = require("project.api").places
 local rule = require("permissions.rule")
 local rulebook = require("permissions.rulebook")
 
@@ -15,7 +15,7 @@ local RULE_HINT = "No flag overrules that, not even --yolo: run moonlet in a ter
 
 local judge = {}
 
----@param needs safety.Needs
+---@param needs permissions.Needs
 ---@param call moonlet.Call
 ---@return string
 local function hint_for(needs, call)
@@ -41,9 +41,7 @@ function judge.by_mode(call)
   if name == "yolo" then
     return { decision = "allow", by = "mode", reason = "yolo mode" }
   end
-  local is_sandboxed = name == "auto"
-    and call.access.commands[1]
-    and require("sandbox.confine").is_available()
+  local is_sandboxed = name == "auto" and call.access.commands[1] and require("sandbox.api").is_available()
   local options =
     { accepts_edits = name == "accept-edits" or name == "auto", accepts_commands = is_sandboxed }
   local needs = needs_of(call, rulebook.current(), options)
@@ -89,7 +87,7 @@ local function may_change(call)
 end
 
 ---@param call moonlet.Call
----@param rules safety.Rules
+---@param rules permissions.Rules
 ---@param is_asked boolean an ask rule covers the call, so a yes is a yes to reading that
 ---@return string[]
 local function hidden_from(call, rules, is_asked)
@@ -105,7 +103,7 @@ local function sandbox_question(call)
   if not (call.access.commands[1] and mode.is_sandboxed(call.agent)) then
     return nil
   end
-  local sandbox = require("sandbox.confine")
+  local sandbox = require("sandbox.api")
   local question
   if sandbox.is_available() then
     question = sandbox.asks_to_leave(call) and "it asks to run outside the sandbox"
@@ -117,7 +115,7 @@ local function sandbox_question(call)
 end
 
 ---@param call moonlet.Call
----@param asked? safety.Rule the ask rule that covers it
+---@param asked? permissions.Rule the ask rule that covers it
 ---@param doubt? string why a deny or ask rule might
 ---@return moonlet.Verdict?
 local function unavoidable_question(call, asked, doubt)

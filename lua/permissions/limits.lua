@@ -8,10 +8,10 @@ local first = rulebook.first
 
 local limits = {}
 
----@param list safety.Rule[]
+---@param list permissions.Rule[]
 ---@param reads string[]
 ---@param writes string[]
----@return safety.Rule?
+---@return permissions.Rule?
 local function covering_paths(list, reads, writes)
   local found
   for _, path in ipairs(reads) do
@@ -26,10 +26,10 @@ local function covering_paths(list, reads, writes)
   return found
 end
 
----@param list safety.Rule[]
+---@param list permissions.Rule[]
 ---@param words shell.Word[]
----@return safety.Rule? sure
----@return safety.Rule? possible
+---@return permissions.Rule? sure
+---@return permissions.Rule? possible
 local function covering_command(list, words)
   local wrappers = require("permissions.shell.wrappers")
   local texts, known_start = {}, nil
@@ -47,10 +47,10 @@ local function covering_command(list, words)
 end
 
 ---A search through a folder that holds a file which the rules hide.
----@param list safety.Rule[]
+---@param list permissions.Rule[]
 ---@param command shell.Command
 ---@param folders string[]
----@return safety.Rule?
+---@return permissions.Rule?
 local function covering_search(list, command, folders)
   local globs = hidden.globs(list)
   for _, folder in ipairs(globs[1] and command.words[1] and folders or {}) do
@@ -62,9 +62,9 @@ local function covering_search(list, command, folders)
   end
 end
 
----@param list safety.Rule[]
+---@param list permissions.Rule[]
 ---@param line string
----@return safety.Rule? sure
+---@return permissions.Rule? sure
 ---@return string? doubt
 local function covering_line(list, line)
   local script, obstacle, is_cut = require("permissions.shell.uncover")(line)
@@ -83,9 +83,9 @@ local function covering_line(list, line)
   return sure, possible and ("%s may hide what %s covers"):format(obstacle or "an expansion", possible.text)
 end
 
----@param list safety.Rule[] the deny rules, or the ask rules
+---@param list permissions.Rule[] the deny rules, or the ask rules
 ---@param call moonlet.Call
----@return safety.Rule? sure one that covers the call
+---@return permissions.Rule? sure one that covers the call
 ---@return string? doubt why it can't be ruled out that one does
 function limits.covering(list, call)
   local access = call.access

@@ -35,7 +35,7 @@ moonlet.on("permit", function(call)
   local verdict = require("permissions.judge").by_mode(call)
   local is_reviewed = verdict.decision == "ask" and settings.review_calls
   return is_reviewed and require("permissions.review")(call, verdict) or verdict
-end, { order = -100 })
+end, { order = "base" })
 
 ---@type table<moonlet.Agent, string>
 local last_modes = setmetatable({}, { __mode = "k" })
@@ -68,7 +68,7 @@ moonlet.on("run", function(event, proceed)
   end
   tell_mode(agent)
   return proceed({ text = approval.text, source = approval.source })
-end, { order = -50 })
+end, { order = "inner" })
 
 moonlet.on("context.carry", function(event, proceed)
   event.sections[#event.sections + 1] = event.agent:state("mode")

@@ -1,14 +1,14 @@
 -- What a call needs approval for, given the mode and the allow rules.
 
-local places = require("project.places")
+local places = require("project.api").places
 local rule = require("permissions.rule")
 local rulebook = require("permissions.rulebook")
 
 local first = rulebook.first
 
 ---One call being weighed.
----@class safety.Needs
----@field rules safety.Rules
+---@class permissions.Needs
+---@field rules permissions.Rules
 ---@field accepts_edits boolean
 ---@field is_tool_allowed boolean
 ---@field reasons string[]
@@ -35,7 +35,7 @@ function Needs:add(reason, missing)
 end
 
 ---@param kind? string
----@param test fun(rule: safety.Rule, subject: any): any
+---@param test fun(rule: permissions.Rule, subject: any): any
 ---@param subject any
 ---@return boolean
 function Needs:is_allowed(kind, test, subject)
@@ -47,7 +47,7 @@ function Needs:is_allowed(kind, test, subject)
 end
 
 ---A broad rule such as Edit(**) does not reach a guarded file. One must name it.
----@param candidate safety.Rule
+---@param candidate permissions.Rule
 ---@param name? string
 ---@return boolean
 local function names(candidate, name)
@@ -116,9 +116,9 @@ local function looks_into(call, path)
 end
 
 ---@param call moonlet.Call
----@param rules safety.Rules
+---@param rules permissions.Rules
 ---@param options { accepts_edits?: boolean, accepts_commands?: boolean }
----@return safety.Needs
+---@return permissions.Needs
 return function(call, rules, options)
   local access = call.access
   local self = setmetatable({ rules = rules, reasons = {}, missing = {}, used = {} }, Needs)

@@ -24,8 +24,8 @@ function plan.command(text, agent)
   if text == "approve" and not agent:entries({ last = 1, brief = true })[1] then
     return { text = "there is no plan yet; ask for one with /plan TASK", is_error = true, kind = "usage" }
   elseif text == "approve" or text == "off" then
-    local news = current == "plan" and leave(agent) or "Mode: " .. current
-    return text == "off" and news or agent:run(APPROVED)
+    local report = current == "plan" and leave(agent) or "Mode: " .. current
+    return text == "off" and report or agent:run(APPROVED)
   end
   moonlet.store.mode_before_plan = current ~= "plan" and current or moonlet.store.mode_before_plan
   mode.set(agent, "plan")
@@ -45,9 +45,9 @@ function plan.submit(agent)
     return nil
   end
   local is_approved = answer.text == "yes"
-  local news = is_approved and leave(agent)
+  local report = is_approved and leave(agent)
     or "Still in plan mode. Say what to change, or type /plan approve or /plan off."
-  require("std.notice")(agent, "%s", news)
+  require("std.notice")(agent, "%s", report)
   return is_approved and APPROVED or nil
 end
 

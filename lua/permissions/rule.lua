@@ -22,11 +22,11 @@ local KINDS = {
 local FAMILIES = { Bash = "*", bash = "*", Read = "//**", Edit = "//**" }
 local KNOWN = { "Agent", "Bash", "Edit", "Read", "WebFetch", "Write" }
 
----@alias safety.Effect "allow"|"ask"|"deny"
+---@alias permissions.Effect "allow"|"ask"|"deny"
 
----@class safety.Rule
+---@class permissions.Rule
 ---@field text string
----@field effect safety.Effect
+---@field effect permissions.Effect
 ---@field kind? "command"|"read"|"write"|"host"
 ---@field pattern string
 ---@field tool? string a glob, if it is about whole calls
@@ -35,7 +35,7 @@ local KNOWN = { "Agent", "Bash", "Edit", "Read", "WebFetch", "Write" }
 
 local rule = {}
 
----@param made safety.Rule
+---@param made permissions.Rule
 ---@param name string
 ---@param inside string
 ---@return string? problem
@@ -60,7 +60,7 @@ local function read_inside(made, name, inside)
   end
 end
 
----@param made safety.Rule with its text and effect
+---@param made permissions.Rule with its text and effect
 ---@return string? problem
 local function read(made)
   local name, inside = made.text:match("^([%w_*-]+)%s*%(%s*(.*%S)%s*%)$")
@@ -83,8 +83,8 @@ local function read(made)
 end
 
 ---@param text string
----@param effect safety.Effect
----@return safety.Rule?, string?
+---@param effect permissions.Effect
+---@return permissions.Rule?, string?
 function rule.parse(text, effect)
   if effect ~= "allow" and #text > MAX_BYTES then
     return nil, ("a deny or ask rule is over the limit of %d bytes; shorten it with a star"):format(MAX_BYTES)
@@ -99,7 +99,7 @@ end
 
 ---For the `check` of a list of rules.
 ---@param texts string[]
----@param effect safety.Effect
+---@param effect permissions.Effect
 ---@return true?, string?
 function rule.check_all(texts, effect)
   for _, text in ipairs(texts) do
@@ -135,7 +135,7 @@ local function fits(pattern, text)
   return used + #last <= #text and text:sub(1, #first) == first and text:sub(#text - #last + 1) == last
 end
 
----@param self safety.Rule
+---@param self permissions.Rule
 ---@param call moonlet.Call
 ---@return boolean
 function rule.matches_call(self, call)
@@ -159,7 +159,7 @@ function rule.matches_call(self, call)
   return value ~= nil and fits(self.pattern:lower(), tostring(value):lower())
 end
 
----@param self safety.Rule
+---@param self permissions.Rule
 ---@param line string
 ---@return boolean
 function rule.matches_command(self, line)
@@ -169,7 +169,7 @@ function rule.matches_command(self, line)
 end
 
 ---Whether a command of which only the start is known could turn out to match.
----@param self safety.Rule
+---@param self permissions.Rule
 ---@param start string
 ---@return boolean
 function rule.may_match_command(self, start)
@@ -177,7 +177,7 @@ function rule.may_match_command(self, start)
   return stem:sub(1, #start) == start or #stem < #self.pattern and start:sub(1, #stem) == stem
 end
 
----@param self safety.Rule
+---@param self permissions.Rule
 ---@param host string
 ---@return boolean
 function rule.matches_host(self, host)
@@ -192,7 +192,7 @@ function rule.escape(path)
 end
 
 ---The absolute globs for a path rule. In doubt a deny or ask rule covers more, and an allow rule less.
----@param self safety.Rule
+---@param self permissions.Rule
 ---@return string[]
 function rule.globs(self)
   local pattern, is_wide = self.pattern:gsub("(.)/$", "%1"), self.effect ~= "allow"
@@ -225,7 +225,7 @@ function rule.globs(self)
   return globs
 end
 
----@param self safety.Rule
+---@param self permissions.Rule
 ---@param path string a real path
 ---@return boolean
 function rule.matches_path(self, path)

@@ -7,12 +7,12 @@ local json = moonlet.json
 
 local EFFECTS = { "deny", "ask", "allow" }
 
----@alias safety.Rules table<safety.Effect, safety.Rule[]>
+---@alias permissions.Rules table<permissions.Effect, permissions.Rule[]>
 
 local rulebook = { EFFECTS = EFFECTS }
 
 ---A deny rule with a slip in its tool's name would silently deny nothing.
----@param made safety.Rule
+---@param made permissions.Rule
 local function warn_if_misspelt(made)
   local name = made.tool
   local is_as_written = name == made.text:match("^[%w_-]+")
@@ -22,7 +22,7 @@ local function warn_if_misspelt(made)
 end
 
 ---Read anew for each call, as a script may change a setting.
----@return safety.Rules
+---@return permissions.Rules
 function rulebook.current()
   local rules = {}
   for _, effect in ipairs(EFFECTS) do
@@ -45,11 +45,11 @@ function rulebook.current()
 end
 
 ---The first rule of a kind that passes a test, such as `rule.matches_path`.
----@param list safety.Rule[]
+---@param list permissions.Rule[]
 ---@param kind? string nil for any
----@param test? fun(rule: safety.Rule, subject: any): any
+---@param test? fun(rule: permissions.Rule, subject: any): any
 ---@param subject? any
----@return safety.Rule?
+---@return permissions.Rule?
 function rulebook.first(list, kind, test, subject)
   for _, candidate in ipairs(list) do
     if (not kind or candidate.kind == kind) and (not test or test(candidate, subject)) then

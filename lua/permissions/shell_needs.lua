@@ -5,7 +5,7 @@ local files = require("permissions.shell.files")
 local hidden = require("permissions.hidden")
 local lists = require("std.lists")
 local parse = require("permissions.shell.parse")
-local places = require("project.places")
+local places = require("project.api").places
 local readers = require("permissions.shell.readers")
 local rule = require("permissions.rule")
 local wrappers = require("permissions.shell.wrappers")
@@ -22,14 +22,14 @@ local function exactly(line)
 end
 
 ---A star must not stretch over several commands, so only a rule without one can allow a line as a whole.
----@param candidate safety.Rule
+---@param candidate permissions.Rule
 ---@param line string
 ---@return boolean
 local function is_for_line(candidate, line)
   return candidate.pattern == "*" or "Bash(" .. candidate.pattern .. ")" == exactly(line)
 end
 
----@param needs safety.Needs
+---@param needs permissions.Needs
 ---@param reading shell.Reading
 ---@return string? reason why even reading that needs approval
 local function objection(needs, reading)
@@ -47,7 +47,7 @@ local function objection(needs, reading)
   return is_unsure and "there are too many files to tell whether it would show a hidden one" or nil
 end
 
----@param needs safety.Needs
+---@param needs permissions.Needs
 ---@param words shell.Word[]
 ---@param folders string[]
 ---@return boolean only_reads
@@ -64,7 +64,7 @@ local function as_reader(needs, words, folders)
   return folders[1] ~= nil, reason
 end
 
----@param needs safety.Needs
+---@param needs permissions.Needs
 ---@param command shell.Command
 ---@param folders string[] none if they aren't known
 local function weigh_words(needs, command, folders)
@@ -95,7 +95,7 @@ local function weigh_words(needs, command, folders)
   end
 end
 
----@param needs safety.Needs
+---@param needs permissions.Needs
 ---@param line string
 return function(needs, line)
   if needs:is_allowed("command", is_for_line, line) then

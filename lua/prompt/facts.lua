@@ -1,26 +1,17 @@
 -- What a model would otherwise spend its first turns on: the top-level names, the branch, and how to test.
 
 local lists = require("std.lists")
+local project = require("project.api")
 
 local fs = moonlet.fs
 
 local NAMES_BYTES, MAX_NAME_BYTES, MAX_COMMAND_BYTES = 360, 100, 200
 local CLUTTER = lists.set(".git .git/ .DS_Store __pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/")
 
----@return string[] globs of what the rules keep from being read
-local function hidden_globs()
-  local settings, permissions = moonlet.settings, moonlet.settings.permissions or {}
-  if not ((settings.deny or {})[1] or (settings.ask or {})[1] or permissions.deny or permissions.ask) then
-    return {}
-  end
-  local rules = require("permissions.rulebook").current()
-  return require("permissions.hidden").globs(rules.ask, rules.deny)
-end
-
 ---@param listed string[]
 ---@return string
 local function describe_names(listed)
-  local globs, dotted, plain = hidden_globs(), {}, {}
+  local globs, dotted, plain = require("permissions.api").hidden_globs(), {}, {}
   for _, name in ipairs(listed) do
     local is_hidden = globs[1]
       and lists.find(globs, function(glob)
@@ -47,7 +38,7 @@ end
 
 ---@return string?
 local function branch()
-  local folder = moonlet.paths.repo and require("project.repository").folders(moonlet.paths.repo)
+  local folder = moonlet.paths.repo and project.repository.folders(moonlet.paths.repo)
   local path = folder and folder .. "/HEAD"
   local head = path and (fs.stat(path) or {}).kind == "file" and fs.read(path, { limit = 200 }) or ""
   local name, commit = head:match("^ref: refs/heads/([^%s%c]+)"), head:match("^%x%x%x%x%x%x%x")
@@ -61,7 +52,7 @@ return function()
   local lines = { "", "Files: " .. describe_names(listed) }
   local branch_name = branch()
   lines[#lines + 1] = branch_name and "Git branch: " .. branch_name
-  local commands = listed[1] and require("project.commands")(listed) or { test = {}, lint = {} }
+  local commands = listed[1] and project.commands(listed) or { test = {}, lint = {} }
   for _, kind in ipairs({ "Test", "Lint" }) do
     local text = moonlet.text.clip(table.concat(commands[kind:lower()], "; "), MAX_COMMAND_BYTES)
     lines[#lines + 1] = text ~= "" and kind .. ": " .. text or nil

@@ -1,4 +1,4 @@
--- The system prompt, and the date, which is news when it changes.
+-- The system prompt, and the date, which is told in a message when it changes.
 
 local profile = require("std.profile")
 
@@ -39,7 +39,7 @@ moonlet.on("prompt", function(event)
     today(),
     facts
   )
-end, { order = -100 })
+end, { order = "base" })
 
 -- The prompt is never rewritten, since that would forfeit the provider's cache.
 moonlet.on("run", function(event, proceed)

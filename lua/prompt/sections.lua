@@ -1,33 +1,33 @@
 -- Parts of the system prompt that may change. The prompt is never rewritten, so a change is told in a message.
 
----@class news.Item
+---@class prompt.Item
 ---@field id string
 ---@field text string
 
----@class news.Topic
+---@class prompt.Section
 ---@field name string the state key, and the messages' source
----@field gather fun(agent: moonlet.Agent): news.Item[]
+---@field gather fun(agent: moonlet.Agent): prompt.Item[]
 ---@field heading? string a line above the items
 ---@field separator string between the items
 
-local news = {}
+local sections = {}
 
----@param topic news.Topic
+---@param section prompt.Section
 ---@param texts string[]
 ---@return string
-local function render(topic, texts)
-  return (topic.heading and topic.heading .. "\n" or "") .. table.concat(texts, topic.separator)
+local function render(section, texts)
+  return (section.heading and section.heading .. "\n" or "") .. table.concat(texts, section.separator)
 end
 
 ---Compares the items with what the agent was told, and records that it has now been told these.
----@param topic news.Topic
+---@param section prompt.Section
 ---@param agent moonlet.Agent
 ---@param told table<string, string>
 ---@return string[] changed texts
 ---@return string[] gone ids
-local function update(topic, agent, told)
+local function update(section, agent, told)
   local hashes, changed, gone = {}, {}, {}
-  for _, item in ipairs(topic.gather(agent)) do
+  for _, item in ipairs(section.gather(agent)) do
     hashes[item.id] = moonlet.hash(item.text):sub(1, 12)
     if hashes[item.id] ~= told[item.id] then
       table.insert(changed, item.text)
@@ -40,54 +40,54 @@ local function update(topic, agent, told)
   end
   table.sort(gone)
   if changed[1] or gone[1] then
-    agent:append({ type = "state", key = topic.name, value = hashes })
+    agent:append({ type = "state", key = section.name, value = hashes })
   end
   return changed, gone
 end
 
 ---Tells an agent that has its prompt what has changed since it last heard.
----@param topic news.Topic
+---@param section prompt.Section
 ---@param agent moonlet.Agent
-function news.tell(topic, agent)
-  local changed, gone = update(topic, agent, agent:state(topic.name) or {})
+function sections.tell(section, agent)
+  local changed, gone = update(section, agent, agent:state(section.name) or {})
   local parts = {}
   if changed[1] then
-    table.insert(parts, "New or changed, in place of any earlier version:\n" .. render(topic, changed))
+    table.insert(parts, "New or changed, in place of any earlier version:\n" .. render(section, changed))
   end
   if gone[1] then
-    table.insert(parts, ("No longer there (%s): %s"):format(topic.name, table.concat(gone, ", ")))
+    table.insert(parts, ("No longer there (%s): %s"):format(section.name, table.concat(gone, ", ")))
   end
   if parts[1] then
-    agent:append({ type = "user", source = topic.name, text = table.concat(parts, "\n\n") })
+    agent:append({ type = "user", source = section.name, text = table.concat(parts, "\n\n") })
   end
 end
 
----Puts a topic in the prompt, tells its changes before each run, and keeps them through a compaction.
----@param topic news.Topic
-function news.follow(topic)
+---Puts a section in the prompt, tells its changes before each run, and keeps them through a compaction.
+---@param section prompt.Section
+function sections.follow(section)
   moonlet.on("prompt", function(event, proceed)
     local system, why = proceed(event)
-    local texts = update(topic, event.agent, {})
+    local texts = update(section, event.agent, {})
     if system and texts[1] then
-      system = system .. "\n\n" .. render(topic, texts)
+      system = system .. "\n\n" .. render(section, texts)
     end
     return system, why
   end)
 
   moonlet.on("run", function(event, proceed)
     if event.agent:prompt() then
-      news.tell(topic, event.agent)
+      sections.tell(section, event.agent)
     end
     return proceed(event)
   end)
 
   moonlet.on("context.carry", function(event, proceed)
-    local texts = require("compaction.carry").beyond_the_prompt(event.agent, topic.gather(event.agent))
+    local texts = require("compaction.api").beyond_the_prompt(event.agent, section.gather(event.agent))
     if texts[1] then
-      table.insert(event.sections, render(topic, texts))
+      table.insert(event.sections, render(section, texts))
     end
     return proceed(event)
   end)
 end
 
-return news
+return sections

@@ -17,7 +17,7 @@ end
 
 moonlet.on("ask", function(event)
   return require("questions.ask")(event)
-end, { order = -100 })
+end, { order = "base" })
 
 moonlet.on("process", function(options, proceed)
   if not options.terminal then
@@ -26,4 +26,4 @@ moonlet.on("process", function(options, proceed)
   return require("front.terminal.focus").lend(function()
     return proceed(options)
   end)
-end, { order = -100 })
+end, { order = "base" })

@@ -1,9 +1,7 @@
--- Done means checked: a reminder to run the tests, and a receipt of what a run changed and checked.
+-- The receipt: what a run has changed, and which checks it ran.
 
 local Ledger = require("receipt.ledger")
 
-local REMINDER = "You have changed code, and the tests have not run since. Run `%s`, or the part of it that covers your "
-  .. "change, and fix what you broke. Then give your whole final answer again."
 ---A cheap first look, so that most commands need no parser.
 local CHECK_WORDS =
   { "est", "lint", "check", "spec", "clippy", "vet", "tsc", "ox", "py", "mocha", "flake", "rubocop" }
@@ -21,7 +19,7 @@ moonlet.on("run", function(event, proceed)
     Ledger.open(event.agent)
   end
   return proceed(event)
-end, { order = 85 })
+end, { order = "receipt" })
 
 ---@param command string
 ---@return any
@@ -52,7 +50,7 @@ moonlet.on("execute", function(call, proceed)
     ledger.changes:note_report(result.details)
   end
   return result
-end, { order = 55 })
+end, { order = "receipt" })
 
 -- Not at the end of the run's layer: a run that was cancelled can't wait for git.
 moonlet.on("show", function(event, proceed)
@@ -67,38 +65,4 @@ moonlet.on("show", function(event, proceed)
     local text = require("receipt.wording")(changes, ledger)
     moonlet.call("show", { type = "receipt", agent = event.agent, text = text })
   end
-end, { order = 200 })
-
-if not require("std.profile").includes("coding") then
-  return
-end
-
--- A goal's check has passed by the time that this layer looks.
-moonlet.on("run", function(event, proceed)
-  local agent, outcome = event.agent, proceed(event)
-  local ledger = not (outcome.is_error or agent.options.parent) and Ledger.of(agent)
-  if not (ledger and ledger.changes and moonlet.settings.remind_to_test) then
-    return outcome
-  end
-  local command = require("project.commands")().test[1]
-  if
-    not (command and ledger:has_untested_code() and require("permissions.foresee").may_run(agent, command))
-  then
-    return outcome
-  elseif require("std.profile").is_small(agent) then
-    require("small_models.request").run_tests(agent, command)
-    return outcome
-  end
-  require("std.notice")(agent, "The tests have not run since the last change; reminding the model.")
-  local code, checks = ledger:code_fingerprint(), #ledger.checks
-  local second = proceed({ text = REMINDER:format(command), source = "untested" })
-  -- The work was done before the reminder, and the receipt says whether it is tested.
-  local is_unanswered = second.is_error and agent:entries({ last = 1 })[1].source == "untested"
-  local last_check = ledger.checks[checks + 1] and ledger.checks[#ledger.checks]
-  local is_only_confirmed = last_check and last_check.exit_code == 0 and ledger:code_fingerprint() == code
-  if is_unanswered or second.kind == "empty" or second.kind == "limit" and is_only_confirmed then
-    warn("the reminder got no answer: ", second.error)
-    return outcome
-  end
-  return second
-end, { order = -42 })
+end, { order = "receipt" })

@@ -60,7 +60,9 @@ function Ledger:expect(call)
     return
   elseif call.name == "bash" and not access.writes[1] then
     local has_listing = self.changes and self.changes.listing
-    if has_listing or require("permissions.shell.harmless")(call.args.command, moonlet.paths.repo ~= nil) then
+    if
+      has_listing or require("permissions.api").changes_no_file(call.args.command, moonlet.paths.repo ~= nil)
+    then
       return
     end
   end

@@ -1,5 +1,6 @@
 -- Telling a command that runs tests or a linter from any other.
 
+local commands_in = require("permissions.api").commands_in
 local lists = require("std.lists")
 
 ---Options, and the words that they take, before a runner's subcommand.
@@ -21,20 +22,6 @@ local regexes = {}
 for kind, runners in pairs(RUNNERS) do
   regexes[kind] =
     assert(moonlet.regex((("(?-u)^%s(?:%s)(?: |$)"):format(LAUNCHERS, runners):gsub("~", OPTIONS))))
-end
-
----@param line string
----@return string[] commands each as its words, with the program's folder left out
-local function commands_in(line)
-  local wrappers, commands = require("permissions.shell.wrappers"), {}
-  for _, command in ipairs((require("permissions.shell.uncover")(line))) do
-    local words = {}
-    for index, word in ipairs(command.words) do
-      words[index] = index == 1 and wrappers.program(word) or word.text
-    end
-    table.insert(commands, table.concat(words, " "))
-  end
-  return commands
 end
 
 ---@param line string

@@ -72,7 +72,7 @@ moonlet.on("model", function(event, proceed)
     reply.text = ("%s; %s"):format(reply.text, hint)
   end
   return reply
-end, { order = -100 })
+end, { order = "base" })
 
 moonlet.on("run", function(event, proceed)
   local agent = event.agent
@@ -92,4 +92,4 @@ moonlet.on("run", function(event, proceed)
     end
   end
   return outcome
-end, { order = -90 })
+end, { order = "cut_replies" })

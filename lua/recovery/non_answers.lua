@@ -56,7 +56,7 @@ moonlet.on("model", function(event, proceed)
       or nil
   end
   return reply
-end, { order = -90 })
+end, { order = "read_reply" })
 
 -- Outside the layer that joins the parts of a long reply, whose last part may well be empty.
 moonlet.on("run", function(event, proceed)
@@ -86,4 +86,4 @@ moonlet.on("run", function(event, proceed)
     repeats = has_worked_since and 0 or repeats + 1
   end
   return outcome
-end, { order = -85 })
+end, { order = "non_answers" })

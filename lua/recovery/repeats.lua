@@ -57,7 +57,7 @@ end
 moonlet.on("run", function(event, proceed)
   watches[event.agent] = new_watch()
   return proceed(event)
-end, { order = -100 })
+end, { order = "base" })
 
 moonlet.on("model", function(event, proceed)
   local agent, watch = event.agent, watches[event.agent]
@@ -83,4 +83,4 @@ moonlet.on("model", function(event, proceed)
     watch.latest[index] = moonlet.hash(call.name .. moonlet.json.encode(call.args or {}))
   end
   return reply
-end, { order = 40 })
+end, { order = "repeats" })

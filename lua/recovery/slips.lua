@@ -24,7 +24,7 @@ moonlet.on("parse", function(call, proceed)
     end
   end
   return proceed(call)
-end, { order = -100 })
+end, { order = "base" })
 
 -- A model that is not told goes on believing that its argument had an effect.
 moonlet.on("tool", function(call, proceed)
@@ -33,7 +33,7 @@ moonlet.on("tool", function(call, proceed)
     result.text = result.text:gsub("\n$", "") .. "\n" .. note
   end
   return result
-end, { order = -100 })
+end, { order = "base" })
 
 ---The size of each agent's latest request.
 ---@type table<moonlet.Agent, integer>
@@ -45,7 +45,7 @@ moonlet.on("http", function(request, proceed)
     sent_bytes[request.agent] = #request.body
   end
   return proceed(request)
-end, { order = -100 })
+end, { order = "base" })
 
 ---@param agent moonlet.Agent
 ---@param model moonlet.Model
@@ -85,4 +85,4 @@ moonlet.on("model", function(event, proceed)
     watch_for_truncation(event.agent, model, tokens)
   end
   return reply
-end, { order = -90 })
+end, { order = "read_reply" })

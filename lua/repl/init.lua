@@ -1,4 +1,4 @@
--- The REPL, for a terminal and no task; its commands; and `!command` and `@path` in any input.
+-- The REPL, for a terminal and no task, and its commands.
 
 local UNLISTED = { "env", "config" }
 
@@ -53,16 +53,6 @@ command("output", "[N]", "Unfold a call or a thought; by default the last.")
 command("verbose", nil, "Switch between folded and full output.")
 command("exit", nil, "Leave.", { "quit" })
 
-moonlet.on("input", function(event, proceed)
-  local is_typed = not (event.source or event.agent.options.parent)
-  if is_typed and event.text:find("^!%s*[^%s![]") then
-    return require("input.shell")(event.agent, event.text:match("^!%s*(.*)"))
-  elseif is_typed and event.text:find("@", 1, true) then
-    require("front.mentions").attach(event.agent, event.text, event)
-  end
-  return proceed(event)
-end, { order = -20 })
-
 moonlet.on("main", function(event, proceed)
   local has_task = event.words[1] or (moonlet.settings.prompt or "") ~= ""
   if event.problem or has_task or not moonlet.term.interactive then
@@ -77,4 +67,4 @@ moonlet.on("main", function(event, proceed)
   end
   require("repl.session").converse(agent)
   return 0
-end, { order = -90 })
+end, { order = "repl" })

@@ -185,7 +185,7 @@ function Session.converse(agent)
       self:observe(event)
     end
     return proceed(event)
-  end, { order = -99 })
+  end, { order = "status" })
   local _ <close> = moonlet.defer(function()
     history.add(self.draft:take())
     transcript.farewell(self.agent)

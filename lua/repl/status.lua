@@ -28,7 +28,7 @@ function status.facts(agent)
     model = model,
     mode = require("std.mode").of(agent),
     branch = branch(),
-    context = require("compaction.measure")(agent, model),
+    context = require("compaction.api").measure(agent, model),
     usage = agent:usage(),
     items = added.items,
   }

@@ -1,7 +1,7 @@
 -- What a command may do in the sandbox.
 
 local mode = require("std.mode")
-local places = require("project.places")
+local places = require("project.api").places
 
 local fs, paths = moonlet.fs, moonlet.paths
 

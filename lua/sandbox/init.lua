@@ -24,7 +24,7 @@ moonlet.on("process", function(event, proceed)
     return require("sandbox.confine").start(event, proceed)
   end
   return proceed(event)
-end, { order = -100 })
+end, { order = "base" })
 
 -- Outside the layer that starts background jobs.
 moonlet.on("execute", function(call, proceed)
@@ -32,4 +32,4 @@ moonlet.on("execute", function(call, proceed)
     return require("sandbox.watch")(call, proceed)
   end
   return proceed(call)
-end, { order = -90 })
+end, { order = "sandbox" })

@@ -1,8 +1,8 @@
 -- Telling the user when a command in the sandbox has changed something that would later run outside it.
 
 local mode = require("std.mode")
-local places = require("project.places")
-local repository = require("project.repository")
+local places = require("project.api").places
+local repository = require("project.api").repository
 
 local fs, paths = moonlet.fs, moonlet.paths
 
@@ -63,7 +63,7 @@ moonlet.store.watch_layer = moonlet.store.watch_layer
       moonlet.store.watched = mode.is_sandboxed(event.agent) and moonlet.store.watched or nil
     end
     return proceed(event)
-  end, { order = 100 })
+  end, { order = "outer" })
 
 ---@param call moonlet.Call
 ---@param proceed function

@@ -1,9 +1,5 @@
 -- What counts as a secret. The kernel keeps those from the model, the log and the screen.
 
-if not require("std.profile").includes("coding") then
-  return
-end
-
 local names = require("secrets.names")
 
 local MARKER = "[masked]"
@@ -69,14 +65,14 @@ moonlet.on("choose", function(event, proceed)
     withheld[name] = withheld[name] or value == model.api_key or nil
   end
   return model, why
-end, { order = 100 })
+end, { order = "outer" })
 
 moonlet.on("process", function(event, proceed)
   for name in pairs(withheld) do
     event.env[name] = event.env[name] or false
   end
   return proceed(event)
-end, { order = -50 })
+end, { order = "inner" })
 
 ---A cheap first look, so that most calls load nothing.
 ---@param text string
@@ -109,4 +105,4 @@ moonlet.on("execute", function(call, proceed)
     require("secrets.files").learn_listed(result.text)
   end
   return result
-end, { order = 50 })
+end, { order = "inspect" })

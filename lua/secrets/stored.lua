@@ -33,4 +33,4 @@ moonlet.on("start", function(event, proceed)
     end
   end
   return proceed(event)
-end, { order = 100 })
+end, { order = "outer" })

@@ -1,9 +1,5 @@
 -- The commands that list, switch, name, export and check sessions.
 
-if not require("std.profile").includes("coding") then
-  return
-end
-
 local COMPLETIONS = 20
 
 ---@return string[]

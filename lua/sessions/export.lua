@@ -35,8 +35,8 @@ local function describe(entry, add)
   end
 end
 
----@param session session.Stored
----@param format session.Format
+---@param session sessions.Stored
+---@param format sessions.Format
 ---@return string?, string?
 local function render(session, format)
   local title = session.title ~= "" and session.title or session.id

@@ -21,9 +21,9 @@ function folder.settle(agent)
   local before, now = origins[agent], moonlet.paths.workspace
   if before ~= now then
     if agent:prompt() then
-      require("deferred_tools.lookup").declare_anew(agent, assert(moonlet.call("prompt", { agent = agent })))
-      local news = "The workspace is now %s. What came before took place in %s."
-      agent:append({ type = "user", source = "folder", text = news:format(now, before) })
+      require("deferred_tools.api").declare_anew(agent, assert(moonlet.call("prompt", { agent = agent })))
+      local message = "The workspace is now %s. What came before took place in %s."
+      agent:append({ type = "user", source = "folder", text = message:format(now, before) })
     end
     agent:append({ type = "state", key = "folder", value = now })
   end

@@ -12,7 +12,7 @@ local ID_BYTES = 6
 local fork = {}
 
 ---Copies a log under a new header. The copy gets its name only when it is whole.
----@param session session.Stored
+---@param session sessions.Stored
 ---@param id string
 ---@param path string
 ---@return boolean?, string?

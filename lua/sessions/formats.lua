@@ -1,6 +1,6 @@
 -- What an exported session looks like.
 
----@class session.Format
+---@class sessions.Format
 ---@field mark string how a file begins, which tells an earlier export from the user's own work
 ---@field start fun(title: string): string
 ---@field words fun(heading: string, text: string): string
@@ -29,7 +29,7 @@ local function escape(text)
   return (text:gsub("[&<>\"']", ENTITIES))
 end
 
----@type table<string, session.Format>
+---@type table<string, sessions.Format>
 local formats = {}
 
 formats.md = {

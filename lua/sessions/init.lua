@@ -30,7 +30,7 @@ moonlet.on("open", function(event, proceed)
   end
   warn("this folder has no session to continue, so this is a new one")
   return proceed(event)
-end, { order = -100 })
+end, { order = "base" })
 
 -- This is outside the layers that would bring the old folder's prompt up to date piece by piece.
 moonlet.on("run", function(event, proceed)
@@ -39,4 +39,4 @@ moonlet.on("run", function(event, proceed)
     require("sessions.folder").settle(event.agent)
   end
   return proceed(event)
-end, { order = 90 })
+end, { order = "workspace" })

@@ -6,7 +6,7 @@ local sessions = require("sessions.store")
 
 local MAX_PROBLEMS = 50
 
----@class session.Check
+---@class sessions.Check
 ---@field problems { line: integer, problem: string }[] the first few
 ---@field count integer of all problems
 ---@field entries integer

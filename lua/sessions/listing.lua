@@ -8,7 +8,7 @@ local NOT_STORED = "this session is not stored, because of --no-session"
 
 local listing = {}
 
----@param session session.Stored
+---@param session sessions.Stored
 ---@return string
 function listing.line(session)
   return ("%s  %s  %s"):format(session.id, os.date("%Y-%m-%d %H:%M", session.modified // 1), session.title)
@@ -17,7 +17,7 @@ end
 ---The session that a read-only command means: the one named, or this one, or else the folder's latest.
 ---@param id? string
 ---@param agent moonlet.Agent
----@return session.Stored?, moonlet.Result?
+---@return sessions.Stored?, moonlet.Result?
 function listing.meant(id, agent)
   local session, why
   if id and id ~= "" then

@@ -3,7 +3,7 @@
 local json = moonlet.json
 
 ---A shape is the name of a type, a list of one shape, or an object's fields, of which "name?" may be left out.
----@alias session.Shape string|table
+---@alias sessions.Shape string|table
 
 local IMAGES = { { media_type = "string", data = "string" } }
 local PROMPT = { system = "string", ["tools?"] = { { name = "string", description = "string" } } }
@@ -35,7 +35,7 @@ local function kind_of(value)
 end
 
 ---@param value any
----@param shape session.Shape
+---@param shape sessions.Shape
 ---@param name string
 ---@param misfits string[] gets the name of each field that does not fit
 local function find_misfits(value, shape, name, misfits)

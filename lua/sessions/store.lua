@@ -8,7 +8,7 @@ local LABEL_VERSION = 1
 local MAX_IDS_NAMED = 5
 local MAX_LINE = 128 * 1024 * 1024
 
----@class session.Stored
+---@class sessions.Stored
 ---@field id string
 ---@field path string
 ---@field modified number
@@ -40,8 +40,8 @@ function sessions.rename(path, name)
   return fs.write(label_path(path), label .. "\n", { private = true })
 end
 
----@param session session.Stored
----@return session.Stored
+---@param session sessions.Stored
+---@return sessions.Stored
 local function describe(session)
   local cwd, words = head.read(session.path)
   session.cwd = cwd
@@ -51,7 +51,7 @@ local function describe(session)
 end
 
 ---@param path string
----@return session.Stored
+---@return sessions.Stored
 function sessions.at(path)
   local modified = (fs.stat(path) or {}).modified or 0
   return describe({ id = path:match("([^/]*)%.jsonl$"), path = path, modified = modified })
@@ -59,7 +59,7 @@ end
 
 ---@param all? boolean of every folder, not just the workspace
 ---@param prefix string
----@return session.Stored[] newest_first
+---@return sessions.Stored[] newest_first
 local function scan(all, prefix)
   local root = moonlet.paths.state .. "/sessions/"
   local folders = all and fs.list(root) or { moonlet.paths.sessions:sub(#root + 1) }
@@ -81,7 +81,7 @@ local function scan(all, prefix)
 end
 
 ---@param options? { all?: boolean, limit?: integer }
----@return session.Stored[] newest_first
+---@return sessions.Stored[] newest_first
 ---@return integer total how many there are without the limit
 function sessions.list(options)
   options = options or {}
@@ -93,7 +93,7 @@ function sessions.list(options)
 end
 
 ---@param prefix string the start of an id in any folder, or the name of a session of this one
----@return session.Stored?, string?
+---@return sessions.Stored?, string?
 function sessions.find(prefix)
   local found = scan(true, prefix)
   if not found[1] then

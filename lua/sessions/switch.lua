@@ -7,8 +7,8 @@ local MAX_OFFERED = 200
 
 local switch = {}
 
----@param found session.Stored[]
----@return session.Stored?, string?
+---@param found sessions.Stored[]
+---@return sessions.Stored?, string?
 local function pick(found)
   local choices = {}
   for index, session in ipairs(found) do
@@ -25,7 +25,7 @@ end
 
 ---@param id? string none means the latest, and "" that the user picks one if there is a terminal
 ---@param current? moonlet.Agent whose own session is not a choice
----@return session.Stored? session
+---@return sessions.Stored? session
 ---@return string? why neither, if the folder has no session
 function switch.choose(id, current)
   if id and id ~= "" then
@@ -51,7 +51,7 @@ function switch.choose(id, current)
 end
 
 ---A log never moves the workspace: --yolo and --trust were meant for the folder that the user is in.
----@param session session.Stored
+---@param session sessions.Stored
 ---@return moonlet.Agent?, string?
 function switch.open(session)
   local agent, why = moonlet.agent({ resume = session.path })

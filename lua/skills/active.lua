@@ -6,7 +6,7 @@ local MAX_CARRIED_BYTES = 20000
 local active = {}
 
 ---@param agent moonlet.Agent
----@param skill markdown.Definition
+---@param skill skills.Definition
 function active.add(agent, skill)
   local names = { skill.name }
   for _, name in ipairs(agent:state(KEY) or {}) do
@@ -19,7 +19,7 @@ end
 
 ---A skill whose file the model reads is in use from then on.
 ---@param agent moonlet.Agent
----@param skills markdown.Definition[]
+---@param skills skills.Definition[]
 ---@param path string real
 function active.note_read(agent, skills, path)
   for _, skill in ipairs(skills) do
@@ -31,7 +31,7 @@ end
 
 ---Carries the latest skills whole, and of those that don't fit only where to read them.
 ---@param agent moonlet.Agent
----@param skills markdown.Definition[]
+---@param skills skills.Definition[]
 ---@param sections string[]
 function active.carry(agent, skills, sections)
   local names = agent:state(KEY)
@@ -42,7 +42,7 @@ function active.carry(agent, skills, sections)
   for _, skill in ipairs(skills) do
     by_name[skill.name] = skill
   end
-  local room = math.min(MAX_CARRIED_BYTES, require("compaction.carry").room(agent))
+  local room = math.min(MAX_CARRIED_BYTES, require("compaction.api").room_to_carry(agent))
   for _, name in ipairs(names) do
     local skill = by_name[name]
     if skill then

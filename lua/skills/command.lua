@@ -7,13 +7,13 @@ local template = require("skills.template")
 
 local command = {}
 
----@param definition markdown.Definition
+---@param definition skills.Definition
 ---@return boolean
 local function is_skill(definition)
   return definition.path:upper():find("/SKILL%.MD$") ~= nil
 end
 
----@param definition markdown.Definition
+---@param definition skills.Definition
 ---@param body string
 ---@param wish string what the file wants to do, after "that"
 ---@param consequence string
@@ -28,7 +28,7 @@ local function is_trusted(definition, body, wish, consequence)
     }, consequence:format(path))
 end
 
----@param definition markdown.Definition
+---@param definition skills.Definition
 ---@param body string
 ---@param names string[] of the arguments
 ---@param text string
@@ -71,7 +71,7 @@ local function expand(definition, body, names, text, agent)
   }
 end
 
----@param definition markdown.Definition
+---@param definition skills.Definition
 ---@param text string
 ---@param agent moonlet.Agent
 ---@param displaced? moonlet.Command the script's command that had this name

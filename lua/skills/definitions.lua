@@ -9,7 +9,7 @@ local HEAD_BYTES = 1536
 local MAX_DEPTH = 4
 local MAX_ENTRIES = 2000
 
----@class markdown.Definition
+---@class skills.Definition
 ---@field path string
 ---@field origin "bundled"|"user"|"project"
 ---@field name string
@@ -90,7 +90,7 @@ local function may_read(file)
   end
   local real = moonlet.fs.resolve(file.path)
   local is_live_link = real ~= file.path and moonlet.fs.stat(real)
-  return not is_live_link or require("project.imports").may_read(real, file.path)
+  return not is_live_link or require("project.api").imports.may_read(real, file.path)
 end
 
 ---@param file { path: string, origin: string }
@@ -153,9 +153,9 @@ local function name_of(kind, relative, fields)
 end
 
 ---@param kind string
----@param root markdown.Folder
+---@param root skills.Folder
 ---@param relative string
----@return markdown.Definition?
+---@return skills.Definition?
 local function define(kind, root, relative)
   local file = { path = root.path .. relative, origin = root.origin }
   local fields, body = definitions.skim(file)
@@ -191,8 +191,8 @@ local function define(kind, root, relative)
 end
 
 ---@param kind "skills"|"commands"|"agents"
----@param folders markdown.Folder[]
----@return markdown.Definition[] definitions of two with one name, the first
+---@param folders skills.Folder[]
+---@return skills.Definition[] definitions of two with one name, the first
 function definitions.in_folders(kind, folders)
   local found, seen = {}, {}
   for _, folder in ipairs(folders) do

@@ -5,7 +5,7 @@ local NOTE_ROOM = 100
 local files = {}
 
 ---A project's skill opens only a skill's folder in its repository, wherever its links point.
----@param skills markdown.Definition[]
+---@param skills skills.Definition[]
 ---@param folders string[]
 function files.add_folders(skills, folders)
   local root = moonlet.paths.repo or moonlet.paths.workspace
@@ -15,13 +15,13 @@ function files.add_folders(skills, folders)
     if skill.origin == "user" then
       folders[#folders + 1] = real
       folders[#folders + 1] = moonlet.fs.resolve(skill.path)
-    elseif require("project.imports").is_within(real, root) and real:find("/skills/", #root, true) then
+    elseif require("project.api").imports.is_within(real, root) and real:find("/skills/", #root, true) then
       folders[#folders + 1] = real
     end
   end
 end
 
----@param skills markdown.Definition[]
+---@param skills skills.Definition[]
 ---@return string
 function files.list(skills)
   local lines = {}
@@ -55,7 +55,7 @@ end
 
 ---Stands in for `read_file`, `list_dir` and `grep`, which know only the disk.
 ---@param call moonlet.Call
----@param skills markdown.Definition[]
+---@param skills skills.Definition[]
 ---@return string|moonlet.Result|nil result nil for any other tool
 function files.read_bundled(call, skills)
   local path = call.access.reads[1]

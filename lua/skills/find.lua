@@ -1,13 +1,13 @@
 -- Finding skills, commands and subagent types.
 
----@class markdown.Folder
+---@class skills.Folder
 ---@field path string
 ---@field origin "user"|"project"
 
 local paths = moonlet.paths
 
 ---Weakest first.
----@type markdown.Folder[]
+---@type skills.Folder[]
 local roots = {}
 local seen = {}
 
@@ -30,7 +30,7 @@ for _, pack in ipairs(moonlet.fs.list(paths.config .. "/packs") or {}) do
   end
 end
 add(paths.config, "user")
-for _, folder in ipairs(require("memory.places").project_folders()) do
+for _, folder in ipairs(require("project.api").folders()) do
   for _, name in ipairs({ "/.claude", "/.agents", "/.moonlet" }) do
     add(folder .. name, "project")
   end
@@ -38,7 +38,7 @@ end
 
 ---The reader is loaded only if there is something to read.
 ---@param kind "skills"|"commands"|"agents"
----@return markdown.Definition[] definitions the project's first; of two with one name, the nearer
+---@return skills.Definition[] definitions the project's first; of two with one name, the nearer
 return function(kind)
   local folders = {}
   for index = #roots, 1, -1 do

@@ -1,9 +1,5 @@
 -- Skills, and commands from Markdown. The prompt lists the skills, and the model reads one when it needs it.
 
-if not require("std.profile").includes("full") then
-  return
-end
-
 ---Their front matter, repeated here so that a plain start reads no file. A test keeps the two alike.
 local BUNDLED = {
   { name = "commit", usage = "[WHAT TO COMMIT]", description = "Make a git commit, when asked to." },
@@ -15,10 +11,10 @@ local BUNDLED = {
 }
 local SUMMARY_BYTES = 52
 
----@type markdown.Definition[]
+---@type skills.Definition[]
 local skills = {}
 
----@param definition markdown.Definition
+---@param definition skills.Definition
 ---@param displaced? moonlet.Command
 local function add_command(definition, displaced)
   local summary = moonlet.text.clip(definition.description, SUMMARY_BYTES)
@@ -36,7 +32,7 @@ local function add_command(definition, displaced)
   })
 end
 
----@param commands markdown.Definition[] which give way to a skill of their name
+---@param commands skills.Definition[] which give way to a skill of their name
 local function add_commands_of_files(commands)
   local from_scripts = require("skills.definitions").commands_by_name()
   local is_taken = {}
@@ -91,7 +87,7 @@ local function can_read_files(agent)
   return false
 end
 
-require("prompt.sections").follow({
+require("prompt.api").follow({
   name = "skills",
   heading = "Skills. When one fits the task, read its file first:",
   separator = "\n",
@@ -127,7 +123,7 @@ moonlet.on("execute", function(call, proceed)
   end
   local bundled = path:find("^bundled:") and require("skills.files").read_bundled(call, skills)
   return bundled or proceed(call)
-end, { order = 50 })
+end, { order = "inspect" })
 
 moonlet.on("context.carry", function(event, proceed)
   require("skills.active").carry(event.agent, skills, event.sections)

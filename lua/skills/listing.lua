@@ -9,9 +9,9 @@ local MAX_DESCRIPTION = 1024
 ---With less than this a description says nothing, so entries are left out instead.
 local MIN_DESCRIPTION = 60
 
----@alias markdown.Listed { name: string, description: string, path?: string }
+---@alias skills.Listed { name: string, description: string, path?: string }
 
----@param entry markdown.Listed
+---@param entry skills.Listed
 ---@param width integer
 ---@return string
 local function line_for(entry, width)
@@ -38,10 +38,10 @@ local function budget_for(agent)
 end
 
 ---Shortens the longest descriptions first, and then leaves out the last entries.
----@param entries markdown.Listed[]
+---@param entries skills.Listed[]
 ---@param overflow string where the others are, with %d for their count
 ---@param agent moonlet.Agent
----@return news.Item[]
+---@return prompt.Item[]
 return function(entries, overflow, agent)
   local budget = #entries > FEW and budget_for(agent) or BUDGET
   local width = MAX_DESCRIPTION

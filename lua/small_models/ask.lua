@@ -6,20 +6,20 @@ local lists = require("std.lists")
 ---The end of a code block. A small model goes on to explain it, which takes longer than the code did.
 local STOP = { "```\n\n" }
 
----@class small.Question
+---@class small_models.Question
 ---@field prompt string the user's
----@field files small.File[]
+---@field files small_models.File[]
 ---@field temperature? number
 ---@field output_cap? integer tokens
 
----@class small.Answer
+---@class small_models.Answer
 ---@field outcome moonlet.Outcome
 ---@field is_cut? boolean by the output limit
 ---@field has_code? boolean
 ---@field problem? string why the edits were not made
 
 ---Whether the reply can end with its first block.
----@param files small.File[]
+---@param files small_models.File[]
 ---@return boolean
 local function takes_one_block(files)
   return not require("small_models.files").asked_for(files)[2]
@@ -30,7 +30,7 @@ end
 
 ---@param request table a `model` event
 ---@param send function
----@param question small.Question
+---@param question small_models.Question
 ---@return moonlet.Reply
 local function send_for_blocks(request, send, question)
   local model = request.model
@@ -44,7 +44,7 @@ local function send_for_blocks(request, send, question)
   if not (stops and takes_one_block(question.files)) then
     return send(request)
   end
-  model.body = require("models.registry").merge(model.body, { stop = STOP })
+  model.body = require("models.api").merge(model.body, { stop = STOP })
   local reply = send(request)
   if not reply.is_error and reply.stop == "end" and select(2, reply.text:gsub("```", "")) % 2 == 1 then
     -- The server has left out what it stopped at.
@@ -57,8 +57,8 @@ end
 
 ---@param event table a `run` event
 ---@param proceed fun(event: table): moonlet.Outcome
----@param question small.Question
----@return small.Answer
+---@param question small_models.Question
+---@return small_models.Answer
 return function(event, proceed, question)
   local agent = event.agent
   local _ <close> = moonlet.on("model", function(request, send)
@@ -71,7 +71,7 @@ return function(event, proceed, question)
       reply.text, reply.reasoning = reply.reasoning, ""
     end
     return reply
-  end, { order = -35 })
+  end, { order = "small_model_edits" })
   -- The rest of a ramble would be more of it.
   event.takes_cut_reply = true
   local outcome = proceed(event)

@@ -4,15 +4,15 @@ local fs = moonlet.fs
 
 local MAX_BYTES = 4 * 1024 * 1024
 
----@class small.Saved
+---@class small_models.Saved
 ---@field before? string nil if there was no file
 ---@field after? string
 ---@field mode? integer
 ---@field stamp? string what the agent had seen of it
 
----@class small.Backup
+---@class small_models.Backup
 ---@field agent moonlet.Agent
----@field saved table<string, small.Saved> by path
+---@field saved table<string, small_models.Saved> by path
 ---@field is_partial? boolean a call has changed what it can't put back
 ---@field layer moonlet.Handle
 local Backup = {}
@@ -46,18 +46,18 @@ end
 ---Follows an agent's calls until it is closed.
 ---@param agent moonlet.Agent
 ---@param check? string a command that is no part of a try
----@return small.Backup
+---@return small_models.Backup
 function Backup.new(agent, check)
   local self = setmetatable({ agent = agent, saved = {} }, Backup)
   self.layer = moonlet.on("execute", function(call, proceed)
     local command = call.name == "bash" and call.args.command
     local is_harmless = command
-      and (command == check or require("permissions.shell.effects").only_reads(command))
+      and (command == check or require("permissions.api").changes_no_file(command, true))
     if call.agent ~= agent or call.access.readonly or is_harmless then
       return proceed(call)
     end
     return self:cover(call, proceed)
-  end, { order = 65 })
+  end, { order = "small_models" })
   return self
 end
 

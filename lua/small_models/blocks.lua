@@ -2,7 +2,7 @@
 
 local lists = require("std.lists")
 
----@class small.Block
+---@class small_models.Block
 ---@field label string the line before it, its fence's label, and a comment that heads it: where a file may be named
 ---@field language string
 ---@field lines string[] the code, or the replacement
@@ -11,10 +11,10 @@ local lists = require("std.lists")
 
 ---@param lines string[]
 ---@param label string
----@return small.Block[]
+---@return small_models.Block[]
 local function replacements_in(lines, label)
   local found = {}
-  ---@type small.Block?, string[]?
+  ---@type small_models.Block?, string[]?
   local block, side
   for _, line in ipairs(lines) do
     if line:find("^%s*<<<<+ ?SEARCH") then
@@ -37,7 +37,7 @@ end
 ---Each hunk of a diff is a search and its replacement.
 ---@param lines string[]
 ---@param label string
----@return small.Block[]
+---@return small_models.Block[]
 local function hunks_in(lines, label)
   local found, block = {}, nil
   for _, line in ipairs(lines) do
@@ -61,7 +61,7 @@ end
 ---@param prose string[] what stands before the fence
 ---@param info string what follows it on its line
 ---@param lines string[]
----@return small.Block[]
+---@return small_models.Block[]
 local function read_fenced(prose, info, lines)
   local before = lists.filter(prose, function(line)
     return line:find("%S")
@@ -83,7 +83,7 @@ end
 
 ---@param text string
 ---@param is_cut boolean whether the output limit ended it, so that a block which is still open lacks its end
----@return small.Block[]
+---@return small_models.Block[]
 return function(text, is_cut)
   local blocks, prose = {}, {}
   ---@type { fence: string, indent: string, info: string, lines: string[] }?

@@ -1,6 +1,6 @@
 -- A piece of code as its definitions and statements. Where each ends is told by its indentation.
 
-local definitions = require("map.definitions")
+local definitions = require("map.api").definitions
 local lists = require("std.lists")
 
 ---Not `#include`, `#[derive]`, `*pointer` or `--count`.
@@ -17,18 +17,18 @@ local ASSERTION = assert(moonlet.regex([[^\s*(?:self\.)?assert]]))
 local TEST_HEADING =
   assert(moonlet.regex([[(?i)(?:\b|_)(?:tests?|main)(?:\b|_)|(?-i:\b[Tt]est[A-Z]|Tests?\b)]]))
 
----@class small.Span
+---@class small_models.Span
 ---@field name string
 ---@field top integer its first line, with the comments and decorators above it
 ---@field first integer the line with which its heading begins
 ---@field last integer
 ---@field indent string
 ---@field is_class? boolean
----@field parent? small.Span
+---@field parent? small_models.Span
 
----@class small.Code
+---@class small_models.Code
 ---@field lines string[]
----@field spans small.Span[] the definitions, in order, each before those inside it
+---@field spans small_models.Span[] the definitions, in order, each before those inside it
 local Code = {}
 Code.__index = Code
 
@@ -88,7 +88,7 @@ end
 
 ---@param path string tells the language
 ---@param lines string[]
----@return small.Code
+---@return small_models.Code
 function Code.read(path, lines)
   local spans = {}
   local listed = definitions.understands(path) and definitions.of(path, table.concat(lines, "\n")) or ""
@@ -123,14 +123,14 @@ function Code:text_of(part)
   return table.concat(self.lines, "\n", part.first, part.last)
 end
 
----@param span small.Span
+---@param span small_models.Span
 ---@return string? word such as "export" or "pub"
 function Code:visibility_of(span)
   return (VISIBILITY:match(self.lines[span.first]))
 end
 
----@param parent? small.Span
----@return small.Span[]
+---@param parent? small_models.Span
+---@return small_models.Span[]
 function Code:children_of(parent)
   return lists.filter(self.spans, function(span)
     return span.parent == parent
@@ -139,8 +139,8 @@ end
 
 ---What is neither a definition nor a comment, at the top or directly in a class. Each is named for what it is
 ---about, such as `module.exports` or `const limit`.
----@param parent? small.Span
----@return small.Span[]
+---@param parent? small_models.Span
+---@return small_models.Span[]
 function Code:statements_of(parent)
   local statements, defined_to = {}, {}
   for _, span in ipairs(self:children_of(parent)) do
@@ -180,9 +180,9 @@ function Code:assertions()
 end
 
 ---The definitions here that one in other code may stand for. Namesakes are told apart where that can be done.
----@param other small.Code
----@param given small.Span
----@return small.Span[]
+---@param other small_models.Code
+---@param given small_models.Span
+---@return small_models.Span[]
 function Code:counterparts(other, given)
   local function has_same_parent(span)
     return (span.parent or {}).name == (given.parent or {}).name

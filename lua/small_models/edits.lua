@@ -29,8 +29,8 @@ local EXAMPLE = assert(moonlet.regex([[(?i)^(?:#|//|--)\s*(?:example|usage|test(
 local edits = {}
 
 ---@param label string
----@param files small.File[]
----@return small.File? file the one that the first line to name any names last
+---@param files small_models.File[]
+---@return small_models.File? file the one that the first line to name any names last
 local function named_in(label, files)
   for line in label:gmatch("[^\n]+") do
     local found
@@ -56,17 +56,17 @@ local function kind_of(word)
   end)
 end
 
----@param file small.File
----@param block small.Block
+---@param file small_models.File
+---@param block small_models.Block
 ---@return boolean
 local function suits(file, block)
   local of_block, of_file = kind_of(block.language), kind_of(file.path:match("%.(%w+)$"))
   return not (of_block and of_file) or of_block == of_file
 end
 
----@param file small.File
+---@param file small_models.File
 ---@param lines string[]
----@param block small.Block
+---@param block small_models.Block
 ---@return integer count of the block's definitions, or searches, that the file has
 local function matches_in(file, lines, block)
   if block.search then
@@ -79,10 +79,10 @@ local function matches_in(file, lines, block)
 end
 
 ---What a block defines says more than its label: the sentence before it may name any file.
----@param block small.Block
----@param files small.File[]
----@param drafts table<small.File, string[]>
----@return small.File?
+---@param block small_models.Block
+---@param files small_models.File[]
+---@param drafts table<small_models.File, string[]>
+---@return small_models.File?
 local function target_of(block, files, drafts)
   files = lists.filter(files, function(file)
     return suits(file, block)
@@ -104,7 +104,7 @@ local function target_of(block, files, drafts)
   return best or named or not drafts[only] and only or nil
 end
 
----@param file small.File
+---@param file small_models.File
 ---@param given string[]
 ---@return string[] lines without the example that a model likes to add, and with a Makefile's tabs
 local function tidied(file, given)
@@ -121,9 +121,9 @@ local function tidied(file, given)
   return lines
 end
 
----@param file small.File
+---@param file small_models.File
 ---@param lines string[]
----@param block small.Block
+---@param block small_models.Block
 ---@param prompt string
 ---@return string[]? lines nil if the block is a fragment with no clear place
 local function worked_in(file, lines, block, prompt)
@@ -144,7 +144,7 @@ local function worked_in(file, lines, block, prompt)
   return may_be_whole and whole.file(old, new, prompt) or merge(old, new, prompt)
 end
 
----@param file small.File
+---@param file small_models.File
 ---@param lines string[]
 ---@return boolean
 local function keeps_assertions(file, lines)
@@ -156,8 +156,8 @@ end
 
 ---"No explanation" is sometimes taken to mean no fence either.
 ---@param reply string
----@param files small.File[]
----@return small.Block[]
+---@param files small_models.File[]
+---@return small_models.Block[]
 local function unfenced(reply, files)
   local lines = lists.lines(reply)
   local is_code = lists.find(files, function(file)
@@ -167,7 +167,7 @@ local function unfenced(reply, files)
 end
 
 ---@param agent moonlet.Agent
----@param file small.File
+---@param file small_models.File
 ---@param lines string[]
 ---@return moonlet.Result
 local function write(agent, file, lines)
@@ -178,16 +178,16 @@ local function write(agent, file, lines)
   return agent:call("edit_file", { path = file.path, old_string = old_string, new_string = new_string })
 end
 
----@class small.Edits
----@field drafts table<small.File, string[]> the new lines of each file that would change
+---@class small_models.Edits
+---@field drafts table<small_models.File, string[]> the new lines of each file that would change
 ---@field problem? string for the model: why there are none
 ---@field has_code boolean whether the reply has any block
 
 ---@param reply string
 ---@param is_cut boolean
----@param files small.File[]
+---@param files small_models.File[]
 ---@param prompt string
----@return small.Edits
+---@return small_models.Edits
 function edits.read(reply, is_cut, files, prompt)
   local blocks, drafts = read_blocks(reply, is_cut), {}
   blocks = (blocks[1] or is_cut) and blocks or unfenced(reply, files)
@@ -211,8 +211,8 @@ function edits.read(reply, is_cut, files, prompt)
 end
 
 ---@param agent moonlet.Agent
----@param files small.File[]
----@param drafts table<small.File, string[]>
+---@param files small_models.File[]
+---@param drafts table<small_models.File, string[]>
 ---@return string? problem what a tool said when it failed; the later files are then left alone
 function edits.make(agent, files, drafts)
   for _, file in ipairs(files) do

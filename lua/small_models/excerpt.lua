@@ -8,11 +8,11 @@ local LINES_AROUND = 8
 local LINE_WEIGHT, LEAST_SHARE = 4, 1 / 3
 
 ---What a task says about where to look.
----@class small.Clues
+---@class small_models.Clues
 ---@field names table<string, number> a weight for each word
 ---@field lines table<integer, true> of this file
 
----@param file small.File
+---@param file small_models.File
 ---@param first integer
 ---@param last integer
 ---@return string
@@ -20,8 +20,8 @@ local function text_of(file, first, last)
   return table.concat(file.lines, "\n", math.max(first, 1), math.min(last, #file.lines))
 end
 
----@param file small.File
----@param clues small.Clues
+---@param file small_models.File
+---@param clues small_models.Clues
 ---@param room integer
 ---@return { first: integer, last: integer, weight: number }[] parts the weightiest first
 local function parts_of(file, clues, room)
@@ -55,8 +55,8 @@ local function parts_of(file, clues, room)
   return parts
 end
 
----@param file small.File
----@param clues small.Clues
+---@param file small_models.File
+---@param clues small_models.Clues
 ---@param room integer bytes
 ---@return string? excerpt nil if nothing in it stands out
 return function(file, clues, room)

@@ -21,7 +21,7 @@ local PYTEST_GIST = assert(moonlet.regex([[^(?:E |> |_+ |\S+:\d+: )]]))
 ---Most runners give only the number of the line that failed, and a model can't count lines.
 ---@param line string
 ---@param output string
----@param files small.File[]
+---@param files small_models.File[]
 ---@return string line with the code that it points to, unless the output has that already
 local function with_code(line, output, files)
   for _, file in ipairs(files) do
@@ -35,7 +35,7 @@ local function with_code(line, output, files)
 end
 
 ---@param output string
----@param files? small.File[]
+---@param files? small_models.File[]
 ---@return string
 return function(output, files)
   local workspace = moonlet.paths.workspace:gsub("%p", "%%%0")

@@ -2,7 +2,7 @@
 
 local Finder = require("small_models.finder")
 local Selection = require("small_models.selection")
-local definitions = require("map.definitions")
+local definitions = require("map.api").definitions
 local intent = require("small_models.intent")
 local lists = require("std.lists")
 
@@ -18,7 +18,7 @@ local CREATING =
   assert(moonlet.regex([[(?i)(?:\b(?:create|write|add|make|new|implement|put) |创建|新建|写)[^;\n]*]]))
 local OTHER_TEXT = "**/*.{md,txt,json,toml,yaml,yml,html,css,sql,ini,cfg,csv}"
 
----@class small.Task
+---@class small_models.Task
 ---@field prompt string
 ---@field command? string the check
 ---@field failure? string what the check printed, if it failed
@@ -27,16 +27,16 @@ local OTHER_TEXT = "**/*.{md,txt,json,toml,yaml,yml,html,css,sql,ini,cfg,csv}"
 
 local files = {}
 
----@param list small.File[]
----@return small.File[]
+---@param list small_models.File[]
+---@return small_models.File[]
 function files.editable(list)
   return lists.filter(list, function(file)
     return not file.is_test
   end)
 end
 
----@param list small.File[]
----@return small.File[] those that the user wants changed; not data that the prompt only mentions beside them
+---@param list small_models.File[]
+---@return small_models.File[] those that the user wants changed; not data that the prompt only mentions beside them
 function files.asked_for(list)
   local named = lists.filter(files.editable(list), function(file)
     return file.is_asked_for
@@ -47,15 +47,15 @@ function files.asked_for(list)
   return sources[1] and sources or named
 end
 
----@param list small.File[]
----@return small.File[]
+---@param list small_models.File[]
+---@return small_models.File[]
 local function sources_among(list)
   return lists.filter(files.editable(list), function(file)
     return definitions.understands(file.path)
   end)
 end
 
----@param file small.File
+---@param file small_models.File
 ---@return string
 function files.shown_text(file)
   return file.excerpt or table.concat(file.lines, "\n")
@@ -74,7 +74,7 @@ local function code_names(text)
   return names
 end
 
----@param finder small.Finder
+---@param finder small_models.Finder
 ---@param request string
 ---@return string[] paths that it wants created
 local function new_paths_in(finder, request)
@@ -86,8 +86,8 @@ local function new_paths_in(finder, request)
 end
 
 ---Adds the files that the prompt names, or whose functions it names.
----@param selection small.Selection
----@param finder small.Finder
+---@param selection small_models.Selection
+---@param finder small_models.Finder
 ---@param request string
 local function add_asked_for(selection, finder, request)
   selection:add(finder:named_in(request), ASKED_FOR)
@@ -107,8 +107,8 @@ local function add_asked_for(selection, finder, request)
 end
 
 ---Adds the files that those so far name, and the sources that define what they use.
----@param selection small.Selection
----@param finder small.Finder
+---@param selection small_models.Selection
+---@param finder small_models.Finder
 local function follow_names(selection, finder)
   local is_source_named = sources_among(files.asked_for(selection.files))[1]
   local names = is_source_named and {} or selection.names
@@ -125,8 +125,8 @@ local function follow_names(selection, finder)
 end
 
 ---@param agent moonlet.Agent
----@param task small.Task
----@return small.File[] files those that the prompt names, if only as "the config" or by a function in them
+---@param task small_models.Task
+---@return small_models.File[] files those that the prompt names, if only as "the config" or by a function in them
 function files.named(agent, task)
   local selection, finder = Selection.new(agent, task), Finder.new()
   local request = intent.first_paragraph(task.prompt)
@@ -142,8 +142,8 @@ function files.named(agent, task)
 end
 
 ---@param agent moonlet.Agent
----@param task small.Task
----@return small.File[]
+---@param task small_models.Task
+---@return small_models.File[]
 function files.for_change(agent, task)
   local selection, finder = Selection.new(agent, task), Finder.new()
   if not task.failure then

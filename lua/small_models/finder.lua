@@ -1,8 +1,7 @@
 -- Finding the project's files that a text names, or whose definitions it uses.
 
-local hidden = require("permissions.hidden")
 local lists = require("std.lists")
-local rulebook = require("permissions.rulebook")
+local permissions = require("permissions.api")
 
 local MAX_PATHS = 20000
 ---In a larger project, definitions are not looked for.
@@ -12,17 +11,16 @@ local MAX_NAMESAKES = 2
 local TEST_PATHS = "{**/{test,tests,spec,specs,__tests__}/**,**/{test_*,tests_*,*_test.*,*.test.*,*.spec.*,*_spec.*,*Test.*,*.t},"
   .. "**/{test,tests,conftest,run_tests}.*}"
 
----@class small.Finder
+---@class small_models.Finder
 ---@field paths string[]
 ---@field hidden string[]
 ---@field by_name? table<string, string[]> the files that define each name, or are called so
 local Finder = {}
 Finder.__index = Finder
 
----@return small.Finder
+---@return small_models.Finder
 function Finder.new()
-  local rules = rulebook.current()
-  local globs = hidden.globs(rules.ask, rules.deny)
+  local globs = permissions.hidden_globs()
   local paths = moonlet.fs.walk(".", { limit = MAX_PATHS, hidden = globs }) or {}
   return setmetatable({ paths = paths, hidden = globs }, Finder)
 end
@@ -71,7 +69,7 @@ function Finder:index()
     return self.by_name
   end
   local by_name = {}
-  local files = #self.paths <= MAX_INDEXED and require("map.index").scan(moonlet.paths.workspace, self.hidden)
+  local files = #self.paths <= MAX_INDEXED and require("map.api").scan(moonlet.paths.workspace, self.hidden)
   for _, file in ipairs(files or {}) do
     local names = Finder.is_test(file.path) and "" or file.path:match("([^/]*)%.") .. "\n" .. file.definitions
     for name in names:gmatch("(%S+)[^\n]*\n") do

@@ -2,10 +2,6 @@
 
 local profile = require("std.profile")
 
-if not profile.includes("full") then
-  return
-end
-
 local MAX_PARAMETERS = 15e9
 ---A local server's own is about 0.8, at which a small model invents more.
 local TEMPERATURE = 0.3
@@ -33,7 +29,16 @@ end
 moonlet.on("run", function(event, proceed)
   choose_unasked(event.agent)
   return proceed(event)
-end, { order = 95 })
+end, { order = "profile" })
+
+moonlet.on("run", function(event, proceed)
+  local agent, outcome = event.agent, proceed(event)
+  local command = profile.is_small(agent) and require("receipt.api").test_that_is_due(agent, outcome)
+  if command then
+    require("small_models.request").run_tests(agent, command)
+  end
+  return outcome
+end, { order = "test_reminder" })
 
 -- With a goal, its layer does this work.
 moonlet.on("run", function(event, proceed)
@@ -41,7 +46,7 @@ moonlet.on("run", function(event, proceed)
     return proceed(event)
   end
   return require("small_models.request").run(event, proceed)
-end, { order = -55 })
+end, { order = "small_models" })
 
 moonlet.on("declare", function(event, proceed)
   local declared = proceed(event)
@@ -69,4 +74,4 @@ moonlet.on("model", function(event, proceed)
     reasoners[model.name] = true
   end
   return reply
-end, { order = -30 })
+end, { order = "small_models" })

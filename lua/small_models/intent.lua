@@ -40,7 +40,7 @@ local NEARBY = regex(
 local CHINESE_QUESTION = regex("？|什么|怎么|如何|解释|说明|介绍|总结|吗|啥")
 local CHINESE_CHANGE = regex("修复|修改|修正|实现|添加|增加|重构|创建|改成|改为")
 
----@alias small.Intent "change"|"question"|"other"
+---@alias small_models.Intent "change"|"question"|"other"
 
 local intent = {}
 
@@ -94,7 +94,7 @@ function intent.is_about_the_project(prompt)
 end
 
 ---@param prompt string
----@return small.Intent
+---@return small_models.Intent
 function intent.of(prompt)
   local paragraph, found = intent.first_paragraph(prompt), {}
   for sentence, mark in (paragraph:gsub("[.!?]%f[%s\0]", "\n%0") .. "\n"):gmatch("([^\n]+)\n(%??)") do

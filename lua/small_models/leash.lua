@@ -36,6 +36,6 @@ return function(event, proceed, max_turns)
     local written = table.concat(calls)
     turns, is_repeating, last_calls = turns + 1, written == last_calls, written
     return reply
-  end, { order = 60 })
+  end, { order = "limit_turns" })
   return proceed(event)
 end

@@ -12,11 +12,11 @@ local PREAMBLE = assert(moonlet.regex([[^(?:package\s|["']|from __future__|<\?ph
 ---An assignment, or a rule of a Makefile.
 local ASSIGNMENT = assert(moonlet.regex([[^\s*(?:[\w.$\x20:]+[:?+]?=[^=]|[\w./%-]+\s*:(?:\s|$))]]))
 
----@class small.Merge
----@field file small.Code
----@field block small.Code
+---@class small_models.Merge
+---@field file small_models.Code
+---@field block small_models.Code
 ---@field prompt string
----@field replacements small.Replacement[]
+---@field replacements small_models.Replacement[]
 ---@field is_unclear? boolean a definition could be meant for several
 local Merge = {}
 Merge.__index = Merge
@@ -28,8 +28,8 @@ function Merge:insert(first, lines)
 end
 
 ---A model writes a function as it would stand alone: not exported, and not as a method.
----@param old small.Span
----@param new small.Span
+---@param old small_models.Span
+---@param new small_models.Span
 ---@return string its first line, as the file needs it
 function Merge:heading_for(old, new)
   local had, line = self.file.lines[old.first], self.block.lines[new.first]
@@ -42,8 +42,8 @@ function Merge:heading_for(old, new)
   return line
 end
 
----@param code small.Code
----@param span small.Span
+---@param code small_models.Code
+---@param span small_models.Span
 ---@return integer count of its decorators
 local function decorators_of(code, span)
   return #lists.filter(lists.slice(code.lines, span.top, span.first - 1), function(line)
@@ -51,8 +51,8 @@ local function decorators_of(code, span)
   end)
 end
 
----@param old small.Span
----@param new small.Span
+---@param old small_models.Span
+---@param new small_models.Span
 function Merge:replace(old, new)
   -- What stands above it is the file's, unless the block adds or changes a decorator.
   local old_decorators, new_decorators = decorators_of(self.file, old), decorators_of(self.block, new)
@@ -69,7 +69,7 @@ function Merge:replace(old, new)
   )
 end
 
----@param statement small.Span of the block
+---@param statement small_models.Span of the block
 function Merge:import(statement)
   local text = table.concat(self.file.lines, "\n")
   local lines = lists.slice(self.block.lines, statement.first, statement.last)
@@ -90,8 +90,8 @@ function Merge:import(statement)
 end
 
 ---Assignments are changed, and added if the block's definitions use them. Other statements are examples of use.
----@param old_class? small.Span
----@param new_class? small.Span
+---@param old_class? small_models.Span
+---@param new_class? small_models.Span
 function Merge:statements(old_class, new_class)
   local olds, first_member = self.file:statements_of(old_class), self.file:children_of(old_class)[1]
   local defined, texts = self.block:children_of(new_class), {}
@@ -117,9 +117,9 @@ function Merge:statements(old_class, new_class)
   end
 end
 
----@param fresh small.Span[] the block's definitions that the file lacks
----@param neighbour? small.Span the file's first that the block has too
----@param old_class? small.Span
+---@param fresh small_models.Span[] the block's definitions that the file lacks
+---@param neighbour? small_models.Span the file's first that the block has too
+---@param old_class? small_models.Span
 function Merge:add(fresh, neighbour, old_class)
   local siblings = self.file:children_of(old_class)
   local previous = siblings[#siblings]
@@ -139,8 +139,8 @@ function Merge:add(fresh, neighbour, old_class)
   end
 end
 
----@param old_class? small.Span
----@param new_class? small.Span
+---@param old_class? small_models.Span
+---@param new_class? small_models.Span
 function Merge:members(old_class, new_class)
   local pairs_found, fresh = {}, {}
   for _, new in ipairs(self.block:children_of(new_class)) do
@@ -164,8 +164,8 @@ function Merge:members(old_class, new_class)
   end
 end
 
----@param file small.Code
----@param block small.Code
+---@param file small_models.Code
+---@param block small_models.Code
 ---@param prompt string
 ---@return string[]? lines nil if it has no clear place
 return function(file, block, prompt)

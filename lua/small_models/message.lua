@@ -7,7 +7,7 @@ local trim_failure = require("small_models.failure")
 
 local HEADING = "\n\nThe files:\n\n"
 
----@alias small.Manner
+---@alias small_models.Manner
 ---| "think" # look for the cause first, which takes some five times as long
 ---| "rewrite" # write the code anew: asked to correct it, a small model often copies it
 
@@ -21,7 +21,7 @@ function message.prompt_of(text)
   return start and text:sub(1, start - 1) or text
 end
 
----@param file small.File
+---@param file small_models.File
 ---@return string
 local function render(file)
   if not file.exists then
@@ -36,8 +36,8 @@ local function render(file)
   return ("%s%s\n%s%s\n%s\n%s"):format(file.path, note, fence, file.path:match("%.(%w+)$") or "", text, fence)
 end
 
----@param task small.Task
----@param shown small.File[]
+---@param task small_models.Task
+---@param shown small_models.File[]
 ---@param ... string further paragraphs
 ---@return string
 function message.with_files(task, shown, ...)
@@ -56,8 +56,8 @@ function message.with_files(task, shown, ...)
 end
 
 ---How to answer, in the fewest words: a small model follows one short order best.
----@param shown small.File[]
----@param manner? small.Manner
+---@param shown small_models.File[]
+---@param manner? small_models.Manner
 ---@return string
 function message.form(shown, manner)
   local editable, asked_for = files.editable(shown), files.asked_for(shown)

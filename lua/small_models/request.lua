@@ -18,7 +18,7 @@ local request = {}
 local recent = setmetatable({}, { __mode = "k" })
 
 ---@param agent moonlet.Agent
----@param shown small.File[]
+---@param shown small_models.File[]
 local function remember(agent, shown)
   local paths = {}
   for index, file in ipairs(shown) do
@@ -28,7 +28,7 @@ local function remember(agent, shown)
 end
 
 ---Words alone are an answer. Code that could not be used, or a reply that was cut off, is not.
----@param answer small.Answer
+---@param answer small_models.Answer
 ---@return boolean
 local function is_failed_edit(answer)
   return answer.problem and not answer.outcome.is_error and (answer.has_code or answer.is_cut) or false
@@ -36,8 +36,8 @@ end
 
 ---@param event table
 ---@param proceed fun(event: table): moonlet.Outcome
----@param task small.Task
----@param shown small.File[]
+---@param task small_models.Task
+---@param shown small_models.File[]
 ---@return moonlet.Outcome
 local function change(event, proceed, task, shown)
   local agent = event.agent
@@ -88,10 +88,7 @@ end
 function request.run_tests(agent, command)
   notice(agent, "Checking: %s", command)
   local result = agent:call("bash", { command = command, timeout = TEST_SECONDS })
-  local ledger = require("receipt.ledger").of(agent)
-  if ledger then
-    ledger:note_check(command, result, true)
-  end
+  require("receipt.api").note_check(agent, command, result, true)
   if result.is_error and result.details then
     local text = ("After that change, `%s` fails:\n%s"):format(
       command,

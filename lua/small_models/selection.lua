@@ -3,14 +3,14 @@
 local Code = require("small_models.code")
 local Finder = require("small_models.finder")
 local excerpt = require("small_models.excerpt")
-local foresee = require("permissions.foresee")
+local permissions = require("permissions.api")
 local lists = require("std.lists")
 
 ---Bytes of code: in all, of a file that is shown whole, of the parts of a longer one, and of a test.
 local ROOM, FILE_ROOM, EXCERPT_ROOM, TEST_ROOM = 8000, 4500, 3000, 1500
 local MAX_FILES, MAX_FILE_BYTES, LEAST_ROOM = 6, 256 * 1024, 200
 
----@class small.File
+---@class small_models.File
 ---@field path string relative to the workspace
 ---@field lines string[] all of it
 ---@field exists boolean
@@ -19,11 +19,11 @@ local MAX_FILES, MAX_FILE_BYTES, LEAST_ROOM = 6, 256 * 1024, 200
 ---@field is_test? boolean it says what is right, so a block may not change it
 ---@field assertions? string[] those of the tests inside it, which a block must leave as they are
 
----@class small.Selection
+---@class small_models.Selection
 ---@field agent moonlet.Agent
----@field task small.Task
+---@field task small_models.Task
 ---@field names table<string, number> what the task and its tests mention, each with a weight
----@field files small.File[]
+---@field files small_models.File[]
 ---@field tried table<string, true>
 ---@field bytes integer
 local Selection = {}
@@ -40,8 +40,8 @@ function Selection.add_names(names, text, weight)
 end
 
 ---@param agent moonlet.Agent
----@param task small.Task
----@return small.Selection
+---@param task small_models.Task
+---@return small_models.Selection
 function Selection.new(agent, task)
   local names = {}
   Selection.add_names(names, (task.failure or "") .. " " .. (task.command or ""), 1)
@@ -57,7 +57,7 @@ end
 ---@return string[]? lines nil unless it is text that may be read without a question
 local function read(agent, path)
   local stat = moonlet.fs.stat(path)
-  if not stat or stat.size > MAX_FILE_BYTES or foresee.reading(agent, path) ~= "allow" then
+  if not stat or stat.size > MAX_FILE_BYTES or not permissions.may_read(agent, path) then
     return nil
   end
   local is_binary = (moonlet.fs.read(path, { limit = 512 }) or ""):find("^[^\xFF\xFE].*%z")
@@ -92,7 +92,7 @@ local function lines_named(text, path)
 end
 
 ---A script that the check runs is a test if its name says so, or if it only asserts.
----@param file small.File
+---@param file small_models.File
 ---@return boolean
 function Selection:is_test(file)
   local name = file.path:match("[^/]*$")
@@ -109,7 +109,7 @@ function Selection:is_test(file)
   return not file.is_asked_for and (only_asserts or is_named_so) ~= nil
 end
 
----@param file small.File
+---@param file small_models.File
 ---@param room integer
 ---@return string? shown nil if it is too long, and nothing in it stands out
 function Selection:fit(file, room)

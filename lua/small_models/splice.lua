@@ -3,7 +3,7 @@
 local lists = require("std.lists")
 
 ---With `last` before `first`, it only inserts.
----@alias small.Replacement { first: integer, last: integer, lines: string[] }
+---@alias small_models.Replacement { first: integer, last: integer, lines: string[] }
 
 local splice = {}
 
@@ -20,7 +20,7 @@ function splice.reindent(lines, from, to)
 end
 
 ---@param lines string[]
----@param replacements small.Replacement[] that do not overlap; of those at one place, the first comes first
+---@param replacements small_models.Replacement[] that do not overlap; of those at one place, the first comes first
 ---@return string[]
 function splice.replace(lines, replacements)
   local result, number = {}, 1

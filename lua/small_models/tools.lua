@@ -44,7 +44,7 @@ function tools.withhold(agent, is_withheld)
   if is_withheld ~= (agent:state(WITHHELD) == true) then
     agent:append({ type = "state", key = WITHHELD, value = is_withheld or nil })
     if agent:prompt() then
-      require("deferred_tools.lookup").declare_anew(agent, agent:prompt().system)
+      require("deferred_tools.api").declare_anew(agent, agent:prompt().system)
     end
   end
 end

@@ -2,13 +2,13 @@
 -- check the files are put back, the context is cleared, and the temperature is another.
 
 local Backup = require("small_models.backup")
-local Stall = require("goals.stall")
 local ask = require("small_models.ask")
 local files = require("small_models.files")
 local intent = require("small_models.intent")
 local lists = require("std.lists")
 local message = require("small_models.message")
 local notice = require("std.notice")
+local receipt = require("receipt.api")
 local tools = require("small_models.tools")
 
 ---Each try takes the next of these, round and round. One that `builds` keeps the edit before it, if that has made
@@ -31,24 +31,24 @@ local SPARE_TOKENS, BYTES_PER_TOKEN = 150, 3
 local NEW_FILE_BYTES = 1500
 
 ---What a try starts from.
----@class small.Start
----@field task small.Task
----@field files small.File[]
+---@class small_models.Start
+---@field task small_models.Task
+---@field files small_models.File[]
 
----@class small.Tries
+---@class small_models.Tries
 ---@field agent moonlet.Agent
 ---@field command string
 ---@field first_event table
----@field backup small.Backup
+---@field backup small_models.Backup
 ---@field no_bytecode moonlet.Handle
 ---@field count integer
 ---@field spare_tokens integer
 ---@field failure? string the latest check's output, if it failed
----@field origin? small.Start
----@field start? small.Start
----@field question? small.Question
+---@field origin? small_models.Start
+---@field start? small_models.Start
+---@field question? small_models.Question
 ---@field problem? string why the last try changed nothing
----@field manner? small.Manner how the last try was asked
+---@field manner? small_models.Manner how the last try was asked
 ---@field was_short? boolean its reply, and so the code in question
 ---@field has_only_thought? boolean it gave words, but no edit
 ---@field message_seq? integer
@@ -58,8 +58,8 @@ local Tries = {}
 Tries.__index = Tries
 
 ---@param event table the `run` event
----@param goal context.Goal
----@return small.Tries
+---@param goal goals.Goal
+---@return small_models.Tries
 function Tries.new(event, goal)
   local agent = event.agent
   local first_event = { text = event.text, images = event.images, source = event.source }
@@ -114,7 +114,7 @@ function Tries:opening(text)
   }
 end
 
----@return small.Start
+---@return small_models.Start
 function Tries:look()
   local prompt = message.prompt_of(self.first_event.text)
   local task = { prompt = prompt, command = self.command, failure = self.failure, is_retry = self.count > 0 }
@@ -122,10 +122,10 @@ function Tries:look()
 end
 
 ---@param builds? boolean
----@return small.Start
+---@return small_models.Start
 function Tries:choose_start(builds)
   local start = assert(self.start)
-  local has_moved = not self.problem and Stall.gist_of(self.failure) ~= Stall.gist_of(start.task.failure)
+  local has_moved = not self.problem and receipt.gist_of(self.failure) ~= receipt.gist_of(start.task.failure)
   if builds and has_moved or not self.backup:restore() then
     notice(self.agent, "Trying again, on top of that edit.")
     return self:look()
@@ -154,8 +154,8 @@ function Tries:start_over(text)
   end
 end
 
----@param planned? small.Manner
----@return small.Manner?
+---@param planned? small_models.Manner
+---@return small_models.Manner?
 function Tries:choose_manner(planned)
   if self.problem and not planned then
     planned = self.manner == "rewrite" and "think" or "rewrite"
@@ -236,7 +236,7 @@ function Tries:work(event, proceed)
       and agent:entries({ last = 1, brief = true })[1]
     self.message_seq = last and last.seq or self.message_seq
     return send(request)
-  end, { order = 60 })
+  end, { order = "limit_turns" })
   local answer = ask(event, proceed, assert(self.question))
   self.problem = answer.problem
   self.is_refuted = self.is_refuted and (answer.problem ~= nil or answer.outcome.is_error)

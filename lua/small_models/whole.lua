@@ -26,9 +26,9 @@ local function asks_to_remove(prompt, name)
 end
 
 ---Whether a definition in the block only quotes the start of the file's, or has dots in place of its body.
----@param file small.Code
----@param block small.Code
----@param new small.Span
+---@param file small_models.Code
+---@param block small_models.Code
+---@param new small_models.Span
 ---@param prompt string
 ---@return boolean
 function whole.is_abridged(file, block, new, prompt)
@@ -49,18 +49,18 @@ function whole.is_abridged(file, block, new, prompt)
 end
 
 ---Whether the block has a function as it would stand alone, and not as the file needs it.
----@param file small.Code
----@param old small.Span
----@param block small.Code
----@param new small.Span
+---@param file small_models.Code
+---@param old small_models.Span
+---@param block small_models.Code
+---@param new small_models.Span
 ---@return boolean
 local function stands_alone(file, old, block, new)
   return (new.indent == "") ~= (old.indent == "")
     or file:visibility_of(old) ~= nil and not block:visibility_of(new)
 end
 
----@param code small.Code
----@return small.Span[] statements at its top and in its classes
+---@param code small_models.Code
+---@return small_models.Span[] statements at its top and in its classes
 local function all_statements(code)
   local statements = code:statements_of(nil)
   for _, span in ipairs(code.spans) do
@@ -69,8 +69,8 @@ local function all_statements(code)
   return statements
 end
 
----@param file small.Code
----@param block small.Code
+---@param file small_models.Code
+---@param block small_models.Code
 ---@param prompt string
 ---@return boolean
 local function has_all_parts(file, block, prompt)
@@ -94,8 +94,8 @@ local function has_all_parts(file, block, prompt)
   return block.spans[1] ~= nil and (#lost == 0 and #news >= #olds or is_explained)
 end
 
----@param file small.Code
----@param block small.Code
+---@param file small_models.Code
+---@param block small_models.Code
 ---@param prompt string
 ---@return boolean
 local function is_alike(file, block, prompt)
@@ -119,8 +119,8 @@ local function is_alike(file, block, prompt)
     and (kept >= WORDS * words or #file.lines == 1 and #block.lines == 1)
 end
 
----@param file small.Code
----@param block small.Code
+---@param file small_models.Code
+---@param block small_models.Code
 ---@param prompt string
 ---@return string[]? lines nil if the block is not the whole file
 function whole.file(file, block, prompt)

@@ -1,6 +1,6 @@
 -- Makes a subagent type of a Markdown file.
 
-local definitions = require("skills.definitions")
+local definitions = require("skills.api").reader()
 local front_matter = require("std.front_matter")
 local mode = require("std.mode")
 local tool_names = require("std.tool_names")
@@ -56,7 +56,7 @@ local function tools_of(fields)
   return patterns
 end
 
----@param definition markdown.Definition
+---@param definition skills.Definition
 function agent_type.define(definition)
   local fields = definition.fields or {}
   local written_mode = front_matter.text(fields.permission_mode) or front_matter.text(fields.mode)

@@ -1,9 +1,5 @@
 -- The task tool, which starts a subagent, and /team.
 
-if not require("std.profile").includes("full") then
-  return
-end
-
 moonlet.tool({
   name = "task",
   description = "Give a job to a subagent, which sees only your prompt and returns its conclusion. "

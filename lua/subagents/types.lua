@@ -1,9 +1,5 @@
 -- The kinds of subagent: those that are bundled, and those in Markdown files.
 
-if not require("std.profile").includes("full") then
-  return
-end
-
 local READERS = { "read_file", "grep", "list_dir", "repo_map", "outline" }
 
 ---@type table<moonlet.AgentType, true?>
@@ -56,7 +52,7 @@ List each fault with its path and line, worst first. Leave out matters of taste.
 })
 
 moonlet.on("start", function(event, proceed)
-  for _, definition in ipairs(require("skills.find")("agents")) do
+  for _, definition in ipairs(require("skills.api").find("agents")) do
     require("subagents.from_markdown").define(definition)
   end
   return proceed(event)
@@ -64,7 +60,7 @@ end)
 
 ---The task tool's own description names the bundled types, and neither a subagent nor a small model is told of it.
 ---@param agent moonlet.Agent
----@return markdown.Listed[]
+---@return skills.Listed[]
 local function further_types(agent)
   local listed = {}
   if agent.options.parent or require("std.profile").is_small(agent) then
@@ -78,12 +74,12 @@ local function further_types(agent)
   return listed
 end
 
-require("prompt.sections").follow({
+require("prompt.api").follow({
   name = "agent_types",
   heading = "Further agent types for task:",
   separator = "\n",
   gather = function(agent)
     local overflow = "%d more are named if you give task an unknown type."
-    return require("skills.listing")(further_types(agent), overflow, agent)
+    return require("skills.api").listing(further_types(agent), overflow, agent)
   end,
 })

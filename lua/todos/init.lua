@@ -1,9 +1,5 @@
 -- The todo list: todo_write, /todos, and a reminder when the list goes stale.
 
-if not require("std.profile").includes("full") then
-  return
-end
-
 moonlet.tool({
   name = "todo_write",
   description = "Replace your todo list. Keep it current in work of several steps.",
@@ -43,7 +39,7 @@ moonlet.on("model", function(event, proceed)
     require("todos.list").remind(event.agent)
   end
   return proceed(event)
-end, { order = 50 })
+end, { order = "prepare" })
 
 moonlet.on("context.carry", function(event, proceed)
   local list = event.agent:state("todos")

@@ -1,19 +1,19 @@
 -- Telling the model that files were changed behind its back.
 --
--- News waits in a file until the session's next run, as /undo may be given while the session is closed.
+-- The message waits in a file until the session's next run, as /undo may be given while the session is closed.
 
-local news = {}
+local announce = {}
 
 ---The folder of all undo data.
 ---@return string
-function news.base()
+function announce.base()
   return (moonlet.settings.no_session and moonlet.paths.outputs or moonlet.paths.state) .. "/undo"
 end
 
 ---@param session string its id
 ---@param text string
-function news.post(session, text)
-  local path = ("%s/news/%s.txt"):format(news.base(), session)
+function announce.post(session, text)
+  local path = ("%s/news/%s.txt"):format(announce.base(), session)
   local posted, why = moonlet.fs.write(path, text .. "\n", { append = true, private = true })
   if not posted then
     warn("the model can't be told of this: ", why)
@@ -21,8 +21,8 @@ function news.post(session, text)
 end
 
 ---@param agent moonlet.Agent
-function news.deliver(agent)
-  local path = ("%s/news/%s.txt"):format(news.base(), agent.id)
+function announce.deliver(agent)
+  local path = ("%s/news/%s.txt"):format(announce.base(), agent.id)
   local text = moonlet.fs.read(path)
   if text then
     agent:append({
@@ -34,4 +34,4 @@ function news.deliver(agent)
   end
 end
 
-return news
+return announce

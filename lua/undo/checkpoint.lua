@@ -144,7 +144,7 @@ function Checkpoint:finish_before_done()
       end
     end
     return proceed(event)
-  end, { order = math.huge })
+  end, { order = "outermost" })
 end
 
 return Checkpoint

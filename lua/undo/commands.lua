@@ -2,7 +2,7 @@
 
 local lists = require("std.lists")
 local restore = require("undo.restore")
-local secret_files = require("secrets.files")
+local secrets = require("secrets.api")
 local states = require("undo.states")
 local store = require("undo.store")
 
@@ -89,8 +89,8 @@ local function describe(record, change)
   elseif old:find("\0", 1, true) or new:find("\0", 1, true) then
     lines[#lines + 1] = ("Binary file: %d bytes before, %d now."):format(#old, #new)
   else
-    secret_files.learn(change.path, old)
-    secret_files.learn(change.path, new)
+    secrets.learn_file(change.path, old)
+    secrets.learn_file(change.path, new)
     -- A secret that spans lines could not be told once each has a sign before it.
     lines[#lines + 1] =
       moonlet.text.diff(moonlet.text.masked(old), moonlet.text.masked(new)):match("^(.+)\n$")

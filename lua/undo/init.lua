@@ -1,9 +1,5 @@
 -- Undo: a checkpoint for each run that changes files, and the commands that go back to one.
 
-if not require("std.profile").includes("coding") then
-  return
-end
-
 ---@class undo.Run
 ---@field agent moonlet.Agent
 ---@field prompt? string
@@ -32,7 +28,7 @@ local function needs_backup(call)
     -- Only a repository has snapshots.
     return false
   end
-  return not require("permissions.shell.harmless")(call.args.command, true)
+  return not require("permissions.api").changes_no_file(call.args.command, true)
 end
 
 moonlet.on("run", function(event, proceed)
@@ -52,7 +48,7 @@ moonlet.on("run", function(event, proceed)
     end
   end)
   return proceed(event)
-end, { order = 80 })
+end, { order = "undo" })
 
 moonlet.on("execute", function(call, proceed)
   local run = needs_backup(call) and run_of(call.agent)
@@ -64,7 +60,7 @@ moonlet.on("execute", function(call, proceed)
     end
   end
   return proceed(call)
-end, { order = 60 })
+end, { order = "undo" })
 
 for _, command in ipairs({
   { "undo", "commands", "Take back the last run's changes to files.", "[skip]" },

@@ -1,7 +1,7 @@
 -- Putting a run's files back as they were before it, or after it.
 
 local lists = require("std.lists")
-local news = require("undo.announce")
+local announce = require("undo.announce")
 local states = require("undo.states")
 local store = require("undo.store")
 
@@ -138,9 +138,9 @@ function restore.run(record, direction, agent)
     { restored[1] and verb .. " " .. what or ("No file of %s was restored."):format(restore.title(record)) }
   if restored[1] then
     local text = ("The user %s %s"):format(verb:lower(), what)
-    news.post(record.session, text)
+    announce.post(record.session, text)
     if agent.id ~= record.session and agent:prompt() then
-      news.post(agent.id, text)
+      announce.post(agent.id, text)
     end
   end
   lists.extend(lines, problems)

@@ -1,6 +1,6 @@
 -- /rewind and /retry: going back to before one of the session's prompts.
 
-local news = require("undo.announce")
+local announce = require("undo.announce")
 local restore = require("undo.restore")
 
 local MAX_LISTED = 20
@@ -50,7 +50,7 @@ end
 local function forget_from(agent, prompt)
   agent:append({ type = "rewind", to = prompt.seq - 1 })
   if records_since(agent, prompt)[1] then
-    news.post(
+    announce.post(
       agent.id,
       "The user went back in this conversation. Files still hold what the dropped turns did."
     )

@@ -1,6 +1,6 @@
 -- Where checkpoints are kept: a folder each, with a record and the backups that it names.
 
-local news = require("undo.announce")
+local announce = require("undo.announce")
 
 local fs = moonlet.fs
 
@@ -31,7 +31,7 @@ local store = {}
 ---This workspace's part.
 ---@return string
 function store.root()
-  return news.base() .. "/" .. moonlet.hash(moonlet.paths.workspace):sub(1, 16)
+  return announce.base() .. "/" .. moonlet.hash(moonlet.paths.workspace):sub(1, 16)
 end
 
 ---@param record { id: string }
@@ -169,8 +169,8 @@ function store.prune()
       store.remove(folder)
     end
   end
-  remove_expired(news.base(), "/runs")
-  remove_expired(news.base() .. "/news", "")
+  remove_expired(announce.base(), "/runs")
+  remove_expired(announce.base() .. "/news", "")
 end
 
 return store

@@ -9,7 +9,7 @@ const DESCRIBE: &str = r#"moonlet.on("main", function()
   end
   for _, layer in ipairs(moonlet.list("layer")) do
     local file = layer.position:match("^bundled:lua/(.*):%d+$")
-    lines[#lines + 1] = file and ("layer: %s %g %s"):format(layer.operation, layer.order, file)
+    lines[#lines + 1] = file and ("layer: %s %.0f %s"):format(layer.operation, layer.order, file)
   end
   assert(moonlet.fs.write("order.txt", table.concat(lines, "\n") .. "\n"))
   return 0

@@ -99,21 +99,3 @@ fn a_tool_run_by_hand_passes_the_gate() {
     assert_has(command(&project, &["/tool", "read_file", "{path: a.txt}"]).exits(2).stderr, "single quotes");
     assert_has(command(&project, &["/tool", "read_fil"]).exits(1).stderr, r#"did you mean "read_file""#);
 }
-
-#[test]
-fn a_copied_script_takes_the_bundled_ones_place() {
-    let project = Project::new();
-    let listing = command(&project, &["--disable", "tools/web", "/scripts"]).exits(0).stdout;
-    assert_has(&listing, " ms  bundled  tools/jobs.lua");
-    assert_has(&listing, "off  bundled  tools/web.lua");
-
-    assert_has(command(&project, &["/scripts", "copy", "jobs"]).exits(0).stdout, "lib/jobs.lua");
-    let copy = project.config_dir.join("lua/tools/jobs.lua");
-    assert_eq!(project.read(&copy), repository_file("lua/tools/jobs.lua"));
-    project.write(&copy, "-- mine");
-    assert_has(command(&project, &["/scripts"]).stdout, &format!("user     {}", copy.display()));
-    command(&project, &["/jobs"]).exits(2);
-    command(&project, &["/scripts", "copy", "tools/jobs.lua"]).exits(1);
-    assert_eq!(project.read(&copy), "-- mine");
-    assert_has(command(&project, &["/scripts", "copy", "tools/jbos"]).exits(2).stderr, "tools/jobs.lua");
-}

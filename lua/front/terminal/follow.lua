@@ -17,21 +17,21 @@ return function(agent)
 
   moonlet.on("show", function(event, proceed)
     return view():show(event) or proceed(event)
-  end, { order = -100 })
+  end, { order = "base" })
 
   moonlet.on("show", function(event, proceed)
     view():guard(event, proceed)
-  end, { order = 1000 })
+  end, { order = "observe" })
 
   moonlet.on("input", function(event, proceed)
     return view():watch(event, proceed)
-  end, { order = 1000 })
+  end, { order = "observe" })
 
   moonlet.on("ask", function(event, proceed)
     local answer, why = proceed(event)
     view():note_answer(event)
     return answer, why
-  end, { order = -99 })
+  end, { order = "echo_answer" })
 
   return follower
 end

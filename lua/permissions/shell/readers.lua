@@ -3,7 +3,7 @@
 local PROGRAMS = require("permissions.shell.programs")
 local files = require("permissions.shell.files")
 local lists = require("std.lists")
-local repository = require("project.repository")
+local repository = require("project.api").repository
 
 ---What a command would look at. Paths are real.
 ---@class shell.Reading

@@ -1,0 +1,5 @@
+-- What other features may use of /reload.
+
+return {
+  reload = require("extending.reload").now,
+}

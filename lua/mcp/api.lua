@@ -1,0 +1,5 @@
+-- What other features may use of MCP.
+
+return {
+  content = require("mcp.content"),
+}

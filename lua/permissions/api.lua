@@ -1,0 +1,60 @@
+-- What other features may ask of the rules, and of the shell's parser. Each answer loads only what it needs.
+
+local api = {}
+
+---Whether a command is allowed, or there is a user to ask about it.
+---@param agent moonlet.Agent
+---@param command string
+---@return boolean
+function api.may_run(agent, command)
+  return require("permissions.foresee").may_run(agent, command)
+end
+
+---Whether a file could be read without a question.
+---@param agent moonlet.Agent
+---@param path string
+---@return boolean
+function api.may_read(agent, path)
+  return require("permissions.foresee").reading(agent, path) == "allow"
+end
+
+---@return string[] globs of what the rules keep from being read
+function api.hidden_globs()
+  local settings, permissions = moonlet.settings, moonlet.settings.permissions or {}
+  if not ((settings.deny or {})[1] or (settings.ask or {})[1] or permissions.deny or permissions.ask) then
+    return {}
+  end
+  local rules = require("permissions.rulebook").current()
+  return require("permissions.hidden").globs(rules.ask, rules.deny)
+end
+
+---@param call { name: string, args: table, access: moonlet.Access }
+---@return string? rule the deny rule that covers the call
+function api.denying_rule(call)
+  local rules = require("permissions.rulebook").current().deny
+  local rule = require("permissions.limits").covering(rules, call --[[@as moonlet.Call]])
+  return rule and rule.text
+end
+
+---@param command string
+---@param may_parse boolean else only the plainest commands are recognised, and the parser is not loaded
+---@return boolean
+function api.changes_no_file(command, may_parse)
+  return require("permissions.shell.harmless")(command, may_parse)
+end
+
+---@param line string
+---@return string[] commands each as its words, with the program's folder left out
+function api.commands_in(line)
+  local wrappers, commands = require("permissions.shell.wrappers"), {}
+  for _, command in ipairs((require("permissions.shell.uncover")(line))) do
+    local words = {}
+    for index, word in ipairs(command.words) do
+      words[index] = index == 1 and wrappers.program(word) or word.text
+    end
+    table.insert(commands, table.concat(words, " "))
+  end
+  return commands
+end
+
+return api

@@ -1,0 +1,21 @@
+-- What several features need to know of the project. This folder declares nothing, and so is not in the index.
+
+local paths = moonlet.paths
+
+local api = {
+  commands = require("project.commands"),
+  imports = require("project.imports"),
+  places = require("project.places"),
+  repository = require("project.repository"),
+}
+
+---@return string[] folders from the repository's root down to the workspace
+function api.folders()
+  local folders = { paths.repo or paths.workspace }
+  for name in paths.workspace:sub(#folders[1] + 1):gmatch("[^/]+") do
+    folders[#folders + 1] = folders[#folders] .. "/" .. name
+  end
+  return folders
+end
+
+return api
