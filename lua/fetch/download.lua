@@ -43,7 +43,7 @@ end
 ---@return fetch.Download?, string?
 return function(address, headers, call)
   local deadline = moonlet.now() + TIMEOUT
-  headers["accept-encoding"] = "identity"
+  headers["accept-encoding"] = "gzip"
   local response <close>, why =
     moonlet.http({ url = address, headers = headers, timeout = TIMEOUT, call = call })
   if not response then

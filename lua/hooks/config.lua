@@ -125,7 +125,7 @@ end
 ---@param value table
 ---@return hooks.Hook[]
 function config.list(value)
-  local text = require("std.encoding").plain(moonlet.fs.read(moonlet.paths.config .. "/config.json") or "")
+  local text = assert(moonlet.text.decode(moonlet.fs.read(moonlet.paths.config .. "/config.json") or ""))
   local user = moonlet.json.decode(text, { lenient = true })
   local has_project = moonlet.fs.stat(moonlet.paths.project .. "/.moonlet/config.json") ~= nil
   local own = {}

@@ -12,7 +12,8 @@ local MAX_MANIFEST_BYTES = 256 * 1024
 ---@return string text empty unless it is a file
 local function read(names, name)
   local is_file = names[name] and (moonlet.fs.stat(name) or {}).kind == "file"
-  return is_file and require("std.text_file").read(name, MAX_MANIFEST_BYTES) or ""
+  local bytes = is_file and moonlet.fs.read(name, { limit = MAX_MANIFEST_BYTES }) or ""
+  return (assert(moonlet.text.decode(bytes)):gsub("\r\n?", "\n"))
 end
 
 ---@param program string

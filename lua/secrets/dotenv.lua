@@ -47,11 +47,7 @@ end
 ---@param text string
 ---@return table<string, string>
 function dotenv.parse(text)
-  if text:find("^\xFF\xFE") or text:find("^\xFE\xFF") then
-    -- Windows PowerShell writes UTF-16. Names, keys and URLs are ASCII, so the other half of each unit is zero.
-    text = text:sub(3):gsub("\0", "")
-  end
-  text = text:gsub("^\xEF\xBB\xBF", ""):gsub("\r\n?", "\n"):gsub("\xC2\xA0", " ") .. "\n"
+  text = assert(moonlet.text.decode(text)):gsub("\r\n?", "\n"):gsub("\xC2\xA0", " ") .. "\n"
   local values, position = {}, 1
   while position <= #text do
     position = text:match("^[ \t]*export[ \t]+()", position) or position

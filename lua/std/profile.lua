@@ -1,7 +1,4 @@
--- Profiles: how much of the bundled Lua is switched on.
---
--- A script declares its settings first, so that a config file is valid in every profile, and then leaves
--- unless `includes` says that it belongs.
+-- Profiles: how much of the bundled Lua is switched on. lua/index.lua says which features each one has.
 
 local RANKS = { bare = 1, coding = 2, full = 3, small = 3 }
 

@@ -1,23 +1,10 @@
 -- Reading a file that a person wrote, as UTF-8 with LF, however their editor saved it.
 
-local encoding = require("std.encoding")
+local once = require("std.once")
+
+local UNREADABLE = "\u{FFFD}"
 
 local text_file = {}
-
----Bytes that are not UTF-8 are taken for Windows-1252.
----@param bytes string
----@return string
-local function mend_utf8(bytes)
-  local parts, start = {}, 1
-  while true do
-    local _, bad = utf8.len(bytes, start)
-    if not bad then
-      return table.concat(parts) .. bytes:sub(start)
-    end
-    table.insert(parts, bytes:sub(start, bad - 1) .. encoding.character(bytes:byte(bad)))
-    start = bad + 1
-  end
-end
 
 ---@param path string
 ---@param limit integer bytes of text
@@ -30,12 +17,19 @@ function text_file.read(path, limit)
   if not bytes then
     return nil, why --[[@as string]]
   end
-  local text = encoding.from_utf16(bytes) or bytes
+  local text = assert(moonlet.text.decode(bytes))
   if text:find("\0", 1, true) then
     return nil, path .. ": it is not text; save it as UTF-8"
   end
-  text = encoding.plain(mend_utf8(text))
-  return moonlet.text.clip(text, limit), #text > limit or #bytes == most
+  -- Hundreds of skills may be read at every start, and `gsub` is far slower than a plain search.
+  if text:find("\r", 1, true) then
+    text = text:gsub("\r\n?", "\n")
+  end
+  local kept = moonlet.text.clip(text, limit)
+  if kept:find(UNREADABLE, 1, true) and not bytes:find(UNREADABLE, 1, true) then
+    once.warn(("%s is not UTF-8, so some of its characters read as %s; save it as UTF-8"):format(path, UNREADABLE))
+  end
+  return kept, #text > limit or #bytes == most
 end
 
 return text_file
