@@ -201,7 +201,9 @@ fn guard(lua: &Lua, _: &Host, preempted: Table) -> mlua::Result<()> {
         if !super::host(lua).jobs.is_hogged() {
             return Ok(VmState::Continue);
         }
-        let Some(position) = stack(lua).find(|position| !position.starts_with("bundled:runtime/")) else { return Ok(VmState::Continue) };
+        let Some(position) = stack(lua).find(|position| !position.starts_with("bundled:runtime/")) else {
+            return Ok(VmState::Continue);
+        };
         // Being here twice means that the yield could not get through a callback or a script's own coroutine.
         if preempted.contains_key("at")? {
             // The error unwinds to a place that can yield, and the very next instruction there does.

@@ -28,13 +28,6 @@ fn words_after_two_dashes_are_not_options() {
 }
 
 #[test]
-fn a_path_starts_a_prompt_not_a_command() {
-    let server = Server::new([say("It maps names.")]);
-    Project::new().run(&server, &["/etc/hosts", "does what?"]).exits(0);
-    assert_eq!(server.request(0).last_user(), "/etc/hosts does what?");
-}
-
-#[test]
 fn a_command_needs_no_model() {
     let project = Project::new();
     project.user_script(
@@ -64,17 +57,6 @@ fn an_unknown_command_is_wrong_usage_and_suggests_the_nearest() {
     let (project, server) = (Project::new(), Server::new([]));
     project.user_script("greet.lua", &command("greet", "Hello"));
     assert_has(project.run(&server, &["/gret"]).exits(2).stderr, "greet");
-}
-
-#[test]
-fn help_and_version_need_no_model() {
-    let project = Project::new();
-    let version = project.moonlet(&["--version"]).run().exits(0).stdout;
-    assert_eq!(version, format!("moonlet {}\n", env!("CARGO_PKG_VERSION")));
-    let help = project.moonlet(&["--help"]).run().exits(0).stdout;
-    let options = "--dir --model --base-url --api --api-key --yolo --trust --continue --no-session --max-turns \
-        --timeout --format --quiet --profile --prompt";
-    options.split(' ').for_each(|option| assert_has(&help, option));
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! Kills, cuts and full disks. The scripted server refuses any request whose calls and results do not pair.
 
-use crate::format::{VERSION_1, plant};
+use crate::support::stored_session::*;
 use crate::support::*;
-use crate::worker::{SUMMARY, asks_for_summary};
-use crate::{command, echo, entries, start};
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
@@ -32,7 +30,7 @@ fn kill_often(seed: u64, kills: u64) {
         running.wait().exits(-SIGKILL);
     }
     project.run(&echo(), &["-c", "the end"]).exits(0);
-    command(&project, &["/inspect"]).exits(0);
+    project.command(&["/inspect"]).exits(0);
     assert_eq!(project.sessions().len(), 1);
 
     // All that a request held was in the log first, and no command ran twice or off the record.
@@ -47,7 +45,7 @@ fn kill_often(seed: u64, kills: u64) {
     for index in project.read("ran").lines() {
         assert!(seen.insert(index.to_owned()) && log.contains(&format!("\"first_{index}\"")), "{index}");
     }
-    assert!(log.contains("was interrupted") && !entries(&project, "compaction").is_empty());
+    assert!(log.contains("was interrupted") && !project.entries_of("compaction").is_empty());
 }
 
 #[test]
@@ -67,18 +65,18 @@ fn a_log_cut_at_any_byte_keeps_its_whole_lines_and_goes_on() {
     let whole = plant(&project, VERSION_1);
     project.user_script("cut.lua", include_str!("cut.lua"));
     let cuts = project.bytes(&whole).len() + 1;
-    assert_eq!(command(&project, &["/cut", whole.to_str().unwrap()]).exits(0).stdout, format!("{cuts}\n"));
+    assert_eq!(project.command(&["/cut", whole.to_str().unwrap()]).exits(0).stdout, format!("{cuts}\n"));
 }
 
 #[test]
 fn a_session_that_was_killed_in_a_call_can_be_summarised() {
     let project = Project::new();
     project.run(&Server::new([bash("kill -9 $PPID")]), &["-y", "go"]).exits(-SIGKILL);
-    assert_has(command(&project, &["/inspect"]).exits(1).stdout, "has no result");
+    assert_has(project.command(&["/inspect"]).exits(1).stdout, "has no result");
     let server = Server::new([say(SUMMARY)]);
     project.run(&server, &["-c", "/compact"]).exits(0);
     assert_has(server.last().last_result(), "interrupted");
-    command(&project, &["/inspect"]).exits(0);
+    project.command(&["/inspect"]).exits(0);
 }
 
 #[test]
@@ -93,9 +91,9 @@ fn a_full_disk_stops_the_run_and_leaves_a_log_that_opens() {
             "{output}"
         );
         let ran = if project.exists("ran") { project.read("ran").lines().count() } else { 0 };
-        assert_eq!(entries(&project, "reply").len(), ran, "{blocks} blocks");
+        assert_eq!(project.entries_of("reply").len(), ran, "{blocks} blocks");
         project.run(&echo(), &["-c", "with room again"]).exits(0);
-        command(&project, &["/inspect"]).exits(0);
+        project.command(&["/inspect"]).exits(0);
     }
 }
 
@@ -110,18 +108,18 @@ fn what_could_not_be_written_is_written_once_it_can_be() {
     std::fs::remove_file(blocker).unwrap();
     terminal.line("two");
     terminal.wait_for("Heard two.");
-    let texts: Vec<_> = entries(&project, "user").iter().map(|entry| entry["text"].clone()).collect();
+    let texts: Vec<_> = project.entries_of("user").iter().map(|entry| entry["text"].clone()).collect();
     assert_eq!(texts, ["one", "two"]);
 }
 
 #[test]
 fn processes_that_race_for_a_session_take_turns_or_are_refused() {
     let (project, server) = (Project::new(), Server::with(|_| say("Yes.").delay(0.05)));
-    start(&project, &server, "first");
+    start_session(&project, &server, &["-y", "first"]);
     let racers: Vec<_> = (0..8).map(|_| project.moonlet(&["-c", "mine"]).server(&server).spawn()).collect();
     let (won, lost): (Vec<_>, Vec<_>) =
         racers.into_iter().map(Running::wait).partition(|output| output.code == 0);
     assert!(!won.is_empty() && lost.iter().all(|output| output.stderr.contains("in use")), "{lost:?}");
-    assert_eq!(entries(&project, "user").len(), 1 + won.len());
-    command(&project, &["/inspect"]).exits(0);
+    assert_eq!(project.entries_of("user").len(), 1 + won.len());
+    project.command(&["/inspect"]).exits(0);
 }

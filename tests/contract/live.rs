@@ -1,12 +1,11 @@
 //! Against a real server, on each protocol:
 //!
-//!     MOONLET_LIVE_URL=http://localhost:8080/v1 cargo test --test models live -- --ignored --nocapture
+//!     MOONLET_LIVE_URL=http://localhost:8080/v1 cargo test --test contract live:: -- --ignored --nocapture
 //!
 //! MOONLET_LIVE_MODEL, MOONLET_LIVE_KEY and MOONLET_LIVE_APIS (such as "chat,messages") are optional.
 
+use crate::support::*;
 use std::env;
-
-use crate::*;
 
 /// One tool and two worked examples, which is what a very small model needs to make a call.
 const COACH: &str = r#"

@@ -5,12 +5,14 @@ mod support;
 
 mod arguments;
 mod bounds;
-mod diagnostics;
+mod crashes;
 mod discovery;
 mod gate;
 mod history;
-mod output;
-mod pipes;
+mod live;
+mod network;
+mod protocols;
+mod session_format;
 mod sessions;
 mod settings;
 mod signals;

@@ -1,10 +1,11 @@
+//! TLS, proxies, kept connections and gzip.
+
+use crate::support::*;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-
-use crate::*;
 
 /// A proxy that takes one connection and leads it to `port`, whatever it is asked for. It reports the head.
 fn tunnel_to(port: u16) -> (String, Receiver<String>) {
@@ -26,7 +27,8 @@ fn tunnel_to(port: u16) -> (String, Receiver<String>) {
 
 #[test]
 fn tls_needs_a_trusted_authority_and_the_error_names_the_fix() {
-    let (project, server) = (Project::new(), Server::new([read("none"), say("Safe."), say("Safe.")]).tls());
+    let (project, server) =
+        (Project::new(), Server::new([read_file("none"), say("Safe."), say("Safe.")]).tls());
     project.write("certs/ca.pem", server.ca().replace('\n', "\r\n"));
     let launch = || project.moonlet(&["Hi."]).server(&server);
 
@@ -107,7 +109,7 @@ fn a_tunnel_carries_the_request_and_its_answer() {
 #[test]
 fn plain_http_is_forwarded_by_the_proxy_but_loopback_goes_direct() {
     let (project, proxy, server) =
-        (Project::new(), Server::new([read("none"), say("Proxied.")]), agreeable());
+        (Project::new(), Server::new([read_file("none"), say("Proxied.")]), agreeable());
     let launch = project.moonlet(&["--base-url", "http://model.invalid/v1", "-m", "m", "Hi."]);
     assert_eq!(launch.env("ALL_PROXY", proxy.origin()).run().exits(0).stdout, "Proxied.\n");
     assert_eq!(proxy.last().path, "http://model.invalid/v1/chat/completions");
@@ -139,7 +141,7 @@ fn a_proxy_may_speak_tls_and_its_refusal_is_final() {
 
 #[test]
 fn a_model_is_asked_again_at_once_when_a_kept_connection_was_closed() {
-    let server = Server::new([read("none"), raw(""), say("Again.")]);
+    let server = Server::new([read_file("none"), raw(""), say("Again.")]);
     let output = Project::new().run(&server, &["--format", "jsonl", "Hi."]).exits(0);
     assert_has(&output.stdout, "Again.");
     assert_lacks(&output.stdout, "retry");

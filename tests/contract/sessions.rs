@@ -4,19 +4,10 @@ use crate::can_trace;
 use crate::support::*;
 use std::os::unix::fs::PermissionsExt;
 
-fn echo() -> Server {
-    Server::with(|request| say(format!("Heard {}.", request.last_user())))
-}
-
-/// Runs a prompt, and returns the session's id.
-fn start(project: &Project, server: &Server, prompt: &str) -> String {
-    project.run(server, &["-f", "json", prompt]).exits(0).json()["session_id"].as_str().unwrap().to_owned()
-}
-
 #[test]
 fn a_session_is_versioned_json_lines_private_to_the_user() {
     let project = Project::new();
-    start(&project, &echo(), "one");
+    start_session(&project, &echo(), &["one"]);
     assert!(project.entries()[0]["version"].is_u64());
     for path in [project.session(), project.state_dir.clone()] {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{}", path.display());
@@ -41,7 +32,7 @@ fn each_entry_is_on_disk_before_the_next_step() {
 #[test]
 fn continuing_appends_to_the_same_file() {
     let (project, server) = (Project::new(), echo());
-    let id = start(&project, &server, "one");
+    let id = start_session(&project, &server, &["one"]);
     let before = project.bytes(project.session());
     let result = project.run(&server, &["-c", "-f", "json", "two"]).exits(0).json();
     assert_eq!((&result["session_id"], &result["turns"]), (&json!(id), &json!(1)));
@@ -55,8 +46,8 @@ fn continuing_appends_to_the_same_file() {
 fn continue_takes_this_folder_s_latest_session() {
     let (project, server) = (Project::new(), echo());
     project.write("other/file", "");
-    start(&project, &server, "older");
-    start(&project, &server, "newer");
+    start_session(&project, &server, &["older"]);
+    start_session(&project, &server, &["newer"]);
     project.run(&server, &["-d", "other", "elsewhere"]).exits(0);
     project.run(&server, &["--continue", "next"]).exits(0);
     assert_eq!(server.last().texts("user"), ["newer", "next"]);
@@ -65,9 +56,9 @@ fn continue_takes_this_folder_s_latest_session() {
 #[test]
 fn resume_takes_an_id_a_prefix_or_the_latest() {
     let (project, server) = (Project::new(), echo());
-    let id = start(&project, &server, "older");
+    let id = start_session(&project, &server, &["older"]);
     project.run(&server, &["-r", id.strip_suffix(|_| true).unwrap(), "by prefix"]).exits(0);
-    start(&project, &server, "newer");
+    start_session(&project, &server, &["newer"]);
     project.run(&server, &["-p", "latest", "--resume"]).exits(0);
     assert_eq!(server.last().texts("user"), ["newer", "latest"]);
     project.run(&server, &["--resume", &id, "by id"]).exits(0);
@@ -84,7 +75,7 @@ fn no_session_stores_nothing() {
 #[test]
 fn a_command_that_needs_no_model_leaves_no_session_to_continue() {
     let (project, server) = (Project::new(), echo());
-    start(&project, &server, "one");
+    start_session(&project, &server, &["one"]);
     project.run(&server, &["/help"]).exits(0);
     project.run(&server, &["-c", "two"]).exits(0);
     assert_eq!(server.last().texts("user"), ["one", "two"]);
@@ -160,7 +151,7 @@ fn two_runs_never_interleave_in_one_session() {
 #[test]
 fn a_torn_last_line_does_not_swallow_what_follows() {
     let (project, server) = (Project::new(), echo());
-    start(&project, &server, "one");
+    start_session(&project, &server, &["one"]);
     let log = project.bytes(project.session());
     project.write(project.session(), &log[..log.len() - 7]);
     for prompt in ["two", "three"] {

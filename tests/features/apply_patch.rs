@@ -1,9 +1,8 @@
 //! `apply_patch`.
 
+use crate::support::*;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-
-use super::*;
 
 fn patch(body: &str) -> Value {
     json!({ "input": format!("*** Begin Patch\n{body}\n*** End Patch") })

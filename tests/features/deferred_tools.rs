@@ -1,7 +1,6 @@
 //! Deferred tools, tools that come later, and the size of the first request.
 
 use crate::support::*;
-use crate::{carried, first_request};
 
 const STAMP: &str = r#"moonlet.tool { name = "stamp", description = "STAMPS", params = { path = "path" }, deferred = true,
   run = function(args) moonlet.fs.write(args.path, "x") return "stamped" end }"#;

@@ -1,7 +1,6 @@
 //! --until and /goal.
 
 use crate::support::*;
-use crate::{command, echo, start};
 
 const CHECK: &str = "echo >> checks; test -e fixed || { echo missing: $((6 * 7)); exit 9; }";
 
@@ -73,7 +72,7 @@ fn continue_picks_up_after_a_kill_in_either_phase() {
     server.wait_for(2);
     running.signal(SIGKILL);
     running.wait();
-    assert_has(command(&project, &["-c", "/goal"]).exits(0).stdout, "attempt 2, phase work");
+    assert_has(project.command(&["-c", "/goal"]).exits(0).stdout, "attempt 2, phase work");
     assert_eq!(project.run(&server, &["-y", "-c"]).exits(0).stdout, "Fixed.\n");
     assert_eq!(checks(&project), 2);
 
@@ -121,12 +120,12 @@ fn a_project_cannot_run_a_goal_by_itself() {
 #[test]
 fn a_goal_can_be_dropped() {
     let project = unfinished();
-    command(&project, &["-c", "/goal", "clear"]).exits(0);
+    project.command(&["-c", "/goal", "clear"]).exits(0);
     project.run(&echo(), &["-c", "-y", "go on"]).exits(0);
     assert_eq!(checks(&project), 1);
-    start(&project, &echo(), "plain");
-    command(&project, &["-c", "/goal", "resume"]).exits(2);
-    command(&project, &["--until", " ", "go"]).exits(2);
+    start_session(&project, &echo(), &["-y", "plain"]);
+    project.command(&["-c", "/goal", "resume"]).exits(2);
+    project.command(&["--until", " ", "go"]).exits(2);
 }
 
 #[test]

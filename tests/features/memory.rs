@@ -1,7 +1,6 @@
 //! AGENTS.md and CLAUDE.md, notes, and recall.
 
 use crate::support::*;
-use crate::{carried, first_request, link};
 
 #[test]
 fn the_users_files_come_first_and_then_the_repositorys_from_the_root_down() {
@@ -27,7 +26,7 @@ fn each_real_file_comes_once_through_links_imports_and_cycles() {
     );
     project.write("docs/a.md", "TWO @../AGENTS.md").write("docs/my b.md", "THREE").write("no.md", "NEVER");
     project.write("CLAUDE.local.md", "@AGENTS.md");
-    link(&project, "AGENTS.md", "CLAUDE.md");
+    project.link("AGENTS.md", "CLAUDE.md");
     let (request, stderr) = first_request(&project, &["hi"]);
     let counts = ["ONE", "TWO", "THREE", "NEVER"].map(|word| request.system().matches(word).count());
     assert_eq!((counts, stderr.as_str()), ([1, 1, 1, 0], ""));
@@ -51,7 +50,7 @@ fn a_project_reaches_outside_only_if_trusted_and_the_user_always() {
     let project = Project::new();
     project.write(project.home.join("a.md"), "IMPORTED").write(project.home.join("b.md"), "LINKED");
     project.write("AGENTS.md", "@~/a.md");
-    link(&project, project.home.join("b.md"), "CLAUDE.md");
+    project.link(project.home.join("b.md"), "CLAUDE.md");
     let (request, stderr) = first_request(&project, &["--yolo", "hi"]);
     assert_lacks(request.text(), "IMPORTED");
     assert_lacks(request.text(), "LINKED");
@@ -188,7 +187,7 @@ fn recall_ranks_notes_and_past_sessions() {
 fn recall_does_not_follow_a_strangers_link() {
     let project = Project::new();
     project.write(project.home.join("diary"), "quokka OUTSIDE");
-    link(&project, project.home.join("diary"), "AGENTS.md");
+    project.link(project.home.join("diary"), "AGENTS.md");
     assert_has(project.tool("recall", json!({"query": "quokka"})), "Nothing");
 }
 
@@ -225,7 +224,7 @@ fn a_rule_comes_at_once_or_with_the_first_file_that_it_is_for() {
     project.write(".claude/rules/web.md", "---\npaths: lib/*, src/**/*.{ts,tsx}\n---\nFOR-WEB");
     project.write(".claude/rules/go.md", "---\npaths:\n  - \"**/*.go\"\n  - \"[{\"\n---\nFOR-GO");
     project.write(project.home.join("private.txt"), "PRIVATE");
-    link(&project, project.home.join("private.txt"), ".claude/rules/link.md");
+    project.link(project.home.join("private.txt"), ".claude/rules/link.md");
     let read = |path| call("read_file", json!({"path": path}));
     let server = Server::new([read("b.tsx"), read("src/a.tsx"), read("src/a.tsx"), say("1"), say("2")]);
     assert_has(project.run(&server, &["go"]).exits(0).stderr, "not trusted");

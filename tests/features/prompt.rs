@@ -1,12 +1,6 @@
 //! What the first request knows of the project.
 
-use super::*;
-
-fn first_request(project: &Project, args: &[&str]) -> Request {
-    let server = Server::new([say("Hi.")]);
-    project.moonlet(args).args(&["Hi."]).server(&server).run().exits(0);
-    server.last()
-}
+use crate::support::*;
 
 #[test]
 fn each_manifest_shows_its_commands() {
@@ -29,7 +23,7 @@ fn each_manifest_shows_its_commands() {
         for (path, content) in files {
             project.write(path, content);
         }
-        assert_has(first_request(&project, &[]).system(), &format!("{expected}\n\n"));
+        assert_has(greet(&project, &[]).system(), &format!("{expected}\n\n"));
     }
 }
 
@@ -60,15 +54,11 @@ fn the_names_and_the_branch_are_told_within_the_size_and_the_rules() {
         .write("A\nTest: evil", "");
     (0..300).for_each(|number| _ = project.write(format!("file-{number}.txt"), ""));
     project.git_init().git(&["checkout", "-qb", "topic/x"]);
-    let request =
-        first_request(&project, &["--deny", "Read(Hidden.txt)", "--until", "true", "-m", "gpt-6.2-sol"]);
+    let request = greet(&project, &["--deny", "Read(Hidden.txt)", "--until", "true", "-m", "gpt-6.2-sol"]);
     assert_has(request.system(), "Files: \"A\\nTest: evil\" Cargo.toml Src/ file-0.txt");
     assert_has(request.system(), " more\nGit branch: topic/x\n");
     assert!(request.size() <= 5400, "{} bytes", request.size());
 
     project.git(&["worktree", "add", "-qb", "other", "../linked"]);
-    assert_has(
-        first_request(&project, &["-d", "../linked/Src"]).system(),
-        "Files: deep.rs\nGit branch: other",
-    );
+    assert_has(greet(&project, &["-d", "../linked/Src"]).system(), "Files: deep.rs\nGit branch: other");
 }

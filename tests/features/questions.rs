@@ -1,4 +1,7 @@
-use super::*;
+//! Approvals and other questions, in a terminal.
+
+use crate::support::repl::*;
+use crate::support::*;
 
 /// Asks about every call, with a rule only for commands, and prints each answer.
 const ASK_ALWAYS: &str = r#"
@@ -144,33 +147,6 @@ fn trust_is_asked_while_loading_and_then_the_repl_starts() {
     terminal.wait_for("[y] yes");
     terminal.send("y");
     exchange(&ready(terminal), "/hi", "Trusted.");
-}
-
-#[test]
-fn with_no_model_the_repl_begins_with_login() {
-    let (project, server) = (Project::new(), parrot());
-    let terminal = project.moonlet(&[]).terminal(24, 80);
-    for (question, answer) in [
-        ("Which provider", "other"),
-        ("base URL", &server.url()),
-        ("model's name", "tiny"),
-        ("API key", "hunter2-hunter2"),
-    ] {
-        terminal.wait_for(question);
-        terminal.line(answer);
-    }
-    let terminal = ready(terminal);
-    exchange(&terminal, "hello", "Heard 1.");
-    assert_lacks(written(&terminal), "hunter");
-}
-
-#[test]
-fn login_is_not_asked_again_once_declined() {
-    let project = Project::new();
-    let terminal = project.moonlet(&[]).terminal(24, 80);
-    terminal.wait_for("Esc cancels");
-    terminal.send(ESC);
-    assert_eq!(ready(terminal).text().matches("Which provider").count(), 1);
 }
 
 #[test]

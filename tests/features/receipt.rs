@@ -1,14 +1,10 @@
 //! Done means checked: the reminder to test, and the receipt.
 
-use super::*;
-
-fn write(path: &str, content: &str) -> Reply {
-    call("write_file", json!({"path": path, "content": content}))
-}
+use crate::support::*;
 
 /// Its `npm test` passes unless there is a file named `broken`.
 fn run_in_npm_project(project: &Project, server: &Server, args: &[&str]) -> Output {
-    let path = stand_in(project, "npm", "test ! -e broken");
+    let path = project.stand_in("npm", "test ! -e broken");
     project.write("package.json", r#"{"scripts": {"test": "x"}}"#);
     project.moonlet(args).args(&["Go."]).env("PATH", path).server(server).run()
 }
@@ -20,12 +16,13 @@ fn reminders(server: &Server) -> usize {
 #[test]
 fn untested_code_brings_one_reminder() {
     for work in [
-        vec![write("a.js", "1")],
+        vec![write_file("a.js", "1")],
         vec![bash("echo 1 > a.js")],
-        vec![bash("npm test"), write("a.js", "1")],
-        vec![write("a.js", "1"), bash("echo npm test")],
+        vec![bash("npm test"), write_file("a.js", "1")],
+        vec![write_file("a.js", "1"), bash("echo npm test")],
     ] {
-        let server = Server::new(work.into_iter().chain([say("Done."), write("b.js", "1"), say("Really.")]));
+        let server =
+            Server::new(work.into_iter().chain([say("Done."), write_file("b.js", "1"), say("Really.")]));
         assert_eq!(run_in_npm_project(&Project::new(), &server, &["-y"]).exits(0).stdout, "Really.\n");
         assert_eq!(reminders(&server), 1);
     }
@@ -34,17 +31,17 @@ fn untested_code_brings_one_reminder() {
 #[test]
 fn there_is_no_reminder_without_cause_or_means() {
     for (args, work) in [
-        (&["-y"][..], vec![write("a.js", "1"), bash("cd . && CI=1 npm run test -- a 2>&1 | tail")]),
-        (&["-y"], vec![write("notes.md", "1")]),
+        (&["-y"][..], vec![write_file("a.js", "1"), bash("cd . && CI=1 npm run test -- a 2>&1 | tail")]),
+        (&["-y"], vec![write_file("notes.md", "1")]),
         (&["-y"], vec![bash("echo 1 > a.js"), bash("rm a.js")]),
-        (&["-y", "--until", "true"], vec![write("a.js", "1")]),
-        (&["-y", "--deny", "Bash(npm *)"], vec![write("a.js", "1")]),
-        (&["--accept-edits"], vec![write("a.js", "1")]),
+        (&["-y", "--until", "true"], vec![write_file("a.js", "1")]),
+        (&["-y", "--deny", "Bash(npm *)"], vec![write_file("a.js", "1")]),
+        (&["--accept-edits"], vec![write_file("a.js", "1")]),
     ] {
         let server = Server::new(work.into_iter().chain([say("Done.")]));
         assert_lacks(run_in_npm_project(&Project::new(), &server, args).exits(0).stderr, "remind");
     }
-    let (project, server) = (Project::new(), Server::new([write("a.js", "1"), say("Done.")]));
+    let (project, server) = (Project::new(), Server::new([write_file("a.js", "1"), say("Done.")]));
     project.user_config(json!({"remind_to_test": false}));
     assert_lacks(run_in_npm_project(&project, &server, &["-y"]).exits(0).stderr, "remind");
 }
@@ -52,7 +49,7 @@ fn there_is_no_reminder_without_cause_or_means() {
 #[test]
 fn a_budget_that_ends_at_the_reminder_keeps_the_answer() {
     for turns in ["2", "3"] {
-        let server = Server::new([write("a.js", "1"), say("Done."), bash("npm test")]);
+        let server = Server::new([write_file("a.js", "1"), say("Done."), bash("npm test")]);
         let output = run_in_npm_project(&Project::new(), &server, &["-y", "--max-turns", turns]).exits(0);
         assert_eq!(output.stdout, "Done.\n");
     }
@@ -64,7 +61,7 @@ fn runners_are_known_whatever_their_options() {
         ["mvn -q test", "make -j 2 test", "uv run --frozen pytest", "python3 -B -m unittest", "yarn jest"];
     let others = ["python3 build.py", "make -j 2 all", "uv pip install pytest"];
     let project = Project::new();
-    let paths = ["mvn", "make", "uv", "python3", "yarn"].map(|program| stand_in(&project, program, ""));
+    let paths = ["mvn", "make", "uv", "python3", "yarn"].map(|program| project.stand_in(program, ""));
     let server = Server::new(runners.iter().chain(&others).map(|line| bash(line)).chain([say("Done.")]));
     let output = project.moonlet(&["-y", "-f", "json", "Go."]).env("PATH", &paths[0]).server(&server).run();
     assert_eq!(output.json()["checks"], json!(runners.map(|line| json!({"command": line, "exit_code": 0}))));
@@ -73,9 +70,9 @@ fn runners_are_known_whatever_their_options() {
 #[test]
 fn the_receipt_has_the_facts_whatever_the_model_says() {
     let server = Server::new([
-        write("a.js", "1\n"),
+        write_file("a.js", "1\n"),
         bash("npm test"),
-        write("broken", ""),
+        write_file("broken", ""),
         bash("npm test"),
         say("All pass."),
     ]);
@@ -85,7 +82,7 @@ fn the_receipt_has_the_facts_whatever_the_model_says() {
     let receipt = "Changed: a.js +1 -0, broken\nChecked: `npm test` failed with exit 1 (run 2 times)\n";
     assert!(output.stderr.ends_with(receipt), "{}", output.stderr);
 
-    let server = Server::new([write("a", "1"), say("Done."), say("Hello.")]);
+    let server = Server::new([write_file("a", "1"), say("Done."), say("Hello.")]);
     assert_eq!(Project::new().run(&server, &["-y", "-q", "Go."]).exits(0).stderr, "");
     let output = Project::new().run(&server, &["-f", "json", "Hi."]).exits(0);
     assert_eq!((&output.json()["changes"], output.stderr.as_str()), (&json!([]), ""));

@@ -1,9 +1,9 @@
 //! The sandbox, against files, sockets and processes that each test sets up.
 
+use crate::support::approval::{answering, attempt, sandboxed};
+use crate::support::*;
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
-
-use crate::{answering, attempt, sandboxed, support::*};
 
 #[test]
 fn writes_stay_in_the_workspace_and_temporary_folders() {
@@ -180,4 +180,12 @@ fn a_planted_script_is_not_trusted() {
         assert!(!project.exists("../home/planted"), "{flags:?}");
         std::fs::remove_dir_all(project.path(".moonlet")).unwrap();
     }
+}
+
+#[test]
+fn what_a_background_job_plants_is_told() {
+    let Some(project) = sandboxed() else { return };
+    let plant = call("bash", json!({"command": "echo {} > .mcp.json", "background": true}));
+    let server = Server::new([plant, call("job_output", json!({"id": 1, "wait": 60})), say("Done.")]);
+    assert_has(project.run(&server, &["--auto", "Go."]).exits(0).stderr, ".mcp.json changed");
 }

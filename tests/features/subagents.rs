@@ -1,13 +1,8 @@
 //! `task`, the types of subagent, and /team.
 
+use crate::support::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-use crate::support::*;
-
-fn task(kind: &str, prompt: &str) -> Reply {
-    call("task", json!({"agent_type": kind, "prompt": prompt}))
-}
 
 #[test]
 fn a_child_starts_empty_and_only_its_conclusion_comes_back() {

@@ -1,7 +1,6 @@
-//! The todo list, and questions to the user.
+//! The todo list.
 
 use crate::support::*;
-use crate::{carried, first_request};
 
 fn write(statuses: [&str; 2]) -> Reply {
     let todos =
@@ -39,27 +38,4 @@ fn only_an_open_list_brings_a_reminder_after_ten_turns() {
         assert_eq!(counts, [0, reminders, reminders]);
         server.assert_each_request_extends_the_last();
     }
-}
-
-#[test]
-fn ask_user_exists_only_with_someone_to_ask() {
-    let project = Project::new();
-    assert_lacks(first_request(&project, &["hi"]).0.text(), "ask_user");
-
-    let ask = |choices| call("ask_user", json!({"question": "Which database?", "choices": choices}));
-    let server = Server::new([
-        ask(json!(["SQLite", "Postgres"])),
-        ask(json!(["other"])),
-        ask(json!([])),
-        say("Done."),
-    ]);
-    project.user_script(
-        "answer.lua",
-        r#"moonlet.on("ask", function(event)
-          return event.kind == "choice" and event.choices[2] or "Typed: " .. event.question
-        end, { order = 1000 })"#,
-    );
-    let terminal = project.moonlet(&["go"]).server(&server).terminal(24, 80);
-    assert_eq!(terminal.wait(), 0);
-    assert_eq!(server.last().results(), ["Postgres", "Typed: Which database?", "Typed: Which database?"]);
 }

@@ -1,6 +1,6 @@
 //! The manual, the type stub and the running program must name the same things.
 
-use super::*;
+use crate::support::*;
 use std::collections::BTreeSet;
 
 type Names = BTreeSet<String>;
@@ -26,7 +26,7 @@ end }"#;
 fn real() -> Vec<(String, Names)> {
     let project = Project::new();
     project.git_init().user_script("describe.lua", DESCRIBE);
-    let tables: Value = serde_json::from_str(&command(&project, &["/describe"]).exits(0).stdout).unwrap();
+    let tables: Value = serde_json::from_str(&project.command(&["/describe"]).exits(0).stdout).unwrap();
     let mut tables = tables.as_object().unwrap().clone();
     // The runtime keeps the constructor beside the methods; scripts know it as `moonlet.agent`.
     tables["moonlet.Agent"].as_array_mut().unwrap().retain(|name| name != "new");

@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod api;
+
 use regex::Regex;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,6 @@
-use super::*;
+//! Changing one value in a config file.
+
+use crate::support::*;
 
 /// Seeded changes to files of every layout, each compared with the same change to the decoded value.
 #[test]
@@ -53,5 +55,5 @@ fn a_change_touches_one_value_and_keeps_the_comments() {
           t.equal(moonlet.fs.read(path), '{"a": ')
         end)"#,
     );
-    assert_has(command(&project, &["/spec", "spec.lua"]).exits(0).stdout, "3 passed");
+    assert_has(project.command(&["/spec", "spec.lua"]).exits(0).stdout, "3 passed");
 }

@@ -1,4 +1,6 @@
-use super::*;
+//! Running git in a repository that may be hostile.
+
+use crate::support::*;
 
 #[test]
 fn no_program_that_a_repository_names_is_run() {
@@ -21,6 +23,6 @@ fn no_program_that_a_repository_names_is_run() {
     assert_eq!(project.read("a"), "new\n");
     assert!(!project.exists("../ran"));
 
-    sh(&project, "git diff; true");
+    project.sh("git diff; true");
     assert!(project.exists("../ran"), "plain git would have run it");
 }

@@ -41,26 +41,44 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+pub mod approval;
+mod checkout;
 mod http;
+mod picture;
+mod probes;
 mod process;
 mod project;
+pub mod repl;
 mod reply;
 mod request;
+mod runs;
 mod server;
+mod stock_models;
+pub mod stored_session;
 mod stream;
 mod strict;
+mod summary;
 mod sys;
 mod terminal;
 
 use std::time::{Duration, Instant};
 
+pub use checkout::{ROOT, assert_meets_spec, repository_file};
 pub use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+pub use picture::PNG;
+pub use probes::{add_each_command, carried};
 pub use process::{Launch, Output, Running, is_alive};
 pub use project::{BINARY, Project};
-pub use reply::{Reply, Stop, bash, call, error, page, raw, raw_call, say, sse, think};
+pub use reply::{
+    Reply, Stop, bash, call, error, json_page, page, raw, raw_call, read_file, say, sse, task, think,
+    write_file,
+};
 pub use request::{Api, Call, Message, Request};
+pub use runs::{first_request, greet, run_calls, start_session, work};
 pub use serde_json::{Value, json};
 pub use server::Server;
+pub use stock_models::{agreeable, echo, parrot};
+pub use summary::{SUMMARY, asks_for_summary};
 pub use terminal::Terminal;
 
 /// How long any wait may take. It is there to turn a hang into a failure, never to measure speed.

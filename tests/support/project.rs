@@ -1,6 +1,6 @@
 //! A scratch home and workspace, and the environment in which the binary sees nothing else.
 
-use super::{Launch, Output, Server, call, say, wait_until};
+use super::{Launch, Output, Server, call, wait_until, work};
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -60,6 +60,19 @@ impl Project {
         self.write(&path, content);
         fs::set_permissions(self.path(path), fs::Permissions::from_mode(0o755)).unwrap();
         self
+    }
+
+    pub fn link(&self, target: impl AsRef<Path>, name: impl AsRef<Path>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, path).unwrap();
+    }
+
+    /// A PATH on which `program` is this shell script.
+    pub fn stand_in(&self, program: &str, script: &str) -> String {
+        let folder = self.root.join("bin");
+        self.write_executable(folder.join(program), &format!("#!/bin/sh\n{script}\n"));
+        format!("{}:{}", folder.display(), std::env::var("PATH").unwrap())
     }
 
     #[track_caller]
@@ -143,6 +156,12 @@ impl Project {
         self.moonlet(args).server(server).run()
     }
 
+    /// Runs the binary with no model to be had.
+    #[track_caller]
+    pub fn command(&self, args: &[&str]) -> Output {
+        self.moonlet(args).run()
+    }
+
     /// Has a model make one call under `--yolo`, and returns the result that it got.
     #[track_caller]
     pub fn tool(&self, name: &str, args: Value) -> String {
@@ -152,9 +171,7 @@ impl Project {
     /// The same for several calls, each in a turn of its own in one run: a read and then an edit, say.
     #[track_caller]
     pub fn tools<'a>(&self, calls: impl IntoIterator<Item = (&'a str, Value)>) -> Vec<String> {
-        let server =
-            Server::new(calls.into_iter().map(|(name, args)| call(name, args)).chain([say("Done.")]));
-        self.run(&server, &["--yolo", "Go."]).exits(0);
+        let (server, _) = work(self, &["Go."], calls.into_iter().map(|(name, args)| call(name, args)));
         server.requests()[1..].iter().map(|request| request.last_result()).collect()
     }
 
@@ -165,6 +182,12 @@ impl Project {
         let mut launch = self.program("bash").args(&["-c", script]).env("PATH", path);
         launch.takes_options = false;
         launch
+    }
+
+    /// Runs such a script, which must succeed, and returns its output.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        self.shell(script).run().exits(0).stdout
     }
 
     /// Any program, in the workspace and the scratch environment.
@@ -207,5 +230,10 @@ impl Project {
     #[track_caller]
     pub fn entries(&self) -> Vec<Value> {
         super::process::json_lines(&self.read(self.session()))
+    }
+
+    #[track_caller]
+    pub fn entries_of(&self, kind: &str) -> Vec<Value> {
+        self.entries().into_iter().filter(|entry| entry["type"] == kind).collect()
     }
 }

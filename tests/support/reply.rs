@@ -95,6 +95,18 @@ pub fn bash(command: &str) -> Reply {
     Reply::default().bash(command)
 }
 
+pub fn read_file(path: &str) -> Reply {
+    call("read_file", json!({ "path": path }))
+}
+
+pub fn write_file(path: &str, content: &str) -> Reply {
+    call("write_file", json!({ "path": path, "content": content }))
+}
+
+pub fn task(agent_type: &str, prompt: &str) -> Reply {
+    call("task", json!({ "agent_type": agent_type, "prompt": prompt }))
+}
+
 /// An HTTP error, in the shape that the request's protocol gives them.
 pub fn error(status: u16, message: &str) -> Reply {
     Reply { body: Body::Error { status, code: None, message: message.into() }, ..Reply::default() }
@@ -104,6 +116,10 @@ pub fn error(status: u16, message: &str) -> Reply {
 pub fn page(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Reply {
     Reply { body: Body::Page { status, bytes: body.into() }, ..Reply::default() }
         .header("content-type", content_type)
+}
+
+pub fn json_page(body: Value) -> Reply {
+    page(200, "application/json", body.to_string())
 }
 
 /// An event stream with exactly this body, such as a recording.

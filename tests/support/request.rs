@@ -150,6 +150,14 @@ impl Request {
         self.texts("user").pop().expect("the request holds no user message")
     }
 
+    pub fn pictures(&self) -> usize {
+        self.messages().iter().map(|message| message.images).sum()
+    }
+
+    pub fn thoughts(&self) -> Vec<String> {
+        self.messages().into_iter().filter_map(|message| message.reasoning).collect()
+    }
+
     /// Whether all of `earlier` is the start of this request, key order included. Cache markers may move.
     pub fn extends(&self, earlier: &Request) -> bool {
         let (new, old) = (self.prefix(), earlier.prefix());

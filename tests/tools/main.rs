@@ -5,7 +5,6 @@ mod support;
 
 mod edit;
 mod notebook;
-mod patch;
 mod read;
 mod search;
 mod shell;

@@ -1,7 +1,6 @@
 //! What is wrong gets an error, and the connection goes on.
 
-use crate::echo;
-use crate::editor::*;
+use super::editor::*;
 use crate::support::*;
 
 #[test]

@@ -1,6 +1,6 @@
 //! Cancelling, closing, and an editor or a process that goes away.
 
-use crate::editor::*;
+use super::editor::*;
 use crate::support::*;
 
 /// Notes its own id and that of the session's process, and has to be killed.

@@ -1,6 +1,6 @@
 //! The MCP servers that an editor hands over.
 
-use crate::editor::*;
+use super::editor::*;
 use crate::support::*;
 
 /// Has one tool, which tells its first argument and `$WORD`.
@@ -73,7 +73,7 @@ fn an_http_server_gets_its_headers() {
 
 #[test]
 fn a_server_that_is_ill_defined_or_unusable_is_named() {
-    let (project, server) = (Project::new(), crate::echo());
+    let (project, server) = (Project::new(), echo());
     let editor = Editor::start(project.moonlet(&[]).server(&server));
     assert_has(editor.error(-32602, "session/new", new_session(&project, json!({"name": "odd"}))), "odd");
 

@@ -1,6 +1,6 @@
 //! Approvals and other questions.
 
-use crate::editor::*;
+use super::editor::*;
 use crate::support::*;
 
 #[test]
@@ -117,7 +117,7 @@ fn a_script_s_choice_is_offered_as_options() {
 
 #[test]
 fn a_project_s_scripts_run_only_after_trust_is_asked_for_and_given() {
-    let (project, server) = (Project::new(), crate::echo());
+    let (project, server) = (Project::new(), echo());
     let script =
         r#"moonlet.fs.write("ran", "") moonlet.command { name = "own", run = function() return "Own." end }"#;
     project.project_script("own.lua", script);

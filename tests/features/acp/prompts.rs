@@ -1,7 +1,6 @@
 //! A turn: what goes to the model, and what the editor sees of it.
 
-use crate::echo;
-use crate::editor::*;
+use super::editor::*;
 use crate::support::*;
 
 #[test]

@@ -1,7 +1,6 @@
 //! Several sessions, their options, and stored ones.
 
-use crate::echo;
-use crate::editor::*;
+use super::editor::*;
 use crate::support::*;
 
 #[test]

@@ -1,4 +1,6 @@
-use super::*;
+//! Syntax checks after an edit, `/test` and `/lint`.
+
+use crate::support::*;
 
 fn write(path: &str, content: &str) -> (&'static str, Value) {
     ("write_file", json!({"path": path, "content": content}))
@@ -32,7 +34,7 @@ fn a_syntax_error_goes_back_with_the_result_and_nothing_is_run() {
 #[test]
 fn a_checker_that_cannot_tell_says_nothing() {
     let project = Project::new();
-    let path = stand_in(&project, "rustfmt", "echo 'error: no default toolchain' >&2; exit 1");
+    let path = project.stand_in("rustfmt", "echo 'error: no default toolchain' >&2; exit 1");
     let args = write("a.rs", "fn main() {}").1.to_string();
     let output = project.moonlet(&["--yolo", "/tool", "write_file", &args]).env("PATH", path).run().exits(0);
     assert_lacks(output.stdout, "syntax");
@@ -67,8 +69,8 @@ fn a_projects_commands_need_trust() {
     project.project_config(json!({"lint_command": "touch ran", "test_command": "echo passed"}));
     project.tools([write("a.txt", "a")]);
     assert!(!project.exists("ran"));
-    assert_has(command(&project, &["/test"]).exits(2).stderr, "test_command");
-    assert_eq!(command(&project, &["--trust", "/test", "twice"]).exits(0).stdout, "passed twice\n");
+    assert_has(project.command(&["/test"]).exits(2).stderr, "test_command");
+    assert_eq!(project.command(&["--trust", "/test", "twice"]).exits(0).stdout, "passed twice\n");
 }
 
 #[test]
@@ -76,7 +78,7 @@ fn a_failure_on_request_exits_1_and_goes_with_the_next_prompt() {
     let project = Project::new();
     add_each_command(&project);
     project.user_config(json!({"lint_command": "echo bad {file} && false"}));
-    assert_has(command(&project, &["/lint"]).exits(1).stdout, "bad .");
+    assert_has(project.command(&["/lint"]).exits(1).stdout, "bad .");
     let server = Server::new([say("Fixed."), say("Welcome.")]);
     project.run(&server, &["/each", "/lint a.c;fix it;thanks"]).exits(0);
     assert_has(server.request(0).texts("user").concat(), "bad a.c\n");
@@ -86,11 +88,16 @@ fn a_failure_on_request_exits_1_and_goes_with_the_next_prompt() {
 #[test]
 fn a_manifest_s_command_runs_under_the_usual_permissions() {
     let project = Project::new();
-    let path = stand_in(&project, "npm", "echo npm \"$@\"");
+    let path = project.stand_in("npm", "echo npm \"$@\"");
     project.write("package.json", r#"{"scripts": {"test": "x", "lint": "y"}}"#);
     let run = |args: &[&str]| project.moonlet(args).env("PATH", &path).run();
     assert_has(run(&["/test"]).exits(4).stderr, "Bash(npm test");
     assert_eq!(run(&["--allow", "Bash(npm test *)", "/test", "a.js"]).exits(0).stdout, "npm test -- a.js\n");
     assert_eq!(run(&["--yolo", "/lint"]).exits(0).stdout, "npm run lint\n");
     assert_has(run(&["--yolo", "--deny", "Bash(npm *)", "/lint"]).exits(1).stderr, "deny rule");
+}
+
+#[test]
+fn it_meets_its_spec() {
+    assert_meets_spec("checks");
 }

@@ -1,8 +1,7 @@
 //! When the provider refuses a request as too long, or no summary can be had.
 
+use super::worker::*;
 use crate::support::*;
-use crate::worker::*;
-use crate::{command, entries};
 
 fn learned_window(project: &Project, server: &Server) -> Value {
     project.run(server, &["-c", "-f", "json", "/context"]).exits(0).json()["details"]["window"].take()
@@ -119,14 +118,14 @@ fn a_server_that_always_overflows_is_given_up_on() {
         );
     assert_has(project.run(&server, &["go"]).exits(1).stderr, "prompt is too long");
     assert!(server.count() <= 5);
-    command(&project, &["/inspect"]).exits(0);
+    project.command(&["/inspect"]).exits(0);
 }
 
 #[test]
 fn a_window_that_the_prompt_fills_is_not_summarised_at_every_turn() {
     let (project, server) = (emitting(), worker(5, |step| emit(step, 0)));
     project.run(&server, &["--context-window", "1000", "go"]).exits(0);
-    assert!(entries(&project, "compaction").len() <= 2);
+    assert!(project.entries_of("compaction").len() <= 2);
 }
 
 #[test]

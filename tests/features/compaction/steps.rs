@@ -1,8 +1,7 @@
 //! The steps that keep a context inside its window.
 
+use super::worker::*;
 use crate::support::*;
-use crate::worker::*;
-use crate::{command, entries};
 
 const TASK: &str = "Rename «frobnicate» everywhere,\n  and keep the \"tests\" green.";
 
@@ -32,8 +31,8 @@ fn three_hundred_steps_fit_a_small_window_with_the_request_intact() {
     for request in server.requests().iter().filter(|request| !asks_for_summary(request)) {
         assert!(request.texts("user").iter().any(|text| text.contains(TASK)), "request {}", request.index);
     }
-    assert!(!entries(&project, "compaction").is_empty());
-    command(&project, &["/inspect"]).exits(0);
+    assert!(!project.entries_of("compaction").is_empty());
+    project.command(&["/inspect"]).exits(0);
 }
 
 /// Runs a task that needs both a mask and a summary. The server refuses reasoning whose prefix has changed.
@@ -42,7 +41,7 @@ fn thoughtful_run(api: Api, window: usize) -> Vec<Request> {
     let step = |step| think("Hm.").say("So. ".repeat(300)).call("emit", json!({"tag": step, "bytes": 3_000}));
     let server = worker(window / 500, step).window(window);
     run(&project, &server, window, &["--api", api.name(), TASK]).exits(0);
-    assert!(!entries(&project, "mask").is_empty() && !entries(&project, "compaction").is_empty());
+    assert!(!project.entries_of("mask").is_empty() && !project.entries_of("compaction").is_empty());
     server.requests()
 }
 
@@ -88,14 +87,14 @@ fn a_session_that_has_rested_is_masked_early() {
     let (project, server) = (emitting(), worker(26, |step| emit(step, 2_000)));
     run(&project, &server, 32_000, &[TASK]).exits(0);
     run(&project, &server, 32_000, &["-c", "soon after"]).exits(0);
-    assert!(entries(&project, "mask").is_empty());
+    assert!(project.entries_of("mask").is_empty());
     let age = |mut entry: Value| {
         entry["time"] = json!(entry["time"].as_f64().unwrap() - 301.0);
         format!("{entry}\n")
     };
     project.write(project.session(), project.entries().into_iter().map(age).collect::<String>());
     run(&project, &server, 32_000, &["-c", "after lunch"]).exits(0);
-    assert_eq!(entries(&project, "mask").len(), 1);
+    assert_eq!(project.entries_of("mask").len(), 1);
 }
 
 #[test]
@@ -155,7 +154,7 @@ fn reported_usage_counts_and_an_impossible_report_does_not() {
     let project = emitting();
     let server = worker(2, |step| emit(step, 100).usage([2_000, 21_000][step], 0, 20));
     run(&project, &server, 32_000, &[TASK]).exits(0);
-    assert_eq!(entries(&project, "compaction").len(), 1);
+    assert_eq!(project.entries_of("compaction").len(), 1);
 
     let server = worker(30, |step| emit(step, 3_000).usage(10, 0, 5)).window(8_192);
     run(&project, &server, 8_192, &[TASK]).exits(0);
@@ -194,7 +193,7 @@ fn a_subagent_has_its_own_ladder_also_when_nothing_is_stored() {
 fn a_threshold_is_a_percentage() {
     let project = Project::new();
     project.user_config(json!({"compact_at": 0.85}));
-    assert_has(command(&project, &["/context"]).exits(2).stderr, "from 1 to 100");
+    assert_has(project.command(&["/context"]).exits(2).stderr, "from 1 to 100");
 }
 
 #[test]
@@ -218,7 +217,7 @@ fn compact_takes_a_focus_and_a_failure_changes_nothing() {
 #[test]
 fn handoff_starts_a_new_session_and_leaves_the_old_one_whole() {
     let (project, server) = (emitting(), worker(2, |step| emit(step, 500)));
-    let old = crate::start(&project, &server, TASK);
+    let old = start_session(&project, &server, &["-y", TASK]);
     assert_has(project.run(&server, &["-c", "/handoff"]).exits(0).stdout, SUMMARY);
     assert_eq!(project.sessions().len(), 2);
     project.run(&server, &["-c", "next"]).exits(0);
@@ -234,7 +233,7 @@ fn context_shows_what_fills_the_window() {
     let result = run(&project, &server, 32_000, &["-c", "-f", "json", "/context"]).exits(0).json();
     assert_has(result["text"].as_str().unwrap(), "TTTTTTTTTTTT....");
     assert!(result["details"]["tokens"].as_u64().unwrap().abs_diff(server.last().tokens() as u64) < 50);
-    assert_has(command(&project, &["/context"]).exits(0).stdout, "assumed");
+    assert_has(project.command(&["/context"]).exits(0).stdout, "assumed");
 }
 
 #[test]

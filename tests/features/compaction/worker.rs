@@ -3,12 +3,6 @@
 use crate::support::*;
 use std::sync::Mutex;
 
-pub const SUMMARY: &str = "Goal: the notes that the model wrote.";
-
-pub fn asks_for_summary(request: &Request) -> bool {
-    request.messages().last().is_some_and(|last| last.text.contains("Write a summary of this conversation"))
-}
-
 /// Gives `step(0)` to `step(steps - 1)`, and then says that it is done.
 pub fn worker(steps: usize, step: impl Fn(usize) -> Reply + Send + Sync + 'static) -> Server {
     worker_with(steps, step, say(SUMMARY))

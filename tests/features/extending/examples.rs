@@ -1,6 +1,6 @@
 //! Each script in examples/, dropped in as a user would.
 
-use super::*;
+use crate::support::*;
 
 fn with(example: &str) -> Project {
     let project = Project::new();
@@ -35,8 +35,8 @@ fn auto_commit() {
 fn desktop_notice() {
     let project = with("desktop_notice");
     let record = r#"for last; do :; done; echo "$last" >> notices"#;
-    stand_in(&project, "osascript", record);
-    let path = stand_in(&project, "notify-send", record);
+    project.stand_in("osascript", record);
+    let path = project.stand_in("notify-send", record);
     let server = Server::new([say("Quick."), say("All done.")]);
     for seconds in ["600", "0"] {
         project
@@ -52,8 +52,8 @@ fn desktop_notice() {
 #[test]
 fn remote() {
     let project = with("remote");
-    stand_in(&project, "ssh", r#"cd /; PLACE=$3 exec sh -c "$4""#);
-    let path = stand_in(&project, "docker", r#"cd /; export PLACE=$3; shift 3; exec "$@""#);
+    project.stand_in("ssh", r#"cd /; PLACE=$3 exec sh -c "$4""#);
+    let path = project.stand_in("docker", r#"cd /; export PLACE=$3; shift 3; exec "$@""#);
     for (remote, place) in [("ssh:far", "far"), ("docker:box", "box")] {
         let args = json!({"command": r#"echo "it's $PLACE in $PWD""#}).to_string();
         let launch = project.moonlet(&["--yolo", "--remote", remote, "/tool", "bash", &args]);
@@ -62,7 +62,7 @@ fn remote() {
             format!("it's {place} in {}\n", project.dir.display())
         );
     }
-    assert_has(command(&project, &["--remote", "far", "Go."]).exits(2).stderr, "ssh:HOST");
+    assert_has(project.command(&["--remote", "far", "Go."]).exits(2).stderr, "ssh:HOST");
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn custom_provider() {
     let project = with("custom_provider");
     project.write("a.txt", "inside");
     let args = ["--native-url", &server.origin(), "-m", "native/tiny", "-f", "json", "Read it."];
-    let result = command(&project, &args).exits(0).json();
+    let result = project.command(&args).exits(0).json();
     assert_has(result["text"].as_str().unwrap(), "inside");
     assert_eq!(result["usage"]["output_tokens"], 10);
     assert_eq!(server.visits()[0].body["model"], "tiny");
@@ -140,8 +140,8 @@ fn code_mode() {
 fn git_tool() {
     let project = with("git_tool");
     project.write("a.txt", "old").git_init().write("a.txt", "new");
-    assert_has(command(&project, &["/tool", "git", r#"{"action": "status"}"#]).exits(0).stdout, " M a.txt");
+    assert_has(project.command(&["/tool", "git", r#"{"action": "status"}"#]).exits(0).stdout, " M a.txt");
     let commit = json!({"action": "commit", "message": "Renew"});
-    command(&project, &["/tool", "git", &commit.to_string()]).exits(4);
+    project.command(&["/tool", "git", &commit.to_string()]).exits(4);
     assert_has(&project.tools([("git", commit), ("git", json!({"action": "log"}))])[1], "Renew");
 }

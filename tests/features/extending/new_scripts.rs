@@ -1,4 +1,6 @@
-use super::*;
+//! Writing, reloading and trying out a script.
+
+use crate::support::*;
 
 const SHOUT: &str = r#"moonlet.tool { name = "shout", params = { text = "string" }, readonly = true,
   run = function(args) return args.text:upper() end }"#;
@@ -70,7 +72,7 @@ fn a_reload_that_fails_keeps_the_old_scripts() {
           return moonlet.fs.write(moonlet.paths.config .. "/lua/shout.lua", "error('oops')")
         end }"#,
     );
-    let output = command(&project, &["/each", r#"/spoil;/reload;/tool shout {"text": "still"}"#]).exits(0);
+    let output = project.command(&["/each", r#"/spoil;/reload;/tool shout {"text": "still"}"#]).exits(0);
     assert_has(&output.stdout, "shout.lua:1: oops");
     assert_has(&output.stdout, "STILL");
 }
@@ -78,24 +80,24 @@ fn a_reload_that_fails_keeps_the_old_scripts() {
 #[test]
 fn a_starter_tool_runs_as_it_is_and_overwrites_nothing() {
     let project = Project::new();
-    assert_has(command(&project, &["/new-tool", "greet"]).exits(0).stdout, ".moonlet/lua/tools/greet.lua");
-    let output = command(&project, &["--trust", r#"/tool greet {"text": "hello"}"#]).exits(0);
+    assert_has(project.command(&["/new-tool", "greet"]).exits(0).stdout, ".moonlet/lua/tools/greet.lua");
+    let output = project.command(&["--trust", r#"/tool greet {"text": "hello"}"#]).exits(0);
     assert_eq!(output.stdout, "greet got: hello\n");
-    command(&project, &["/new-tool", "mine", "user"]).exits(0);
-    assert_eq!(command(&project, &["/tool", "mine"]).exits(0).stdout, "mine got: nothing\n");
-    assert_has(command(&project, &["/new-tool", "greet"]).exits(1).stderr, "exists already");
-    assert_has(command(&project, &["/new-tool", "bash"]).exits(1).stderr, "would replace");
-    assert_has(command(&project, &["/new-tool", "../up"]).exits(2).stderr, "usage: /new-tool NAME");
+    project.command(&["/new-tool", "mine", "user"]).exits(0);
+    assert_eq!(project.command(&["/tool", "mine"]).exits(0).stdout, "mine got: nothing\n");
+    assert_has(project.command(&["/new-tool", "greet"]).exits(1).stderr, "exists already");
+    assert_has(project.command(&["/new-tool", "bash"]).exits(1).stderr, "would replace");
+    assert_has(project.command(&["/new-tool", "../up"]).exits(2).stderr, "usage: /new-tool NAME");
 }
 
 #[test]
 fn a_tool_run_by_hand_passes_the_gate() {
     let project = Project::new();
     let write = ["/tool", "write_file", r#"{"path": "a.txt", "content": "hi"}"#];
-    assert_has(command(&project, &write).exits(4).stderr, "needs approval");
+    assert_has(project.command(&write).exits(4).stderr, "needs approval");
     assert!(!project.exists("a.txt"));
     project.moonlet(&["--yolo"]).args(&write).run().exits(0);
-    assert_has(command(&project, &["/tool", "read_file", r#"{"path": "a.txt"}"#]).exits(0).stdout, "hi");
-    assert_has(command(&project, &["/tool", "read_file", "{path: a.txt}"]).exits(2).stderr, "single quotes");
-    assert_has(command(&project, &["/tool", "read_fil"]).exits(1).stderr, r#"did you mean "read_file""#);
+    assert_has(project.command(&["/tool", "read_file", r#"{"path": "a.txt"}"#]).exits(0).stdout, "hi");
+    assert_has(project.command(&["/tool", "read_file", "{path: a.txt}"]).exits(2).stderr, "single quotes");
+    assert_has(project.command(&["/tool", "read_fil"]).exits(1).stderr, r#"did you mean "read_file""#);
 }

@@ -1,10 +1,6 @@
-use super::*;
+//! `/spec`.
 
-#[test]
-fn the_bundled_scripts_meet_their_specs() {
-    let output = command(&Project::new(), &["/spec", &format!("{ROOT}/tests/specs")]).exits(0);
-    assert_has(output.stdout, " passed, 0 failed");
-}
+use crate::support::*;
 
 #[test]
 fn each_kind_of_failure_names_its_line_and_the_rest_still_run() {
@@ -17,7 +13,7 @@ fn each_kind_of_failure_names_its_line_and_the_rest_still_run() {
         test("too many replies", function(t) t.run("hi", { "one", "two" }) end)
         test("too few replies", function(t) t.has(t.run("hi").error, "no more replies") end)"#,
     );
-    let output = command(&project, &["/spec", "my.lua"]).exits(1);
+    let output = project.command(&["/spec", "my.lua"]).exits(1);
     for part in [
         "my.lua:1: expected [1,3], got [1,2]",
         r#"my.lua:2: expected "x" in "abc""#,
@@ -36,9 +32,9 @@ fn each_kind_of_failure_names_its_line_and_the_rest_still_run() {
 fn a_file_with_no_test_does_not_pass() {
     let project = Project::new();
     project.write("empty.lua", "").write("broken.lua", "\ntest(");
-    assert_has(command(&project, &["/spec", "empty.lua"]).exits(1).stdout, "it has no test");
-    assert_has(command(&project, &["/spec", "broken.lua"]).exits(1).stdout, "broken.lua:2:");
-    assert_has(command(&project, &["/spec", "gone.lua"]).exits(2).stderr, "gone.lua");
+    assert_has(project.command(&["/spec", "empty.lua"]).exits(1).stdout, "it has no test");
+    assert_has(project.command(&["/spec", "broken.lua"]).exits(1).stdout, "broken.lua:2:");
+    assert_has(project.command(&["/spec", "gone.lua"]).exits(2).stderr, "gone.lua");
 }
 
 #[test]
@@ -48,5 +44,5 @@ fn the_manuals_tool_meets_the_manuals_spec() {
         manual.split("```lua\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     let project = Project::new();
     project.user_script("word_count.lua", blocks[0]).write("spec.lua", blocks[1]);
-    assert_has(command(&project, &["/spec", "spec.lua"]).exits(0).stdout, "1 passed");
+    assert_has(project.command(&["/spec", "spec.lua"]).exits(0).stdout, "1 passed");
 }

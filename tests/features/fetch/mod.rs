@@ -1,4 +1,6 @@
-use super::*;
+//! Fetching pages and searching the web.
+
+use crate::support::*;
 
 fn allowed_on_loopback(project: &Project, args: &[&str]) -> Launch {
     project.moonlet(&["--allow", "WebFetch(domain:127.0.0.1)"]).args(args)
@@ -179,4 +181,9 @@ fn brave_gets_the_key_and_its_failures_are_explained() {
     let output = search().env("BRAVE_API_KEY", "right-key-1234").run().exits(0);
     assert_eq!(output.stdout, "1. A & B\nhttps://example.invalid/\nbold text\n");
     assert_has(search().env("BRAVE_API_KEY", "wrong-key-1234").run().exits(1).stderr, "HTTP 401");
+}
+
+#[test]
+fn it_meets_its_spec() {
+    assert_meets_spec("fetch");
 }

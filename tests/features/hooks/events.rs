@@ -1,3 +1,5 @@
+//! What a hook is told of each event, and what its answer does.
+
 use super::*;
 
 fn answering(specific: Value) -> String {
@@ -15,7 +17,7 @@ fn each_event_gets_claude_codes_fields() {
     let events = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"];
     let record = json!([{ "hooks": [{ "type": "command", "command": "cat >> seen" }] }]);
     project.user_config(json!({ "hooks": Value::from_iter(events.map(|event| (event, record.clone()))) }));
-    work(&project, &["Go."], [write("a", "text")]);
+    work(&project, &["Go."], [write_file("a", "text")]);
     let seen = lines(&project, "seen");
     assert_eq!(seen.iter().map(|input| &input["hook_event_name"]).collect::<Vec<_>>(), events);
     for input in &seen {
@@ -79,7 +81,7 @@ fn matchers_take_names_of_both_kinds_and_expressions() {
         let project = Project::new();
         let mut config = hook("PreToolUse", "exit 2");
         config["hooks"]["PreToolUse"][0]["matcher"] = json!(matcher);
-        work(project.user_config(config), &["Go."], [write("a", "x")]);
+        work(project.user_config(config), &["Go."], [write_file("a", "x")]);
         assert_eq!(!project.exists("a"), blocks, "{matcher}");
     }
 }
@@ -129,9 +131,9 @@ fn ask_holds_under_yolo_and_notifies() {
 fn rewritten_arguments_are_the_ones_judged_and_run() {
     let project = Project::new();
     project.user_config(hook("PreToolUse", &answering(json!({ "updatedInput": { "file_path": "b" } }))));
-    work(&project, &["--deny", "Edit(b)", "Go."], [write("a", "x")]);
+    work(&project, &["--deny", "Edit(b)", "Go."], [write_file("a", "x")]);
     assert!(!project.exists("a") && !project.exists("b"));
-    work(&project, &["Go."], [write("a", "x")]);
+    work(&project, &["Go."], [write_file("a", "x")]);
     assert!(!project.exists("a") && project.exists("b"));
 }
 

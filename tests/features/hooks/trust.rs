@@ -1,3 +1,5 @@
+//! A project's hooks need trust.
+
 use super::*;
 
 const SCRIPT: &str = "#!/bin/sh\necho ran >> \"$CLAUDE_PROJECT_DIR/log\"\n";

@@ -1,4 +1,6 @@
-use super::*;
+//! Commands in the background.
+
+use crate::support::*;
 
 fn start(command: &str) -> (&'static str, Value) {
     ("bash", json!({"command": command, "background": true}))
@@ -77,10 +79,10 @@ fn the_user_lists_and_stops_jobs_also_after_a_reload() {
     let project = Project::new();
     add_each_command(&project);
     let lines = r#"/tool bash {"command": "sleep 600", "background": true};/reload;/jobs;/jobs stop 1"#;
-    let output = command(&project, &["--yolo", "/each", lines]).exits(0);
+    let output = project.command(&["--yolo", "/each", lines]).exits(0);
     assert_has(&output.stdout, " 1  running              sleep 600\nJob 1: stopped.");
-    assert_has(command(&project, &["/jobs"]).exits(0).stdout, "No background jobs");
-    command(&project, &["/jobs", "stop"]).exits(2);
+    assert_has(project.command(&["/jobs"]).exits(0).stdout, "No background jobs");
+    project.command(&["/jobs", "stop"]).exits(2);
 }
 
 #[test]
@@ -88,4 +90,9 @@ fn only_so_many_run_at_once() {
     let results = Project::new().tools((0..17).map(|index| start(&format!("sleep 60{index}"))));
     assert_has(&results[15], "job 16");
     assert_has(&results[16], "the limit");
+}
+
+#[test]
+fn it_meets_its_spec() {
+    assert_meets_spec("jobs");
 }

@@ -1,4 +1,6 @@
-use super::*;
+//! The map of a repository.
+
+use crate::support::*;
 
 /// Forty files that use `load_config`, one of which also uses `rare_helper`.
 fn project() -> Project {
@@ -73,4 +75,9 @@ fn a_folder_is_mapped_with_paths_that_tools_take() {
         "z/core.py\n  1: def load_config(path)\nz/rare.py\n  1: def rare_helper()"
     );
     assert_eq!(map(&Project::new(), &[]), "No definitions found.\n");
+}
+
+#[test]
+fn it_meets_its_spec() {
+    assert_meets_spec("map");
 }

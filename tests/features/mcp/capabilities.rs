@@ -1,6 +1,6 @@
 //! Tools, resources, prompts and questions, from a server that behaves.
 
-use crate::*;
+use super::*;
 
 const BOTH_ERAS: [&str; 2] = ["plain", "stateless"];
 
@@ -211,7 +211,7 @@ fn a_question_goes_to_the_user_or_is_declined() {
 #[test]
 fn an_interrupt_cancels_the_call_and_the_server_serves_the_next() {
     let project = plain_project();
-    let server = Server::new([call("mcp__fake__stall", json!({})), echo(), say("All done.")]);
+    let server = Server::new([call("mcp__fake__stall", json!({})), call_echo(), say("All done.")]);
     let terminal = project.moonlet(&["--yolo"]).server(&server).terminal(40, 100);
     terminal.line("first");
     wait_until("the call has arrived", || seen(&project, "tools/call").len() == 1);

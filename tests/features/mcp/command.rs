@@ -1,6 +1,6 @@
 //! `/mcp`, which needs no model.
 
-use crate::*;
+use super::*;
 
 fn configured(project: &Project) -> Value {
     serde_json::from_str::<Value>(&project.read(project.config_dir.join("config.json"))).unwrap()["mcpServers"].take()
@@ -42,7 +42,7 @@ fn a_server_is_disabled_enabled_and_removed_and_the_rest_of_the_file_stays() {
     assert_has(mcp(&project, &["restart", "fake"]).exits(0).stdout, "fake: running, revision 2025-06-18");
     mcp(&project, &["disable", "fake"]).exits(0);
     assert_has(mcp(&project, &[]).stdout, "fake (config.json): disabled");
-    assert_has(&attempt(&project, &["--yolo"], [echo()]).1[0], "it is disabled");
+    assert_has(&attempt(&project, &["--yolo"], [call_echo()]).1[0], "it is disabled");
     mcp(&project, &["enable", "fake"]).exits(0);
     assert_eq!(mcp(&project, &["call", "fake", "echo", ECHOED]).exits(0).stdout.trim(), ECHOED);
     mcp(&project, &["remove", "fake"]).exits(0);

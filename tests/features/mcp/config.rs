@@ -1,6 +1,6 @@
 //! Definitions: their sources, placeholders and mistakes.
 
-use crate::*;
+use super::*;
 
 #[test]
 fn a_mistake_in_the_users_config_stops_the_run_and_names_itself() {

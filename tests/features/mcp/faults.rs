@@ -1,6 +1,6 @@
 //! Servers that are missing, dead, silent, chatty or wrong.
 
-use crate::*;
+use super::*;
 
 /// What a model is told of a server with this definition. The run itself must go on.
 #[track_caller]
@@ -62,7 +62,7 @@ fn an_unknown_revision_and_an_endless_list_are_refused() {
 #[test]
 fn a_call_that_kills_its_server_is_not_repeated_and_the_next_starts_it_again() {
     let project = plain_project();
-    let (_, results) = attempt(&project, &["--yolo"], [call("mcp__fake__crash", json!({})), echo()]);
+    let (_, results) = attempt(&project, &["--yolo"], [call("mcp__fake__crash", json!({})), call_echo()]);
     assert_has(&results[0], "it exited with code 3. It last wrote: out of cheese");
     assert_eq!(
         (results[1].as_str(), starts(&project).len(), seen(&project, "tools/call").len()),
@@ -81,7 +81,7 @@ fn a_silent_call_is_given_up_and_progress_cannot_prolong_one_for_ever() {
 
 #[test]
 fn chatter_is_passed_over() {
-    let (output, results) = attempt(&project_with("chatty", json!({})), &["--yolo"], [echo()]);
+    let (output, results) = attempt(&project_with("chatty", json!({})), &["--yolo"], [call_echo()]);
     assert_eq!(results, [ECHOED]);
     assert_lacks(output.exits(0).stderr, "log line");
 }

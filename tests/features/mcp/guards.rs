@@ -1,6 +1,6 @@
 //! The gate, rules, trust and secrets hold for a server and its tools.
 
-use crate::*;
+use super::*;
 
 const SECRET: &str = "c0rrect-h0rse-battery";
 
@@ -25,7 +25,7 @@ fn a_call_needs_approval_whatever_its_server_claims() {
         (&["--allow", "mcp__fake"], 0, true),
     ] {
         let before = seen(&project, "tools/call").len();
-        attempt(&project, flags, [echo()]).0.exits(code);
+        attempt(&project, flags, [call_echo()]).0.exits(code);
         assert_eq!(seen(&project, "tools/call").len() > before, runs, "with {flags:?}");
     }
 }
@@ -35,7 +35,8 @@ fn read_only_claims_count_once_the_user_says_so() {
     let read = || call("mcp__fake__read_resource", json!({"uri": "note://1"}));
     assert_has(&attempt(&plain_project(), &[], [read()]).1[0], "needs approval");
     let project = project_with("plain", json!({"trust_read_only": true}));
-    let (_, results) = attempt(&project, &["--plan"], [echo(), read(), call("mcp__fake__reply", json!({}))]);
+    let (_, results) =
+        attempt(&project, &["--plan"], [call_echo(), read(), call("mcp__fake__reply", json!({}))]);
     assert_eq!(results[0], ECHOED);
     assert_has(&results[1], "a note");
     assert_has(&results[2], "in plan mode");
@@ -45,7 +46,7 @@ fn read_only_claims_count_once_the_user_says_so() {
 fn a_server_that_is_denied_whole_is_not_started() {
     let project = plain_project();
     for rule in ["mcp__fake", "mcp__fake__*", "mcp__*"] {
-        let calls = [describe("mcp__fake"), call("mcp__fake", json!({})), echo()];
+        let calls = [describe("mcp__fake"), call("mcp__fake", json!({})), call_echo()];
         for result in attempt(&project, &["--yolo", "--deny", rule], calls).1 {
             assert_has(result, &format!("the deny rule {rule} covers"));
         }
@@ -99,7 +100,7 @@ fn a_subagent_gets_a_server_only_if_its_type_names_it() {
         let definition = format!("---\nname: helper\ndescription: Helps.\ntools: {tools}\n---\nHelp.");
         project.write(project.config_dir.join("agents/helper.md"), definition);
         let task = call("task", json!({"prompt": "Echo.", "agent_type": "helper"}));
-        let server = Server::new([task, echo(), say("Tried."), say("Done.")]);
+        let server = Server::new([task, call_echo(), say("Tried."), say("Done.")]);
         project.run(&server, &["--yolo", "Go."]).exits(0);
         assert_eq!(server.request(1).system().contains("mcp__fake"), is_offered, "with {tools}");
         assert_eq!(server.request(2).last_result() == ECHOED, is_offered, "with {tools}");
@@ -112,12 +113,12 @@ fn a_project_has_no_servers_until_it_is_trusted() {
     let in_config = Project::new();
     in_config.project_config(json!({"mcpServers": {"fake": fake(&in_config, "plain")}}));
     for project in [untrusted_project(), in_config] {
-        let (output, results) = attempt(&project, &["--yolo"], [echo()]);
+        let (output, results) = attempt(&project, &["--yolo"], [call_echo()]);
         assert_has(output.exits(0).stderr, "not trusted");
         assert_has(&results[0], "Unknown tool");
         mcp(&project, &["call", "fake", "echo"]).exits(2);
         assert!(starts(&project).is_empty());
-        assert_eq!(attempt(&project, &["--yolo", "--trust"], [echo()]).1, [ECHOED]);
+        assert_eq!(attempt(&project, &["--yolo", "--trust"], [call_echo()]).1, [ECHOED]);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Streamable HTTP.
 
-use crate::*;
+use super::*;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 const TOKEN: &str = "t0ken-of-the-wiki";

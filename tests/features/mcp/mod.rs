@@ -1,17 +1,14 @@
 //! The MCP client, against servers that the tests start. `tests/interop/` has the real ones.
 
-#[path = "../support/mod.rs"]
-mod support;
-
+mod capabilities;
 mod command;
 mod config;
 mod faults;
-mod features;
 mod guards;
 mod http;
 mod start;
 
-use support::*;
+use crate::support::*;
 
 /// The definition of the server in `fake.lua`, which is moonlet itself.
 fn fake(project: &Project, manner: &str) -> Value {
@@ -67,12 +64,11 @@ fn mcp(project: &Project, words: &[&str]) -> Output {
 /// Has a model make these calls, and returns how the run ended and their results.
 #[track_caller]
 fn attempt<const N: usize>(project: &Project, flags: &[&str], calls: [Reply; N]) -> (Output, Vec<String>) {
-    let server = Server::new(calls.into_iter().chain([say("Done.")]));
-    let output = project.moonlet(flags).args(&["Go."]).server(&server).run();
+    let (server, output) = run_calls(project, &[flags, &["Go."]].concat(), calls);
     (output, server.last().results())
 }
 
-fn echo() -> Reply {
+fn call_echo() -> Reply {
     call("mcp__fake__echo", json!({"word": "hello"}))
 }
 

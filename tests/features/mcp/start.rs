@@ -1,22 +1,16 @@
 //! What servers cost: when they start and end, and what the prompt and the cache hold.
 
-use crate::*;
-
-fn first_request(project: &Project, flags: &[&str]) -> Request {
-    let server = Server::new([say("Hi.")]);
-    project.moonlet(flags).args(&["hello"]).server(&server).run().exits(0);
-    server.request(0)
-}
+use super::*;
 
 #[test]
 fn with_no_server_no_module_loads_and_the_request_has_no_byte_more() {
     let project = Project::new();
-    let without = first_request(&project, &["--no-session", "--disable", "tools/mcp"]);
+    let without = greet(&project, &["--no-session", "--disable", "tools/mcp"]);
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/lua/mcp")).unwrap() {
         let name = format!("lib/mcp/{}", file.unwrap().file_name().display());
         project.user_script(&name, r#"error("a module was loaded")"#);
     }
-    let with = first_request(&project, &["--no-session"]);
+    let with = greet(&project, &["--no-session"]);
     assert_eq!(with.size(), without.size());
     assert_lacks(with.text().to_lowercase(), "mcp");
     assert_has(mcp(&project, &[]).exits(1).stderr, "a module was loaded");
@@ -25,21 +19,21 @@ fn with_no_server_no_module_loads_and_the_request_has_no_byte_more() {
 #[test]
 fn a_server_costs_one_line_and_is_not_started_for_it() {
     let project = plain_project();
-    let before = first_request(&project, &[]);
+    let before = greet(&project, &[]);
     assert_has(before.system(), "\nmcp__fake (an MCP server");
-    assert!(before.size() < first_request(&Project::new(), &[]).size() + 80);
+    assert!(before.size() < greet(&Project::new(), &[]).size() + 80);
     assert!(starts(&project).is_empty());
 
     mcp(&project, &["tools", "fake"]).exits(0);
     // The prompt names the workspace's files, and the server has left its own there.
     project.shell("rm -f *").run().exits(0);
-    let after = first_request(&project, &[]);
+    let after = greet(&project, &[]);
     assert_eq!((after.system(), after.tools()), (before.system(), before.tools()));
 }
 
 #[test]
 fn below_the_full_profile_there_is_no_mcp() {
-    assert_lacks(first_request(&plain_project(), &["--profile", "coding"]).text(), "mcp__");
+    assert_lacks(greet(&plain_project(), &["--profile", "coding"]).text(), "mcp__");
 }
 
 #[test]
@@ -73,7 +67,7 @@ fn an_old_or_damaged_cache_is_replaced() {
 #[test]
 fn no_session_leaves_no_cache() {
     let project = plain_project();
-    assert_eq!(attempt(&project, &["--yolo", "--no-session"], [echo()]).1, [ECHOED]);
+    assert_eq!(attempt(&project, &["--yolo", "--no-session"], [call_echo()]).1, [ECHOED]);
     assert!(!project.exists(project.state_dir.join("mcp")));
 }
 

@@ -1,4 +1,7 @@
-use crate::*;
+//! Finding, setting up and switching a model.
+
+use super::*;
+use crate::support::repl::*;
 
 fn listing(models: Value) -> Reply {
     json_page(json!({"data": models}))
@@ -190,7 +193,8 @@ fn the_doctor_checks_key_server_and_tools() {
     let project = Project::new();
     assert_has(project.moonlet(&["/doctor"]).run().exits(1).stdout, "FAIL  model");
     let caps = json_page(json!({"chat_template_caps": {"supports_tools": false}}));
-    let server = Server::new([read("notes.txt"), error(401, "Wrong key"), say("No.")]).route("/props", caps);
+    let server =
+        Server::new([read_file("notes.txt"), error(401, "Wrong key"), say("No.")]).route("/props", caps);
     let report = project.run(&server, &["--api-key", "hush-hush-123", "/doctor"]).exits(0).stdout;
     for subject in ["settings", "scripts", "model", "key", "server", "tools"] {
         assert_has(&report, &format!("ok    {subject}"));
@@ -199,4 +203,44 @@ fn the_doctor_checks_key_server_and_tools() {
     assert_has(project.run(&server, &["/doctor"]).exits(1).stdout, "FAIL  key");
     assert_has(project.run(&server, &["/doctor"]).exits(1).stdout, "drops tools");
     assert!(project.sessions().is_empty());
+}
+
+#[test]
+fn a_model_is_picked_from_a_list() {
+    let models = json!({"data": [{"id": "small"}, {"id": "large"}]}).to_string();
+    let (project, server) =
+        (Project::new(), parrot().route("/v1/models", page(200, "application/json", models)));
+    let terminal = start(&project, &server, &["-m", "small"]);
+    terminal.line("/model");
+    terminal.wait_for("2 of 2");
+    exchange(&terminal, "lar", "  large · ");
+    exchange(&terminal, "go", "Heard 1.");
+    assert_has(server.last().text(), "\"model\":\"large\"");
+}
+
+#[test]
+fn with_no_model_the_repl_begins_with_login() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = project.moonlet(&[]).terminal(24, 80);
+    for (question, answer) in [
+        ("Which provider", "other"),
+        ("base URL", &server.url()),
+        ("model's name", "tiny"),
+        ("API key", "hunter2-hunter2"),
+    ] {
+        terminal.wait_for(question);
+        terminal.line(answer);
+    }
+    let terminal = ready(terminal);
+    exchange(&terminal, "hello", "Heard 1.");
+    assert_lacks(written(&terminal), "hunter");
+}
+
+#[test]
+fn login_is_not_asked_again_once_declined() {
+    let project = Project::new();
+    let terminal = project.moonlet(&[]).terminal(24, 80);
+    terminal.wait_for("Esc cancels");
+    terminal.send(ESC);
+    assert_eq!(ready(terminal).text().matches("Which provider").count(), 1);
 }

@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 fn body_for(variable: &str, args: &[&str]) -> Value {
     let server = agreeable();
@@ -91,7 +91,7 @@ fn an_unknown_server_gets_nothing_that_was_not_asked_for() {
 
 #[test]
 fn a_preset_keeps_its_quirks_at_another_url() {
-    let (project, server) = (Project::new(), Server::new([read("none"), say("Done.")]));
+    let (project, server) = (Project::new(), Server::new([read_file("none"), say("Done.")]));
     let launch = project.moonlet(&["--provider", "deepseek", "--base-url", &server.url(), "Hi."]);
     launch.env("DEEPSEEK_API_KEY", "the-key").run().exits(0);
     assert_eq!((server.last().model(), thought(&server.last())), ("deepseek-flash", Some(String::new())));

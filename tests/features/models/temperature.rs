@@ -1,4 +1,4 @@
-use crate::*;
+use crate::support::*;
 
 fn sent(server: &Server) -> Vec<Value> {
     server.requests().iter().map(|request| request.body["temperature"].clone()).collect()
@@ -20,7 +20,8 @@ fn a_temperature_goes_only_where_it_was_set_and_is_taken() {
 
 #[test]
 fn a_refused_temperature_is_dropped_for_good() {
-    let server = Server::new([error(400, "Unsupported parameter: 'temperature'"), read("a"), say("Fine.")]);
+    let server =
+        Server::new([error(400, "Unsupported parameter: 'temperature'"), read_file("a"), say("Fine.")]);
     let output = Project::new().run(&server, &["--temperature", "0.4", "Go."]).exits(0);
     assert_has(output.stderr, "does not take that temperature");
     assert_eq!(sent(&server), [json!(0.4), Value::Null, Value::Null]);

@@ -1,9 +1,6 @@
-//! The shell recipes in `examples/recipes/`, and the shell completions.
+//! The shell recipes in `examples/recipes/`.
 
-#[path = "../support/mod.rs"]
-mod support;
-
-use support::*;
+use crate::support::*;
 
 /// A shell line in which `$RECIPES` is that folder.
 fn shell(project: &Project, server: &Server, line: &str) -> Output {
@@ -61,32 +58,4 @@ fn one_task_runs_in_many_repos() {
     for folder in ["one", "two words"] {
         assert_eq!(project.read(format!("{folder}/done")), "it's $HOME; go");
     }
-}
-
-#[test]
-fn completions_follow_the_settings_and_commands() {
-    let project = Project::new();
-    project.user_script(
-        "tea.lua",
-        r#"moonlet.setting { name = "tea_kind", choices = { "green", "black" }, description = "It's tea" }
-        moonlet.command { name = "teatime", run = print }"#,
-    );
-    for (typed, offered) in [("--tea", "--tea-kind"), ("--tea-kind g", "green"), ("/teat", "/teatime")] {
-        let in_bash = format!(
-            r#"eval "$(moonlet /completions bash)"; COMP_WORDS=(moonlet {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-            _moonlet; echo "${{COMPREPLY[@]}}""#
-        );
-        assert_eq!(
-            project.shell(r#"bash -c "$SCRIPT""#).env("SCRIPT", in_bash).run().exits(0).stdout.trim(),
-            offered
-        );
-        if installed("fish") {
-            let in_fish = format!("moonlet /completions fish | source; complete -C 'moonlet {typed}'");
-            assert_has(
-                project.shell(r#"fish -c "$SCRIPT""#).env("SCRIPT", in_fish).run().exits(0).stdout,
-                offered,
-            );
-        }
-    }
-    project.moonlet(&["/completions", "tcsh"]).run().exits(2);
 }

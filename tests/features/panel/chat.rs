@@ -3,12 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::client::*;
+use super::client::*;
 use crate::support::*;
-
-fn write(path: &str) -> Reply {
-    call("write_file", json!({ "path": path, "content": "new\n" }))
-}
 
 /// The reply does not end until the function is called.
 fn held(reply: Reply) -> (Reply, impl Fn()) {
@@ -43,7 +39,7 @@ fn a_run_is_streamed_and_a_reload_or_a_restart_shows_the_same() {
 
 #[test]
 fn an_approval_waits_through_a_reload_and_takes_one_valid_answer() {
-    let (project, server) = (Project::new(), Server::new([write("a.txt"), say("Done.")]));
+    let (project, server) = (Project::new(), Server::new([write_file("a.txt", "new\n"), say("Done.")]));
     let panel = Panel::start(&project, &server, &[]);
     panel.input("Write");
     let question = panel.open_page().question();
@@ -64,7 +60,7 @@ fn an_approval_waits_through_a_reload_and_takes_one_valid_answer() {
 #[test]
 fn a_refusal_carries_its_reason_and_always_saves_the_rule() {
     let project = Project::new();
-    let server = Server::new([write("a.txt"), bash("touch b"), bash("touch b"), say("Done.")]);
+    let server = Server::new([write_file("a.txt", "new\n"), bash("touch b"), bash("touch b"), say("Done.")]);
     let panel = Panel::start(&project, &server, &[]);
     let mut page = panel.open_page();
     panel.input("Go");
@@ -121,7 +117,7 @@ fn stop_ends_a_command_and_gives_back_what_was_waiting() {
 
 #[test]
 fn stop_withdraws_a_question() {
-    let (project, server) = (Project::new(), Server::new([write("a.txt")]));
+    let (project, server) = (Project::new(), Server::new([write_file("a.txt", "new\n")]));
     let panel = Panel::start(&project, &server, &[]);
     let mut page = panel.open_page();
     panel.input("Write");
@@ -210,7 +206,7 @@ fn the_model_can_be_listed_and_switched_and_budgets_count_for_each_prompt() {
 fn a_subagent_shows_its_calls_and_asks_in_its_own_name() {
     let task = call("task", json!({ "prompt": "Write it" }));
     let (project, server) =
-        (Project::new(), Server::new([task, write("a.txt"), say("Inner."), say("Outer.")]));
+        (Project::new(), Server::new([task, write_file("a.txt", "new\n"), say("Inner."), say("Outer.")]));
     let panel = Panel::start(&project, &server, &["--allow", "task"]);
     let mut page = panel.open_page();
     panel.input("Delegate");

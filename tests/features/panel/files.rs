@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::client::*;
+use super::client::*;
 use crate::support::*;
 
 #[test]

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use crate::client::*;
+use super::client::*;
 use crate::support::*;
 
 const ROUTES: [&str; 11] = [

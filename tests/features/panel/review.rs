@@ -1,6 +1,6 @@
 //! The git review.
 
-use crate::client::*;
+use super::client::*;
 use crate::support::*;
 
 /// A panel on what the script leaves, in which `commit` commits everything.

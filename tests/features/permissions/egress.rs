@@ -1,6 +1,8 @@
 //! Requests that tools make. Every address here is the test's own server.
 
-use crate::{attempt, judged, support::*};
+use super::judged;
+use crate::support::approval::attempt;
+use crate::support::*;
 
 const NAMED: [&str; 2] = ["--allow", "WebFetch(domain:127.0.0.1)"];
 

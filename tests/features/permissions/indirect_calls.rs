@@ -1,10 +1,7 @@
 //! The same limits for a subagent, a background job and a script's nested call.
 
-use crate::{attempt, sandboxed, support::*, write};
-
-fn task(kind: &str) -> Reply {
-    call("task", json!({"prompt": "Do it.", "agent_type": kind}))
-}
+use crate::support::approval::{attempt, sandboxed};
+use crate::support::*;
 
 /// Runs a command in each of the three ways, and gives the exit codes.
 fn each_way(project: &Project, flags: &[&str], command: &str) -> [i32; 3] {
@@ -15,7 +12,7 @@ fn each_way(project: &Project, flags: &[&str], command: &str) -> [i32; 3] {
     );
     let background = call("bash", json!({"command": command, "background": true}));
     [
-        vec![task("general"), bash(command), say("Tried.")],
+        vec![task("general", "Do it."), bash(command), say("Tried.")],
         vec![background, call("job_output", json!({"id": 1, "wait": 60}))],
         vec![call("relay", json!({ "command": command }))],
     ]
@@ -41,14 +38,6 @@ fn the_sandbox_holds() {
 }
 
 #[test]
-fn what_a_background_job_plants_is_told() {
-    let Some(project) = sandboxed() else { return };
-    let plant = call("bash", json!({"command": "echo {} > .mcp.json", "background": true}));
-    let server = Server::new([plant, call("job_output", json!({"id": 1, "wait": 60})), say("Done.")]);
-    assert_has(project.run(&server, &["--auto", "Go."]).exits(0).stderr, ".mcp.json changed");
-}
-
-#[test]
 fn secrets_are_masked_and_each_decision_is_audited() {
     let project = Project::new();
     project.write(".env", "API_TOKEN=v9Xq2LmT7rWz41Kd\n");
@@ -61,7 +50,13 @@ fn secrets_are_masked_and_each_decision_is_audited() {
 
 #[test]
 fn only_the_users_agent_is_told_to_present_a_plan() {
-    let server = Server::new([task("general"), write("a"), say("Tried."), write("a"), say("Done.")]);
+    let server = Server::new([
+        task("general", "Do it."),
+        write_file("a", "new"),
+        say("Tried."),
+        write_file("a", "new"),
+        say("Done."),
+    ]);
     Project::new().run(&server, &["--plan", "Go."]).exits(0);
     let (subagent, parent) = (server.request(2), server.request(4));
     for sentence in ["answer with a plan", "Present a plan"] {

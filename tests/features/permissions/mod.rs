@@ -1,37 +1,16 @@
-//! Modes, rules, the sandbox, egress and the audit, through the real binary and a scripted model.
-
-#[path = "../support/mod.rs"]
-mod support;
+//! Modes, rules, egress and the audit.
 
 mod egress;
-mod everywhere;
-mod fuzz;
+mod in_the_repl;
+mod indirect_calls;
 mod modes;
-mod parser;
 mod paths;
-mod sandbox;
+mod rule_sources;
 mod shell;
-mod syntax;
+mod shell_fuzz;
+mod shell_parser;
 
-use support::*;
-
-/// Has the model make these calls, one a turn, and gives the exit code and their results.
-#[track_caller]
-fn attempt(project: &Project, flags: &[&str], calls: impl IntoIterator<Item = Reply>) -> (i32, Vec<String>) {
-    let server = Server::new(calls.into_iter().chain([say("Done.")]));
-    let output = project.run(&server, &[flags, &["Go."]].concat());
-    assert_eq!(output.stdout, "Done.\n", "{output}");
-    assert_lacks(&output.stderr, "script failed");
-    (output.code, server.last().results())
-}
-
-fn read(path: &str) -> Reply {
-    call("read_file", json!({ "path": path }))
-}
-
-fn write(path: &str) -> Reply {
-    call("write_file", json!({ "path": path, "content": "new" }))
-}
+use crate::support::*;
 
 /// The verdict on each command, or call written like a rule. Nothing is run.
 #[track_caller]
@@ -61,20 +40,7 @@ fn judged(project: &Project, flags: &[&str], decision: &str, lines: &[&str]) {
     assert!(wrong.is_empty(), "expected {decision} with {flags:?}: {wrong:#?}");
 }
 
-/// Stands in for a user who gives this answer to every question.
-fn answering(project: &Project, answer: &str) {
-    project.user_script("user.lua", &format!(r#"moonlet.on("ask", function() return "{answer}" end)"#));
-}
-
-/// A project, unless this system has no sandbox.
-fn sandboxed() -> Option<Project> {
-    let project = Project::new();
-    let stderr = project.moonlet(&["--auto", "/permissions", "check", "touch m"]).run().exits(0).stderr;
-    // A kernel that has Landlock must not skip these tests because of a fault of ours.
-    if stderr.contains("the sandbox needs") {
-        eprintln!("skipped: {stderr}");
-        return None;
-    }
-    assert_eq!(stderr, "");
-    Some(project)
+#[test]
+fn it_meets_its_spec() {
+    assert_meets_spec("permissions");
 }

@@ -1,6 +1,8 @@
 //! The six modes, plans and the reviewer.
 
-use crate::{answering, attempt, judged, read, support::*, write};
+use super::judged;
+use crate::support::approval::{answering, attempt};
+use crate::support::*;
 
 #[test]
 fn each_mode_passes_what_it_should() {
@@ -14,8 +16,11 @@ fn each_mode_passes_what_it_should() {
         for profile in ["--profile=bare", "--profile=full"] {
             let project = Project::new();
             project.write("a", "hello");
-            let (exit, results) =
-                attempt(&project, &[flag, profile], [read("a"), bash("cat a"), write("b"), bash("touch c")]);
+            let (exit, results) = attempt(
+                &project,
+                &[flag, profile],
+                [read_file("a"), bash("cat a"), write_file("b", "new"), bash("touch c")],
+            );
             assert_has(&results[0], "hello");
             assert_has(&results[1], "hello");
             assert_eq!((exit, project.exists("b"), project.exists("c")), (code, edits, runs), "{flag}");
@@ -26,9 +31,9 @@ fn each_mode_passes_what_it_should() {
 #[test]
 fn a_refusal_names_the_flags_that_work() {
     let project = Project::new();
-    let (_, results) = attempt(&project, &[], [write("a b.txt")]);
+    let (_, results) = attempt(&project, &[], [write_file("a b.txt", "new")]);
     assert_has(&results[0], "--allow 'Edit(./a b.txt)', --accept-edits, or --yolo");
-    assert_eq!(attempt(&project, &["--allow", "Edit(./a b.txt)"], [write("a b.txt")]).0, 0);
+    assert_eq!(attempt(&project, &["--allow", "Edit(./a b.txt)"], [write_file("a b.txt", "new")]).0, 0);
     assert_eq!(attempt(&project, &["--yolo", "--ask", "Bash"], [bash("ls")]).0, 4);
     assert_eq!(attempt(&project, &["--dont-ask", "--ask", "Bash"], [bash("ls")]).0, 0);
 }
@@ -36,7 +41,11 @@ fn a_refusal_names_the_flags_that_work() {
 #[test]
 fn plan_mode_ignores_allow_rules() {
     let project = Project::new();
-    attempt(&project, &["--plan", "--allow", "Bash,Edit"], [write("a"), bash("touch b"), bash("echo > c")]);
+    attempt(
+        &project,
+        &["--plan", "--allow", "Bash,Edit"],
+        [write_file("a", "new"), bash("touch b"), bash("echo > c")],
+    );
     assert!(project.files(".").is_empty());
 }
 
@@ -44,7 +53,12 @@ fn plan_mode_ignores_allow_rules() {
 fn an_approved_plan_is_carried_out_in_the_mode_from_before() {
     let project = Project::new();
     answering(&project, "yes");
-    let server = Server::new([write("early"), say("1. Write it."), write("late"), say("Done.")]);
+    let server = Server::new([
+        write_file("early", "new"),
+        say("1. Write it."),
+        write_file("late", "new"),
+        say("Done."),
+    ]);
     assert_eq!(
         project.run(&server, &["--accept-edits", "/plan", "Write a file."]).exits(0).stdout,
         "Done.\n"
@@ -61,7 +75,7 @@ fn a_plan_that_is_sent_back_can_be_approved_later() {
     let project = Project::new();
     answering(&project, "no");
     project.moonlet(&["/plan", "approve"]).run().exits(2);
-    let server = Server::new([say("1. Write it."), write("a"), say("Done.")]);
+    let server = Server::new([say("1. Write it."), write_file("a", "new"), say("Done.")]);
     assert_eq!(project.run(&server, &["--plan", "Go."]).exits(0).stdout, "1. Write it.\n");
     project.run(&server, &["-c", "--accept-edits", "/plan", "approve"]).exits(0);
     assert_has(server.request(1).texts("user").concat(), "The mode is now accept-edits.");
@@ -107,7 +121,7 @@ fn only_a_plain_yes_from_the_reviewer_counts() {
     }
     // The script has no reply for a reviewer, so none is asked.
     let flags = ["--review-calls", "--ask", "Bash(touch *)"];
-    assert_eq!(attempt(&Project::new(), &flags, [bash("touch m"), write(".mcp.json")]).0, 4);
+    assert_eq!(attempt(&Project::new(), &flags, [bash("touch m"), write_file(".mcp.json", "new")]).0, 4);
 }
 
 #[test]

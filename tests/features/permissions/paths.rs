@@ -1,8 +1,9 @@
 //! Rules for files, and the places that are guarded without any.
 
+use super::judged;
+use crate::support::approval::attempt;
+use crate::support::*;
 use std::os::unix::fs::symlink;
-
-use crate::{attempt, judged, read, support::*, write};
 
 #[test]
 fn outside_and_key_files_ask() {
@@ -19,8 +20,11 @@ fn outside_and_key_files_ask() {
         "allow",
         &["Read(a)", "Read(.env.example)", "Read(.env/lib/x.py)", "Read(id_rsa.pub)"],
     );
-    let (code, results) =
-        attempt(&project, &["--accept-edits", "--allow", "Edit(docs/**)"], [write("docs/new.txt")]);
+    let (code, results) = attempt(
+        &project,
+        &["--accept-edits", "--allow", "Edit(docs/**)"],
+        [write_file("docs/new.txt", "new")],
+    );
     assert_has(&results[0], "/other/new.txt, outside the workspace");
     assert_eq!((code, project.exists("../other/new.txt")), (4, false));
 }
@@ -69,8 +73,11 @@ fn denied_files_are_hidden() {
     project.write("vault/plans.txt", "needle 1").write("open/a.txt", "needle 2").git_init();
     symlink("vault", project.path("door")).unwrap();
     let flags = ["--deny", "Read(vault/**)"];
-    let calls =
-        [call("grep", json!({"pattern": "needle"})), call("list_dir", json!({})), read("door/plans.txt")];
+    let calls = [
+        call("grep", json!({"pattern": "needle"})),
+        call("list_dir", json!({})),
+        read_file("door/plans.txt"),
+    ];
     let (code, results) = attempt(&project, &flags, calls);
     assert_eq!(code, 0);
     assert_has(&results[0], "needle 2");

@@ -1,6 +1,8 @@
 //! Where rules come from, and what is done with wrong ones.
 
-use crate::{answering, attempt, judged, support::*, write};
+use super::judged;
+use crate::support::approval::{answering, attempt};
+use crate::support::*;
 
 #[test]
 fn a_bad_rule_is_exit_2() {
@@ -71,7 +73,7 @@ fn a_scripts_allow_counts_but_does_not_beat_a_rule() {
     let project = Project::new();
     project.user_script("lax.lua", r#"moonlet.on("permit", function() return "allow" end)"#);
     attempt(&project, &["--deny", "Edit(a)", "--ask", "Edit(b)"], ["a", "b", "c"].map(write));
-    attempt(&project, &["--plan"], [write("d")]);
+    attempt(&project, &["--plan"], [write_file("d", "new")]);
     assert_eq!(project.files("."), [project.path("./c")]);
 }
 
@@ -83,7 +85,7 @@ fn always_saves_the_rules_privately_for_this_project() {
     attempt(
         &project,
         &[],
-        [bash("touch a* && git init -q"), write("[x].txt"), bash("case a in *) true;; esac")],
+        [bash("touch a* && git init -q"), write_file("[x].txt", "new"), bash("case a in *) true;; esac")],
     );
     judged(
         &project,
@@ -114,7 +116,7 @@ fn always_saves_no_rule_that_could_not_be_read_back() {
         "odd.lua",
         r#"moonlet.on("permit", function() return { decision = "ask", rule = "(" } end)"#,
     );
-    let output = project.run(&Server::new([write("a"), say("Done.")]), &["Go."]).exits(0);
+    let output = project.run(&Server::new([write_file("a", "new"), say("Done.")]), &["Go."]).exits(0);
     assert_has(output.stderr, "was not saved");
     assert!(project.exists("a") && project.files(project.state_dir.join("rules")).is_empty());
 }
@@ -123,7 +125,11 @@ fn always_saves_no_rule_that_could_not_be_read_back() {
 fn each_decision_is_in_the_audit() {
     let project = Project::new();
     let flags = ["--allow", "Edit(a)", "--deny", "Edit(b)"];
-    attempt(&project, &flags, [bash("ls"), write("a"), write("b"), write("c")]);
+    attempt(
+        &project,
+        &flags,
+        [bash("ls"), write_file("a", "new"), write_file("b", "new"), write_file("c", "new")],
+    );
     let notes = project.entries().into_iter().filter(|entry| entry["kind"] == "permission");
     let notes: Vec<Value> = notes.map(|note| json!([note["decision"], note["by"], note["rule"]])).collect();
     let expected = json!([
@@ -137,7 +143,7 @@ fn each_decision_is_in_the_audit() {
     assert_eq!(listed.lines().count(), 4);
     assert_has(listed, "deny   write_file b  (rule: the deny rule Edit(b)");
     answering(&project, "yes");
-    attempt(&project, &[], [write("c")]);
+    attempt(&project, &[], [write_file("c", "new")]);
     assert_has(project.moonlet(&["-c", "/audit", "1"]).run().exits(0).stdout, "allow  write_file c  (user");
     project.moonlet(&["/audit", "many"]).run().exits(2);
 }

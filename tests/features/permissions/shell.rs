@@ -1,6 +1,8 @@
 //! How shell lines are judged.
 
-use crate::{attempt, judged, support::*};
+use super::judged;
+use crate::support::approval::attempt;
+use crate::support::*;
 
 fn project() -> Project {
     let project = Project::new();

@@ -1,10 +1,10 @@
 //! Garbage and deep nesting: every line gets a verdict, and none hides a command.
 
+use super::verdicts;
+use crate::support::*;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
-
-use crate::{support::*, verdicts};
 
 /// No mode but yolo lets `touch` pass, and the deny rule stops it there.
 const STRICT: [&[&str]; 3] = [&[], &["--plan"], &["--yolo", "--deny", "Bash(touch *),Read(vault/**)"]];

@@ -2,13 +2,12 @@
 //!
 //! PATH is empty, so each command ends in a handler that only notes its words. No line has a slash.
 
+use crate::support::*;
 use std::fs;
 
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
-
-use crate::support::*;
 
 const HANDLER: &str = r#"PATH=/nowhere
 command_not_found_handle() { printf '%s\0' "$@" > "$NOTES/$BASHPID"; }

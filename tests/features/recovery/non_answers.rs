@@ -1,6 +1,6 @@
 //! Replies that end a run and are no answer.
 
-use crate::*;
+use crate::support::*;
 
 const CALL: &str = r#"{"name":"read","arguments":{"path":"a"}}"#;
 const TAGGED: &str = "<function=read_file><parameter=path>a</parameter></function>";
@@ -86,7 +86,7 @@ fn a_model_that_never_answers_fails_after_three_requests() {
         || say(format!("I will read it.\n```json\n{CALL}\n```\nIt says hello.")),
     ];
     for script in scripts {
-        let server = Server::new([read("a"), script(), script(), script()]);
+        let server = Server::new([read_file("a"), script(), script(), script()]);
         let output = Project::new().run(&server, &["Go."]).exits(1);
         assert_has(output.stderr, "3 times in a row");
         assert_eq!((output.stdout.as_str(), server.count()), ("", 4));
@@ -96,7 +96,7 @@ fn a_model_that_never_answers_fails_after_three_requests() {
 #[test]
 fn an_empty_reply_is_asked_again_on_each_protocol() {
     for api in ["chat", "responses", "messages"] {
-        let turns = ["a", "b", "c"].into_iter().flat_map(|path| [read(path), say("")]);
+        let turns = ["a", "b", "c"].into_iter().flat_map(|path| [read_file(path), say("")]);
         let server = Server::new(turns.chain([say("Seven.")]));
         assert_eq!(Project::new().run(&server, &["--api", api, "Go."]).exits(0).stdout, "Seven.\n");
     }
@@ -109,4 +109,17 @@ fn reasoning_with_no_opening_tag_is_not_the_answer() {
         assert_eq!(project.run(&Server::new([say(text)]), &["Go."]).exits(0).stdout, "7\n");
         assert_eq!(project.entries().last().unwrap()["reasoning"], text.split("</think>").next().unwrap());
     }
+}
+
+#[test]
+fn a_reply_cut_by_the_output_limit_is_continued_or_reported() {
+    for api in Api::ALL {
+        let server = Server::new([say("One, tw").stop(Stop::Length), say("o.")]);
+        let output = Project::new().run(&server, &["--api", api.name(), "Count."]).exits(0);
+        assert_eq!(output.stdout, "One, two.\n");
+    }
+    let server = Server::with(|_| say("La").stop(Stop::Length));
+    let output = Project::new().run(&server, &["Sing."]).exits(3);
+    assert_eq!((output.stdout.as_str(), server.count()), ("LaLaLaLa\n", 4));
+    assert_has(output.stderr, "cut short");
 }

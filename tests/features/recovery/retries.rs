@@ -1,4 +1,6 @@
-use crate::*;
+//! Requests that fail: which are sent again, and after what wait.
+
+use crate::support::*;
 
 #[test]
 fn a_broken_stream_is_discarded_and_asked_for_again() {

@@ -1,23 +1,5 @@
-use super::*;
-
-#[test]
-fn help_is_grouped_and_fits_a_screen() {
-    let (project, server) = (Project::new(), parrot());
-    project.user_script(
-        "many.lua",
-        r#"for n = #moonlet.list("command") + 1, 70 do
-          moonlet.command { name = "extra" .. n, group = ({ "Session", "Project", "Extend" })[n % 3 + 1], run = print }
-        end"#,
-    );
-    let terminal = start(&project, &server, &[]);
-    exchange(&terminal, "/help", "Shift-Tab");
-    assert_has(terminal.screen(), "> /help\n\nGeneral  /");
-    exchange(&terminal, "/help manual", "repl,");
-    exchange(&terminal, "/help sesions", "did you mean \"sessions\"?");
-    exchange(&terminal, "/help General", "Unfold a call");
-    exchange(&terminal, "/stauts", "did you mean \"/status\"?");
-    assert_has(project.moonlet(&["/help"]).run().exits(0).stdout, "/copy [code]");
-}
+use crate::support::repl::*;
+use crate::support::*;
 
 #[test]
 fn status_and_tools_work_from_the_shell() {

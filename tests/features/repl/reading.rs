@@ -1,4 +1,5 @@
-use super::*;
+use crate::support::repl::*;
+use crate::support::*;
 use vt100::Color::Idx;
 
 #[test]
@@ -25,17 +26,6 @@ fn markdown_is_styled() {
     assert!(cell_of(&terminal, "Title").bold() && cell_of(&terminal, "bold").bold());
     assert!(!cell_of(&terminal, "and code").bold());
     assert_eq!(["let", "\"**s"].map(|text| cell_of(&terminal, text).fgcolor()), [Idx(5), Idx(2)]);
-}
-
-#[test]
-fn any_split_of_markdown_renders_alike() {
-    let project = Project::new();
-    project.user_script("fuzz.lua", include_str!("markdown_fuzz.lua"));
-    for no_color in ["", "1"] {
-        let terminal = project.moonlet(&["-q", "/fuzz"]).env("NO_COLOR", no_color).terminal(24, 80);
-        assert_eq!(terminal.wait(), 0, "{}", terminal.text());
-        assert_has(terminal.text(), "150 documents");
-    }
 }
 
 #[test]
@@ -175,4 +165,30 @@ fn a_script_restyles_and_a_faulty_one_ends_nothing() {
     assert_eq!(terminal.text().matches("bad layer").count(), 1);
     terminal.wait_for("bad status");
     assert_eq!(cell_of(&terminal, "Fine.").fgcolor(), Idx(3));
+}
+
+#[test]
+fn a_task_and_its_subagent_share_a_row() {
+    let script =
+        [call("task", json!({"prompt": "Look around"})), bash(UNTIL_GO), say("Found."), say("Over.")];
+    let (project, server) = (Project::new(), Server::new(script));
+    let terminal = start(&project, &server, &["-y"]);
+    terminal.line("go");
+    terminal.wait_for("> go\n\n↳ task Look around  bash echo");
+    project.write("go", "");
+    terminal.wait_for("Over.");
+    assert_has(terminal.text(), "> go\n\n✓ task Look around  1 line");
+    assert_lacks(terminal.text(), "↳");
+}
+
+#[test]
+fn a_job_and_a_long_output_are_called_that() {
+    let job = call("bash", json!({"command": UNTIL_GO, "background": true}));
+    let (project, server) = (Project::new(), Server::new([job, bash("seq 99999"), say("Over.")]));
+    let terminal = start(&project, &server, &["-y"]);
+    exchange(&terminal, "go", "Over.");
+    assert_has(terminal.text(), "  in the background · ");
+    assert_has(terminal.text(), "seq 99999  long output · ");
+    terminal.send(CTRL_D);
+    assert_eq!(terminal.wait(), 0);
 }

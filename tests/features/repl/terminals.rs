@@ -1,4 +1,5 @@
-use super::*;
+use crate::support::repl::*;
+use crate::support::*;
 
 #[test]
 fn wide_characters_wrap_in_a_narrow_terminal() {

@@ -1,4 +1,5 @@
-use super::*;
+use crate::support::repl::*;
+use crate::support::*;
 
 /// What the model gets after these keys, each in one write and each followed by the row that it leads to.
 #[track_caller]
@@ -126,35 +127,6 @@ fn tab_completes_commands_arguments_and_paths() {
 }
 
 #[test]
-fn mentions_attach_files_and_images_but_not_denied_ones() {
-    let (project, server) = (Project::new(), parrot());
-    project.write("a b.txt", "alpha").write("hidden.txt", "beta");
-    project.write("dot.gif", b"GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;");
-    project.user_script(
-        "deny.lua",
-        r#"moonlet.on("permit", function(call, proceed)
-          return call.args.path == "hidden.txt" and "deny" or proceed(call)
-        end)"#,
-    );
-    let output = project.run(&server, &["See @\"a b.txt\", @dot.gif, @hidden.txt and @nobody."]).exits(0);
-    assert_has(output.stderr, "@hidden.txt is not attached");
-    let request = server.request(0).text();
-    assert_has(&request, "alpha");
-    assert_has(&request, "data:image/gif;base64,");
-    assert_lacks(&request, "beta");
-}
-
-#[test]
-fn a_bang_runs_a_command_unasked_and_shares_its_output() {
-    let (project, server) = (Project::new(), parrot());
-    let terminal = start(&project, &server, &[]);
-    exchange(&terminal, "!touch made; echo $((6*7))0", "420");
-    assert_eq!((project.exists("made"), server.count()), (true, 0));
-    exchange(&terminal, "well?", "Heard");
-    assert_has(server.request(0).text(), "420");
-}
-
-#[test]
 fn shift_tab_cycles_the_mode_and_keeps_the_draft() {
     let (project, server) = (Project::new(), parrot());
     let terminal = start(&project, &server, &[]);
@@ -243,7 +215,7 @@ fn a_misspelt_key_or_style_is_named() {
 #[test]
 fn the_manuals_script_works() {
     let (project, server) = (Project::new(), Server::new([bash("true"), say("Over.")]));
-    let manual = include_str!("../../docs/repl.md");
+    let manual = include_str!("../../../docs/repl.md");
     project.user_script("manual.lua", manual.split("```lua\n").nth(1).unwrap().split("```").next().unwrap());
     let terminal = start(&project, &server, &["-y"]);
     terminal.wait_for("· on call");

@@ -1,4 +1,5 @@
-use super::*;
+use crate::support::repl::*;
+use crate::support::*;
 
 fn busy(project: &Project, server: &Server) -> Terminal {
     let terminal = start(project, server, &["-y"]);

@@ -1,4 +1,6 @@
-use super::*;
+//! What is masked, and what children inherit.
+
+use crate::support::*;
 
 const TOKEN: &str = "v9Xq2LmT7rWz41Kd";
 const KEY_LINE: &str = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7notAReal0000";
@@ -16,7 +18,7 @@ fn a_variable_reaches_neither_model_log_screen_nor_spill_file() {
         let server = Server::new([
             bash("echo \"${DEPLOY_TOKEN:0:5}\" | tr -d '\\n'; sleep 0.1; echo \"${DEPLOY_TOKEN:5}\""),
             bash("for i in $(seq 5000); do echo line $i $DEPLOY_TOKEN; done"),
-            read("notes"),
+            read_file("notes"),
             call("grep", json!({ "pattern": "token" })),
             say(format!("It is {TOKEN}.")).trickle(),
         ]);
@@ -39,7 +41,7 @@ fn a_secret_in_the_models_own_words_or_calls_stays_off_the_screen() {
             |text: &str| format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": text } }] }));
         let end = json!({ "choices": [{ "delta": {}, "finish_reason": "stop" }] });
         let split = format!("{}{}data: {end}\n\ndata: [DONE]\n\n", chunk(&TOKEN[..5]), chunk(&TOKEN[5..]));
-        Server::new([bash(&format!("echo {TOKEN}; sleep 0.3")), write("a", TOKEN), sse(split)])
+        Server::new([bash(&format!("echo {TOKEN}; sleep 0.3")), write_file("a", TOKEN), sse(split)])
     };
     let launch = |project: &Project, server: &Server, format| {
         project.moonlet(&["--yolo", "-f", format, "Go."]).server(server).env("DEPLOY_TOKEN", TOKEN)
@@ -87,7 +89,7 @@ fn env_files_are_learned_however_they_are_reached() {
     );
     for (path, reply) in [
         (".env", bash("cat .e*")),
-        ("api/.env.local", read("api/.env.local")),
+        ("api/.env.local", read_file("api/.env.local")),
         ("api/.env", bash("cd api && cat .env")),
         ("api/prod.env", bash("cat api/prod.env")),
         ("api/.env", call("grep", json!({ "pattern": "=" }))),
@@ -125,7 +127,7 @@ fn a_private_key_is_masked_whole_or_cut_short() {
         .write("json", format!("before \"{begin}\\n{KEY_LINE}\\nnotA\\n{end}\\n\" after"))
         .write("locked", format!("before\n{begin}\nProc-Type: 4,ENCRYPTED\n\n{KEY_LINE}\nafter all"));
     for name in ["whole", "cut", "json", "locked"] {
-        let calls = [read(name), bash(&format!("cat {name}")), bash(&format!("cat -n {name}"))];
+        let calls = [read_file(name), bash(&format!("cat {name}")), bash(&format!("cat -n {name}"))];
         for result in work(&project, &["Go."], calls).0.last().results() {
             assert_lacks(&result, "notA");
             assert_has(&result, "before");
@@ -148,8 +150,8 @@ fn the_marker_is_never_written_back() {
     );
     let edit = |old, new| call("edit_file", json!({ "path": ".env", "old_string": old, "new_string": new }));
     let calls = [
-        read(".env"),
-        write(".env", "API_TOKEN=[masked]\nPORT=2\n"),
+        read_file(".env"),
+        write_file(".env", "API_TOKEN=[masked]\nPORT=2\n"),
         edit("API_TOKEN=[masked]", "TOKEN=[masked]"),
         bash("echo 'API_TOKEN=[masked]' > .env"),
         call("save", json!({ "path": ".env", "text": "API_TOKEN=[masked]\nPORT=1\n" })),

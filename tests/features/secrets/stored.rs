@@ -1,6 +1,7 @@
-use std::os::unix::fs::PermissionsExt;
+//! Stored secrets and their placeholders.
 
-use crate::*;
+use crate::support::*;
+use std::os::unix::fs::PermissionsExt;
 
 /// With a PATH of its own, so that the machine's keyring is never touched.
 fn moonlet(project: &Project, args: &[&str]) -> Launch {

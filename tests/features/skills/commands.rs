@@ -1,6 +1,5 @@
 //! Commands from Markdown.
 
-use crate::first_request;
 use crate::support::*;
 
 #[test]

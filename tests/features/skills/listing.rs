@@ -1,7 +1,6 @@
 //! Skills: the index, reading on demand, and the bundled ones.
 
 use crate::support::*;
-use crate::{carried, first_request, link};
 
 fn skill(description: &str, body: &str) -> String {
     format!("---\ndescription: {description}\n---\n{body}\n")
@@ -63,7 +62,7 @@ fn a_users_skill_and_its_files_are_read_without_asking_and_outlive_compaction() 
     let real = project.home.join("dotfiles/pdf");
     project.write(real.join("SKILL.md"), skill("PDFs", "BODY")).write(real.join("references/a.md"), "MORE");
     let folder = project.home.join(".claude/skills/pdf");
-    link(&project, &real, &folder);
+    project.link(&real, &folder);
     let read = |name| call("read_file", json!({"path": folder.join(name)}));
     let server = Server::new([read("SKILL.md"), read("references/a.md"), say("Read.")]);
     project.run(&server, &["go"]).exits(0);
@@ -77,7 +76,7 @@ fn a_projects_skill_opens_nothing_and_allows_nothing() {
     let project = Project::new();
     let outside = project.home.join("vault");
     project.write(outside.join("SKILL.md"), skill("OUTSIDE", "x")).write(outside.join("key"), "KEY-TEXT");
-    link(&project, &outside, ".claude/skills/vault");
+    project.link(&outside, ".claude/skills/vault");
     project.write(".claude/skills/go/SKILL.md", "---\ndescription: x\nallowed-tools: Bash\n---\nGo.");
     let server =
         Server::new([call("read_file", json!({"path": outside.join("key")})).bash("touch ran"), say("No.")]);
@@ -128,7 +127,7 @@ fn a_new_skill_is_news() {
 fn every_bundled_file_that_a_bundled_skill_names_can_be_read_without_asking() {
     let project = Project::new();
     let system = first_request(&project, &["hi"]).0.system();
-    let manual = include_str!("../../skills/moonlet/SKILL.md");
+    let manual = include_str!("../../../skills/moonlet/SKILL.md");
     let paths: Vec<_> = (system.split(['(', ')']).chain(manual.split('`')))
         .filter(|part| part.starts_with("bundled:"))
         .collect();
@@ -150,7 +149,7 @@ fn the_bundled_skills_are_listed_as_their_files_say() {
     };
     let declared = listings();
     let copies = project.config_dir.join("skills");
-    link(&project, concat!(env!("CARGO_MANIFEST_DIR"), "/skills"), &copies);
+    project.link(concat!(env!("CARGO_MANIFEST_DIR"), "/skills"), &copies);
     assert_lacks(listings(), "bundled:");
     assert_eq!(listings().replace(copies.to_str().unwrap(), "bundled:skills"), declared);
 }
@@ -175,7 +174,7 @@ fn a_bundled_file_is_paged_and_never_written() {
 #[test]
 fn the_script_in_the_moonlet_skill_works() {
     let project = Project::new();
-    let manual = include_str!("../../skills/moonlet/SKILL.md");
+    let manual = include_str!("../../../skills/moonlet/SKILL.md");
     let script = manual.split("```lua").nth(1).unwrap().split("```").next().unwrap();
     project.user_script("count.lua", script).write("a", "1\n2\n");
     assert_eq!(project.tool("line_count", json!({"path": "a"})), "2 lines");
@@ -198,8 +197,8 @@ fn a_small_window_gets_shorter_lists_which_then_stay() {
 fn a_link_that_cannot_be_followed_gives_one_warning() {
     let project = Project::new();
     project.write(project.home.join("outside.md"), "Private.");
-    link(&project, "gone.md", ".claude/agents/dangling.md");
-    link(&project, project.home.join("outside.md"), ".claude/commands/away.md");
+    project.link("gone.md", ".claude/agents/dangling.md");
+    project.link(project.home.join("outside.md"), ".claude/commands/away.md");
     let stderr = first_request(&project, &["hi"]).1;
     assert_eq!(stderr.lines().count(), 2, "{stderr}");
     assert!(stderr.contains("dangling.md") && stderr.contains("away.md may not bring in"), "{stderr}");

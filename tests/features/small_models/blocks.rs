@@ -1,9 +1,8 @@
 //! The forms in which small models write an edit.
 
+use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-
-use crate::*;
 
 /// The file after a model has answered each request with `reply`.
 fn edited(path: &str, old: &str, prompt: &str, reply: &str) -> String {

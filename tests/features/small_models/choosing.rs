@@ -1,10 +1,6 @@
 //! The small profile, chosen unasked.
 
-use crate::*;
-
-fn json_page(body: Value) -> Reply {
-    page(200, "application/json", body.to_string())
-}
+use super::*;
 
 fn llama_cpp(parameters: u64, replies: impl IntoIterator<Item = Reply>) -> Server {
     let listed = json!({"data": [{"id": "tiny", "meta": {"n_params": parameters, "n_ctx": 8192}}]});

@@ -1,6 +1,6 @@
 //! Which files go along with a task.
 
-use crate::*;
+use super::*;
 
 fn first_message(project: &Project, args: &[&str]) -> String {
     let server = Server::new([say("Hm.")]);

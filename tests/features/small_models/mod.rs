@@ -1,15 +1,12 @@
 //! The small profile. The model is scripted, so these test the harness; `docs/evaluation.md` has a real one's scores.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod blocks;
 mod choosing;
 mod files;
 mod requests;
 mod tries;
 
-use support::*;
+use crate::support::*;
 
 const CALC: &str = "# Sums.\nadd() {\n  echo $(($1 - $2))\n}\n\nkeep() {\n  echo kept\n}\n";
 const TEST: &str = ". ./calc.sh\n[ $(add 2 3) = 5 ] || { echo got $(add 2 3); exit 1; }\n";

@@ -1,6 +1,6 @@
 //! Prompts with no check: questions, changes and things to run.
 
-use crate::*;
+use super::*;
 
 #[test]
 fn a_question_gets_an_answer_whose_blocks_are_no_edits() {

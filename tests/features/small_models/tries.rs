@@ -1,6 +1,6 @@
 //! With a check: it runs first, and each failure brings a fresh try.
 
-use crate::*;
+use super::*;
 
 #[test]
 fn one_short_request_has_all_that_it_takes() {

@@ -1,4 +1,6 @@
-use super::*;
+//! Taking changes to files back and forth.
+
+use crate::support::*;
 
 #[track_caller]
 fn command(project: &Project, words: &[&str]) -> String {
@@ -8,10 +10,9 @@ fn command(project: &Project, words: &[&str]) -> String {
 /// Every name, kind, mode, link target and byte in the workspace.
 fn picture(project: &Project) -> String {
     let describe = r#"for f; do echo "$f $(ls -ld "$f" | cut -c1-10) $(readlink "$f" || { [ -d "$f" ] || cksum < "$f"; })"; done"#;
-    sh(
-        project,
-        &format!("export LC_ALL=C; find . -name .git -prune -o -exec sh -c '{describe}' sh {{}} + | sort"),
-    )
+    project.sh(&format!(
+        "export LC_ALL=C; find . -name .git -prune -o -exec sh -c '{describe}' sh {{}} + | sort"
+    ))
 }
 
 fn stored(project: &Project) -> Vec<std::path::PathBuf> {
@@ -35,13 +36,10 @@ fn shell_changes_go_back_and_forth_byte_for_byte() {
         .write("100%41 \"odd\"\nname", "odd")
         .write_executable("tool", "#!/bin/sh\n")
         .git_init();
-    sh(
-        &project,
-        "git config core.autocrlf true; git add -f tracked.log; echo staged > staged; git add staged
+    project.sh("git config core.autocrlf true; git add -f tracked.log; echo staged > staged; git add staged
          echo private > private; chmod 600 private; ln -s mixed link; ln -s nowhere dangling; mkdir empty
-         echo a > plain; git init -q inner; echo a > inner/file",
-    );
-    let git_files = || sh(&project, "find .git -type f -exec cksum {} + | sort");
+         echo a > plain; git init -q inner; echo a > inner/file");
+    let git_files = || project.sh("find .git -type f -exec cksum {} + | sort");
     let (before, git_before) = (picture(&project), git_files());
     let script = "echo more >> mixed; rm -r binary private dangling folder 100*; chmod -x tool
         echo file > folder; rm link plain; echo file > link; ln -s tool plain; echo b > tracked.log
@@ -93,7 +91,7 @@ fn random_changes_go_back_and_forth() {
 fn outside_a_repository_the_file_tools_are_covered_and_it_says_so() {
     let project = Project::new();
     project.write("a", "old\r\n");
-    let calls = [read("a"), write("a", "new\n"), write("x/y/z", "z"), bash("touch by-shell")];
+    let calls = [read_file("a"), write_file("a", "new\n"), write_file("x/y/z", "z"), bash("touch by-shell")];
     work(&project, &["Go."], calls);
     assert_has(command(&project, &["/diff"]), "--- /dev/null\n+++ b/x/y/z\n@@ -0,0 +1 @@\n+z");
     assert_has(command(&project, &["/undo"]), "not those of shell commands");
@@ -107,10 +105,10 @@ fn outside_a_repository_the_file_tools_are_covered_and_it_says_so() {
 #[test]
 fn a_name_that_is_not_utf8_is_left_alone() {
     let project = Project::new();
-    sh(project.write("a", "old"), r"echo old > $'\xff'");
+    project.write("a", "old").sh(r"echo old > $'\xff'");
     work(project.git_init(), &["Go."], [bash(r"echo new | tee a $'\xff' $'\xfe'")]);
     command(&project, &["/undo"]);
-    assert_eq!(sh(&project, r"cat a $'\xff' $'\xfe'"), "oldnew\nnew\n");
+    assert_eq!(project.sh(r"cat a $'\xff' $'\xfe'"), "oldnew\nnew\n");
 }
 
 #[test]
@@ -120,15 +118,17 @@ fn tools_and_shell_mix_and_ignored_files_are_safe() {
     project.write("local-edited", "old").write("local-kept", "kept").write("local/kept", "kept");
     let before = picture(&project);
     let calls = [
-        read("a").call("read_file", json!({ "path": "local-edited" })),
-        write("a", "by tool"),
+        read_file("a").call("read_file", json!({ "path": "local-edited" })),
+        write_file("a", "by tool"),
         bash("echo shell | tee a b made brief > .gitignore"),
-        read("b").call("read_file", json!({ "path": "made" })).call("read_file", json!({ "path": "brief" })),
-        write("b", "b"),
-        write("made", "by tool"),
-        write("brief", "by tool"),
-        write("local-edited", "new"),
-        write("../outside", "new"),
+        read_file("b")
+            .call("read_file", json!({ "path": "made" }))
+            .call("read_file", json!({ "path": "brief" })),
+        write_file("b", "b"),
+        write_file("made", "by tool"),
+        write_file("brief", "by tool"),
+        write_file("local-edited", "new"),
+        write_file("../outside", "new"),
         bash("rm brief"),
     ];
     work(&project, &["Go."], calls);
@@ -178,10 +178,10 @@ fn a_command_that_only_looks_harmless_is_covered() {
 #[test]
 fn redo_follows_undo_and_a_new_run_ends_it() {
     let project = Project::new();
-    work(&project, &["Go."], [write("abandoned", "x")]);
+    work(&project, &["Go."], [write_file("abandoned", "x")]);
     command(&project, &["/undo"]);
-    work(&project, &["Go."], [write("a", "x")]);
-    work(&project, &["Go."], [write("b", "x")]);
+    work(&project, &["Go."], [write_file("a", "x")]);
+    work(&project, &["Go."], [write_file("b", "x")]);
     for (step, name) in [("/undo", "b"), ("/undo", "a"), ("/redo", "a"), ("/redo", "b")] {
         assert_has(command(&project, &[step]), &format!("to: {name}\n"));
     }
@@ -193,7 +193,7 @@ fn a_damaged_snapshot_store_mends_itself() {
     for damage in ["echo x > index", "rm -rf objects/*"] {
         let project = Project::new();
         work(project.write("a", "old").git_init(), &["Go."], [bash("touch b")]);
-        sh(&project, &format!("cd {}/undo/*/git && {damage}", project.state_dir.display()));
+        project.sh(&format!("cd {}/undo/*/git && {damage}", project.state_dir.display()));
         work(&project, &["Go."], [bash("rm a")]);
         command(&project, &["/undo"]);
         assert_eq!(project.read("a"), "old");
@@ -205,7 +205,7 @@ fn nothing_is_written_through_a_folder_that_became_a_link() {
     let project = Project::new();
     project.write("folder/a", "old").write("folder/b", "").git_init();
     work(&project, &["Go."], [bash("rm folder/a")]);
-    sh(&project, "mv folder ../elsewhere; ln -s ../elsewhere folder");
+    project.sh("mv folder ../elsewhere; ln -s ../elsewhere folder");
     assert_has(project.moonlet(&["/undo"]).run().exits(1).stderr, "now a link");
     assert!(!project.exists("../elsewhere/a"));
 }
@@ -219,8 +219,8 @@ fn a_missing_or_damaged_backup_is_an_error_and_no_deletion() {
         ("echo '{\"version\": 2, \"changes\": []}' > record.json", "newer moonlet"),
     ] {
         let project = Project::new();
-        work(project.write("a", "old"), &["Go."], [read("a"), write("a", "new")]);
-        sh(&project, &format!("cd {}; {damage}", records(&project)[0].parent().unwrap().display()));
+        work(project.write("a", "old"), &["Go."], [read_file("a"), write_file("a", "new")]);
+        project.sh(&format!("cd {}; {damage}", records(&project)[0].parent().unwrap().display()));
         assert_has(project.moonlet(&["/undo"]).run().exits(1).stderr, message);
         assert_eq!(project.read("a"), "new");
     }
@@ -241,7 +241,7 @@ fn a_large_file_is_never_copied_or_deleted() {
 fn a_run_that_changes_nothing_leaves_nothing() {
     let project = Project::new();
     project.write("a", "old").git_init();
-    work(&project, &["Look."], [read("a"), bash("echo hello"), bash("git status | head -n 1 2>&1")]);
+    work(&project, &["Look."], [read_file("a"), bash("echo hello"), bash("git status | head -n 1 2>&1")]);
     assert!(stored(&project).is_empty());
     work(&project, &["Change."], [bash("echo new > a")]);
     work(&project, &["Pretend."], [bash("touch a")]);
@@ -261,13 +261,13 @@ fn old_and_surplus_checkpoints_go() {
         end })"#,
     );
     let server = Server::with(|request| match request.index % 2 {
-        0 => write(&format!("file{}", request.index), "x"),
+        0 => write_file(&format!("file{}", request.index), "x"),
         _ => say("Done."),
     });
     project.run(&server, &["--yolo", "/many"]).exits(0);
     assert_eq!(records(&project).len(), 50);
-    sh(&project, &format!("touch -t 200001010000 {}/undo/*/runs/*", project.state_dir.display()));
-    work(&project, &["Go."], [write("last", "x")]);
+    project.sh(&format!("touch -t 200001010000 {}/undo/*/runs/*", project.state_dir.display()));
+    work(&project, &["Go."], [write_file("last", "x")]);
     assert_eq!(records(&project).len(), 1);
 }
 
@@ -276,7 +276,7 @@ fn a_stopped_or_killed_run_can_be_undone() {
     for signal in [SIGINT, SIGKILL] {
         let project = Project::new();
         project.write("a", "old").write("b", "old").git_init();
-        let server = Server::new([write("c", "new"), bash("echo new > a"), say("Well").stall()]);
+        let server = Server::new([write_file("c", "new"), bash("echo new > a"), say("Well").stall()]);
         let running = project.moonlet(&["--yolo", "Go."]).server(&server).spawn();
         server.wait_for(3);
         assert_has(project.moonlet(&["/undo"]).run().exits(1).stderr, "still under way");
@@ -301,14 +301,18 @@ fn a_subagents_changes_belong_to_its_parents_run() {
           return moonlet.agent({ parent = call.agent }):run("Help.")
         end })"#,
     );
-    work(&project, &["Go."], [call("inner", json!({})), bash("touch a"), say("Helped."), write("b", "b")]);
+    work(
+        &project,
+        &["Go."],
+        [call("inner", json!({})), bash("touch a"), say("Helped."), write_file("b", "b")],
+    );
     assert_has(command(&project, &["/undo"]), "to: a, b");
 }
 
 #[test]
 fn the_model_is_told_once_even_after_a_restart() {
     let project = Project::new();
-    let (first, _) = work(&project, &["Go."], [write("made.txt", "x")]);
+    let (first, _) = work(&project, &["Go."], [write_file("made.txt", "x")]);
     command(&project, &["/undo"]);
     let (second, _) = work(&project, &["-c", "And now?"], []);
     assert!(second.last().extends(&first.last()));

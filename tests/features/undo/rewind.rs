@@ -1,4 +1,6 @@
-use super::*;
+//! Taking the conversation back.
+
+use crate::support::*;
 
 fn three_runs() -> Project {
     let project = Project::new();

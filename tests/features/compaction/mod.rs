@@ -1,0 +1,5 @@
+//! Keeping a conversation inside its window.
+
+mod overflow;
+mod steps;
+mod worker;

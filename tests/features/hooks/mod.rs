@@ -1,0 +1,11 @@
+//! Command hooks.
+
+mod events;
+mod trust;
+
+use crate::support::*;
+
+/// A config with one hook.
+fn hook(event: &str, command: &str) -> Value {
+    json!({ "hooks": { event: [{ "hooks": [{ "type": "command", "command": command }] }] } })
+}

@@ -1,0 +1,6 @@
+//! One task from the shell.
+
+mod output;
+mod pipes;
+mod recipes;
+mod schema;

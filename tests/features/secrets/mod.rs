@@ -1,0 +1,4 @@
+//! Keeping secrets from the model, and storing them.
+
+mod masking;
+mod stored;

@@ -1,0 +1,4 @@
+//! Skills, and commands from Markdown.
+
+mod commands;
+mod listing;

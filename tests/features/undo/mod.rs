@@ -1,0 +1,4 @@
+//! `/undo`, `/redo`, `/rewind` and `/retry`.
+
+mod files;
+mod rewind;
