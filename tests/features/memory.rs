@@ -82,6 +82,19 @@ fn a_huge_file_is_cut_and_an_unusable_one_is_named_once() {
 }
 
 #[test]
+fn a_file_that_is_not_utf8_is_used_and_named_once() {
+    let project = Project::new();
+    project.write("AGENTS.md", b"Write caf\xe9 in full.").write("CLAUDE.md", "Keep \u{fffd} as it is.");
+    project.write("CLAUDE.local.md", b"\xff\xfeW\0\xe9\0");
+    let (request, stderr) = first_request(&project, &["hi"]);
+    for text in ["Write caf\u{fffd} in full.", "Keep \u{fffd} as it is.", "Wé"] {
+        assert_has(request.system(), text);
+    }
+    assert_has(&stderr, &format!("{} is not UTF-8, ", project.path("AGENTS.md").display()));
+    assert_eq!(stderr.matches("is not UTF-8").count(), 1, "{stderr}");
+}
+
+#[test]
 fn a_subfolders_file_arrives_once_when_a_file_there_is_touched() {
     let project = Project::new();
     project.write("web/AGENTS.md", "WEB-RULE").write("web/src/a.js", "a").write("top.txt", "t");

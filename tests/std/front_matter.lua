@@ -151,7 +151,7 @@ function checks.encodings()
   end
   same(read("\xFF\xFEa\0\r\0\n\0\x3D\xD8\x00\xDE", 99), "a\n😀", "UTF-16LE")
   same(read("\xFE\xFF\0\xE9", 99), "é", "UTF-16BE")
-  same(read("caf\xE9 \x93é\x94", 99), "café “é”", "Windows-1252")
+  same(read("caf\xE9 \x93é\x94", 99), "caf\u{FFFD} \u{FFFD}é\u{FFFD}", "no encoding is guessed")
   math.randomseed(3)
   for _ = 1, 1000 do
     local bytes = pick({ "", "\xFF\xFE", "\xFE\xFF" })

@@ -57,6 +57,17 @@ fn a_file_that_cannot_be_used_gives_one_warning_that_names_it() {
 }
 
 #[test]
+fn a_file_that_is_not_utf8_is_used_and_named_once() {
+    let project = Project::new();
+    let path = project.path(".agents/skills/menu/SKILL.md");
+    project.write(&path, b"---\ndescription: For a caf\xe9\n---\nList each entr\xe9e.\n");
+    let (request, stderr) = first_request(&project, &["/menu"]);
+    assert_has(request.system(), "- menu: For a caf\u{fffd} (");
+    assert_has(request.last_user(), "List each entr\u{fffd}e.");
+    assert_eq!(stderr.matches(&format!("{} is not UTF-8, ", path.display())).count(), 1, "{stderr}");
+}
+
+#[test]
 fn a_users_skill_and_its_files_are_read_without_asking_and_outlive_compaction() {
     let project = Project::new();
     let real = project.home.join("dotfiles/pdf");
