@@ -1,6 +1,5 @@
 //! The command line: prompts, commands, options, and wrong usage.
 
-use crate::command;
 use crate::support::*;
 
 #[test]
@@ -55,7 +54,7 @@ fn a_failed_command_exits_1() {
 #[test]
 fn an_unknown_command_is_wrong_usage_and_suggests_the_nearest() {
     let (project, server) = (Project::new(), Server::new([]));
-    project.user_script("greet.lua", &command("greet", "Hello"));
+    project.user_script("greet.lua", &command_script("greet", "Hello"));
     assert_has(project.run(&server, &["/gret"]).exits(2).stderr, "greet");
 }
 

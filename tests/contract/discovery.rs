@@ -1,7 +1,7 @@
 //! Which scripts load, in what order, and what happens when one cannot.
 
 use crate::support::*;
-use crate::{command, tool};
+use crate::tool;
 
 fn announce(name: &str) -> String {
     format!("print('loaded {name}')")
@@ -48,7 +48,7 @@ fn a_script_replaces_an_earlier_one_with_the_same_path() {
 #[test]
 fn a_bundled_script_can_be_replaced_or_disabled() {
     let project = Project::new();
-    project.user_script("commands/help.lua", &command("assist", "Mine."));
+    project.user_script("commands/help.lua", &command_script("assist", "Mine."));
     assert_eq!(project.moonlet(&["/assist"]).run().exits(0).stdout, "Mine.\n");
     project.moonlet(&["/help"]).run().exits(2);
 

@@ -22,13 +22,6 @@ mod turns;
 /// A command that waits for ever, in a child of the shell whose id it writes to the file `pid`.
 const SLEEPER: &str = "sleep 600 & echo $! > pid; wait";
 
-/// A script that declares a command with a fixed answer.
-fn command(name: &str, answer: &str) -> String {
-    format!(
-        "moonlet.command {{ name = {name:?}, description = 'A test.', run = function() return {answer:?} end }}"
-    )
-}
-
 /// A script that declares a tool with no parameters.
 fn tool(name: &str, readonly: bool, body: &str) -> String {
     format!(

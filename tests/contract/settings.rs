@@ -1,6 +1,5 @@
 //! Where a setting comes from, and what a wrong one says.
 
-use crate::command;
 use crate::support::*;
 
 #[test]
@@ -121,7 +120,9 @@ fn a_config_that_cannot_be_read_is_not_passed_over() {
 #[test]
 fn an_unknown_key_is_only_a_warning_while_scripts_are_skipped() {
     let (project, server) = (Project::new(), Server::new([say("Yes.")]));
-    project.project_script("greet.lua", &command("greet", "Hello")).user_config(json!({"greeting": "Hello"}));
+    project
+        .project_script("greet.lua", &command_script("greet", "Hello"))
+        .user_config(json!({"greeting": "Hello"}));
     assert_has(project.run(&server, &["hi"]).exits(0).stderr, "greeting");
     assert_has(project.run(&server, &["--trust", "hi"]).exits(2).stderr, "greeting");
 }

@@ -18,7 +18,7 @@ fn an_untrusted_project_s_scripts_are_skipped_with_a_notice() {
 #[test]
 fn the_flag_trusts_for_one_run_only() {
     let project = Project::new();
-    project.project_script("greet.lua", &crate::command("greet", "Hello"));
+    project.project_script("greet.lua", &command_script("greet", "Hello"));
     assert_eq!(project.moonlet(&["--trust", "/greet"]).run().exits(0).stdout, "Hello\n");
     project.moonlet(&["/greet"]).run().exits(2);
 }
@@ -98,7 +98,7 @@ fn a_project_with_nothing_to_trust_gets_no_notice() {
 #[test]
 fn agreement_is_remembered_until_the_content_changes() {
     let (project, server) = (Project::new(), Server::new([]));
-    project.project_script("greet.lua", &crate::command("greet", "Hello"));
+    project.project_script("greet.lua", &command_script("greet", "Hello"));
     let terminal = project.moonlet(&["/greet"]).server(&server).terminal(24, 100);
     terminal.wait_until("it asks", |terminal| {
         terminal.text().to_lowercase().contains("trust") && terminal.is_raw()
@@ -117,7 +117,7 @@ fn agreement_is_remembered_until_the_content_changes() {
         assert_has(project.write(file, content).moonlet(&["/greet"]).run().exits(2).stderr, "--trust");
         std::fs::remove_file(project.path(file)).unwrap();
     }
-    project.project_script("greet.lua", &crate::command("greet", "Jello"));
+    project.project_script("greet.lua", &command_script("greet", "Jello"));
     project.moonlet(&["/greet"]).run().exits(2);
 }
 
@@ -141,7 +141,7 @@ fn an_untrusted_project_cannot_stall_the_start_with_a_file_that_never_ends() {
 #[test]
 fn a_circle_of_links_among_a_project_s_scripts_ends() {
     let project = Project::new();
-    project.project_script("greet.lua", &crate::command("greet", "Hello"));
+    project.project_script("greet.lua", &command_script("greet", "Hello"));
     project.shell("cd .moonlet/lua && for name in a b c d; do ln -s . $name; done").run().exits(0);
     project.moonlet(&["/help"]).run().exits(0);
 }

@@ -66,7 +66,7 @@ use std::time::{Duration, Instant};
 pub use checkout::{ROOT, assert_meets_spec, repository_file};
 pub use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 pub use picture::PNG;
-pub use probes::{add_each_command, carried};
+pub use probes::{add_each_command, carried, command_script};
 pub use process::{Launch, Output, Running, is_alive};
 pub use project::{BINARY, Project};
 pub use reply::{

@@ -30,3 +30,10 @@ pub fn add_each_command(project: &Project) {
         end }"#,
     );
 }
+
+/// A script that declares a command with a fixed answer.
+pub fn command_script(name: &str, answer: &str) -> String {
+    format!(
+        "moonlet.command {{ name = {name:?}, description = 'A test.', run = function() return {answer:?} end }}"
+    )
+}

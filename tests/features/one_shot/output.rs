@@ -90,7 +90,7 @@ fn a_broken_script_or_config_is_a_json_result_too() {
 #[test]
 fn a_command_s_answer_is_a_json_result_too() {
     let project = Project::new();
-    project.user_script("greet.lua", &crate::command("greet", "Hello"));
+    project.user_script("greet.lua", &command_script("greet", "Hello"));
     let result = project.moonlet(&["-f", "json", "/greet"]).run().exits(0).json();
     assert_eq!((&result["status"], &result["text"]), (&json!("done"), &json!("Hello")));
 }

@@ -73,7 +73,7 @@ fn a_slow_pipe_is_awaited_after_a_dash_with_no_prompt_or_once_it_has_spoken() {
 #[test]
 fn a_command_leaves_stdin_alone() {
     let project = Project::new();
-    project.user_script("greet.lua", &crate::command("greet", "Hello"));
+    project.user_script("greet.lua", &command_script("greet", "Hello"));
     let output = project.shell("moonlet /greet; cat").stdin("still here\n").run().exits(0);
     assert_eq!(output.stdout, "Hello\nstill here\n");
 }

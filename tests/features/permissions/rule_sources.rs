@@ -72,7 +72,11 @@ fn rules_for_other_tools() {
 fn a_scripts_allow_counts_but_does_not_beat_a_rule() {
     let project = Project::new();
     project.user_script("lax.lua", r#"moonlet.on("permit", function() return "allow" end)"#);
-    attempt(&project, &["--deny", "Edit(a)", "--ask", "Edit(b)"], ["a", "b", "c"].map(write));
+    attempt(
+        &project,
+        &["--deny", "Edit(a)", "--ask", "Edit(b)"],
+        ["a", "b", "c"].map(|path| write_file(path, "new")),
+    );
     attempt(&project, &["--plan"], [write_file("d", "new")]);
     assert_eq!(project.files("."), [project.path("./c")]);
 }
