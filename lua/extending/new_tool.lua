@@ -2,7 +2,7 @@
 
 local STARTER = [[
 -- After a change, /reload. To try it: /tool NAME {"text": "hello"}
--- The whole API is one page: /help lua
+-- To learn more: /help tutorial. The whole API is one page: /help lua
 
 moonlet.tool {
   name = "NAME",

@@ -70,7 +70,6 @@ fn the_stub_has_exactly_what_exists() {
 #[test]
 fn the_manual_has_exactly_what_exists() {
     let manual = repository_file("docs/lua.md");
-    let aside = regex::Regex::new(r" \([^)]*\)").unwrap();
     for (class, names) in real() {
         let what = format!("{class} in docs/lua.md");
         if class == "moonlet" {
@@ -78,9 +77,8 @@ fn the_manual_has_exactly_what_exists() {
         } else if class == "moonlet.Agent" {
             assert_same(&what, &names, &first_column(between(&manual, "| Method |", "\n\n")));
         } else {
-            let row = between(&manual, &format!("\n| `{}` |", class.to_lowercase()), "\n");
-            let without_asides = aside.replace_all(row, "");
-            let mut listed = captures(r"`(\w+)[`({]", &without_asides);
+            let heading = format!("\n| `{}` has |", class.to_lowercase());
+            let mut listed = first_column(between(&manual, &heading, "\n\n"));
             // These are absent where there is no terminal.
             listed.retain(|name| names.contains(name) || !name.starts_with("std"));
             assert_same(&what, &names, &listed);
@@ -96,4 +94,51 @@ fn the_manual_has_exactly_the_operations() {
     let listed = first_column(between(&repository_file("docs/lua.md"), "| Operation |", "\n\n"));
     assert!(defined.contains("permit"));
     assert_same("the operations in docs/lua.md", &defined, &listed);
+}
+
+#[test]
+fn the_manual_has_exactly_the_standard_library() {
+    let manual = repository_file("docs/std.md");
+    let project = Project::new();
+    let files = project.files(format!("{ROOT}/lua/std"));
+    let modules = Names::from_iter(files.iter().map(|file| file.file_stem().unwrap().display().to_string()));
+    assert_same("docs/std.md", &modules, &captures(r"(?m)^## std\.(\w+)$", &manual));
+
+    let members = r#"moonlet.command { name = "members", run = function(name)
+      local module, names = require("std." .. name), {}
+      for member in pairs(type(module) == "table" and module or {}) do table.insert(names, member) end
+      return table.concat(names, " ")
+    end }"#;
+    project.user_script("members.lua", members);
+    for module in modules {
+        let real = captures(r"(\w+)", &project.command(&["/members", &module]).exits(0).stdout);
+        let section = between(&manual, &format!("## std.{module}\n"), "\n## ");
+        assert_same(&format!("std.{module} in docs/std.md"), &real, &first_column(section));
+    }
+}
+
+#[test]
+fn the_manual_has_exactly_the_stages_and_the_features_operations() {
+    let stages = r#"moonlet.command { name = "stages", run = function()
+      return moonlet.json.encode(load(moonlet.fs.read("bundled:lua/stages.lua"))())
+    end }"#;
+    let output = Project::new().user_script("stages.lua", stages).command(&["/stages"]).exits(0);
+    let stages: Value = serde_json::from_str(&output.stdout).unwrap();
+    let (layers, api) = (repository_file("docs/layers.md"), repository_file("docs/lua.md"));
+    for (operation, stages) in stages.as_object().unwrap() {
+        let stages = stages.as_object().unwrap();
+        let listed = match operation.as_str() {
+            "any" => between(&layers, "| Stage |", "\n\n").replace("` | ", "` "),
+            dotted if dotted.contains('.') => {
+                assert_has(&api, &format!("`{dotted}`"));
+                continue;
+            }
+            _ => between(&layers, &format!("\n| `{operation}` |"), "\n").replace("outside `outermost`", ""),
+        };
+        assert_same(operation, &stages.keys().cloned().collect(), &captures(r"`(\w+)`", &listed));
+        for stage in captures(r"`(\w+` -?\d\w*)", &listed) {
+            let (name, number) = stage.split_once("` ").unwrap();
+            assert_eq!(stages[name].as_f64(), number.parse().ok(), "{operation}: {name}");
+        }
+    }
 }

@@ -4,6 +4,7 @@
 mod support;
 
 mod api;
+mod lessons;
 
 use regex::Regex;
 use std::fs;
