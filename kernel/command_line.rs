@@ -30,7 +30,7 @@ pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
 fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
     let runtime = Runtime::new()?;
     runtime.define("change_dir", |_, _, folder: PathBuf| Ok(std::env::set_current_dir(folder)?))?;
-    let interrupter = runtime.host.jobs.interrupter();
+    let interrupter = runtime.host.promises.interrupter();
     let children = runtime.host.children.clone();
     clean_up_on_panic(children.clone());
     signals::watch(move |signal| deliver(signal, &interrupter, &children))?;

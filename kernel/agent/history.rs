@@ -190,7 +190,7 @@ impl History {
         for _ in 0..skipped {
             self.invent_result(&item);
         }
-        // News that arrives while calls run waits behind their results.
+        // A message that arrives while calls run waits behind their results.
         match (&item.message, self.unanswered()) {
             (Message::Result(_), Some((slot, _))) => self.items.insert(slot, item),
             _ => self.items.push(item),
@@ -287,5 +287,4 @@ impl Item {
 }
 
 #[cfg(test)]
-#[path = "history_tests.rs"]
 mod tests;

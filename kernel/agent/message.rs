@@ -30,7 +30,7 @@ pub enum Message {
 pub struct UserMessage {
     pub text: Text,
     pub images: Vec<Image>,
-    /// Who wrote it, when that was not the user: a script's news, or a summary.
+    /// Who wrote it, when that was not the user: a script, or a summary.
     pub source: Option<String>,
 }
 

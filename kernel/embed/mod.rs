@@ -46,7 +46,7 @@ impl Agent {
 
     /// A handle with which another thread can stop a run.
     pub fn canceller(&self) -> Canceller {
-        Canceller(self.runtime.host.jobs.interrupter())
+        Canceller(self.runtime.host.promises.interrupter())
     }
 }
 
@@ -178,7 +178,7 @@ impl Builder {
             self.tools.into_iter().map(|tool| (tool.definition, tool.function)).unzip();
         runtime.define("host_tool", move |_, host, (number, Json(args)): (usize, _)| {
             let function = Arc::clone(&functions[number - 1]);
-            Ok(host.jobs.start(move |_| function(&args)))
+            Ok(host.promises.start(move |_| function(&args)))
         })?;
         let options = json!({ "settings": self.settings, "tools": definitions, "scripts": self.scripts });
         runtime.enter::<mlua::Function>("embedded")?.call(Json(options))

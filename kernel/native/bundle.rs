@@ -27,7 +27,6 @@ include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("bundled_names", |_, _, folder: String| Ok(names(&folder)))?;
-    runtime.define("bundled_scripts", |_, _, ()| Ok(scripts()))?;
     runtime.define("bundled_text", |_, _, name: String| Ok(text(&name)))?;
     runtime.define("bundled_chunk", |lua, _, (name, globals): (String, _)| compiled(lua, &name, globals))
 }
@@ -48,13 +47,6 @@ fn text(name: &str) -> Option<String> {
         Some(file) => io::read_to_string(DeflateDecoder::new(&TEXTS[file.text.clone()])).ok(),
         None => fs::read_to_string(in_checkout(name)?).ok(),
     }
-}
-
-/// The scripts that run at every start, in order.
-fn scripts() -> Vec<String> {
-    let mut names = names("lua");
-    names.retain(|name| name.ends_with(".lua") && !name.starts_with("lib/"));
-    names
 }
 
 /// Every file below `folder`, relative to it, in order.

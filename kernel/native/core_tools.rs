@@ -1,4 +1,4 @@
-//! Running the core tools as jobs.
+//! Running the core tools on worker threads.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use mlua::{Function, Lua, LuaString, Table, UserDataRef};
 use serde_json::{Map, Value, json};
 
-use super::jobs::Job;
+use super::promises::Promise;
 use super::streams::Source;
 use super::{Host, Json, Runtime};
 use crate::agent::Image;
@@ -23,11 +23,11 @@ const LAST_OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.native.set("core_tools", tools::DECLARATIONS)?;
-    runtime.define("run_tool", |_, host, (name, job): (String, Table)| {
-        start(host, &job, move |args, context| result(tools::run(&name, args, context)))
+    runtime.define("run_tool", |_, host, (name, call): (String, Table)| {
+        start(host, &call, move |args, context| result(tools::run(&name, args, context)))
     })?;
-    runtime.define("preview_tool", |_, host, (name, job): (String, Table)| {
-        start(host, &job, move |args, context| {
+    runtime.define("preview_tool", |_, host, (name, call): (String, Table)| {
+        start(host, &call, move |args, context| {
             tools::preview(&name, args, context).map(|details| details.map(Json))
         })
     })?;
@@ -40,50 +40,50 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })
 }
 
-/// `job` has the call's `args`, and the fields of a `Context`.
+/// `call` has the `args`, and the fields of a `Context`.
 fn start<R: mlua::IntoLuaMulti + Send + 'static>(
     host: &Host,
-    job: &Table,
+    call: &Table,
     work: impl FnOnce(&Args, &Context) -> R + Send + 'static,
-) -> mlua::Result<Job> {
-    let args = object(job.get("args")?);
+) -> mlua::Result<Promise> {
+    let args = object(call.get("args")?);
     let cancel = Cancel::default();
     let mut context = Context {
-        workspace: job.get("workspace")?,
-        stamps: job.get::<Option<_>>("stamps")?.unwrap_or_default(),
-        hidden: job.get::<Option<_>>("hidden")?.unwrap_or_default(),
-        output_limit: job.get("output_limit")?,
+        workspace: call.get("workspace")?,
+        stamps: call.get::<Option<_>>("stamps")?.unwrap_or_default(),
+        hidden: call.get::<Option<_>>("hidden")?.unwrap_or_default(),
+        output_limit: call.get("output_limit")?,
         cancel: cancel.clone(),
-        spill: Spill::new(job.get("outputs")?),
+        spill: Spill::new(call.get("outputs")?),
         secrets: host.secrets.clone(),
         progress: Box::new(drop),
     };
-    let job = host.jobs.start(move |progress| {
+    let promise = host.promises.start(move |progress| {
         context.progress = progress;
         work(&args, &context)
     });
-    Ok(job.on_abandon(move || cancel.cancel()))
+    Ok(promise.on_abandon(move || cancel.cancel()))
 }
 
-/// Gives the job, and a function for once it is abandoned, which gives what the command had printed.
+/// Gives the promise, and a function for once it is abandoned, which gives what the command had printed.
 /// That blocks, because a cancelled task can no longer wait.
 fn collect_bash(
     lua: &Lua,
     host: &Host,
-    (child, output, job): (UserDataRef<Child>, UserDataRef<Source>, Table),
-) -> mlua::Result<(Job, Function)> {
+    (child, output, call): (UserDataRef<Child>, UserDataRef<Source>, Table),
+) -> mlua::Result<(Promise, Function)> {
     let output =
         output.take_file().ok_or_else(|| mlua::Error::runtime("the shell's output is not a pipe"))?;
     let child = child.clone();
     let (sender, printed) = mpsc::channel();
-    let job = start(host, &job, move |args, context| {
+    let promise = start(host, &call, move |args, context| {
         let output = bash::collect(child, output, args, context);
         if context.cancel.is_cancelled() {
             _ = sender.send(output.text.clone());
         }
         result(output)
     })?;
-    Ok((job, lua.create_function(move |_, ()| Ok(printed.recv_timeout(LAST_OUTPUT_WAIT).ok()))?))
+    Ok((promise, lua.create_function(move |_, ()| Ok(printed.recv_timeout(LAST_OUTPUT_WAIT).ok()))?))
 }
 
 /// The `process` event that starts a `bash` call's shell.

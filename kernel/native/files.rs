@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use mlua::{BString, Lua, LuaString, Table};
 
-use super::jobs::Job;
+use super::promises::Promise;
 use super::streams::Fallible;
 use super::{Host, Runtime};
 use crate::os::cancel::Cancel;
@@ -161,7 +161,7 @@ fn remove(path: &Path, recursive: bool) -> io::Result<()> {
     }
 }
 
-fn start_walk(_: &Lua, host: &Host, (root, options): (PathBuf, Table)) -> mlua::Result<Job> {
+fn start_walk(_: &Lua, host: &Host, (root, options): (PathBuf, Table)) -> mlua::Result<Promise> {
     let options = walk::Options {
         glob: options.get("glob")?,
         depth: options.get("depth")?,
@@ -171,9 +171,9 @@ fn start_walk(_: &Lua, host: &Host, (root, options): (PathBuf, Table)) -> mlua::
     };
     let cancel = Cancel::default();
     let cancelled = cancel.clone();
-    let job = host.jobs.start(move |_| {
+    let promise = host.promises.start(move |_| {
         let listing = fs::read_dir(&root).map(|_| walk::files(&root, &options, &cancelled));
         Fallible(listing.map(|listing| (listing.files, listing.truncated)).map_err(at(&root)))
     });
-    Ok(job.on_abandon(move || cancel.cancel()))
+    Ok(promise.on_abandon(move || cancel.cancel()))
 }

@@ -3,10 +3,10 @@
 mod bundle;
 mod core_tools;
 mod files;
-mod jobs;
 mod json;
 mod log;
 mod pattern;
+mod promises;
 mod requests;
 mod session;
 mod streams;
@@ -17,8 +17,8 @@ use std::rc::Rc;
 
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, LuaOptions, StdLib, Table};
 
-pub use jobs::Interrupter;
 pub use json::Json;
+pub use promises::Interrupter;
 pub use streams::Sink;
 
 use crate::os::http::Client;
@@ -30,7 +30,7 @@ const MEMORY_LIMIT: usize = 256 * 1024 * 1024;
 /// What the native functions share.
 #[derive(Default)]
 pub struct Host {
-    pub jobs: jobs::Jobs,
+    pub promises: promises::Promises,
     pub children: Children,
     http: Client,
     secrets: Secrets,
@@ -54,7 +54,7 @@ impl Runtime {
         bundle::install(&runtime)?;
         core_tools::install(&runtime)?;
         files::install(&runtime)?;
-        jobs::install(&runtime)?;
+        promises::install(&runtime)?;
         json::install(&runtime)?;
         requests::install(&runtime)?;
         session::install(&runtime)?;
@@ -89,5 +89,5 @@ impl Drop for Runtime {
 
 /// The host, for the methods of userdata.
 fn host(lua: &Lua) -> Rc<Host> {
-    Rc::clone(&lua.app_data_ref::<Rc<Host>>().expect("`jobs::install` stores the host"))
+    Rc::clone(&lua.app_data_ref::<Rc<Host>>().expect("`promises::install` stores the host"))
 }

@@ -1,4 +1,4 @@
-//! Building a model request from a log, and decoding the reply. Sending it is the `http` operation's job.
+//! Building a model request from a log, and decoding the reply. The `http` operation sends it.
 
 use std::sync::Arc;
 
@@ -28,25 +28,25 @@ impl UserData for Body {
 }
 
 /// `None` once it has finished.
-struct Reading(Option<Decoder>);
+struct ReplyReader(Option<Decoder>);
 
-impl UserData for Reading {
+impl UserData for ReplyReader {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         let finished = || mlua::Error::runtime("this reply has been read");
-        methods.add_method_mut("feed", move |_, reading, bytes: LuaString| {
-            let deltas = reading.0.as_mut().ok_or_else(finished)?.feed(&bytes.as_bytes());
+        methods.add_method_mut("feed", move |_, reader, bytes: LuaString| {
+            let deltas = reader.0.as_mut().ok_or_else(finished)?.feed(&bytes.as_bytes());
             let event = |delta| match delta {
                 Delta::Text(text) => json!({ "type": "text", "text": text }),
                 Delta::Reasoning(text) => json!({ "type": "reasoning", "text": text }),
             };
             Ok(deltas.map(|deltas| Json(deltas.into_iter().map(event).collect())).map_err(describe))
         });
-        methods.add_method("progress", move |_, reading, ()| {
-            let decoder = reading.0.as_ref().ok_or_else(finished)?;
+        methods.add_method("progress", move |_, reader, ()| {
+            let decoder = reader.0.as_ref().ok_or_else(finished)?;
             Ok((decoder.events(), decoder.is_done()))
         });
-        methods.add_method_mut("finish", move |_, reading, ()| {
-            Ok(reading
+        methods.add_method_mut("finish", move |_, reader, ()| {
+            Ok(reader
                 .0
                 .take()
                 .ok_or_else(finished)?
@@ -100,7 +100,7 @@ fn build(
     request.set("headers", lua.create_table_from(outgoing.headers)?)?;
     request.set("body", Body(outgoing.body.into_iter().map(Arc::from).collect()))?;
     let built = lua.create_table_from([("request", request)])?;
-    built.set("decoder", Reading(Some(model.decoder())))?;
+    built.set("decoder", ReplyReader(Some(model.decoder())))?;
     Ok(Ok(built))
 }
 

@@ -1,4 +1,4 @@
-//! The ends of pipes, sockets and HTTP bodies, and the calls that open them. Each read or write is a job.
+//! The ends of pipes, sockets and HTTP bodies, and the calls that open them. Each read or write gives a promise.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -14,7 +14,7 @@ use mlua::{
     UserDataRef, Value,
 };
 
-use super::jobs::Job;
+use super::promises::Promise;
 use super::requests::Body;
 use super::{Host, Runtime, host};
 use crate::os::http::{Abort, Request, Response};
@@ -56,9 +56,9 @@ impl Source {
         }
     }
 
-    fn read(&self, host: &Host) -> Job {
+    fn read(&self, host: &Host) -> Promise {
         let (slot, ended) = (Arc::clone(&self.reader), Arc::clone(&self.ended));
-        host.jobs.start(move |_| {
+        host.promises.start(move |_| {
             let Some(mut reader) = slot.lock().ok().and_then(|mut slot| slot.take()) else { return Ok(None) };
             let mut chunk = vec![0; CHUNK];
             let length = loop {
@@ -115,7 +115,7 @@ impl UserData for Sink {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_method("write", |lua, sink, bytes: BString| {
             let writer = sink.0.clone();
-            Ok(host(lua).jobs.start(move |_| {
+            Ok(host(lua).promises.start(move |_| {
                 let mut writer =
                     writer.as_ref().and_then(|writer| writer.lock().ok()).ok_or("the stream is closed")?;
                 writer.write_all(&bytes).map(|()| true).map_err(|error| error.to_string())
@@ -168,7 +168,7 @@ impl UserData for Child {
         });
         methods.add_method("wait", |lua, child, ()| {
             let child = child.clone();
-            Ok(host(lua).jobs.start(move |_| {
+            Ok(host(lua).promises.start(move |_| {
                 let exit = child.wait();
                 (exit.code, exit.signal)
             }))
@@ -190,7 +190,7 @@ impl UserData for Listener {
         methods.add_method("accept", |lua, listener, ()| {
             let listener =
                 listener.0.clone().ok_or_else(|| mlua::Error::runtime("the listener is closed"))?;
-            Ok(host(lua).jobs.start(move |_| accept(&listener).map_err(|error| error.to_string())))
+            Ok(host(lua).promises.start(move |_| accept(&listener).map_err(|error| error.to_string())))
         });
         methods.add_method_mut("close", |_, listener, ()| {
             // Connecting is the portable way to wake a blocked `accept`.
@@ -216,7 +216,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     // Opening a named pipe blocks until it has a writer.
     runtime.define("open", |_, host, path: PathBuf| {
         Ok(host
-            .jobs
+            .promises
             .start(move |_| File::open(&path).map(Source::from_file).map_err(super::files::at(&path))))
     })
 }
@@ -263,8 +263,8 @@ fn sandbox(options: &Table) -> mlua::Result<Sandbox> {
     Ok(Sandbox { writable, network: options.get("network")? })
 }
 
-/// The job gives `{body, status, headers}`, or `nil`, a message and whether trying again is useless.
-fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Job> {
+/// The promise gives `{body, status, headers}`, or `nil`, a message and whether trying again is useless.
+fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Promise> {
     let body = match event.get::<Value>("body")? {
         Value::Nil => Vec::new(),
         Value::UserData(_) => event.get::<UserDataRef<Body>>("body")?.0.clone(),
@@ -285,8 +285,8 @@ fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Job> {
         abort: abort.clone(),
     };
     let (client, on_close) = (host.http.clone(), abort.clone());
-    let job = host.jobs.start(move |_| Sent(client.send(request), on_close));
-    Ok(job.on_abandon(move || abort.abort()))
+    let promise = host.promises.start(move |_| Sent(client.send(request), on_close));
+    Ok(promise.on_abandon(move || abort.abort()))
 }
 
 struct Sent(Result<Response, crate::os::http::Error>, Abort);

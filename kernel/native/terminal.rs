@@ -54,8 +54,8 @@ fn install_keyboard(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("wait_for_input", |_, host, ()| {
         let cancel = Cancel::default();
         let waiter = cancel.clone();
-        let job = host.jobs.start(move |_| tty::wait_for_input(&waiter).is_ok());
-        Ok(job.on_abandon(move || cancel.cancel()))
+        let promise = host.promises.start(move |_| tty::wait_for_input(&waiter).is_ok());
+        Ok(promise.on_abandon(move || cancel.cancel()))
     })
 }
 
@@ -71,7 +71,7 @@ fn install_editor(runtime: &Runtime) -> mlua::Result<()> {
         if !editor::reserve() {
             return Err(mlua::Error::runtime("another readline is under way"));
         }
-        let job = host.jobs.start(move |progress| {
+        let promise = host.promises.start(move |progress| {
             let edited = editor::edit(options, move |question| match question {
                 editor::Question::Hint(text) => progress(format!("hint {text}")),
                 editor::Question::Key(bytes) => progress(format!("key {bytes}")),
@@ -80,7 +80,7 @@ fn install_editor(runtime: &Runtime) -> mlua::Result<()> {
                 Json(json!({ "text": text, "cursor": cursor, "unread": unread }))
             })
         });
-        Ok(job.on_abandon(editor::stop))
+        Ok(promise.on_abandon(editor::stop))
     })?;
     runtime.define("edit_answer", |_, _, text: LuaString| {
         editor::answer(text.to_string_lossy());

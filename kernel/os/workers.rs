@@ -1,4 +1,4 @@
-//! Threads for calls that block. A job never queues behind another, since that one may wait for ever.
+//! Threads for calls that block. A call never queues behind another, since that one may wait for ever.
 
 use std::io;
 use std::sync::mpsc::{self, Sender};
@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// More threads than this are not kept once they have nothing to do.
 const MAX_IDLE: usize = 3;
 
-type Job = Box<dyn FnOnce() + Send>;
+type Work = Box<dyn FnOnce() + Send>;
 
 /// Idle threads end when the last clone of this is dropped.
 #[derive(Clone)]
 pub struct Workers {
-    idle: Arc<Mutex<Vec<Sender<Job>>>>,
+    idle: Arc<Mutex<Vec<Sender<Work>>>>,
     stack_bytes: usize,
 }
 
@@ -21,16 +21,16 @@ impl Workers {
         Self { idle: Arc::default(), stack_bytes }
     }
 
-    pub fn run(&self, job: impl FnOnce() + Send + 'static) -> io::Result<()> {
-        let mut job: Job = Box::new(job);
+    pub fn run(&self, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        let mut work: Work = Box::new(work);
         if let Some(worker) = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop() {
-            match worker.send(job) {
+            match worker.send(work) {
                 Ok(()) => return Ok(()),
-                Err(unsent) => job = unsent.0,
+                Err(unsent) => work = unsent.0,
             }
         }
         let pool = Arc::downgrade(&self.idle);
-        let wait_for_job = move || {
+        let wait_for_work = move || {
             let (sender, receiver) = mpsc::channel();
             match pool.upgrade()?.lock().ok()? {
                 mut idle if idle.len() < MAX_IDLE => idle.push(sender),
@@ -39,9 +39,9 @@ impl Workers {
             receiver.recv().ok()
         };
         std::thread::Builder::new().name("worker".into()).stack_size(self.stack_bytes).spawn(move || {
-            job();
-            while let Some(job) = wait_for_job() {
-                job();
+            work();
+            while let Some(work) = wait_for_work() {
+                work();
             }
         })?;
         Ok(())

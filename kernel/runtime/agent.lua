@@ -30,7 +30,7 @@ local MIN_KEY_LENGTH = 8
 local MAX_PLACEHOLDER_LENGTH = 15
 
 ---@class runtime.Agent: moonlet.Agent
----@field log any
+---@field log native.Log
 ---@field activities { input?: runtime.Activity, run?: runtime.Activity }
 ---@field steering moonlet.Message[]
 ---@field has_streamed? boolean whether the reply under way has been shown

@@ -42,6 +42,7 @@ end
 ---@param path string
 ---@return runtime.ConfigFile
 function ConfigFile.read(path)
+  ---@type string?, string?
   local text, problem = "", nil
   if native.stat(path) then
     text, problem = native.read(path, 0, MAX_BYTES + 1)

@@ -16,8 +16,8 @@ local STAMP_KEY = "file:"
 
 ---@param args table
 ---@param call moonlet.Call
----@return table
-local function job_for(args, call)
+---@return native.ToolCall
+local function tool_call(args, call)
   local stamps = {}
   for _, name in ipairs(type(args.input) == "string" and native.patch_paths(args.input) or { args.path }) do
     local path = paths.resolve(name)
@@ -41,13 +41,13 @@ local function file_tool(name)
       return nil,
         args.path .. ": bundled files can't be changed or searched, and are read only in the full profile"
     end
-    local job = job_for(args, call)
-    local result, stamps = tasks.await(native.run_tool(name, job))
+    local given = tool_call(args, call)
+    local result, stamps = tasks.await(native.run_tool(name, given))
     if not result then
       return nil, stamps
     end
     for path, stamp in pairs(stamps) do
-      if stamp ~= job.stamps[path] then
+      if stamp ~= given.stamps[path] then
         call.agent:append({ type = "state", key = STAMP_KEY .. path, value = stamp })
       end
     end
@@ -69,14 +69,14 @@ local function bash(args, call)
   if not shell then
     return nil, why
   end
-  local job, printed_so_far = native.collect_bash(shell.child, shell.source, job_for(args, call))
+  local promise, printed_so_far = native.collect_bash(shell.child, shell.source, tool_call(args, call))
   local result, problem
   local _ <close> = tasks.defer(function()
     if not result then
       call.interrupted_text = printed_so_far()
     end
   end)
-  result, problem = tasks.await(job, nil, function(text)
+  result, problem = tasks.await(promise, nil, function(text)
     display.show({ type = "progress", agent = call.agent, call = call, text = text })
   end)
   -- What the command left running with `&` lives until moonlet ends.
@@ -116,7 +116,7 @@ function core_tools.preview(call)
   if not WRITERS[call.name] then
     return nil, nil
   end
-  local details, problem = tasks.await(native.preview_tool(call.name, job_for(call.args, call)))
+  local details, problem = tasks.await(native.preview_tool(call.name, tool_call(call.args, call)))
   -- A script's tool of that name may well succeed where ours would not.
   local is_ours = registry.find("tool", call.name).run == runners[call.name]
   return details, is_ours and problem or nil

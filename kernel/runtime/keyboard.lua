@@ -49,14 +49,14 @@ local function read_more(timeout)
   local bytes = native.take_input()
   local interrupts_before = interrupts
   if bytes == "" and timeout ~= 0 then
-    local job = native.wait_for_input()
+    local promise = native.wait_for_input()
     local is_ready = false
-    tasks.listen(job, function()
+    tasks.listen(promise, function()
       is_ready = true
       changed:notify()
     end)
     local _ <close> = tasks.defer(function()
-      job:abandon()
+      promise:abandon()
     end)
     changed:wait(function()
       return is_ready or interrupts ~= interrupts_before
@@ -127,14 +127,14 @@ function keyboard.readline(options)
   elseif unread ~= "" then
     return text, cursor
   end
-  local job = native.edit({
+  local promise = native.edit({
     prompt = options.prompt or "",
     before_cursor = text:sub(1, cursor),
     after_cursor = text:sub(cursor + 1),
     history = options.history or {},
     vi = options.vi,
   })
-  local edited, why = tasks.await(job, nil, function(question)
+  local edited, why = tasks.await(promise, nil, function(question)
     native.edit_answer(answer_editor(question, options))
   end)
   if not edited then

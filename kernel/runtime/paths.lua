@@ -46,6 +46,7 @@ end
 ---@param folder string
 ---@return true?, string?
 function paths.enter(folder)
+  ---@type string?, string?
   local base, why = known.workspace, nil
   if not base then
     base, why = native.current_dir()

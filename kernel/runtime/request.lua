@@ -25,7 +25,7 @@ end
 
 ---@param event table
 ---@param response runtime.Stream
----@param decoder any
+---@param decoder native.ReplyReader
 ---@param deadline number for the first event
 ---@return moonlet.Reply
 local function read_reply(event, response, decoder, deadline)

@@ -7,8 +7,8 @@ local tasks = require("runtime.tasks")
 local MAX_QUEUED_BYTES = 1024 * 1024
 
 ---@class runtime.Stream
----@field source any
----@field sink any
+---@field source? native.Source
+---@field sink? native.Sink
 ---@field changed runtime.Condition
 ---@field limit integer the most that one read may gather
 ---@field buffer string
@@ -27,8 +27,8 @@ local MAX_QUEUED_BYTES = 1024 * 1024
 local Stream = {}
 Stream.__index = Stream
 
----@param source any
----@param sink any
+---@param source? native.Source
+---@param sink? native.Sink
 ---@return runtime.Stream
 function Stream.new(source, sink)
   return setmetatable({

@@ -345,24 +345,24 @@ function tasks.own(resource)
   end
 end
 
----Calls `done` with a native job's results. The callbacks run in the scheduler, and must not wait.
----@param job any
+---Calls `done` with a promise's results. The callbacks run in the scheduler, and must not wait.
+---@param promise native.Promise
 ---@param done function
 ---@param progress? fun(text: string)
-function tasks.listen(job, done, progress)
-  listeners[job:id()] = { done = done, progress = progress }
+function tasks.listen(promise, done, progress)
+  listeners[promise:id()] = { done = done, progress = progress }
 end
 
----Waits for a native job's results. A timeout or a cancel abandons it.
----@param job any
+---Waits for a promise's results. A timeout or a cancel abandons it.
+---@param promise native.Promise
 ---@param timeout? number
 ---@param on_progress? fun(text: string)
 ---@return any ...
-function tasks.await(job, timeout, on_progress)
+function tasks.await(promise, timeout, on_progress)
   local changed, reports = tasks.condition(), {}
   ---@type table?
   local results
-  tasks.listen(job, function(...)
+  tasks.listen(promise, function(...)
     results = table.pack(...)
     changed:notify()
   end, on_progress and function(text)
@@ -371,14 +371,14 @@ function tasks.await(job, timeout, on_progress)
   end)
   local _ <close> = tasks.defer(function()
     if not results then
-      listeners[job:id()] = nil
-      job:abandon()
+      listeners[promise:id()] = nil
+      promise:abandon()
     end
   end)
-  local function has_news()
+  local function has_progressed()
     return results or reports[1]
   end
-  while changed:wait(has_news, timeout) do
+  while changed:wait(has_progressed, timeout) do
     if on_progress and reports[1] then
       on_progress(table.remove(reports, 1))
     elseif results then

@@ -6,4 +6,5 @@ mod support;
 mod dependencies;
 mod harness;
 mod layers;
+mod native_stub;
 mod order;

@@ -29,7 +29,7 @@ enum Event {
     Signal(&'static str, Option<i32>),
 }
 
-pub struct Jobs {
+pub struct Promises {
     workers: Workers,
     receiver: Receiver<Event>,
     interrupter: Interrupter,
@@ -60,24 +60,24 @@ impl Interrupter {
     }
 }
 
-/// Lua's handle on work under way.
-pub struct Job {
+/// Lua's handle on a call that is under way on a worker thread.
+pub struct Promise {
     id: u64,
     abandon: Option<Box<dyn Fn()>>,
 }
 
-impl Job {
+impl Promise {
     /// Says how to stop the work when nobody waits for it any more. Without this it runs on unheard.
     pub fn on_abandon(self, abandon: impl Fn() + 'static) -> Self {
         Self { abandon: Some(Box::new(abandon)), ..self }
     }
 }
 
-impl UserData for Job {
+impl UserData for Promise {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_method("id", |_, job, ()| Ok(job.id));
-        methods.add_method("abandon", |_, job, ()| {
-            job.abandon.iter().for_each(|abandon| abandon());
+        methods.add_method("id", |_, promise, ()| Ok(promise.id));
+        methods.add_method("abandon", |_, promise, ()| {
+            promise.abandon.iter().for_each(|abandon| abandon());
             Ok(())
         });
     }
@@ -85,7 +85,7 @@ impl UserData for Job {
 
 pub type Progress = Box<dyn Fn(String) + Send + Sync>;
 
-impl Default for Jobs {
+impl Default for Promises {
     fn default() -> Self {
         let (sender, receiver) = mpsc::channel();
         Self {
@@ -100,7 +100,7 @@ impl Default for Jobs {
     }
 }
 
-impl Jobs {
+impl Promises {
     pub fn interrupter(&self) -> Interrupter {
         self.interrupter.clone()
     }
@@ -109,14 +109,14 @@ impl Jobs {
     pub fn start<R: IntoLuaMulti + Send + 'static>(
         &self,
         work: impl FnOnce(Progress) -> R + Send + 'static,
-    ) -> Job {
+    ) -> Promise {
         self.start_boxed(Box::new(|progress| {
             let outcome = work(progress);
             Box::new(|lua| outcome.into_lua_multi(lua))
         }))
     }
 
-    fn start_boxed(&self, work: Box<dyn FnOnce(Progress) -> Values + Send>) -> Job {
+    fn start_boxed(&self, work: Box<dyn FnOnce(Progress) -> Values + Send>) -> Promise {
         let id = self.last_id.get() + 1;
         self.last_id.set(id);
         let (sender, progress) = (self.interrupter.sender.clone(), self.interrupter.sender.clone());
@@ -132,7 +132,7 @@ impl Jobs {
                 .sender
                 .send(Event::Done(id, failure(format!("can't start a thread: {error}"))));
         }
-        Job { id, abandon: None }
+        Promise { id, abandon: None }
     }
 
     fn clock(&self) -> f64 {
@@ -175,11 +175,11 @@ fn failure(message: String) -> Values {
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.lua.set_app_data(Rc::clone(&runtime.host));
-    runtime.define("wait", |lua, host, seconds| host.jobs.wait(lua, seconds))?;
-    runtime.define("clock", |_, host, ()| Ok(host.jobs.clock()))?;
+    runtime.define("wait", |lua, host, seconds| host.promises.wait(lua, seconds))?;
+    runtime.define("clock", |_, host, ()| Ok(host.promises.clock()))?;
     runtime.define("now", |_, _, ()| Ok(system::unix_time()))?;
     runtime.define("set_alarm", |_, host, time| {
-        host.jobs.alarm.set(time);
+        host.promises.alarm.set(time);
         Ok(())
     })?;
     runtime.define("stack", |lua, _, ()| Ok(Vec::from_iter(stack(lua))))?;
@@ -198,7 +198,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 /// An error would not do, because `pcall` swallows those.
 fn guard(lua: &Lua, _: &Host, preempted: Table) -> mlua::Result<()> {
     lua.set_global_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |lua, _| {
-        if !super::host(lua).jobs.is_hogged() {
+        if !super::host(lua).promises.is_hogged() {
             return Ok(VmState::Continue);
         }
         let Some(position) = stack(lua).find(|position| !position.starts_with("bundled:runtime/")) else {

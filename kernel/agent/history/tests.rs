@@ -45,9 +45,9 @@ fn the_loop_asks_runs_and_stops() {
 }
 
 #[test]
-fn news_waits_behind_the_results() {
-    let history = fold([user("hi"), reply(&["a", "b"]), result("a"), user("news"), result("b")]);
-    assert_eq!(outline(&history), "hi thought =a =b news");
+fn later_waits_behind_the_results() {
+    let history = fold([user("hi"), reply(&["a", "b"]), result("a"), user("later"), result("b")]);
+    assert_eq!(outline(&history), "hi thought =a =b later");
 }
 
 #[test]
