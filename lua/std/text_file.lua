@@ -27,7 +27,9 @@ function text_file.read(path, limit)
   end
   local kept = moonlet.text.clip(text, limit)
   if kept:find(UNREADABLE, 1, true) and not bytes:find(UNREADABLE, 1, true) then
-    once.warn(("%s is not UTF-8, so some of its characters read as %s; save it as UTF-8"):format(path, UNREADABLE))
+    once.warn(
+      ("%s is not UTF-8, so some of its characters read as %s; save it as UTF-8"):format(path, UNREADABLE)
+    )
   end
   return kept, #text > limit or #bytes == most
 end
