@@ -43,9 +43,9 @@ local function skips_project_scripts()
       return false
     end
   end
-  local files = moonlet.fs.walk(moonlet.paths.project .. "/.moonlet/lua", { glob = "*.lua", ignored = true })
+  local files = moonlet.fs.walk(moonlet.paths.project .. "/.moonlet", { glob = "*.lua", ignored = true })
   for _, file in ipairs(files or {}) do
-    if not file:find("^lib/") then
+    if file:find("^lua/") and not file:find("^lua/lib/") or file:find("^features/[^/]+/init%.lua$") then
       return true
     end
   end
@@ -61,7 +61,7 @@ function reload.for_agent(agent)
   if not text then
     return nil, why
   elseif skips_project_scripts() then
-    return nil, "The scripts in .moonlet/lua were skipped, because the user has not trusted them."
+    return nil, "The scripts in .moonlet were skipped, because the user has not trusted them."
   end
   local names_tools = text:find("\n")
   return names_tools and text .. "\nCall them with use_tool." or text

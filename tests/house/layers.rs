@@ -1,7 +1,7 @@
 //! Imports in `kernel/` run one way, and the dangerous things each have one room.
 
 use regex::Regex;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -67,12 +67,12 @@ fn first_names(path: &str) -> Vec<String> {
     names
 }
 
-fn paths_under(folder: &Path) -> Vec<PathBuf> {
+pub fn paths_under(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     entries.flat_map(|path| [paths_under(&path), vec![path]].concat()).collect()
 }
 
-fn repository() -> &'static Path {
+pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
@@ -89,7 +89,7 @@ fn kernel() -> Vec<Source> {
 }
 
 #[track_caller]
-fn assert_none(rule: &str, faults: impl IntoIterator<Item = String>) {
+pub fn assert_none(rule: &str, faults: impl IntoIterator<Item = String>) {
     let faults: Vec<String> = faults.into_iter().collect();
     assert!(faults.is_empty(), "{rule}:\n{}", faults.join("\n"));
 }
@@ -106,29 +106,6 @@ fn imports_run_one_way() {
         faults.extend(wrong.map(|name| format!("kernel/{} uses crate::{name}", source.path.display())));
     }
     assert_none("a room may use only the rooms below it", faults);
-}
-
-#[test]
-fn lua_modules_form_no_circle() {
-    let require = Regex::new(r#"require\("([\w.]+)"\)"#).unwrap();
-    let mut needs = BTreeMap::new();
-    for root in ["lua/lib", "kernel"].map(|folder| repository().join(folder)) {
-        for path in paths_under(&root).iter().filter(|path| path.extension().is_some_and(|end| end == "lua"))
-        {
-            let name =
-                path.strip_prefix(&root).unwrap().with_extension("").to_string_lossy().replace('/', ".");
-            let text = fs::read_to_string(path).unwrap();
-            needs.insert(name, Vec::from_iter(require.captures_iter(&text).map(|found| found[1].to_owned())));
-        }
-    }
-    assert!(needs.values().any(|needed| !needed.is_empty()), "the modules were not found");
-    // Taking away, again and again, what needs nothing that is left leaves only circles and their users.
-    while let Some((name, _)) =
-        needs.iter().find(|(_, needed)| !needed.iter().any(|one| needs.contains_key(one)))
-    {
-        needs.remove(&name.clone());
-    }
-    assert_none("these are in a circle of `require`, or use one", needs.into_keys());
 }
 
 #[test]

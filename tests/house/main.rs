@@ -4,6 +4,7 @@
 mod support;
 
 mod dependencies;
+mod features;
 mod harness;
 mod layers;
 mod native_stub;

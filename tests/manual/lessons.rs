@@ -1,5 +1,5 @@
 //! Pages that a reader types along with. A Lua block that begins with `-- PATH` is added to that file, and the
-//! commands of a `console` block must print what the block shows.
+//! commands of a `console` block must print what the block shows: their standard output, or the error if they fail.
 
 use crate::support::*;
 use regex::Regex;
@@ -18,7 +18,8 @@ fn follow(page: &str) -> usize {
         }
         for step in Regex::new(r"(?m)^\$ ").unwrap().split(&block[2]).skip(1) {
             let (command, shown) = step.split_once('\n').unwrap();
-            let printed = project.shell(&format!("{command} 2>&1")).run().stdout;
+            let output = project.shell(command).run();
+            let printed = if output.code == 0 { output.stdout } else { output.stderr };
             assert_eq!(printed.replace(&home, "/home/you"), shown, "{command}");
             commands += 1;
         }

@@ -4,6 +4,7 @@
 mod support;
 
 mod agents;
+mod mistakes;
 mod operations;
 
 use support::*;

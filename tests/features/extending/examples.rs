@@ -4,7 +4,7 @@ use crate::support::*;
 
 fn with(example: &str) -> Project {
     let project = Project::new();
-    project.user_script("example.lua", &repository_file(&format!("examples/{example}.lua")));
+    project.user_script("example.lua", &repository_file(&format!("{}/{example}.lua", super::EXAMPLES)));
     project
 }
 

@@ -36,13 +36,3 @@ fn a_file_with_no_test_does_not_pass() {
     assert_has(project.command(&["/spec", "broken.lua"]).exits(1).stdout, "broken.lua:2:");
     assert_has(project.command(&["/spec", "gone.lua"]).exits(2).stderr, "gone.lua");
 }
-
-#[test]
-fn the_manuals_tool_meets_the_manuals_spec() {
-    let manual = repository_file("docs/extending.md");
-    let blocks: Vec<_> =
-        manual.split("```lua\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    let project = Project::new();
-    project.user_script("word_count.lua", blocks[0]).write("spec.lua", blocks[1]);
-    assert_has(project.command(&["/spec", "spec.lua"]).exits(0).stdout, "1 passed");
-}

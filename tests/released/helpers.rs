@@ -1,0 +1,49 @@
+//! A user's own `lua/lib/`.
+
+use crate::support::*;
+
+#[test]
+fn helpers_named_like_ours_are_the_users_alone() {
+    let project = Project::new();
+    for name in ["lists", "git", "child", "mode", "words"] {
+        project.user_script(&format!("lib/{name}.lua"), &format!("return {{ whose = 'my {name}' }}"));
+    }
+    project.user_script(
+        "mine.lua",
+        "moonlet.command { name = 'whose', run = function(name) return require(name).whose end }",
+    );
+    assert_eq!(project.command(&["/whose", "git"]).exits(0).stdout, "my git\n");
+
+    let server = Server::new([bash("ls"), write_file("b.txt", "new"), say("Done.")]);
+    let output = project.write("a.txt", "").git_init().run(&server, &["--accept-edits", "Go."]).exits(0);
+    assert_has(server.request(1).last_result(), "a.txt");
+    assert_lacks(output.stderr, "lib/");
+    project.command(&["/undo"]).exits(0);
+    assert!(!project.exists("b.txt"));
+}
+
+#[test]
+fn a_copy_at_a_modules_old_path_replaces_it() {
+    let project = Project::new();
+    project.command(&["/scripts", "copy", "lib/models/catalog"]).exits(0);
+    let copy = project.config_dir.join("lua/lib/models/catalog.lua");
+    let source = format!(
+        "local all = (function()\n{}\nend)()\nall.big = {{ window = 54321 }}\nreturn all",
+        project.read(&copy)
+    );
+    project.write(&copy, source).user_script(
+        "window.lua",
+        "moonlet.command { name = 'window', run = function(_, agent) return agent:model().window end }",
+    );
+    assert_eq!(project.run(&Server::new([]), &["-m", "big", "/window"]).exits(0).stdout, "54321\n");
+}
+
+#[test]
+fn a_replacement_that_lacks_functions_is_named_and_not_used() {
+    let project = Project::new();
+    project.user_script("lib/todos.lua", "return { mine = true }");
+    let todos = json!({"todos": [{"content": "Fix it", "status": "pending"}]});
+    let output = project.command(&["/tool", "todo_write", &todos.to_string()]).exits(0);
+    assert_has(&output.stderr, "lua/lib/todos.lua lacks ");
+    assert_has(&output.stderr, "Fix it");
+}

@@ -1,0 +1,11 @@
+//! Scripts and settings that were written for the first release keep working.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[path = "../features/extending/examples.rs"]
+mod examples;
+mod helpers;
+mod paths;
+
+const EXAMPLES: &str = "tests/fixtures/5ec593e/examples";
