@@ -82,16 +82,16 @@ local function has_all_parts(file, block, prompt)
       return false
     end
   end
-  local olds, news = all_statements(file), all_statements(block)
-  local lost = lists.filter(olds, function(old)
-    return not lists.find(news, function(new)
+  local in_file, in_block = all_statements(file), all_statements(block)
+  local lost = lists.filter(in_file, function(old)
+    return not lists.find(in_block, function(new)
       return new.name == old.name
     end)
   end)
   -- One statement may have been rewritten, or removed as asked. The last is more often just left out.
-  local is_explained = #lost == 1 and lost[1] ~= olds[#olds] and #news >= #olds
+  local is_explained = #lost == 1 and lost[1] ~= in_file[#in_file] and #in_block >= #in_file
     or #lost <= 1 and asks_to_remove(prompt)
-  return block.spans[1] ~= nil and (#lost == 0 and #news >= #olds or is_explained)
+  return block.spans[1] ~= nil and (#lost == 0 and #in_block >= #in_file or is_explained)
 end
 
 ---@param file small_models.Code

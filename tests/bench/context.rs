@@ -1,4 +1,4 @@
-//! What the context ladder saves: the same scripted traces with it off, eager and cache-aware.
+//! What compaction saves: the same scripted traces with it off, eager and cache-aware.
 //!
 //! The model is a script, so this measures what is sent, and not what a model loses by a mask or a summary.
 
