@@ -42,6 +42,8 @@ local index = {
 
   { "models/init.lua" },
   { "models/cost.lua" },
+  { "models/price.lua" },
+  { "recovery/retries.lua" },
   { "recovery/non_answers.lua" },
   { "recovery/init.lua" },
   { "recovery/repeats.lua" },

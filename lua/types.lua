@@ -41,7 +41,14 @@
 ---@field stop? "end"|"length"|"refusal"
 ---@field usage? moonlet.Usage
 ---@field retry_after? number
+---@field server_error? moonlet.ServerError until `recovery/retries.lua` has made a `kind` of it
 ---@field has_stray_reasoning? boolean it was streamed as text
+
+---@class moonlet.ServerError
+---@field status? integer an error inside a stream may have none
+---@field headers? table<string, string>
+---@field code string the server's own, or ""
+---@field body string its first 16 KiB
 
 ---@class moonlet.Model
 ---@field name string

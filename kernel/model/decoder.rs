@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::draft::{Draft, MAX_BYTES, MAX_VALUES, over_limit, too_large};
-use super::price::Price;
 use super::sse::{self, Event, SAMPLE_BYTES};
 use super::{Api, Delta, Failure, FailureKind, Model, chat, messages, responses};
 use crate::agent::json::Brackets;
@@ -36,7 +35,6 @@ pub struct Decoder {
     draft: Draft,
     events: u64,
     origin: String,
-    price: Option<Price>,
 }
 
 impl Decoder {
@@ -52,7 +50,6 @@ impl Decoder {
             draft: Draft::default(),
             events: 0,
             origin: model.origin.clone(),
-            price: model.price.clone(),
         }
     }
 
@@ -111,11 +108,6 @@ impl Decoder {
         }
         let Some(stop) = self.draft.stop else { return Err(self.unfinished()) };
         self.protocol.finish(&mut self.draft);
-        let usage = &mut self.draft.usage;
-        // A server that reports no tokens has not said that the reply was free.
-        if usage.cost_usd.is_none() && usage.input_tokens + usage.output_tokens > 0 {
-            usage.cost_usd = self.price.map(|price| price.of(usage));
-        }
         Ok(self.draft.into_reply(stop, self.origin))
     }
 

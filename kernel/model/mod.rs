@@ -7,12 +7,10 @@ mod draft;
 mod failure;
 mod fields;
 mod messages;
-mod price;
 mod replay;
 mod responses;
 mod sse;
 mod think;
-mod waits;
 
 use std::sync::Arc;
 
@@ -22,8 +20,6 @@ use crate::agent::{Message, Prompt, Reply, clip};
 pub use decoder::Decoder;
 pub use draft::Delta;
 pub use failure::{Failure, FailureKind};
-use price::Price;
-pub use waits::backoff;
 
 /// The longest `prompt_cache_key` that OpenAI takes.
 const MAX_CACHE_KEY: usize = 64;
@@ -47,7 +43,6 @@ pub struct Model {
     /// Merged into each request; `null` removes a field.
     extra: Map<String, Value>,
     max_output: Option<u64>,
-    price: Option<Price>,
     /// If not, a note stands in for each picture.
     takes_images: bool,
     /// Whether reasoning is sent back at all.
@@ -94,12 +89,6 @@ impl Model {
             headers: headers(table, api, string("api_key")?, string("key_header")?)?,
             extra: field(table, "body", "an object", object)?.unwrap_or_default(),
             max_output: field(table, "max_output", "a positive number", count)?,
-            price: field(
-                table,
-                "price",
-                "an object with numbers for `input` and `output`",
-                Price::from_json,
-            )?,
             takes_images: flag("images")?.unwrap_or(true),
             takes_reasoning: flag("replay_reasoning")?.unwrap_or(true),
             cache_key: flag("cache_key")?.unwrap_or(api == Api::Responses),

@@ -339,17 +339,12 @@ function ReplyReader:finish() end
 ---@return string problem
 function native.build_request(log, session_id, model, system, extra) end
 
----The seconds to wait after a failed attempt.
----@param attempt integer from 1
----@return number
-function native.backoff(attempt) end
-
 ---Reads a response whose status was not 2xx.
 ---@param status integer
----@param headers table<string, string>
+---@param location? string the header of that name
 ---@param body string
 ---@return moonlet.Reply failure
-function native.http_failure(status, headers, body) end
+function native.http_failure(status, location, body) end
 
 -- streams.rs
 

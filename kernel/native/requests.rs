@@ -8,7 +8,7 @@ use serde_json::json;
 use super::log::Log;
 use super::{Host, Json, Runtime};
 use crate::agent::{Message, Prompt, Text};
-use crate::model::{self, Decoder, Delta, Failure, Model};
+use crate::model::{Decoder, Delta, Failure, Model};
 
 /// A request's body, which shares its text with the history. `tostring` makes a copy for a script to read.
 pub struct Body(pub Vec<Arc<[u8]>>);
@@ -59,10 +59,8 @@ impl UserData for ReplyReader {
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("build_request", build)?;
-    runtime.define("backoff", |_, _, attempt| Ok(model::backoff(attempt)))?;
-    runtime.define("http_failure", |_, _, (status, headers, body): (u16, Table, LuaString)| {
-        let headers = headers.pairs().collect::<mlua::Result<Vec<_>>>()?;
-        Ok(describe(Failure::from_response(status, &headers, &body.to_string_lossy())))
+    runtime.define("http_failure", |_, _, (status, location, body): (u16, Option<String>, LuaString)| {
+        Ok(describe(Failure::from_response(status, location.as_deref(), &body.to_string_lossy())))
     })
 }
 
@@ -105,9 +103,5 @@ fn build(
 }
 
 fn describe(failure: Failure) -> Json {
-    let mut json = json!({ "is_error": true, "kind": failure.kind.as_str(), "text": failure.message });
-    if let Some(seconds) = failure.retry_after {
-        json["retry_after"] = seconds.into();
-    }
-    Json(json)
+    Json(failure.into_json())
 }

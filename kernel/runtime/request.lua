@@ -1,27 +1,18 @@
--- One model request: its budget, its layers, its retries and its accounts.
+-- One model request: its budget, its layers and its accounts.
 
 local display = require("runtime.display")
 local native = require("native")
 local operations = require("runtime.operations")
 local results = require("runtime.results")
 local scopes = require("runtime.scopes")
-local tasks = require("runtime.tasks")
 
-local DEFAULTS = { retries = 4, first_byte_timeout = 300, idle_timeout = 300 }
-local MAX_RETRY_WAIT = 120
+local DEFAULT_TIMEOUT = 300
 local MAX_ERROR_BODY = 64 * 1024
 local ERROR_BODY_TIMEOUT = 10
 ---Reading on to the end of a finished reply lets its connection be used again.
 local DRAIN_TIMEOUT = 0.25
 
 local request = {}
-
----@param model moonlet.Model
----@param name "retries"|"first_byte_timeout"|"idle_timeout"
----@return number
-local function limit(model, name)
-  return model[name] or DEFAULTS[name]
-end
 
 ---@param event table
 ---@param response runtime.Stream
@@ -35,7 +26,7 @@ local function read_reply(event, response, decoder, deadline)
     if why == "timeout" and not is_done then
       local name = events_seen == 0 and "first_byte_timeout" or "idle_timeout"
       return results.failure(
-        ("the model sent nothing for %g s (%s)"):format(limit(event.model, name), name),
+        ("the model sent nothing for %g s (%s)"):format(event.model[name] or DEFAULT_TIMEOUT, name),
         "transient"
       )
     elseif not chunk then
@@ -57,14 +48,15 @@ local function read_reply(event, response, decoder, deadline)
     events, is_done = decoder:progress()
     if events > events_seen then
       events_seen = events
-      deadline = native.clock() + (is_done and DRAIN_TIMEOUT or limit(event.model, "idle_timeout"))
+      deadline = native.clock() + (is_done and DRAIN_TIMEOUT or event.model.idle_timeout or DEFAULT_TIMEOUT)
     end
   end
 end
 
----@param event table
----@return moonlet.Reply
-local function attempt(event)
+operations.define("model", "result", function(event)
+  if event.model.error then
+    return results.failure(event.model.error, "usage")
+  end
   local agent = event.agent --[[@as runtime.Agent]]
   local built, problem = native.build_request(agent.log, agent.id, event.model, event.system, event.extra)
   if not built then
@@ -72,46 +64,23 @@ local function attempt(event)
   end
   local outgoing = built.request
   local _ <close> = outgoing.body
-  outgoing.agent, outgoing.model, outgoing.timeout =
-    agent, event.model, limit(event.model, "first_byte_timeout")
+  outgoing.agent, outgoing.model = agent, event.model
+  outgoing.timeout = event.model.first_byte_timeout or DEFAULT_TIMEOUT
   local deadline = native.clock() + outgoing.timeout
   local response <close>, why, kind = operations.call("http", outgoing)
   if not response then
     return results.failure(why, kind or "invalid")
   elseif response.status // 100 ~= 2 then
     local body = response:read(MAX_ERROR_BODY, ERROR_BODY_TIMEOUT) or response:read(nil, 0)
-    return native.http_failure(response.status, response.headers, body or "")
+    local failure = native.http_failure(response.status, response.headers.location, body or "")
+    failure.server_error.headers = response.headers
+    return failure
   end
   return read_reply(event, response, built.decoder, deadline)
-end
+end)
 
 operations.define("choose", "value", function()
   return { name = "none", error = "no script chooses a model" }
-end)
-
-operations.define("model", "result", function(event)
-  if event.model.error then
-    return results.failure(event.model.error, "usage")
-  end
-  for retry = 0, math.huge do
-    local reply = attempt(event)
-    local seconds = reply.retry_after or native.backoff(retry + 1)
-    if reply.kind ~= "transient" or retry >= limit(event.model, "retries") then
-      return reply
-    elseif seconds > MAX_RETRY_WAIT then
-      local why = "%s; the server asks for a wait of %.0f s, which is over the limit of %d s"
-      reply.text = why:format(reply.text, seconds, MAX_RETRY_WAIT)
-      return reply
-    end
-    display.show({
-      type = "retry",
-      agent = event.agent,
-      text = reply.text,
-      seconds = seconds,
-      attempt = retry + 1,
-    })
-    tasks.sleep(seconds)
-  end
 end)
 
 ---@param agent runtime.Agent

@@ -144,27 +144,6 @@ fn one_plain_body_is_a_reply_too() {
 }
 
 #[test]
-fn cost_follows_the_cache_and_the_length_of_the_prompt() {
-    let price = json!({ "input": 2, "cached": 0.5, "cache_write": 4, "output": 10,
-        "long": { "above": 1_000_000, "input": 20, "output": 0 } });
-    let model = model("messages", json!({ "price": price }));
-    let cost = |usage: Value| {
-        let stream = sse(&[
-            json!({ "type": "message_start", "message": { "usage": usage } }),
-            json!({ "type": "message_delta", "usage": { "input_tokens": null, "output_tokens": 100_000 } }),
-            json!({ "type": "message_stop" }),
-        ]);
-        decode_pieces(&model, [stream.as_bytes()]).unwrap().usage.cost_usd
-    };
-    let usage = json!({ "input_tokens": 250_000, "cache_read_input_tokens": 500_000,
-        "cache_creation_input_tokens": 250_000, "output_tokens": 1 });
-    assert_eq!(cost(usage), Some(0.5 + 0.25 + 1.0 + 1.0));
-    assert_eq!(cost(json!({ "input_tokens": 2_000_000 })), Some(40.0));
-    let unreported = decode_pieces(&model, [thoughtful_stream("messages").as_bytes()]).unwrap();
-    assert_eq!(unreported.usage.cost_usd, None);
-}
-
-#[test]
 fn an_endless_reply_is_refused() {
     let text = sse(&[json!({ "choices": [{ "delta": { "content": "x".repeat(1 << 20) } }] })]);
     let call = json!({ "tool_calls": [{ "function": { "name": "f", "arguments": "{}" } }] });

@@ -46,7 +46,7 @@ fn places(value: &Value, here: &str) -> Vec<String> {
 }
 
 fn assert_usable(api: &str, stream: &[u8], piece_size: usize) {
-    let model = model(api, json!({ "price": { "input": 1, "output": 1 } }));
+    let model = model(api, json!({}));
     let mut decoder = model.decoder();
     let fed = stream.chunks(piece_size).try_for_each(|piece| decoder.feed(piece).map(drop));
     let Ok(mut reply) = fed.and_then(|()| decoder.finish()) else { return };
@@ -101,16 +101,6 @@ proptest! {
     #[test]
     fn events_of_any_shape_before_a_good_stream(api in select(&APIS[..]), events in prop::collection::vec(junk(), 0..6)) {
         assert_usable(api, (sse(&events) + &thoughtful_stream(api)).as_bytes(), 999);
-    }
-
-    #[test]
-    fn an_error_of_any_wording_gives_a_wait_that_json_can_hold(
-        body in r"(retry in |try again in )?(9{308}|[0-9.]{1,3}|[hms é語-]){0,6}",
-        header in r"[0-9eE.+-]{0,6}|inf|NaN|\w{3}, [0-9]{1,5} (Jan|Mar|é) [0-9]{1,5} [0-9:]{0,12} GMT",
-        status in 100..999u16,
-    ) {
-        let failure = Failure::from_response(status, &[("retry-after".into(), header)], &body);
-        prop_assert!(failure.retry_after.is_none_or(|seconds| seconds.is_finite() && seconds >= 0.0));
     }
 }
 

@@ -176,9 +176,7 @@ fn base_urls_are_taken_as_people_write_them() {
 
 #[test]
 fn a_bad_description_names_its_field() {
-    for (key, value) in
-        [("name", json!("")), ("api", json!("grpc")), ("price", json!({ "input": 1 })), ("body", json!(1))]
-    {
+    for (key, value) in [("name", json!("")), ("api", json!("grpc")), ("body", json!(1))] {
         let mut table = json!({ "name": "m", "base_url": "http://h" });
         table[key] = value;
         assert!(Model::from_json(&table).err().unwrap().contains(key));

@@ -3,6 +3,7 @@
 mod choosing;
 mod cost;
 mod presets;
+mod price;
 mod temperature;
 
 use crate::support::*;

@@ -4,4 +4,5 @@ mod non_answers;
 mod rejections;
 mod repeats;
 mod retries;
+mod server_errors;
 mod slips;
