@@ -1,5 +1,6 @@
 //! A session: its history in memory, kept in step with its file.
 
+mod handle;
 mod reading;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use crate::agent::{Entry, FORMAT_VERSION, History, Message};
 use crate::os::journal::Journal;
 use crate::os::secrets::Secrets;
 use crate::os::system::unix_time;
+pub use handle::install;
 use reading::{Replay, Unfinished, check_version, last_snapshot};
 
 pub struct Log {

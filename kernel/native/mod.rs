@@ -8,7 +8,6 @@ mod log;
 mod pattern;
 mod promises;
 mod requests;
-mod session;
 mod streams;
 mod terminal;
 mod text;
@@ -57,7 +56,7 @@ impl Runtime {
         promises::install(&runtime)?;
         json::install(&runtime)?;
         requests::install(&runtime)?;
-        session::install(&runtime)?;
+        log::install(&runtime)?;
         streams::install(&runtime)?;
         terminal::install(&runtime)?;
         text::install(&runtime)?;

@@ -243,7 +243,7 @@ function native.schema_unsupported(schema) end
 ---@return string
 function native.schema_shape(schema) end
 
--- session.rs
+-- log/handle.rs
 
 ---A session: its history in memory, kept in step with its file.
 ---@class native.Log
@@ -394,7 +394,7 @@ local Listener = {}
 ---@return integer?
 function Listener:port() end
 
----The promise gives the next connection.
+---The promise gives the next connection, as `{ source, sink }`.
 ---@return native.Promise
 function Listener:accept() end
 

@@ -1,7 +1,5 @@
 //! Pure functions on text that would be too slow, or too easy to get wrong, in Lua.
 
-use std::fmt::Write;
-
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
@@ -10,9 +8,8 @@ use mlua::{BString, Lua, LuaString};
 use super::pattern::Pattern;
 use super::{Host, Json, Runtime};
 use crate::agent::clip;
-use crate::os::secrets::Masker;
 use crate::os::system;
-use crate::tools::bash::Cleaner;
+use crate::tools::bash::Filter;
 use crate::tools::{diff, glob, image, spelling};
 
 const MAX_RANDOM_BYTES: usize = 1024;
@@ -43,7 +40,12 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("glob", |_, _, (pattern, path): (LuaString, LuaString)| {
         Ok(glob::matches(&pattern.to_string_lossy(), &path.to_string_lossy()))
     })?;
-    runtime.define("output_filter", output_filter)?;
+    runtime.define("output_filter", |lua, host, ()| {
+        let mut filter = Filter::new(&host.secrets);
+        lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
+            lua.create_string(filter.pass(chunk.map(|chunk| chunk.as_bytes()).as_deref()))
+        })
+    })?;
     runtime.define("image", |_, _, bytes: LuaString| {
         Ok(image::load(&bytes.as_bytes()).map(|image| Json(image.to_json())))
     })?;
@@ -77,28 +79,6 @@ fn decode(
     })
 }
 
-/// Cleans and masks a command's output as `bash` does, chunk by chunk. Given no chunk, it returns the rest.
-fn output_filter(lua: &Lua, host: &Host, (): ()) -> mlua::Result<mlua::Function> {
-    let mut cleaner = Cleaner::default();
-    let mut masker = Masker::new(&host.secrets);
-    lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
-        let (mut clean, mut masked) = (Vec::new(), Vec::new());
-        match &chunk {
-            Some(chunk) => cleaner.push(&chunk.as_bytes(), &mut clean),
-            None => clean = std::mem::take(&mut cleaner).finish(),
-        }
-        masker.push(&clean, &mut masked);
-        if chunk.is_none() {
-            masker.finish(&mut masked);
-        }
-        lua.create_string(masked)
-    })
-}
-
 fn hex(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    for byte in bytes {
-        let _ = write!(text, "{byte:02x}");
-    }
-    text
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

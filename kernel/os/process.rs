@@ -1,6 +1,6 @@
 //! Child processes: each in a session of its own, always reaped, and ended with all that it started.
 
-mod session;
+mod descendants;
 mod spawn;
 
 use std::io::{self, ErrorKind, PipeReader};
@@ -155,10 +155,10 @@ impl Child {
         let id = self.0.id;
         let mut stage = lock(&self.0.stage);
         let alive = match (*stage, self.0.has_session) {
-            (Stage::Running, true) => session::signal(id, signal),
+            (Stage::Running, true) => descendants::signal(id, signal),
             (Stage::Running, false) => kill(id, signal).is_ok(),
             // A process with the id of one that we reaped shows that the id has been given out again.
-            (Stage::Reaped, true) => !session::exists(id) && session::signal(id, signal),
+            (Stage::Reaped, true) => !descendants::exists(id) && descendants::signal(id, signal),
             _ => false,
         };
         if !alive && *stage == Stage::Reaped {

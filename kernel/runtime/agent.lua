@@ -161,7 +161,7 @@ function Agent:request(options)
   return request.aside(self, options)
 end
 
----Placeholders such as "lm-studio" are ordinary words, and masking them would mangle files.
+---The placeholders that local servers take are ordinary words, and masking them would mangle files.
 ---@param key string
 ---@return boolean
 local function is_real_key(key)

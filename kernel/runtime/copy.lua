@@ -1,4 +1,4 @@
--- A shallow copy, so that layers can change an event and leave the caller's table alone.
+-- A shallow copy of a table.
 
 ---@param original table
 ---@return table

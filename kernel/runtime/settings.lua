@@ -1,6 +1,7 @@
 -- Settings. One declaration gives a config key, a flag, a variable and a line of help.
 
 local arguments = require("runtime.arguments")
+local copy = require("runtime.copy")
 local errors = require("runtime.errors")
 local native = require("native")
 local registry = require("runtime.registry")
@@ -50,11 +51,7 @@ local sources
 
 ---@return function restore puts all settings back as they are now
 function settings.checkpoint()
-  local saved_sources = sources
-  local saved = {}
-  for name, value in pairs(settings.values) do
-    saved[name] = value
-  end
+  local saved_sources, saved = sources, copy(settings.values)
   return function()
     sources = saved_sources
     for name in pairs(settings.values) do

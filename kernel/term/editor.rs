@@ -18,7 +18,7 @@ use rustyline::{
     EventHandler, InputMode, KeyCode, KeyEvent, Modifiers, RepeatCount,
 };
 
-use super::screen::{HIDE_CURSOR, SHOW_CURSOR, write};
+use super::output::{HIDE_CURSOR, SHOW_CURSOR, write};
 use super::{keys, width};
 use crate::agent::clip;
 use crate::os::signals::{self, RestartableThread};
@@ -58,7 +58,7 @@ pub enum Question<'a> {
 }
 
 #[derive(Default)]
-struct Session {
+struct Editing {
     edited: Edited,
     /// The prompt on the screen, which differs during a search.
     prompt: String,
@@ -69,42 +69,42 @@ struct Session {
     is_in_paste: bool,
 }
 
-static SESSION: Mutex<Option<Session>> = Mutex::new(None);
+static EDITING: Mutex<Option<Editing>> = Mutex::new(None);
 static CHANGED: Condvar = Condvar::new();
 
-fn lock() -> MutexGuard<'static, Option<Session>> {
-    SESSION.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock() -> MutexGuard<'static, Option<Editing>> {
+    EDITING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn with_session<T: Default>(change: impl FnOnce(&mut Session) -> T) -> T {
+fn with_editing<T: Default>(change: impl FnOnce(&mut Editing) -> T) -> T {
     let value = lock().as_mut().map(change).unwrap_or_default();
     CHANGED.notify_all();
     value
 }
 
-fn wait_while(condition: impl Fn(&Session) -> bool) {
+fn wait_while(condition: impl Fn(&Editing) -> bool) {
     let _guard =
-        CHANGED.wait_timeout_while(lock(), PATIENCE, |session| session.as_ref().is_some_and(&condition));
+        CHANGED.wait_timeout_while(lock(), PATIENCE, |editing| editing.as_ref().is_some_and(&condition));
 }
 
 /// Reserves the one editor, so that a `stop` which comes before `edit` has begun is not missed.
 pub fn reserve() -> bool {
-    let mut session = lock();
-    let is_free = session.is_none();
-    session.get_or_insert_default();
+    let mut editing = lock();
+    let is_free = editing.is_none();
+    editing.get_or_insert_default();
     is_free
 }
 
 /// Answers the latest `Question`.
 pub fn answer(text: String) {
-    with_session(|session| session.answer = Some(text));
+    with_editing(|editing| editing.answer = Some(text));
 }
 
 /// Ends the editing, if there is any, and waits until it has left the screen.
 pub fn stop() {
-    with_session(|session| {
-        session.is_stopping = true;
-        if let Some(reader) = &session.reader {
+    with_editing(|editing| {
+        editing.is_stopping = true;
+        if let Some(reader) = &editing.reader {
             tty::end_input_after(0);
             reader.restart_call();
         }
@@ -120,7 +120,7 @@ pub fn edit(options: Options, ask: impl Fn(Question) + Send + Sync + 'static) ->
     let ended = run(options, Callbacks(Arc::new(ask)));
 
     let mut slot = lock();
-    let Session { edited, prompt, reader, .. } = slot.take().unwrap_or_default();
+    let Editing { edited, prompt, reader, .. } = slot.take().unwrap_or_default();
     if reader.is_some() {
         // Not every terminal rewraps on a resize. Counting at the wider size never erases too much.
         let rows =
@@ -162,10 +162,10 @@ struct Callbacks(Arc<dyn Fn(Question) + Send + Sync>);
 
 impl Callbacks {
     fn ask(&self, question: Question) -> Option<String> {
-        with_session(|session| session.answer = None);
+        with_editing(|editing| editing.answer = None);
         self.0(question);
-        wait_while(|session| session.answer.is_none() && !session.is_stopping);
-        with_session(|session| session.answer.take())
+        wait_while(|editing| editing.answer.is_none() && !editing.is_stopping);
+        with_editing(|editing| editing.answer.take())
     }
 
     fn ends_editing(&self, key: KeyEvent, context: &EventContext) -> bool {
@@ -182,16 +182,16 @@ impl Callbacks {
 }
 
 fn follow(text: &str, cursor: usize) {
-    with_session(|session| {
-        text.clone_into(&mut session.edited.text);
-        session.edited.cursor = cursor;
+    with_editing(|editing| {
+        text.clone_into(&mut editing.edited.text);
+        editing.edited.cursor = cursor;
     });
 }
 
 impl ConditionalEventHandler for Callbacks {
     fn handle(&self, event: &Event, _: RepeatCount, _: bool, context: &EventContext) -> Option<Cmd> {
         let key = *event.get(0)?;
-        let is_ending = with_session(|session| !session.edited.unread.is_empty());
+        let is_ending = with_editing(|editing| !editing.edited.unread.is_empty());
         if !is_ending {
             follow(context.line(), context.pos());
             if !self.ends_editing(key, context) {
@@ -200,16 +200,16 @@ impl ConditionalEventHandler for Callbacks {
                 return breaks_line.then_some(Cmd::Newline);
             }
         }
-        with_session(|session| {
-            session.edited.unread += &keys::sequence(key);
+        with_editing(|editing| {
+            editing.edited.unread += &keys::sequence(key);
             match key.0 {
-                KeyCode::BracketedPasteStart => session.is_in_paste = true,
-                KeyCode::BracketedPasteEnd => session.is_in_paste = false,
-                _ if session.is_in_paste => return,
+                KeyCode::BracketedPasteStart => editing.is_in_paste = true,
+                KeyCode::BracketedPasteEnd => editing.is_in_paste = false,
+                _ if editing.is_in_paste => return,
                 _ => {}
             }
             tty::end_input_after(match key.0 {
-                _ if session.is_stopping => 0,
+                _ if editing.is_stopping => 0,
                 KeyCode::BracketedPasteStart => PASTE_GAP,
                 KeyCode::Char(_) if key.1.is_empty() => BURST_GAP,
                 _ => 0,
@@ -237,12 +237,12 @@ impl rustyline::hint::Hinter for Callbacks {
 
     fn hint(&self, text: &str, cursor: usize, _: &Context) -> Option<Footer> {
         follow(text, cursor);
-        with_session(|session| {
-            if session.reader.is_none() {
+        with_editing(|editing| {
+            if editing.reader.is_none() {
                 signals::reclaim();
-                session.reader = Some(RestartableThread::current());
+                editing.reader = Some(RestartableThread::current());
             }
-            if session.is_stopping {
+            if editing.is_stopping {
                 tty::end_input_after(0);
             }
         });
@@ -255,7 +255,7 @@ impl rustyline::hint::Hinter for Callbacks {
 
 impl Highlighter for Callbacks {
     fn highlight_prompt<'b, 's: 'b, 'p: 'b>(&'s self, prompt: &'p str, _: bool) -> Cow<'b, str> {
-        with_session(|session| prompt.clone_into(&mut session.prompt));
+        with_editing(|editing| prompt.clone_into(&mut editing.prompt));
         Cow::Borrowed(prompt)
     }
 

@@ -2,8 +2,8 @@
 
 pub mod editor;
 mod keys;
-mod screen;
+mod output;
 mod width;
 
-pub use screen::{clean, is_capable, make_raw, restore, write};
+pub use output::{clean, is_capable, make_raw, restore, write};
 pub use width::{fitting, width};

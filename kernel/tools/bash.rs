@@ -14,8 +14,7 @@ use serde_json::{Value, json};
 use super::spill::Capture;
 use super::{Args, Arguments, Context, Output};
 use crate::os::process::{self, Child, Exit, Spec};
-use crate::os::secrets::Masker;
-pub use cleaner::Cleaner;
+pub use cleaner::{Cleaner, Filter};
 
 const DEFAULT_TIMEOUT: f64 = 120.0;
 const MIN_TIMEOUT: f64 = 0.001;
@@ -118,8 +117,7 @@ struct Follower<'a> {
     /// Until it ends.
     pipe: Option<File>,
     buffer: Vec<u8>,
-    cleaner: Cleaner,
-    masker: Masker,
+    filter: Filter,
     capture: Capture<'a>,
     unreported: Vec<u8>,
     next_report: Instant,
@@ -132,8 +130,7 @@ impl<'a> Follower<'a> {
             context,
             pipe: Some(pipe),
             buffer: vec![0; 32 << 10],
-            cleaner: Cleaner::default(),
-            masker: Masker::new(&context.secrets),
+            filter: Filter::new(&context.secrets),
             capture: Capture::new(&context.spill, context.output_limit),
             unreported: Vec::new(),
             next_report: Instant::now() + FIRST_PROGRESS,
@@ -200,9 +197,7 @@ impl<'a> Follower<'a> {
         if count == 0 {
             self.pipe = None;
         }
-        let (mut clean, mut masked) = (Vec::new(), Vec::new());
-        self.cleaner.push(&self.buffer[..count], &mut clean);
-        self.masker.push(&clean, &mut masked);
+        let masked = self.filter.pass(Some(&self.buffer[..count]));
         self.keep(&masked);
         Ok(count)
     }
@@ -225,9 +220,7 @@ impl<'a> Follower<'a> {
 
     /// Also tells whether something still holds the pipe.
     fn finish(mut self) -> (Capture<'a>, bool) {
-        let mut masked = Vec::new();
-        self.masker.push(&std::mem::take(&mut self.cleaner).finish(), &mut masked);
-        self.masker.finish(&mut masked);
+        let masked = self.filter.pass(None);
         self.keep(&masked);
         if self.has_reported {
             self.report();

@@ -1,10 +1,36 @@
 //! Cleaning output to what a terminal would be left showing: no escape sequences, and the last frame of each line.
 
+use crate::os::secrets::{Masker, Secrets};
+
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 const BACKSPACE: u8 = 0x08;
 /// A longer line is passed on in parts, and those can no longer be overwritten.
 const MAX_LINE: usize = 64 << 10;
+
+/// A command's output, cleaned and then masked, since an escape sequence may lie inside a secret.
+pub struct Filter(Cleaner, Masker);
+
+impl Filter {
+    pub fn new(secrets: &Secrets) -> Self {
+        Self(Cleaner::default(), Masker::new(secrets))
+    }
+
+    /// What can be shown now that `chunk` has come. `None` is the end, and gives the rest.
+    pub fn pass(&mut self, chunk: Option<&[u8]>) -> Vec<u8> {
+        let Self(cleaner, masker) = self;
+        let (mut clean, mut masked) = (Vec::new(), Vec::new());
+        match chunk {
+            Some(chunk) => cleaner.push(chunk, &mut clean),
+            None => clean = std::mem::take(cleaner).finish(),
+        }
+        masker.push(&clean, &mut masked);
+        if chunk.is_none() {
+            masker.finish(&mut masked);
+        }
+        masked
+    }
+}
 
 #[derive(Default)]
 pub struct Cleaner {

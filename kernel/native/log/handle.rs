@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use mlua::{Table, UserData, UserDataMethods};
 use serde_json::{Value, json};
 
-use super::log::Log;
-use super::{Json, Runtime, host};
+use super::Log;
 use crate::agent::{Call, INTERRUPTED, Item, Message, Prompt, Step, ToolSpec};
+use crate::native::{Json, Runtime, host};
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.native.set("interrupted_text", INTERRUPTED)?;
