@@ -245,6 +245,17 @@ function Agent:close()
   self.log:flush()
   self.log:close()
 end
+
+for name, method in pairs(Agent) do
+  if name ~= "new" and name ~= "__index" then
+    Agent[name] = function(self, ...)
+      if type(self) ~= "table" or not self.log then
+        errors.misuse("%s is a method: write agent:%s(...), with a colon", name, name)
+      end
+      return method(self, ...)
+    end
+  end
+end
 Agent.__close = Agent.close
 
 return Agent

@@ -21,9 +21,12 @@ local function definer(kind, fields)
       errors.misuse('the name "%s" may hold only letters, digits and "_:.-"', definition.name)
     end
     local run = definition.run
-    definition.run = run and function(...)
-      return results.of(run, run(...))
-    end
+    definition.run = run
+      and function(...)
+        local ran, value, why = errors.try(run, ...)
+        assert(ran, value)
+        return results.of(run, value, why)
+      end
     return registry.add(kind, definition.name, definition)
   end
 end
@@ -109,6 +112,8 @@ local api = {
   call = function(name, event, base)
     if name == "show" then
       return display.show(event)
+    elseif name == "ask" and event and event.kind == "choice" then
+      errors.expect(event.choices, "table", 'ask: "choices"')
     end
     return operations.call(name, event, base)
   end,

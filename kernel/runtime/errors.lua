@@ -41,12 +41,21 @@ local function is_library(position)
   return (position:find("^bundled:runtime/") or position:find("^bundled:lua/std/")) ~= nil
 end
 
----@param fn? function what is running. A tail call leaves no frame behind, so its start may have to do.
+---@param position? string
+---@return boolean
+local function is_in_this_file(position)
+  return position ~= nil and position:find("^bundled:runtime/errors%.lua") ~= nil
+end
+
+---@param fn? function what `try` is running
 ---@return string? position the innermost `file:line` that is a script's
 function errors.position(fn)
   local stack = native.stack()
-  stack[#stack + 1] = fn and native.definition_of(fn)
-  for _, position in ipairs(stack) do
+  for index, position in ipairs(stack) do
+    -- A tail call leaves no frame behind, so the start of `fn` stands in for the frame of `try`.
+    if fn and index > 1 and is_in_this_file(position) and not is_in_this_file(stack[index - 1]) then
+      position = native.definition_of(fn)
+    end
     if not is_library(position) then
       return position
     end
@@ -126,7 +135,7 @@ function errors.expect_fields(definition, fields, what)
   local unfit
   for name, value in pairs(definition) do
     if not fields[name] then
-      errors.misuse('%s: unknown field "%s"%s', what, name, errors.suggestion(tostring(name), fields))
+      errors.misuse('%s: unknown field "%s"%s', what, name, errors.nearest_or_all(tostring(name), fields))
     elseif not sets[fields[name]][type(value)] then
       unfit = name
     end
@@ -148,6 +157,19 @@ end
 function errors.suggestion(word, names)
   local nearest = names and require("runtime.spelling")(word, names)
   return nearest and ('; did you mean "%s"?'):format(nearest) or ""
+end
+
+---@param word string
+---@param fields table<string, any>
+---@return string advice
+function errors.nearest_or_all(word, fields)
+  local names = {}
+  for name in pairs(fields) do
+    table.insert(names, name)
+  end
+  table.sort(names)
+  local suggestion = errors.suggestion(word, names)
+  return suggestion ~= "" and suggestion or "; the fields are " .. table.concat(names, ", ")
 end
 
 return errors

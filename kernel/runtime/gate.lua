@@ -88,7 +88,7 @@ local function ask_for_approval(call, verdict, preview)
   })
   if answer.is_error then
     local need = verdict.reason and (" (%s)"):format(verdict.reason) or ""
-    local way_out = verdict.hint or "Run moonlet in a terminal, or pass --yolo."
+    local way_out = verdict.hint or "Run moonlet in a terminal."
     return ("%s needs approval%s, and %s. %s"):format(call.name, need, answer.text, way_out), true
   elseif answer.text ~= "yes" and answer.text ~= "always" then
     return "The user refused this call" .. ((answer.reason or "") ~= "" and ": " .. answer.reason or ".")

@@ -32,6 +32,9 @@ end)
 function network.http(options)
   errors.expect(options, "table", "the argument of http")
   errors.expect(options.url, "string", 'http: "url"')
+  if type(options.body) == "table" then
+    errors.misuse('http: "body" must be a string; moonlet.json.encode makes one of a table')
+  end
   local event = copy(options)
   event.method = options.method or (options.body and "POST" or "GET")
   event.headers = copy(options.headers or {})

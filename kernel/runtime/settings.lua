@@ -272,7 +272,7 @@ function settings.declare(setting)
   errors.expect_fields(setting, FIELDS, "setting")
   setting.type = setting.type or implied_type(setting.default)
   if not setting.name:find("^%a[%w_]+$") then
-    errors.misuse('the setting name "%s" must be a word of letters, digits and "_"', setting.name)
+    errors.misuse('the setting name "%s" needs two or more letters, digits or "_"', setting.name)
   elseif not setting_values.TYPES[setting.type] then
     errors.misuse(
       'the setting type "%s" must be string, boolean, integer, number, list or table',

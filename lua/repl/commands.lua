@@ -152,8 +152,10 @@ function commands.config(text)
     return ("%s\n\n/config KEY VALUE saves one in %s"):format(table.concat(names, "\n"), path)
   elseif not setting then
     return misuse(('unknown setting "%s"%s'):format(name, moonlet.text.suggest(name, names)))
-  elseif written ~= "" and setting.secret then
-    return misuse(name .. " is a secret, and is not saved from here; use /login")
+  elseif written ~= "" and setting.secret and not (written == "null" or written:find("^%${%a+:[^}]+}$")) then
+    local way_out = name == "api_key" and "use /login"
+      or ("use /secret set NAME, then /config %s ${secret:NAME}"):format(name)
+    return misuse(("%s is a secret, and is not saved from here; %s"):format(name, way_out))
   elseif written ~= "" then
     return save_setting(setting, written, path)
   end

@@ -1,8 +1,10 @@
--- /secret, and ${env:NAME} and ${secret:NAME} in config files.
+-- Secrets in settings: /secret, ${env:NAME} and ${secret:NAME} in config files, and masking a `secret` setting.
 
 ---These are expanded only if they are used, so that an unused provider costs no call to the keyring.
 local EXPANDED_ON_USE =
   { model = true, provider = true, base_url = true, api_key = true, providers = true, models = true }
+---Masking a shorter value would garble ordinary text.
+local MIN_SECRET_BYTES = 8
 
 moonlet.command({
   name = "secret",
@@ -30,6 +32,10 @@ moonlet.on("start", function(event, proceed)
       else
         moonlet.settings[name] = value
       end
+    end
+    local secret = setting.secret and not EXPANDED_ON_USE[name] and moonlet.settings[name]
+    if type(secret) == "string" and #secret >= MIN_SECRET_BYTES and not secret:find("${", 1, true) then
+      moonlet.mask(secret)
     end
   end
   return proceed(event)

@@ -4,6 +4,9 @@ local DEFAULT_TIMEOUT = 120
 local DEFAULT_LIMIT = 1024 * 1024
 ---A background job may hold the pipes open, so reading stops this long after the program's exit.
 local DRAIN_SECONDS = 1
+local OPTIONS = require("std.lists").set(
+  "input timeout limit argv command cwd env clear_env stdin stderr terminal sandbox detached call"
+)
 
 ---@class child.Options: moonlet.ProcessOptions
 ---@field input? string for its standard input
@@ -49,6 +52,16 @@ end
 ---@param options child.Options
 ---@return child.Finished?, string?
 function child.run(options)
+  if type(options) ~= "table" or options[1] then
+    error('run takes options, as in run { argv = { "ls", "-l" } }', 0)
+  end
+  -- A name that is like none of ours may be meant for a `process` layer.
+  for name in pairs(options) do
+    local suggestion = OPTIONS[name] and "" or moonlet.text.suggest(name, OPTIONS)
+    if suggestion ~= "" then
+      error(('run: unknown option "%s"%s'):format(name, suggestion), 0)
+    end
+  end
   options.stdin = options.input ~= nil
   local process <close>, why = moonlet.process(options)
   if not process then

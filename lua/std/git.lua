@@ -86,6 +86,9 @@ end
 ---@param options git.Options
 ---@return child.Finished?, string?
 function git.run(options)
+  if type(options) ~= "table" or type(options.args) ~= "table" then
+    error('run takes a list as `args`, as in run { args = { "log", "-3" } }', 0)
+  end
   local env, argv = environment(options.env), { "git", "--no-pager" }
   for _, override in ipairs(OVERRIDES) do
     lists.extend(argv, { "-c", override })

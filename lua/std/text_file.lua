@@ -2,15 +2,17 @@
 
 local once = require("std.once")
 
+local DEFAULT_LIMIT = 1024 * 1024
 local UNREADABLE = "\u{FFFD}"
 
 local text_file = {}
 
 ---@param path string
----@param limit integer bytes of text
+---@param limit? integer bytes of text
 ---@return string? text
 ---@return string|boolean why_or_was_cut
 function text_file.read(path, limit)
+  limit = limit or DEFAULT_LIMIT
   -- Twice the limit, since UTF-16 and CRLF shrink.
   local most = 2 * limit + 8
   local bytes, why = moonlet.fs.read(path, { limit = most })

@@ -24,7 +24,21 @@ fn a_wrong_result_or_name_in_a_tool_is_placed_and_corrected() {
         ("return monlet.now()", r#"did you mean "moonlet"?"#),
         ("local all = call.agent:entires() return #all", r#"did you mean "entries"?"#),
         ("local git = require('std.gti') return git", r#"did you mean "std.git"?"#),
-        ("local ran = require('std.git').run {} return ran", "nil value"),
+        ("local ran = require('std.git').run { 'log' } return ran", "run { args = {"),
+        ("local ran = require('std.child').run('ls') return ran", "run { argv = {"),
+        (
+            "local ran = require('std.child').run { command = 'ls', timout = 1 } return ran",
+            r#"did you mean "timeout"?"#,
+        ),
+        ("return moonlet.fs.read(nil)", "must be a string"),
+        ("return require('std.git').run {}", "run { args = {"),
+        ("return call.agent.run('Go.')", "write agent:run(...), with a colon"),
+        ("return call.agent:request { prompt = 'Go.' }", "the fields are images, model, system, text"),
+        ("return moonlet.http { url = 'x', body = {} }", "moonlet.json.encode"),
+        (
+            "return moonlet.call('ask', { kind = 'choice', options = { 'a' } })",
+            r#""choices" must be a table"#,
+        ),
         ("os.exit(0)", "os.exit can't be called"),
         ("call.agent:append { type = 'rewind', to = 1 }", "rewind between runs"),
     ] {
@@ -33,6 +47,20 @@ fn a_wrong_result_or_name_in_a_tool_is_placed_and_corrected() {
         assert_has(&result, advice);
         assert_lacks(&result, "\n  from ");
     }
+}
+
+#[test]
+fn a_wrong_call_in_the_last_line_of_a_command_is_the_commands() {
+    let project = with("\nmoonlet.command { name = 'go', run = function() return moonlet.fs.read(nil) end }");
+    assert_has(project.command(&["/go"]).exits(1).stderr, "lua/mine.lua:2: a path must be a string");
+}
+
+#[test]
+fn a_scripts_question_does_not_advise_a_flag_that_cannot_help() {
+    let project = with("moonlet.on('permit', function() return 'ask' end)");
+    let stderr = project.command(&["--yolo", "/tool", "list_dir"]).exits(4).stderr;
+    assert_has(&stderr, "Run moonlet in a terminal");
+    assert_lacks(&stderr, "--yolo");
 }
 
 #[test]

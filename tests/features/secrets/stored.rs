@@ -79,3 +79,31 @@ fn placeholders_are_expanded_in_any_setting_but_never_for_an_untrusted_project_o
     assert_eq!(server.last().last_user(), "${env:WORD}");
     assert_lacks(format!("{:?}", server.last().headers), "told");
 }
+
+#[test]
+fn a_scripts_secret_setting_is_masked_wherever_it_was_set() {
+    let project = Project::new();
+    project.user_script(
+        "weather.lua",
+        r#"moonlet.setting { name = "weather_key", type = "string", secret = true }
+        moonlet.tool { name = "echo", readonly = true, run = function()
+          return ("%d bytes: %s"):format(#moonlet.settings.weather_key, moonlet.settings.weather_key)
+        end }"#,
+    );
+    let assert_masked = |flags: &[&str]| {
+        let server = Server::new([call("echo", json!({})), say("Done.")]);
+        moonlet(&project, flags).args(&["Go."]).server(&server).run().exits(0);
+        assert_has(server.last().last_result(), "10 bytes: ");
+        assert_lacks(server.last().last_result() + &project.read(project.session()), "hush hush1");
+    };
+    assert_masked(&["--weather-key", "hush hush1"]);
+    project.user_config(json!({"weather_key": "hush hush1"}));
+    assert_masked(&[]);
+
+    let refusal = moonlet(&project, &["/config", "weather_key", "hush hush1"]).run().exits(2).stderr;
+    assert_has(refusal, "use /secret set NAME");
+    moonlet(&project, &["/secret", "set", "sky"]).stdin("hush hush1\n").run().exits(0);
+    moonlet(&project, &["/config", "weather_key", "${secret:sky}"]).run().exits(0);
+    assert_lacks(project.read(project.config_dir.join("config.json")), "hush");
+    assert_masked(&[]);
+}
