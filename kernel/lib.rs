@@ -38,3 +38,7 @@ mod tools;
 pub use command_line::command_line;
 pub use embed::{Agent, Builder, Canceller, Error, Event, Outcome, Status, Tool};
 pub use serde_json::{Value, json};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct TheManualCompiles;

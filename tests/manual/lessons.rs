@@ -8,6 +8,7 @@ use regex::Regex;
 fn follow(page: &str) -> usize {
     let project = Project::new();
     let home = project.home.display().to_string();
+    let prompt = Regex::new(r"(?m)^\$ ").unwrap();
     let mut commands = 0;
     for block in Regex::new(r"(?s)```(lua\n-- |console\n)(.*?)```").unwrap().captures_iter(page) {
         if block[1].starts_with("lua") {
@@ -16,7 +17,7 @@ fn follow(page: &str) -> usize {
             project.write(&path, format!("{before}-- {}", &block[2]));
             continue;
         }
-        for step in Regex::new(r"(?m)^\$ ").unwrap().split(&block[2]).skip(1) {
+        for step in prompt.split(&block[2]).skip(1) {
             let (command, shown) = step.split_once('\n').unwrap();
             let output = project.shell(command).run();
             let printed = if output.code == 0 { output.stdout } else { output.stderr };
