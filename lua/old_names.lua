@@ -142,6 +142,7 @@ local PAGES = {
   ["safety.md"] = "permissions.md",
   ["web.md"] = "panel.md",
 }
+local RESERVED = { packs = true, hooks = true, permissions = true, sandbox = true, secrets = true }
 
 local old_names = {}
 
@@ -202,11 +203,13 @@ function old_names.files_in(folder, paths)
   return found
 end
 
----In `disable`, "packs" has always meant the installed packs' scripts, and so never means the feature's own.
+---Whether a pattern in `disable` needs "features/" before it to mean a feature. An old config file may hold it for
+---the installed packs, or for a script that only some projects have, and must not switch off a guard elsewhere.
 ---@param pattern string
 ---@return boolean
 function old_names.is_reserved(pattern)
-  return pattern:find("^packs") ~= nil
+  local name = (pattern .. "/"):match("^([%w_]+)[/.]")
+  return not name or RESERVED[name] == true
 end
 
 ---@param ours any

@@ -335,6 +335,7 @@
 ---@field suggest fun(word: string, names: string[]): string
 ---@field base64 fun(bytes: string): string
 ---@field from_base64 fun(text: string): string?, string?
+---@field from_percent fun(text: string): string decodes `%20` and the like, as in a URL
 ---@field decode fun(bytes: string, label?: string): string?, string? to UTF-8; a byte order mark, or else the label, decides
 ---@field image fun(bytes: string): moonlet.Image?, string? fails for what a model would reject
 

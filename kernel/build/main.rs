@@ -27,11 +27,16 @@ fn main() {
     }
 
     let (mut entries, mut texts, mut bytecode) = (String::new(), Vec::new(), Vec::new());
+    let load_order = files.get("lua/index.lua").cloned().unwrap_or_default();
     for (name, source) in &files {
         // The runtime is not for users to copy, so it needs no text.
-        let text = append(&mut texts, &deflate(if name.starts_with("runtime/") { "" } else { source }));
+        let text = if name.starts_with("runtime/") { "" } else { source };
+        let text = append(&mut texts, &deflate(text.as_bytes(), Compression::best()));
+        // What runs at every start is stored as it is, which is the quickest to read.
+        let runs_at_start = name.strip_prefix("lua/").is_none_or(|path| load_order.contains(path));
+        let level = if runs_at_start { Compression::none() } else { Compression::best() };
         let is_code = name.ends_with(".lua") && !source.starts_with("---@meta");
-        let code = is_code.then(|| append(&mut bytecode, &compile(name, source)));
+        let code = is_code.then(|| append(&mut bytecode, &deflate(&compile(name, source), level)));
         entries += &format!("Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?} }},\n");
     }
     let index = [
@@ -51,9 +56,9 @@ fn compile(name: &str, source: &str) -> Vec<u8> {
     function.unwrap_or_else(|error| panic!("{error}")).dump(false)
 }
 
-fn deflate(text: &str) -> Vec<u8> {
+fn deflate(bytes: &[u8], level: Compression) -> Vec<u8> {
     let mut packed = Vec::new();
-    DeflateEncoder::new(text.as_bytes(), Compression::best()).read_to_end(&mut packed).unwrap();
+    DeflateEncoder::new(bytes, level).read_to_end(&mut packed).unwrap();
     packed
 }
 

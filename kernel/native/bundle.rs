@@ -1,9 +1,9 @@
 //! The scripts, skills and manual that ship inside the binary.
 
-use std::borrow::Cow;
+use std::fs;
+use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use flate2::bufread::DeflateDecoder;
 use mlua::chunk::ChunkMode;
@@ -34,8 +34,8 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 /// A bundled script as a function, ready to run with `globals`.
 pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
     let (bytes, mode) = match embedded(name) {
-        Some(file) => (file.bytecode.clone().map(|place| Cow::from(&BYTECODE[place])), ChunkMode::Binary),
-        None => (text(name).map(|text| text.into_bytes().into()), ChunkMode::Text),
+        Some(file) => (file.bytecode.clone().and_then(|place| inflate(&BYTECODE[place])), ChunkMode::Binary),
+        None => (text(name).map(String::into_bytes), ChunkMode::Text),
     };
     let Some(bytes) = bytes else { return Ok(None) };
     let chunk = lua.load(&*bytes).set_mode(mode).set_name(format!("@bundled:{name}"));
@@ -44,9 +44,15 @@ pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<O
 
 fn text(name: &str) -> Option<String> {
     match embedded(name) {
-        Some(file) => io::read_to_string(DeflateDecoder::new(&TEXTS[file.text.clone()])).ok(),
+        Some(file) => String::from_utf8(inflate(&TEXTS[file.text.clone()])?).ok(),
         None => fs::read_to_string(in_checkout(name)?).ok(),
     }
+}
+
+fn inflate(packed: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(packed.len());
+    DeflateDecoder::new(packed).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 /// Every file below `folder`, relative to it, in order.

@@ -537,6 +537,11 @@ function native.base64(bytes) end
 ---@return string?, string?
 function native.from_base64(text) end
 
+---The bytes that a text with `%20` and the like stands for.
+---@param text string
+---@return string
+function native.from_percent(text) end
+
 ---The longest start of a text that fits and ends between characters.
 ---@param text string
 ---@param bytes integer

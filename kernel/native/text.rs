@@ -27,6 +27,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("from_base64", |_, _, text: LuaString| {
         Ok(BASE64_STANDARD.decode(text.as_bytes()).map(BString::from).map_err(|error| error.to_string()))
     })?;
+    runtime.define("from_percent", |_, _, text: LuaString| {
+        Ok(BString::from_iter(percent_encoding::percent_decode(&text.as_bytes())))
+    })?;
     runtime.define("clip", |_, _, (text, limit): (LuaString, usize)| {
         Ok(clip(&text.to_string_lossy(), limit).to_owned())
     })?;

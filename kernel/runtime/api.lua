@@ -154,6 +154,7 @@ local api = {
     suggest = errors.suggestion,
     base64 = native.base64,
     from_base64 = native.from_base64,
+    from_percent = native.from_percent,
     image = native.image,
   },
 }

@@ -39,7 +39,8 @@ local function file_tool(name)
   return function(args, call)
     if (args.path or ""):find("^bundled:") then
       return nil,
-        args.path .. ": bundled files can't be changed or searched, and are read only in the full profile"
+        args.path
+          .. ": bundled files can't be changed or searched, and reading one needs a script that offers it"
     end
     local given = tool_call(args, call)
     local result, stamps = tasks.await(native.run_tool(name, given))

@@ -10,9 +10,10 @@ local discovery = {}
 ---The scripts below a folder, in path order. Links are followed, as people keep these in their dotfiles.
 ---@param root string
 ---@param origin string
----@param with_other_files? boolean such as the page of a feature
+---@param options? { with_other_files?: boolean, without?: string } such as a feature's page; a folder to leave out
 ---@return moonlet.Script[]
-function discovery.scan(root, origin, with_other_files)
+function discovery.scan(root, origin, options)
+  options = options or {}
   local scripts, visited = {}, 0
   ---@return boolean is_within_limits
   local function visit(folder, depth)
@@ -26,9 +27,9 @@ function discovery.scan(root, origin, with_other_files)
         return false
       elseif entry:find("^[^.].*%.lua$") then
         scripts[#scripts + 1] = { name = name, path = path, origin = origin }
-      elseif entry:find("^[^.]") then
+      elseif entry:find("^[^.]") and name ~= options.without then
         local kind = (native.stat(path) or {}).kind
-        if kind == "file" and with_other_files then
+        if kind == "file" and options.with_other_files then
           scripts[#scripts + 1] = { name = name, path = path, origin = origin }
         elseif kind == "folder" and not visit(name .. "/", depth + 1) then
           return false
@@ -52,7 +53,7 @@ end
 ---@param origin "user"|"project"
 ---@return runtime.Found
 function discovery.find(folder, origin)
-  local copies = discovery.scan(folder .. "/features", origin, true)
+  local copies = discovery.scan(folder .. "/features", origin, { with_other_files = true })
   for _, copy in ipairs(copies) do
     copy.name = "features/" .. copy.name
   end

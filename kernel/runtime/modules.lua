@@ -98,13 +98,14 @@ function Modules:find(file)
     or { name = "features/" .. file, path = "bundled:lua/" .. file, origin = "bundled" }
 end
 
----@param helpers table<string, moonlet.Script>
----@return table globals for scripts that have helpers of their own, which come before the user's
-function Modules:globals_with(helpers)
+---@param folder string
+---@param origin string
+---@return table globals for scripts that have a folder of helpers, which come before the user's
+function Modules:globals_with(folder, origin)
   local globals
   globals = with_require(self.theirs, function(name)
-    local helper = helpers["lib/" .. file_of(name)]
-    return helper and run_module(name, helper, globals) or self.theirs.require(name)
+    local helper = { name = name, path = folder .. file_of(name), origin = origin }
+    return native.stat(helper.path) and run_module(name, helper, globals) or self.theirs.require(name)
   end)
   return globals
 end

@@ -46,14 +46,16 @@ local function run(load, place)
   return problem
 end
 
+---@param load runtime.Load
 ---@param found moonlet.Script[]
 ---@return moonlet.Script[] to_run
 ---@return table<string, moonlet.Script> helpers
-local function part_from_helpers(found)
+local function part_from_helpers(load, found)
   local to_run, helpers = {}, {}
   for _, script in ipairs(found) do
     if script.name:find("^lib/") then
       helpers[script.name] = script
+      load.warnings[#load.warnings + 1] = script.error
     else
       table.insert(to_run, script)
     end
@@ -61,18 +63,27 @@ local function part_from_helpers(found)
   return to_run, helpers
 end
 
+---@return table<string, true>
+local function feature_names()
+  local names = {}
+  for _, name in ipairs(fs.list("bundled:lua") or {}) do
+    names[name:gsub("%.lua$", "")] = true
+  end
+  -- These are read from the bundle alone.
+  names.old_names, names.stages, names.types = nil, nil, nil
+  return names
+end
+
 ---@param load runtime.Load
 ---@param copies moonlet.Script[] the files of the `features/` folders
 ---@return table<string, moonlet.Script> by their path there
 local function index_copies(load, copies)
-  local by_path, is_known = {}, {}
-  for _, name in ipairs(copies[1] and fs.list("bundled:lua") or {}) do
-    is_known[name:gsub("%.lua$", "")] = true
-  end
+  local by_path, is_known = {}, copies[1] and feature_names() or {}
   for _, copy in ipairs(copies) do
     local path = copy.name:sub(#"features/" + 1)
     local feature = path:match("^[^/.]+")
     by_path[path] = copy
+    load.warnings[#load.warnings + 1] = copy.error
     if path:find("%.lua$") and not is_known[feature] then
       local problem = "%s is not loaded: it replaces no feature, and scripts of your own belong in lua/%s"
       table.insert(load.warnings, problem:format(copy.path, errors.suggestion(feature, is_known)))
@@ -89,22 +100,23 @@ function scripts.run_all(load, found)
     table.move(group.scripts, 1, #group.scripts, #own + 1, own)
     table.move(group.copies, 1, #group.copies, #copies + 1, copies)
   end
-  local to_run, helpers = part_from_helpers(own)
+  local to_run, helpers = part_from_helpers(load, own)
   load.modules = Modules.new(index_copies(load, copies), helpers)
   local places = lineup.of_features(load.modules)
   lineup.add(places, to_run, load.modules.theirs)
 
   local is_used = load.used_patterns
-  lineup.disable(places, is_used)
   for _, untrusted in ipairs(load.skipped) do
     lineup.disable({ { script = untrusted, globals = {} } }, is_used)
   end
+  lineup.disable(places, is_used)
   for _, place in ipairs(places) do
     load.failures[#load.failures + 1] = run(load, place)
   end
   for _, pattern in ipairs(settings.values.disable) do
     if not is_used[pattern] then
-      local advice = errors.suggestion(pattern, fs.list("bundled:lua") or {})
+      local advice = errors.suggestion(pattern:match("^features/(.*)") or pattern, feature_names())
+      advice = advice:gsub('"', '"features/', 1)
       table.insert(load.warnings, ('disable: "%s" matches no script%s'):format(pattern, advice))
     end
   end
@@ -116,9 +128,9 @@ end
 function scripts.load_folder(options)
   errors.expect_fields(options, { folder = "string", name = "string", origin = "string" }, "load_scripts")
   local load = assert(tasks.context().load, "load_scripts works only while the scripts are being loaded")
-  local to_run, helpers = part_from_helpers(discovery.scan(fs.resolve(options.folder), options.origin))
-  local places, globals = {}, load.modules:globals_with(helpers)
-  for position, script in ipairs(to_run) do
+  local folder = fs.resolve(options.folder)
+  local places, globals = {}, load.modules:globals_with(folder .. "/lib/", options.origin)
+  for position, script in ipairs(discovery.scan(folder, options.origin, { without = "lib" })) do
     script.name = options.name .. "/" .. script.name
     places[position] = { script = script, globals = globals }
   end

@@ -10,9 +10,7 @@ local prompt = {}
 ---@return string?
 local function path_of(uri)
   local path = uri:match("^file://(/[^#?]*)") or uri:match("^file://localhost(/[^#?]*)")
-  return path and (path:gsub("%%(%x%x)", function(hex)
-    return string.char(tonumber(hex, 16))
-  end))
+  return path and moonlet.text.from_percent(path)
 end
 
 ---Only what the user typed, and the names of what they attached, become the text, which may be a command.

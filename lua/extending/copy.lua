@@ -49,7 +49,8 @@ end
 ---@param folder string the user's config folder, or the project's
 ---@return string|moonlet.Result|nil, string?
 function copy.run(name, folder)
-  name = name:gsub("/$", "")
+  -- An init.lua replaces its whole feature, so alone it would drop the feature's other scripts.
+  name = name:gsub("/$", ""):gsub("%.lua$", ""):gsub("/init$", "")
   local source, target = locate(name)
   if not source then
     local suggestion = moonlet.text.suggest(name:match("[^/]*$"), copy.features())

@@ -116,10 +116,7 @@ end
 ---@return string?
 local function path_of(uri)
   local path = uri:match("^[Ff][Ii][Ll][Ee]:([^?#]*)")
-  return path
-    and path:gsub("^//[^/]*", ""):gsub("%%(%x%x)", function(hex)
-      return string.char(tonumber(hex, 16))
-    end)
+  return path and moonlet.text.from_percent((path:gsub("^//[^/]*", "")))
 end
 
 ---What the gate could not check in a schema is left for the server to judge, or the tool could never be called.

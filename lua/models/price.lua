@@ -43,10 +43,10 @@ local function cost_of(price, usage)
   if price.long and usage.input_tokens > price.long.above then
     return cost_of(price.long, usage)
   end
-  local fresh = math.max(usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens, 0)
-  local millionths = fresh * price.input
-    + usage.cached_tokens * price.cached
-    + usage.cache_write_tokens * price.cache_write
+  local cached, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0
+  local millionths = math.max(usage.input_tokens - cached - written, 0) * price.input
+    + cached * price.cached
+    + written * price.cache_write
     + usage.output_tokens * price.output
   return millionths < math.huge and millionths / 1e6 or nil
 end
@@ -64,7 +64,8 @@ moonlet.on("model", function(event, proceed)
   local reply = proceed(event)
   local usage = reply.usage
   -- A server that reports no tokens has not said that the reply was free.
-  if usage and not usage.cost_usd and usage.input_tokens + usage.output_tokens > 0 then
+  local is_counted = usage and usage.input_tokens and usage.output_tokens
+  if usage and is_counted and not usage.cost_usd and usage.input_tokens + usage.output_tokens > 0 then
     usage.cost_usd = cost_of(price, usage)
   end
   return reply

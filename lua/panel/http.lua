@@ -63,11 +63,7 @@ end
 ---@param text string
 ---@return string
 local function unescape(text)
-  return (
-    text:gsub("%+", " "):gsub("%%(%x%x)", function(hex)
-      return string.char(tonumber(hex, 16))
-    end)
-  )
+  return moonlet.text.from_percent((text:gsub("%+", " ")))
 end
 
 ---@param stream moonlet.Stream

@@ -17,7 +17,7 @@ end
 ---@param encoded string
 ---@return string[]
 local function decodings(encoded)
-  local unescaped = encoded:gsub("%%(%x%x)", byte)
+  local unescaped = text.from_percent(encoded)
   local as_hex, as_base64 = {}, {}
   for run in unescaped:gmatch("[%w+/_-]+") do
     -- It is not known where in the run the encoded part starts.

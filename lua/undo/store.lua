@@ -52,13 +52,7 @@ local function escape(text)
   )
 end
 
----@param text string
----@return string
-local function unescape(text)
-  return (text:gsub("%%(%x%x)", function(hex)
-    return string.char(tonumber(hex, 16))
-  end))
-end
+local unescape = moonlet.text.from_percent
 
 ---@param value any
 ---@param convert fun(text: string): string

@@ -25,7 +25,7 @@ pub const WORKLOADS: &[Workload] = &[
     },
     Workload {
         name: "binary",
-        figures: &[("size, MiB", TimesPeer(0.33))],
+        figures: &[("size, MiB", AtMost(6.5))],
         runs: 1,
         scope: BesidePeer,
         measure: |agent| vec![fs::metadata(agent.program()).unwrap().len() as f64 / (1024.0 * 1024.0)],

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 const CHOSEN: [&str; 5] = ["mlua", "regex", "rustyline", "serde_json", "ureq"];
-const BROUGHT_BY_THOSE: [&str; 11] = [
+const BROUGHT_BY_THOSE: [&str; 12] = [
     "aws-lc-rs",
     "base64",
     "encoding_rs",
@@ -11,6 +11,7 @@ const BROUGHT_BY_THOSE: [&str; 11] = [
     "libc",
     "memchr",
     "nix",
+    "percent-encoding",
     "rustls",
     "rustls-webpki",
     "unicode-segmentation",

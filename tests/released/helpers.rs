@@ -47,3 +47,14 @@ fn a_replacement_that_lacks_functions_is_named_and_not_used() {
     assert_has(&output.stderr, "lua/lib/todos.lua lacks ");
     assert_has(&output.stderr, "Fix it");
 }
+
+#[test]
+fn a_library_past_the_limits_costs_a_pack_nothing_and_is_named_to_a_user() {
+    let (project, deep) = (Project::new(), "lib/a/b/c/d/e/f/g/h/x.lua");
+    let pack = project.config_dir.join("packs/kit/lua");
+    project
+        .write(pack.join(deep), "return 'deep'")
+        .write(pack.join("z.lua"), "print(require('a.b.c.d.e.f.g.h.x'))");
+    assert_eq!(project.command(&["/todos"]).exits(0).stderr, "deep\n");
+    assert_has(project.user_script(deep, "").command(&["/todos"]).exits(0).stderr, "over the limit of");
+}

@@ -110,3 +110,21 @@ fn a_provider_and_a_model_can_be_added_to_the_bundled_tables() {
     assert_eq!(project.command(&["-m", "corp/big", "Hello."]).exits(0).stdout, "From corp.\n");
     assert_eq!(project.command(&["-m", "corp/big", "/window"]).exits(0).stdout, "54321\n");
 }
+
+#[test]
+fn an_entry_for_another_script_switches_off_no_guard() {
+    let project = Project::new();
+    let all = running(&scripts(&project, &[]));
+    for pattern in ["secrets", "hooks/*", "sandbox.lua", "permissions", "packs", "**/init.lua", "*/retries"] {
+        assert_has(project.command(&["--disable", pattern]).exits(0).stderr, "matches no script");
+        assert_eq!(project.read("scripts.txt").matches("on bundled").count(), all, "{pattern}");
+    }
+    assert!(running(&scripts(&project, &["--disable", "features/secrets"])) < all);
+
+    project.project_script("undo.lua", "").command(&["--disable", "undo"]).exits(0);
+    assert_eq!(
+        project.read("scripts.txt").matches("on bundled").count(),
+        all,
+        "it meant the untrusted script"
+    );
+}

@@ -132,7 +132,7 @@ fn a_disabled_script_excuses_only_its_own_settings() {
 #[test]
 fn a_disable_entry_that_matches_nothing_is_named() {
     let stderr = Project::new().command(&["--disable", "undoo", "/scripts"]).exits(0).stderr;
-    assert_has(stderr, r#"disable: "undoo" matches no script; did you mean "undo"?"#);
+    assert_has(stderr, r#"disable: "undoo" matches no script; did you mean "features/undo"?"#);
 }
 
 #[test]

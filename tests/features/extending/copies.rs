@@ -83,3 +83,11 @@ fn a_name_that_is_no_feature_gets_the_nearest() {
     assert_has(&stderr, "features/undoo/init.lua is not loaded");
     assert_has(&stderr, r#"did you mean "undo"?"#);
 }
+
+#[test]
+fn an_init_file_is_copied_with_its_feature() {
+    let project = Project::new();
+    project.command(&["/scripts", "copy", "permissions/init.lua"]).exits(0);
+    assert!(project.exists(project.config_dir.join("features/permissions/egress.lua")));
+    assert_lacks(project.command(&["/scripts"]).exits(0).stdout, " off ");
+}
