@@ -13,6 +13,8 @@ use flate2::bufread::DeflateEncoder;
 const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
+/// Inflating costs time for each file, and what runs at every start is the runtime and mostly smaller files.
+const WORTH_DEFLATING: usize = 4096;
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
@@ -27,17 +29,17 @@ fn main() {
     }
 
     let (mut entries, mut texts, mut bytecode) = (String::new(), Vec::new(), Vec::new());
-    let load_order = files.get("lua/index.lua").cloned().unwrap_or_default();
     for (name, source) in &files {
         // The runtime is not for users to copy, so it needs no text.
-        let text = if name.starts_with("runtime/") { "" } else { source };
-        let text = append(&mut texts, &deflate(text.as_bytes(), Compression::best()));
-        // What runs at every start is stored as it is, which is the quickest to read.
-        let runs_at_start = name.strip_prefix("lua/").is_none_or(|path| load_order.contains(path));
-        let level = if runs_at_start { Compression::none() } else { Compression::best() };
+        let is_runtime = name.starts_with("runtime/");
+        let text = append(&mut texts, &deflate(if is_runtime { &[] } else { source.as_bytes() }));
         let is_code = name.ends_with(".lua") && !source.starts_with("---@meta");
-        let code = is_code.then(|| append(&mut bytecode, &deflate(&compile(name, source), level)));
-        entries += &format!("Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?} }},\n");
+        let code = is_code.then(|| compile(name, source));
+        let is_deflated = !is_runtime && code.as_ref().is_some_and(|code| code.len() > WORTH_DEFLATING);
+        let code = code.map(|code| append(&mut bytecode, &if is_deflated { deflate(&code) } else { code }));
+        entries += &format!(
+            "Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?}, is_deflated: {is_deflated} }},\n"
+        );
     }
     let index = [
         format!("const FOLDERS: [(&str, &str); 4] = {FOLDERS:?};"),
@@ -56,9 +58,9 @@ fn compile(name: &str, source: &str) -> Vec<u8> {
     function.unwrap_or_else(|error| panic!("{error}")).dump(false)
 }
 
-fn deflate(bytes: &[u8], level: Compression) -> Vec<u8> {
+fn deflate(bytes: &[u8]) -> Vec<u8> {
     let mut packed = Vec::new();
-    DeflateEncoder::new(bytes, level).read_to_end(&mut packed).unwrap();
+    DeflateEncoder::new(bytes, Compression::best()).read_to_end(&mut packed).unwrap();
     packed
 }
 

@@ -1,5 +1,6 @@
 //! The scripts, skills and manual that ship inside the binary.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::Read;
 use std::ops::Range;
@@ -16,6 +17,15 @@ struct Embedded {
     name: &'static str,
     text: Range<usize>,
     bytecode: Option<Range<usize>>,
+    /// Whether the bytecode is. The text always is.
+    is_deflated: bool,
+}
+
+impl Embedded {
+    fn code(&self) -> Option<Cow<'static, [u8]>> {
+        let stored = &BYTECODE[self.bytecode.clone()?];
+        Some(if self.is_deflated { inflate(stored)?.into() } else { stored.into() })
+    }
 }
 
 /// Each file is deflated by itself, so that reading one unpacks no other.
@@ -34,8 +44,8 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 /// A bundled script as a function, ready to run with `globals`.
 pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
     let (bytes, mode) = match embedded(name) {
-        Some(file) => (file.bytecode.clone().and_then(|place| inflate(&BYTECODE[place])), ChunkMode::Binary),
-        None => (text(name).map(String::into_bytes), ChunkMode::Text),
+        Some(file) => (file.code(), ChunkMode::Binary),
+        None => (text(name).map(|text| text.into_bytes().into()), ChunkMode::Text),
     };
     let Some(bytes) = bytes else { return Ok(None) };
     let chunk = lua.load(&*bytes).set_mode(mode).set_name(format!("@bundled:{name}"));
@@ -49,9 +59,9 @@ fn text(name: &str) -> Option<String> {
     }
 }
 
-fn inflate(packed: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(packed.len());
-    DeflateDecoder::new(packed).read_to_end(&mut bytes).ok()?;
+fn inflate(deflated: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    DeflateDecoder::new(deflated).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }
 
