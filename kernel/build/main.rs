@@ -13,8 +13,10 @@ use flate2::bufread::DeflateEncoder;
 const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
-/// Inflating costs time for each file, and what runs at every start is the runtime and mostly smaller files.
-const WORTH_DEFLATING: usize = 4096;
+/// Bytecode loads faster than text, but takes three times the room. Most runs need nothing of these folders but
+/// what the index lists, so the rest of them is compiled on first use.
+const SELDOM_USED: [&str; 9] =
+    ["acp", "extending", "fetch", "help", "map", "mcp", "packs", "panel", "small_models"];
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
@@ -31,15 +33,13 @@ fn main() {
     let (mut entries, mut texts, mut bytecode) = (String::new(), Vec::new(), Vec::new());
     for (name, source) in &files {
         // The runtime is not for users to copy, so it needs no text.
-        let is_runtime = name.starts_with("runtime/");
-        let text = append(&mut texts, &deflate(if is_runtime { &[] } else { source.as_bytes() }));
+        let text = append(&mut texts, &deflate(if name.starts_with("runtime/") { "" } else { source }));
         let is_code = name.ends_with(".lua") && !source.starts_with("---@meta");
-        let code = is_code.then(|| compile(name, source));
-        let is_deflated = !is_runtime && code.as_ref().is_some_and(|code| code.len() > WORTH_DEFLATING);
-        let code = code.map(|code| append(&mut bytecode, &if is_deflated { deflate(&code) } else { code }));
-        entries += &format!(
-            "Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?}, is_deflated: {is_deflated} }},\n"
-        );
+        let path = name.trim_start_matches("lua/");
+        let is_seldom_used = path.split_once('/').is_some_and(|(folder, _)| SELDOM_USED.contains(&folder))
+            && !files["lua/index.lua"].contains(path);
+        let code = (is_code && !is_seldom_used).then(|| append(&mut bytecode, &compile(name, source)));
+        entries += &format!("Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?} }},\n");
     }
     let index = [
         format!("const FOLDERS: [(&str, &str); 4] = {FOLDERS:?};"),
@@ -58,9 +58,9 @@ fn compile(name: &str, source: &str) -> Vec<u8> {
     function.unwrap_or_else(|error| panic!("{error}")).dump(false)
 }
 
-fn deflate(bytes: &[u8]) -> Vec<u8> {
+fn deflate(text: &str) -> Vec<u8> {
     let mut packed = Vec::new();
-    DeflateEncoder::new(bytes, Compression::best()).read_to_end(&mut packed).unwrap();
+    DeflateEncoder::new(text.as_bytes(), Compression::best()).read_to_end(&mut packed).unwrap();
     packed
 }
 

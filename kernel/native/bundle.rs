@@ -1,10 +1,9 @@
 //! The scripts, skills and manual that ship inside the binary.
 
 use std::borrow::Cow;
-use std::fs;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use flate2::bufread::DeflateDecoder;
 use mlua::chunk::ChunkMode;
@@ -17,15 +16,6 @@ struct Embedded {
     name: &'static str,
     text: Range<usize>,
     bytecode: Option<Range<usize>>,
-    /// Whether the bytecode is. The text always is.
-    is_deflated: bool,
-}
-
-impl Embedded {
-    fn code(&self) -> Option<Cow<'static, [u8]>> {
-        let stored = &BYTECODE[self.bytecode.clone()?];
-        Some(if self.is_deflated { inflate(stored)?.into() } else { stored.into() })
-    }
 }
 
 /// Each file is deflated by itself, so that reading one unpacks no other.
@@ -43,8 +33,8 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 
 /// A bundled script as a function, ready to run with `globals`.
 pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
-    let (bytes, mode) = match embedded(name) {
-        Some(file) => (file.code(), ChunkMode::Binary),
+    let (bytes, mode) = match embedded(name).and_then(|file| file.bytecode.clone()) {
+        Some(place) => (Some(Cow::from(&BYTECODE[place])), ChunkMode::Binary),
         None => (text(name).map(|text| text.into_bytes().into()), ChunkMode::Text),
     };
     let Some(bytes) = bytes else { return Ok(None) };
@@ -54,15 +44,9 @@ pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<O
 
 fn text(name: &str) -> Option<String> {
     match embedded(name) {
-        Some(file) => String::from_utf8(inflate(&TEXTS[file.text.clone()])?).ok(),
+        Some(file) => io::read_to_string(DeflateDecoder::new(&TEXTS[file.text.clone()])).ok(),
         None => fs::read_to_string(in_checkout(name)?).ok(),
     }
-}
-
-fn inflate(deflated: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    DeflateDecoder::new(deflated).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }
 
 /// Every file below `folder`, relative to it, in order.
