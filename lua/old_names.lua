@@ -88,6 +88,7 @@ local MODULES = {
   ["lib/context/ladder.lua"] = "compaction/steps.lua",
   ["lib/deferred.lua"] = "deferred_tools/lookup.lua",
   ["lib/dotenv.lua"] = "secrets/dotenv.lua",
+  ["lib/encoding.lua"] = "std/encoding.lua",
   ["lib/extend/checkout.lua"] = "packs/checkout.lua",
   ["lib/extend/install.lua"] = "packs/command.lua",
   ["lib/extend/pack_loader.lua"] = "packs/scripts.lua",

@@ -1,5 +1,7 @@
 -- Decoding HTML's character references: all by number, and by name those of Latin-1 and the usual punctuation.
 
+local encoding = require("std.encoding")
+
 local NAMED = {
   amp = "&",
   apos = "'",
@@ -41,17 +43,6 @@ for name in LATIN_1:gmatch("%S+") do
   next_code = next_code + 1
 end
 
----@param code integer
----@return string?
-local function numbered(code)
-  local is_surrogate = code >= 0xD800 and code <= 0xDFFF
-  if code == 0 or code > 0x10FFFF or is_surrogate then
-    return "\u{FFFD}"
-  end
-  -- HTML gives the first 256 numbers their meaning in Windows-1252, so that &#150; is a dash.
-  return code < 256 and moonlet.text.decode(string.char(code), "windows-1252") or utf8.char(code)
-end
-
 ---@param name string what is between & and ;
 ---@return string? character nil leaves the reference as it is
 local function character_for(name)
@@ -62,9 +53,9 @@ local function character_for(name)
   local decimal = name:match("^#(%d+)$")
   local hex = name:match("^#[xX](%x+)$")
   if decimal then
-    return numbered(tonumber(decimal, 10))
+    return encoding.character(tonumber(decimal, 10))
   elseif hex then
-    return numbered(tonumber(hex, 16))
+    return encoding.character(tonumber(hex, 16))
   end
   return NAMED[name]
 end

@@ -1,6 +1,6 @@
 -- What `web_fetch` does.
 
-local charset_of = require("fetch.charset")
+local decode = require("fetch.charset")
 local download = require("fetch.download")
 local html = require("fetch.html")
 local url = require("fetch.url")
@@ -53,7 +53,7 @@ end
 ---@return string? title_or_why
 local function readable(response, address)
   local kind = response.type
-  local text, why = moonlet.text.decode(response.body, charset_of(response.body, kind))
+  local text, why = decode(response.body, kind)
   if not text then
     return nil, why
   elseif text:find("^%%PDF%-") or text:sub(1, 8192):find("\0", 1, true) then

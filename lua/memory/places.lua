@@ -33,6 +33,12 @@ local function add_folder(folder, found)
   return found
 end
 
+---Users' scripts know it by this name.
+---@return string[] folders from the repository's root down to the workspace
+function places.project_folders()
+  return require("project.api").folders()
+end
+
 ---@param scope "private"|"global"
 ---@return string path
 function places.notes(scope)
@@ -84,7 +90,7 @@ function places.all(agent)
   end
   add(found, places.notes("global"), "notes")
   add(found, places.notes("private"), "notes")
-  for _, folder in ipairs(require("project.api").folders()) do
+  for _, folder in ipairs(places.project_folders()) do
     add_folder(folder, found)
     add_rules(found, folder, "project")
   end

@@ -1,5 +1,6 @@
 -- The commands that test and lint a project, as its manifests show them. Nothing is run to find out.
 
+local encoding = require("std.encoding")
 local lists = require("std.lists")
 
 local MAX_MANIFEST_BYTES = 256 * 1024
@@ -12,8 +13,7 @@ local MAX_MANIFEST_BYTES = 256 * 1024
 ---@return string text empty unless it is a file
 local function read(names, name)
   local is_file = names[name] and (moonlet.fs.stat(name) or {}).kind == "file"
-  local bytes = is_file and moonlet.fs.read(name, { limit = MAX_MANIFEST_BYTES }) or ""
-  return (assert(moonlet.text.decode(bytes)):gsub("\r\n?", "\n"))
+  return encoding.plain(is_file and moonlet.fs.read(name, { limit = MAX_MANIFEST_BYTES }) or "")
 end
 
 ---@param program string

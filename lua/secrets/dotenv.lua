@@ -1,5 +1,7 @@
 -- Reads .env files. Nothing in them is run or expanded.
 
+local encoding = require("std.encoding")
+
 local MAX_BYTES = 1024 * 1024
 local ESCAPES = { n = "\n", r = "\r", t = "\t", ['"'] = '"', ["\\"] = "\\" }
 
@@ -47,7 +49,7 @@ end
 ---@param text string
 ---@return table<string, string>
 function dotenv.parse(text)
-  text = assert(moonlet.text.decode(text)):gsub("\r\n?", "\n"):gsub("\xC2\xA0", " ") .. "\n"
+  text = encoding.plain(text):gsub("\xC2\xA0", " ") .. "\n"
   local values, position = {}, 1
   while position <= #text do
     position = text:match("^[ \t]*export[ \t]+()", position) or position

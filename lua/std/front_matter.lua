@@ -1,5 +1,7 @@
 -- Front matter, as people write it. Much of that is not valid YAML, so what has no plain form is kept as text.
 
+local encoding = require("std.encoding")
+
 local ESCAPES = { n = "\n", t = "\t", r = "", ['"'] = '"', ["\\"] = "\\", ["/"] = "/" }
 local FLAGS = { ["true"] = true, yes = true, on = true, ["1"] = true }
 ---Their values are sentences, in which brackets, colons and # mean nothing.
@@ -163,10 +165,7 @@ end
 ---@return table<string, string|table>? fields empty if there is no front matter
 ---@return string body_or_why
 function front_matter.parse(text)
-  text = assert(moonlet.text.decode(text))
-  if text:find("\r", 1, true) then
-    text = text:gsub("\r\n?", "\n")
-  end
+  text = encoding.plain(text)
   local start = text:match("^%s*%-%-%-[ \t]*\n()")
   if not start then
     return {}, trim(text)

@@ -1,5 +1,6 @@
 -- Reading a file that a person wrote, as UTF-8 with LF, however their editor saved it.
 
+local encoding = require("std.encoding")
 local once = require("std.once")
 
 local DEFAULT_LIMIT = 1024 * 1024
@@ -19,13 +20,9 @@ function text_file.read(path, limit)
   if not bytes then
     return nil, why --[[@as string]]
   end
-  local text = assert(moonlet.text.decode(bytes))
+  local text = encoding.plain(bytes)
   if text:find("\0", 1, true) then
     return nil, path .. ": it is not text; save it as UTF-8"
-  end
-  -- Hundreds of skills may be read at every start, and `gsub` is far slower than a plain search.
-  if text:find("\r", 1, true) then
-    text = text:gsub("\r\n?", "\n")
   end
   local kept = moonlet.text.clip(text, limit)
   if kept:find(UNREADABLE, 1, true) and not bytes:find(UNREADABLE, 1, true) then

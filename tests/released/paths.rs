@@ -91,9 +91,41 @@ fn each_file_can_be_read_and_each_module_required_by_its_old_name() {
         end }"#,
     );
     let mut paths = released("");
-    // A release build never carried the picture, and the manual never offered the module.
-    paths.retain(|path| path != "docs/screen.png" && path != "lua/lib/encoding.lua");
+    // A release build never carried the picture.
+    paths.retain(|path| path != "docs/screen.png");
     assert_eq!(project.command(&["/check", &paths.join(" ")]).exits(0).stdout.trim(), "");
+}
+
+#[test]
+fn the_modules_that_decode_text_still_give_text() {
+    let project = Project::new();
+    project.user_script(
+        "decode.lua",
+        r#"moonlet.command { name = "decode", run = function()
+          local encoding = require("encoding")
+          return table.concat({
+            encoding.character(0x96),
+            encoding.from_utf16("\xFF\xFEh\0i\0"),
+            tostring(encoding.from_utf16("hi")),
+            encoding.plain("\xEF\xBB\xBFa\r\nb\rc"),
+            (require("web.charset")("caf\xE9", "text/plain; charset=latin1")),
+          }, "|")
+        end }"#,
+    );
+    assert_eq!(project.command(&["/decode"]).exits(0).stdout, "–|hi|nil|a\nb\nc|café\n");
+}
+
+#[test]
+fn memory_still_gives_the_projects_folders() {
+    let project = Project::new();
+    project.user_script(
+        "folders.lua",
+        r#"moonlet.command { name = "folders", run = function()
+          local folders = require("memory.places").project_folders()
+          return ("%d %s"):format(#folders, folders[1] == moonlet.paths.workspace)
+        end }"#,
+    );
+    assert_eq!(project.command(&["/folders"]).exits(0).stdout, "1 true\n");
 }
 
 #[test]
