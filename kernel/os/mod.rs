@@ -6,6 +6,7 @@ pub mod cancel;
 pub mod files;
 pub mod http;
 pub mod journal;
+pub mod memory;
 pub mod paths;
 pub mod process;
 pub mod sandbox;

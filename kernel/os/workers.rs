@@ -4,6 +4,8 @@ use std::io;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::memory;
+
 /// More threads than this are not kept once they have nothing to do.
 const MAX_IDLE: usize = 3;
 
@@ -29,6 +31,7 @@ impl Workers {
                 Err(unsent) => work = unsent.0,
             }
         }
+        memory::require(self.stack_bytes)?;
         let pool = Arc::downgrade(&self.idle);
         let wait_for_work = move || {
             let (sender, receiver) = mpsc::channel();

@@ -4,7 +4,7 @@ use crate::Scope::{Alone, Needs};
 use crate::Target::{self, AtMost};
 use crate::Workload;
 use crate::agent::Agent;
-use crate::meter::{Cost, measure};
+use crate::meter::{Cost, measure, measure_capped};
 use crate::support::*;
 use std::io::{BufWriter, Write};
 use std::sync::Arc;
@@ -164,9 +164,8 @@ fn task_under_cap(agent: &Agent, limit: &str) -> Vec<f64> {
         bash("seq 1000000; bash add.sh 1200000 34567"),
         say("Done."),
     ]);
-    let cost = measure(&project, "bash", |launch| {
-        let capped = launch.args(&["-c", &format!("ulimit {limit} 32768 && exec \"$@\""), "bash", BINARY]);
-        agent.configure(capped, &project, &server).args(&["Fix add.sh."])
+    let cost = measure_capped(&project, limit, |launch| {
+        agent.configure(launch, &project, &server).args(&["Fix add.sh."])
     });
     assert_has(&server.last().results()[1], "add.sh");
     assert_has(server.last().last_result(), "1234567");

@@ -4,7 +4,7 @@
 //! benchmark holds large requests. So it starts a fresh copy of itself, which forks the program and waits.
 #![allow(unsafe_code)]
 
-use crate::support::{Launch, Output, Project, Request};
+use crate::support::{BINARY, Launch, Output, Project, Request};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
@@ -37,6 +37,12 @@ pub fn measure(project: &Project, program: &str, prepare: impl FnOnce(Launch) ->
     assert!(output.code == 0, "exit {}: {}", output.code, output.stderr.lines().last().unwrap_or_default());
     let [started, wall_ms, cpu_ms, peak_mib] = serde_json::from_str(&project.read(report)).unwrap();
     Cost { started, wall_ms, cpu_ms, peak_mib, output }
+}
+
+/// Runs moonlet, which must succeed, under a cap of 32 MiB. `option` is that of `ulimit`: `-d` or `-v`.
+pub fn measure_capped(project: &Project, option: &str, prepare: impl FnOnce(Launch) -> Launch) -> Cost {
+    let script = format!("ulimit {option} 32768 && exec \"$@\"");
+    measure(project, "bash", |launch| prepare(launch.args(&["-c", &script, "bash", BINARY])))
 }
 
 /// The process in between: `--meter REPORT PROGRAM ARGUMENT...`.

@@ -7,11 +7,14 @@ mod support;
 
 mod agent;
 mod basics;
+mod caps;
 mod context;
+mod edits;
 mod features;
 mod growth;
 mod isolation;
 mod meter;
+mod repository;
 
 use agent::Agent;
 use std::panic;
@@ -61,7 +64,17 @@ fn main() -> ExitCode {
 
     let names: Vec<&String> = args.iter().filter(|arg| !arg.starts_with('-')).collect();
     let all = || {
-        [basics::WORKLOADS, features::WORKLOADS, context::WORKLOADS, growth::WORKLOADS].into_iter().flatten()
+        [
+            basics::WORKLOADS,
+            features::WORKLOADS,
+            caps::WORKLOADS,
+            edits::WORKLOADS,
+            repository::WORKLOADS,
+            context::WORKLOADS,
+            growth::WORKLOADS,
+        ]
+        .into_iter()
+        .flatten()
     };
     if let Some(name) = names.iter().find(|name| !all().any(|workload| workload.name.contains(**name))) {
         eprintln!(

@@ -1,0 +1,5 @@
+//! What a run costs in a real repository.
+
+use crate::Workload;
+
+pub const WORKLOADS: &[Workload] = &[];
