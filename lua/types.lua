@@ -305,11 +305,17 @@
 ---@field match fun(self: moonlet.Regex, text: string, start?: integer): string?, ...
 ---@field all fun(self: moonlet.Regex, text: string): string[]
 
+---@class moonlet.Lock
+---@field close fun(self: moonlet.Lock)
+
 ---@class moonlet.fs
 ---@field resolve fun(path: string): string
 ---@field read fun(path: string, options?: { offset?: integer, limit?: integer }): string?, string?
 ---@field open fun(path: string): moonlet.Stream?, string?
----@field write fun(path: string, text: string, options?: { append?: boolean, private?: boolean, mode?: integer }): true?, string?
+---@field write fun(path: string, text: string, options?: { append?: boolean, sync?: boolean, private?: boolean, mode?: integer }): true?, string?
+---@field copy fun(from: string, to: string, options?: { private?: boolean, mode?: integer }): true?, string?
+---@field hash fun(path: string): string?, string?
+---@field lock fun(path: string, options?: { timeout?: number }): moonlet.Lock?, string?
 ---@field link fun(path: string, target: string): true?, string?
 ---@field stat fun(path: string, options?: { follow?: boolean }): moonlet.Stat?, string?
 ---@field list fun(path: string, options?: { mark_folders?: boolean }): string[]?, string?

@@ -1,11 +1,12 @@
 //! The file system, for scripts. The runtime makes every path absolute before it gets here.
 
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use mlua::{BString, Lua, LuaString, Table};
+use aws_lc_rs::digest;
+use mlua::{BString, Lua, LuaString, Table, UserData, UserDataMethods};
 
 use super::promises::Promise;
 use super::streams::Fallible;
@@ -30,14 +31,22 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         Ok(read(&path, offset.unwrap_or(0), limit).map(BString::from).map_err(at(&path)))
     })?;
     runtime.define("write", |_, _, (path, bytes, options): (PathBuf, LuaString, Table)| {
-        let written = write(
-            &path,
-            &bytes.as_bytes(),
-            options.get("append")?,
-            options.get("private")?,
-            options.get("mode")?,
-        );
+        let (bytes, how) = (bytes.as_bytes(), Writing::new(&options)?);
+        let written = match options.get("append")? {
+            true => how.append(&path, &bytes, options.get("sync")?),
+            false => how.replace(&path, &|file| file.write_all(&bytes)),
+        };
         Ok(written.map(|()| true).map_err(at(&path)))
+    })?;
+    runtime.define("copy", |_, _, (from, to, options): (PathBuf, PathBuf, Table)| {
+        let how = Writing::new(&options)?;
+        Ok(files::open_regular(&from)
+            .map_err(at(&from))
+            .and_then(|source| how.replace(&to, &files::content_of(&source)).map(|()| true).map_err(at(&to))))
+    })?;
+    runtime.define("hash_file", |_, _, path: PathBuf| Ok(hash(&path).map_err(at(&path))))?;
+    runtime.define("try_lock", |_, _, path: PathBuf| {
+        Ok(files::Lock::try_file(&path).map(|lock| lock.map(|lock| Lock(Some(lock)))).map_err(at(&path)))
     })?;
     runtime.define("stat", |lua, _, path: PathBuf| match fs::metadata(&path) {
         Ok(metadata) => describe(lua, &metadata).map(Ok),
@@ -75,12 +84,8 @@ pub fn at(path: &Path) -> impl Fn(io::Error) -> String {
 }
 
 fn read(path: &Path, offset: u64, limit: Option<u64>) -> io::Result<Vec<u8>> {
-    // Without this flag a named pipe would block the Lua thread.
-    let mut file: File = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let mut file = files::open_regular(path)?;
     let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
     let expected = metadata.len().saturating_sub(offset).min(limit.unwrap_or(u64::MAX));
     if expected > MAX_READ {
         return Err(io::Error::other("over the limit of 64 MiB for one read"));
@@ -91,25 +96,65 @@ fn read(path: &Path, offset: u64, limit: Option<u64>) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn write(path: &Path, bytes: &[u8], append: bool, private: bool, mode: Option<u32>) -> io::Result<()> {
-    if let Some(folder) = path.parent() {
-        create_folder(folder, private)?;
+fn hash(path: &Path) -> io::Result<String> {
+    let mut file = files::open_regular(path)?;
+    let mut hasher = digest::Context::new(&digest::SHA256);
+    let mut block = vec![0; 64 << 10];
+    loop {
+        match file.read(&mut block)? {
+            0 => return Ok(hasher.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()),
+            count => hasher.update(&block[..count]),
+        }
     }
-    let mode = mode.or(private.then_some(0o600));
-    if append {
-        OpenOptions::new()
-            .append(true)
-            .create(true)
-            .mode(mode.unwrap_or(0o666))
-            .open(path)?
-            .write_all(bytes)?;
-    } else {
-        files::replace(path, bytes, mode)?;
+}
+
+/// The options that all ways of writing share.
+struct Writing {
+    private: bool,
+    mode: Option<u32>,
+}
+
+impl Writing {
+    fn new(options: &Table) -> mlua::Result<Self> {
+        let private: bool = options.get("private")?;
+        Ok(Self { private, mode: options.get::<Option<_>>("mode")?.or(private.then_some(0o600)) })
     }
-    if let Some(mode) = mode {
-        fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
+
+    fn replace(&self, path: &Path, content: files::Content) -> io::Result<()> {
+        self.create_folder_of(path)?;
+        files::replace_with(path, content, self.mode)?;
+        self.set_mode(path)
     }
-    Ok(())
+
+    fn append(&self, path: &Path, bytes: &[u8], sync: bool) -> io::Result<()> {
+        self.create_folder_of(path)?;
+        let mut file =
+            OpenOptions::new().append(true).create(true).mode(self.mode.unwrap_or(0o666)).open(path)?;
+        file.write_all(bytes)?;
+        if sync {
+            file.sync_data()?;
+        }
+        self.set_mode(path)
+    }
+
+    fn create_folder_of(&self, path: &Path) -> io::Result<()> {
+        path.parent().map_or(Ok(()), |folder| create_folder(folder, self.private))
+    }
+
+    fn set_mode(&self, path: &Path) -> io::Result<()> {
+        self.mode.map_or(Ok(()), |mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)))
+    }
+}
+
+struct Lock(Option<files::Lock>);
+
+impl UserData for Lock {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method_mut("close", |_, lock, ()| {
+            lock.0.take();
+            Ok(())
+        });
+    }
 }
 
 fn create_folder(path: &Path, private: bool) -> io::Result<()> {

@@ -156,9 +156,33 @@ function native.read(path, offset, limit) end
 ---Replaces a file atomically, or appends to it. Missing folders are made.
 ---@param path string
 ---@param bytes string
----@param options { append?: boolean, private?: boolean, mode?: integer }
+---@param options { append?: boolean, sync?: boolean, private?: boolean, mode?: integer }
 ---@return true?, string?
 function native.write(path, bytes, options) end
+
+---Gives `to` the content of a regular file, as `write` would.
+---@param from string
+---@param to string
+---@param options { private?: boolean, mode?: integer }
+---@return true?, string?
+function native.copy(from, to, options) end
+
+---The SHA-256 of a regular file, in hex.
+---@param path string
+---@return string?, string?
+function native.hash_file(path) end
+
+---A lock between processes, held until it is closed or collected.
+---@class native.Lock
+local Lock = {}
+
+---Lets go of it.
+function Lock:close() end
+
+---Tries once to lock a file, which it creates. Gives nil and no message if another holds it.
+---@param path string
+---@return native.Lock?, string?
+function native.try_lock(path) end
 
 ---Describes what a path leads to.
 ---@param path string

@@ -1,6 +1,7 @@
 //! Writing a file so that it is wholly old or wholly new, and the same in all but its content.
 
 mod batch;
+mod lock;
 mod xattrs;
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
@@ -14,6 +15,25 @@ use nix::unistd::{AccessFlags, access};
 
 use super::paths;
 pub use batch::Batch;
+pub use lock::Lock;
+
+/// Writes a file's new content from its start. It may be asked to do so twice.
+pub type Content<'a> = &'a dyn Fn(&mut File) -> io::Result<()>;
+
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    // Without this flag, opening a named pipe would block.
+    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a regular file")) }
+}
+
+/// The content of `source`, which is never held in memory.
+pub fn content_of(source: &File) -> impl Fn(&mut File) -> io::Result<()> {
+    move |file| {
+        let mut source = source;
+        source.rewind()?;
+        io::copy(&mut source, file).map(drop)
+    }
+}
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
@@ -34,10 +54,15 @@ pub fn create_unique(folder: &Path, prefix: &str, suffix: &str, mode: u32) -> io
 
 /// Gives `path` this content, creating it and its folders if need be. `new_mode` is for a file that is created.
 pub fn replace(path: &Path, bytes: &[u8], new_mode: Option<u32>) -> io::Result<()> {
+    replace_with(path, &|file| file.write_all(bytes), new_mode)
+}
+
+/// As `replace`, for content that is not at hand in one piece.
+pub fn replace_with(path: &Path, content: Content, new_mode: Option<u32>) -> io::Result<()> {
     let path = paths::real(path);
     let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
     let old = match fs::metadata(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return create(&path, folder, bytes, new_mode),
+        Err(error) if error.kind() == ErrorKind::NotFound => return create(&path, folder, content, new_mode),
         result => result?,
     };
     if !old.is_file() {
@@ -45,16 +70,16 @@ pub fn replace(path: &Path, bytes: &[u8], new_mode: Option<u32>) -> io::Result<(
     }
     // A rename asks only the folder, and would go over a file that was made read-only.
     access(&path, AccessFlags::W_OK)?;
-    if old.nlink() == 1 && swap(&path, folder, bytes, &old)? {
+    if old.nlink() == 1 && swap(&path, folder, content, &old)? {
         return Ok(());
     }
-    overwrite(&path, folder, bytes)
+    overwrite(&path, folder, content)
 }
 
-fn create(path: &Path, folder: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+fn create(path: &Path, folder: &Path, content: Content, mode: Option<u32>) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut draft = Scratch::new(folder, ".tmp", mode.unwrap_or(0o666))?;
-    draft.file.write_all(bytes)?;
+    content(&mut draft.file)?;
     if let Some(mode) = mode {
         draft.file.set_permissions(Permissions::from_mode(mode))?;
     }
@@ -64,14 +89,14 @@ fn create(path: &Path, folder: &Path, bytes: &[u8], mode: Option<u32>) -> io::Re
 
 /// Renames a finished twin over the file. False where no true twin can be put there: the folder is
 /// read-only, the owner is someone else, or the file is a mount point.
-fn swap(path: &Path, folder: &Path, bytes: &[u8], old: &Metadata) -> io::Result<bool> {
+fn swap(path: &Path, folder: &Path, content: Content, old: &Metadata) -> io::Result<bool> {
     let mut draft = match Scratch::new(folder, ".tmp", 0o600) {
         Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
             return Ok(false);
         }
         result => result?,
     };
-    draft.file.write_all(bytes)?;
+    content(&mut draft.file)?;
     if copy_attributes(path, old, &draft.file).is_err() {
         return Ok(false);
     }
@@ -87,23 +112,24 @@ fn copy_attributes(path: &Path, old: &Metadata, twin: &File) -> io::Result<()> {
 }
 
 /// Writes in place. The old content is on disk under another name until the new is.
-fn overwrite(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
+fn overwrite(path: &Path, folder: &Path, content: Content) -> io::Result<()> {
     let mut file = OpenOptions::new().read(true).write(true).open(path)?;
     let mut backup = Scratch::new(folder, ".backup", 0o600)
         .or_else(|_| Scratch::new(&env::temp_dir(), ".backup", 0o600))?;
-    io::copy(&mut file, &mut backup.file)?;
+    content_of(&file)(&mut backup.file)?;
     backup.file.sync_all()?;
-    let Err(error) = fill(&mut file, &mut &*bytes) else { return Ok(()) };
-    if backup.file.rewind().and_then(|()| fill(&mut file, &mut backup.file)).is_ok() {
+    let Err(error) = fill(&mut file, content) else { return Ok(()) };
+    if fill(&mut file, &content_of(&backup.file)).is_ok() {
         return Err(error);
     }
     backup.keep = true;
     Err(io::Error::new(error.kind(), format!("{error}; its old content is in {}", backup.path.display())))
 }
 
-fn fill(file: &mut File, content: &mut impl io::Read) -> io::Result<()> {
+fn fill(file: &mut File, content: Content) -> io::Result<()> {
     file.rewind()?;
-    let length = io::copy(content, file)?;
+    content(file)?;
+    let length = file.stream_position()?;
     file.set_len(length)?;
     file.sync_all()
 }

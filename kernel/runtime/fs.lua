@@ -8,6 +8,8 @@ local tasks = require("runtime.tasks")
 
 local fs = {}
 
+local SECONDS_BETWEEN_TRIES = 0.01
+
 ---@param path string
 ---@return string
 function fs.resolve(path)
@@ -62,7 +64,7 @@ end
 
 ---@param path string
 ---@param text string
----@param options? { append?: boolean, private?: boolean, mode?: integer }
+---@param options? { append?: boolean, sync?: boolean, private?: boolean, mode?: integer }
 ---@return true?, string?
 function fs.write(path, text, options)
   errors.expect(text, "string", "what is written")
@@ -70,6 +72,56 @@ function fs.write(path, text, options)
     return nil, path .. ": bundled files can't be changed"
   end
   return native.write(fs.resolve(path), text, options or {})
+end
+
+---@param from string
+---@param to string
+---@param options? { private?: boolean, mode?: integer }
+---@return true?, string?
+function fs.copy(from, to, options)
+  if bundled(from) or bundled(to) then
+    local text, why = fs.read(from)
+    if not text then
+      return nil, why
+    end
+    return fs.write(to, text, options)
+  end
+  return native.copy(fs.resolve(from), fs.resolve(to), options or {})
+end
+
+---@param path string
+---@return string?, string?
+function fs.hash(path)
+  if bundled(path) then
+    local text, why = fs.read(path)
+    return text and native.hash(text), why
+  end
+  return native.hash_file(fs.resolve(path))
+end
+
+---@param path string
+---@param options? { timeout?: number }
+---@return moonlet.Lock?, string?
+function fs.lock(path, options)
+  local timeout = options and options.timeout
+  errors.expect(timeout, "number|nil", "a timeout")
+  if bundled(path) then
+    return nil, path .. ": bundled files can't be locked"
+  end
+  local deadline = native.clock() + (timeout or math.huge)
+  -- A thread that blocked on the lock could not be cancelled.
+  while true do
+    local lock, why = native.try_lock(fs.resolve(path))
+    if lock then
+      local function close()
+        lock:close()
+      end
+      return setmetatable({ close = close }, { __close = close })
+    elseif why or native.clock() >= deadline then
+      return nil, why or "timeout"
+    end
+    tasks.sleep(SECONDS_BETWEEN_TRIES)
+  end
 end
 
 ---Resolves all but the last part, so that a link there stays a link.

@@ -25,6 +25,35 @@ function checks.files_round_trip()
   assert(fs.write("key", "k", { private = true }) and fs.stat("key").mode == tonumber("600", 8))
 end
 
+function checks.files_are_copied_and_hashed()
+  local text = ("\0\xFFab"):rep(50000)
+  assert(fs.write("big", text, { append = true, sync = true }) and fs.hash("big") == moonlet.hash(text))
+  assert(fs.copy("big", "copies/big", { private = true }) and fs.read("copies/big") == text)
+  assert(fs.stat("copies/big").mode == tonumber("600", 8) and fs.stat("copies").mode == tonumber("700", 8))
+  assert(os.execute("ln big twin") and fs.write("short", "x") and fs.copy("short", "big"))
+  assert(fs.read("twin") == "x" and fs.copy("big", "twin") and fs.read("big") == "x")
+  assert(os.execute("mkfifo pipe") and select(2, fs.hash("pipe")):find("pipe: not a regular file"))
+  assert(select(2, fs.copy("pipe", "big")):find("pipe: not a regular file") and fs.read("big") == "x")
+end
+
+function checks.a_lock_has_one_holder()
+  local first = assert(fs.lock("locks/one"))
+  assert(fs.stat("locks/one").mode == tonumber("600", 8))
+  assert(select(2, fs.lock("locks/one", { timeout = 0 })) == "timeout")
+  assert(select(2, fs.lock("locks/one", { timeout = 0.02 })) == "timeout")
+  assert(select(2, fs.lock("locks")):find("Is a directory"))
+  local function wait_for_it()
+    local lock <close> = fs.lock("locks/one")
+    return lock ~= nil
+  end
+  local cancelled, patient = moonlet.spawn(wait_for_it), moonlet.spawn(wait_for_it)
+  assert(select(2, patient:wait(0.02)) == "timeout")
+  cancelled:cancel()
+  first:close()
+  first:close()
+  assert(patient:wait() and fs.lock("locks/one", { timeout = 0 }))
+end
+
 function checks.removing_a_link_keeps_its_target()
   assert(fs.write("kept/file", "x"))
   assert(fs.link("link", "kept"))
