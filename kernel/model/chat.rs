@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use super::body::{Body, IMAGE_NOTE, arguments};
 use super::decoder::Protocol;
 use super::draft::{Draft, RawCall};
-use super::fields::{append, arguments_text, count, list, pick, string};
+use super::fields::{
+    append, arguments_text, count, damaged, has_text_beyond, is_empty, list, pick, string, vital,
+    vital_string,
+};
 use super::replay::{self, Part};
 use super::{Failure, Model};
 use crate::agent::json::Brackets;
@@ -124,20 +127,25 @@ struct OpenCall {
 
 impl Protocol for Stream {
     fn event(&mut self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
-        let choice = &event["choices"][0];
-        self.take(choice.get("delta").unwrap_or(&choice["message"]), draft)?;
+        let choice = &vital(event, "choices", Value::is_array)?[0];
+        let key =
+            if choice["delta"].is_null() && choice["message"].is_object() { "message" } else { "delta" };
+        self.take(vital(choice, key, Value::is_object)?, draft)?;
+        let reason = vital_string(choice, "finish_reason")?;
+        if !reason.is_empty() {
+            draft.stop_for(reason)?;
+            if self.refused {
+                draft.stop = Some(Stop::Refusal);
+            }
+        }
         for usage in [&event["x_groq"]["usage"], &choice["usage"], &event["usage"]] {
             if usage.get("prompt_tokens").is_some() {
                 draft.usage = read_usage(usage);
+                // Some servers put zeros in every event, and the true counts in one more.
+                draft.has_last_usage |= draft.stop.is_some() && draft.usage.input_tokens > 0;
             }
         }
-        match string(&choice["finish_reason"]) {
-            "" => Ok(()),
-            _ if self.refused => draft.stop_for("refusal"),
-            // Some servers follow the true reason with a plain "stop".
-            _ if draft.stop.is_some_and(|stop| stop != Stop::End) => Ok(()),
-            reason => draft.stop_for(reason),
-        }
+        Ok(())
     }
 
     fn whole(&mut self, body: &Value, draft: &mut Draft) -> Result<(), Failure> {
@@ -148,14 +156,19 @@ impl Protocol for Stream {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) {
+    fn finish(self: Box<Self>, draft: &mut Draft) -> Result<(), Failure> {
         let details = Some(self.reasoning_details).filter(|details| !details.is_empty());
         let thought = json!({ "field": self.reasoning_field, "reasoning_details": details });
         draft.slots.push(replay::reasoning_slot(pick(&thought, &["field", "reasoning_details"])));
         for open in self.calls {
+            // It is a piece of another call, with a wrong index.
+            if open.call.id.is_empty() && open.call.name.is_empty() && !open.call.arguments.is_empty() {
+                return Err(Failure::damaged(&open.call.arguments));
+            }
             draft.slots.push(replay::call_slot(open.fields));
             draft.calls.push(open.call);
         }
+        Ok(())
     }
 }
 
@@ -168,18 +181,19 @@ impl Stream {
         for detail in list(&delta["reasoning_details"]) {
             self.take_detail(detail, draft);
         }
-        draft.add_text(string(&delta["content"]));
-        for part in list(&delta["content"]) {
-            draft.add_text(string(&part["text"]));
+        let content = vital(delta, "content", |content| content.is_string() || content.is_array())?;
+        draft.add_text(string(content));
+        for part in list(content) {
+            draft.add_text(vital_string(part, "text")?);
         }
         draft.add_text(string(&delta["refusal"]));
         self.refused |= !string(&delta["refusal"]).is_empty();
-        for piece in list(&delta["tool_calls"]) {
-            self.take_call(piece, draft);
+        for piece in list(vital(delta, "tool_calls", Value::is_array)?) {
+            self.take_call(piece, draft)?;
             draft.check_size()?;
         }
         if delta["function_call"].is_object() {
-            self.take_call(&json!({ "function": delta["function_call"] }), draft);
+            self.take_call(&json!({ "function": delta["function_call"] }), draft)?;
         }
         Ok(())
     }
@@ -202,10 +216,15 @@ impl Stream {
     }
 
     /// Servers repeat, omit and blank out `index`, `id` and `name` in every combination.
-    fn take_call(&mut self, piece: &Value, draft: &mut Draft) {
+    fn take_call(&mut self, piece: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        let function = vital(piece, "function", Value::is_object)?;
+        let given = vital(function, "arguments", |given| given.is_string() || given.is_object())?;
         let (index, id, name) =
-            (piece["index"].as_u64(), string(&piece["id"]), string(&piece["function"]["name"]));
-        let arguments = arguments_text(&piece["function"]["arguments"]);
+            (piece["index"].as_u64(), string(&piece["id"]), vital_string(function, "name")?);
+        if name.is_empty() && is_empty(given) && has_text_beyond(function, &[]) {
+            return Err(damaged(piece));
+        }
+        let arguments = arguments_text(given);
         let same_index = |open: &OpenCall| index.is_none() || open.index.is_none() || open.index == index;
         let by_id =
             self.calls.iter().rposition(|open| !id.is_empty() && open.call.id == id && same_index(open));
@@ -223,7 +242,13 @@ impl Stream {
             self.calls.push(OpenCall { index, ..OpenCall::default() });
             self.calls.len() - 1
         });
+        let is_last = at + 1 == self.calls.len();
         let OpenCall { call, fields, brackets, .. } = &mut self.calls[at];
+        // An object can't continue a text, and a piece for a call that is long complete is missing from another.
+        let is_misplaced = !is_last && brackets.are_closed() && !arguments.trim().is_empty();
+        if is_misplaced || !call.arguments.is_empty() && !given.is_string() && !given.is_null() {
+            return Err(damaged(piece));
+        }
         for (known, given) in [(&mut call.id, id), (&mut call.name, name)] {
             if known.is_empty() {
                 draft.charge(given.len());
@@ -237,6 +262,7 @@ impl Stream {
             *fields = pick(piece, &["extra_content"]);
             draft.charge_value(fields);
         }
+        Ok(())
     }
 }
 

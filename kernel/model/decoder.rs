@@ -3,10 +3,12 @@
 use serde_json::Value;
 
 use super::draft::{Draft, MAX_BYTES, MAX_VALUES, over_limit, too_large};
-use super::sse::{self, Event, SAMPLE_BYTES};
+use super::failure::is_bare_message;
+use super::fields::is_empty;
+use super::sse::{self, Event, is_keep_alive};
 use super::{Api, Delta, Failure, FailureKind, Model, chat, messages, responses};
 use crate::agent::json::Brackets;
-use crate::agent::{Reply, Stop, clip};
+use crate::agent::{Reply, Stop};
 
 /// Several times what the longest reply takes; a stream of empty events must end too.
 const MAX_EVENTS: u64 = 4_000_000;
@@ -19,7 +21,7 @@ pub trait Protocol: Send {
     fn whole(&mut self, body: &Value, draft: &mut Draft) -> Result<(), Failure>;
 
     /// Hands over the calls and slots that were still being gathered.
-    fn finish(self: Box<Self>, draft: &mut Draft);
+    fn finish(self: Box<Self>, draft: &mut Draft) -> Result<(), Failure>;
 }
 
 enum Framing {
@@ -77,7 +79,7 @@ impl Decoder {
                     brackets.check(MAX_VALUES).map_err(over_limit)?;
                     if brackets.are_closed() {
                         let body = serde_json::from_slice(body)
-                            .map_err(|_| not_a_reply(&String::from_utf8_lossy(body)))?;
+                            .map_err(|_| Failure::not_a_reply(&String::from_utf8_lossy(body)))?;
                         self.take_whole(&body)?;
                     }
                     break;
@@ -87,37 +89,52 @@ impl Decoder {
         Ok(self.draft.take_deltas())
     }
 
-    /// How many events have carried something. Comments and pings do not count as progress.
-    pub fn events(&self) -> u64 {
-        self.events
+    /// Grows when the reply begins, and with each piece of it. Comments, pings and empty deltas add nothing.
+    pub fn progress(&self) -> usize {
+        usize::from(self.events > 0) + self.draft.progress() + usize::from(self.has_broken_off())
     }
 
-    /// Whether the stream's last event has come.
+    /// Whether the outcome is settled, so that the rest of the stream is not worth a wait.
     pub fn is_done(&self) -> bool {
-        self.draft.done
+        self.draft.done || self.draft.has_last_usage || self.has_broken_off()
+    }
+
+    /// Whether the server has said why the reply ended. Its usage may be still to come.
+    pub fn has_stopped(&self) -> bool {
+        self.draft.stop.is_some()
     }
 
     /// Call it when done, or at the end of the input.
     pub fn finish(mut self) -> Result<Reply, Failure> {
-        // The last line may lack its ending. If it is a broken one, the stream was simply cut there.
         if let Framing::Events(reader) = &mut self.framing
             && !self.draft.done
-            && let Ok(Some(event)) = reader.next(&mut &b"\n\n"[..])
+            && let Some(event) = reader.end()?
         {
             self.take_event(event)?;
         }
-        let Some(stop) = self.draft.stop else { return Err(self.unfinished()) };
-        self.protocol.finish(&mut self.draft);
+        if self.events == 0 && !self.stray().is_empty() {
+            return Err(Failure::not_a_reply(self.stray()));
+        }
+        self.check_stray()?;
+        let cut =
+            || Failure::new(FailureKind::Transient, "the stream ended before the reply was finished".into());
+        let stop = self.draft.stop.ok_or_else(cut)?;
+        self.protocol.finish(&mut self.draft)?;
         Ok(self.draft.into_reply(stop, self.origin))
     }
 
     fn take_event(&mut self, event: Event) -> Result<(), Failure> {
+        self.check_stray()?;
         match event {
-            Event::Json(event) if matches!(event["type"].as_str(), Some("ping" | "keepalive")) => {
-                return Ok(());
-            }
             Event::Json(event) => {
                 Failure::check(&event)?;
+                if is_bare_message(&event) {
+                    return Err(Failure::reported(&event.to_string()));
+                }
+                let is_ping = event["type"].as_str().is_some_and(is_keep_alive);
+                if is_empty(&event) || is_ping && event["choices"].is_null() && event["delta"].is_null() {
+                    return Ok(());
+                }
                 self.protocol.event(&event, &mut self.draft)?;
             }
             Event::Done => {
@@ -138,28 +155,23 @@ impl Decoder {
         Failure::check(body.get(0).unwrap_or(body))?;
         self.protocol.whole(body, &mut self.draft)?;
         if self.draft.stop.is_none() {
-            return Err(not_a_reply(&body.to_string()));
+            return Err(Failure::not_a_reply(&body.to_string()));
         }
         self.events += 1;
         self.draft.done = true;
         self.draft.check_size()
     }
 
-    fn unfinished(&self) -> Failure {
-        match &self.framing {
-            // A cut inside the first field's name leaves a stray word, too.
-            Framing::Events(reader) if self.events == 0 && reader.stray.len() > "event".len() => {
-                not_a_reply(&reader.stray)
-            }
-            _ => {
-                Failure::new(FailureKind::Transient, "the stream ended before the reply was finished".into())
-            }
-        }
+    fn stray(&self) -> &str {
+        if let Framing::Events(reader) = &self.framing { &reader.stray } else { "" }
     }
-}
 
-fn not_a_reply(sample: &str) -> Failure {
-    let sample = clip(sample, SAMPLE_BYTES);
-    let message = format!("the answer is not a model's reply; check the base URL and api: {sample}");
-    Failure::new(FailureKind::Invalid, message)
+    fn check_stray(&self) -> Result<(), Failure> {
+        if self.stray().is_empty() { Ok(()) } else { Err(Failure::out_of_place(self.stray())) }
+    }
+
+    /// Something that is no event has followed the events.
+    fn has_broken_off(&self) -> bool {
+        self.events > 0 && !self.stray().is_empty()
+    }
 }

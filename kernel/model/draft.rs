@@ -49,6 +49,8 @@ pub struct Draft {
     pub usage: Usage,
     /// Set when the server says that the reply is over. Without it there is no reply.
     pub stop: Option<Stop>,
+    /// The usage came with that or after it, so the reply lacks nothing.
+    pub has_last_usage: bool,
     /// Nothing more will come, not even usage.
     pub done: bool,
     text: String,
@@ -56,6 +58,8 @@ pub struct Draft {
     think: ThinkSplitter,
     deltas: Vec<Delta>,
     bytes: usize,
+    /// Of pieces that are not kept, because a later event repeats them.
+    passing_bytes: usize,
     parts: usize,
     values: usize,
 }
@@ -86,6 +90,16 @@ impl Draft {
         self.charge_value(part);
     }
 
+    pub fn note_passing(&mut self, piece: &str) {
+        self.passing_bytes += piece.len();
+    }
+
+    /// Grows whenever an event brings the reply nearer to its end.
+    pub fn progress(&self) -> usize {
+        let marks = [self.stop.is_some(), self.has_last_usage, self.done];
+        self.bytes + self.passing_bytes + marks.into_iter().filter(|mark| *mark).count()
+    }
+
     pub fn check_size(&self) -> Result<(), Failure> {
         if self.bytes > MAX_BYTES {
             Err(too_large())
@@ -101,19 +115,20 @@ impl Draft {
     /// Takes in a stop reason of any of the protocols.
     pub fn stop_for(&mut self, reason: &str) -> Result<(), Failure> {
         let failure = |kind| Err(Failure::new(kind, format!("the server ended the reply with {reason:?}")));
-        self.stop = Some(match reason {
+        let stop = match reason.to_ascii_lowercase().as_str() {
             "model_context_window_exceeded" if self.bytes == 0 => return failure(FailureKind::Overflow),
-            "error"
-            | "abort"
-            | "network_error"
-            | "insufficient_system_resource"
-            | "schema_enforcement_failed" => {
+            "abort" | "insufficient_system_resource" => return failure(FailureKind::Transient),
+            other if other.ends_with("error") || other.ends_with("failed") => {
                 return failure(FailureKind::Transient);
             }
             "length" | "max_tokens" | "pause_turn" | "model_context_window_exceeded" => Stop::Length,
             "content_filter" | "refusal" | "sensitive" => Stop::Refusal,
             _ => Stop::End,
-        });
+        };
+        // Some servers follow the true reason with a plain "stop".
+        if self.stop.is_none_or(|known| known == Stop::End) {
+            self.stop = Some(stop);
+        }
         Ok(())
     }
 

@@ -4,13 +4,17 @@
 
 use serde_json::{Value, json};
 
+use super::draft::MAX_VALUES;
 use super::fields::string;
-use crate::agent::clip;
+use super::sse::is_keep_alive;
+use crate::agent::{clip, json};
 
 /// How much of the server's words a message keeps.
 const MAX_QUOTED: usize = 2000;
 /// How much of an error's body a script is given.
-const MAX_BODY: usize = 16 << 10;
+pub const MAX_BODY: usize = 16 << 10;
+/// How much of a bad answer an error quotes.
+const SAMPLE_BYTES: usize = 300;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
@@ -52,9 +56,54 @@ impl Failure {
 
     /// Fails if an event or a body that came under HTTP 200 is an error after all.
     pub(super) fn check(event: &Value) -> Result<(), Self> {
-        let Some(error) = error_in(event) else { return Ok(()) };
+        error_in(event).map_or(Ok(()), |error| Err(Self::in_stream(error, &error.to_string())))
+    }
+
+    /// An event that can't be read. To skip it could drop a piece of the reply unnoticed.
+    pub(super) fn damaged(sample: &str) -> Self {
+        let sample = clip(sample.trim(), SAMPLE_BYTES);
+        Self::new(FailureKind::Transient, format!("the server sent a damaged event: {sample}"))
+    }
+
+    /// What a stream gives as an error, in JSON or in plain words.
+    pub(super) fn reported(text: &str) -> Self {
+        let json = json::parse(text.as_bytes(), MAX_VALUES).unwrap_or_default();
+        let json = json.get(0).unwrap_or(&json);
+        Self::check(json).err().unwrap_or_else(|| Self::in_stream(json, text))
+    }
+
+    /// Text in a stream that is no event: the server's error, or what is left of an event.
+    pub(super) fn out_of_place(text: &str) -> Self {
+        let text = text.trim();
+        let json = json::parse(text.as_bytes(), MAX_VALUES).unwrap_or_default();
+        let json = json.get(0).unwrap_or(&json);
+        if text.starts_with('<') {
+            // A page's markup would mislead the script that judges errors by their words.
+            Self::new(FailureKind::Transient, Self::reported(text).message)
+        } else if error_in(json).is_some() || is_bare_message(json) || !text.contains(['{', '}', '[']) {
+            Self::reported(text)
+        } else {
+            Self::damaged(text)
+        }
+    }
+
+    /// A body that holds no reply and no error.
+    pub(super) fn not_a_reply(body: &str) -> Self {
+        if ["\"choices\":", "\"delta\":", "\ndata:"].iter().any(|sign| body.contains(sign)) {
+            return Self::damaged(body);
+        }
+        let sample = clip(body.trim(), SAMPLE_BYTES).replace('\n', " ");
+        let message = format!("the answer is not a model's reply; check the base URL and api: {sample}");
+        Self::new(FailureKind::Invalid, message)
+    }
+
+    fn in_stream(error: &Value, raw: &str) -> Self {
         let status = error["code"].as_u64().filter(|code| (400..600).contains(code));
-        Err(Self::read(status.map(|status| status as u16), error, &error.to_string()))
+        let mut failure = Self::read(status.map(|status| status as u16), error, raw);
+        if failure.message.is_empty() {
+            failure.message = "the server reported an error, and gave no reason".into();
+        }
+        failure
     }
 
     fn read(status: Option<u16>, json: &Value, raw: &str) -> Self {
@@ -88,6 +137,13 @@ impl Failure {
     }
 }
 
+/// Gateways and web frameworks report an error as `{"message": …}` or `{"detail": …}`.
+pub fn is_bare_message(event: &Value) -> bool {
+    event["type"].is_null()
+        && event["choices"].is_null()
+        && ["message", "detail"].iter().any(|key| !is_keep_alive(string(&event[key])))
+}
+
 /// The part of an event that describes an error, wherever this server puts it.
 fn error_in(event: &Value) -> Option<&Value> {
     for error in [&event["error"], &event["choices"][0]["error"]] {
@@ -95,7 +151,9 @@ fn error_in(event: &Value) -> Option<&Value> {
             return Some(error);
         }
     }
-    if event["type"] == "error" || event["object"] == "error" {
+    let kind = string(&event["type"]);
+    let names_error = kind == "error" || kind.ends_with("error") && event["message"].is_string();
+    if names_error || event["object"] == "error" || event["error"] == true {
         return Some(event);
     }
     let status = &event["base_resp"];

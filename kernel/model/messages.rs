@@ -5,13 +5,17 @@ use serde_json::{Value, json};
 use super::body::{Body, IMAGE_NOTE, arguments};
 use super::decoder::Protocol;
 use super::draft::{Draft, RawCall};
-use super::fields::{append, arguments_text, count, list, string};
+use super::fields::{
+    append, arguments_text, count, damaged, has_text_beyond, is_slip_for, list, string, vital, vital_string,
+};
 use super::replay::{self, Part};
 use super::{Failure, Model};
 use crate::agent::{Image, Message, Prompt, Reply, Text, ToolResult};
 
 /// The protocol demands a cap; every model takes this one.
 const DEFAULT_MAX_OUTPUT: u64 = 8192;
+const DELTA_FIELDS: [&str; 4] = ["text", "thinking", "signature", "partial_json"];
+const DELTA_TYPES: [&str; 4] = ["text_delta", "thinking_delta", "signature_delta", "input_json_delta"];
 
 pub fn request(model: &Model, mut fields: Value, prompt: &Prompt, messages: &[&Message]) -> Body {
     fields["max_tokens"] = model.max_output.unwrap_or(DEFAULT_MAX_OUTPUT).into();
@@ -110,7 +114,6 @@ fn write_reply(body: &mut Body, model: &Model, reply: &Reply) {
 #[derive(Default)]
 pub struct Stream {
     blocks: Vec<Block>,
-    stop_reason: String,
     /// The prompt's tokens that were neither read from the cache nor written to it.
     fresh_tokens: u64,
 }
@@ -121,18 +124,42 @@ struct Block {
     start: Value,
     text_bytes: usize,
     arguments: String,
+    has_stopped: bool,
 }
 
 impl Protocol for Stream {
     fn event(&mut self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
-        match string(&event["type"]) {
+        let index = event["index"].as_u64();
+        match vital_string(event, "type")? {
             "message_start" => self.take_usage(&event["message"]["usage"], draft),
-            "content_block_start" => self.open(event["index"].as_u64(), &event["content_block"], draft),
-            "content_block_delta" => self.extend(event["index"].as_u64(), &event["delta"], draft),
-            "message_delta" => self.take_ending(&event["delta"], &event["usage"], draft),
+            "content_block_start" => {
+                self.open(index, vital(event, "content_block", Value::is_object)?, draft)?
+            }
+            "content_block_delta" if event["delta"].is_object() => {
+                self.extend(index, &event["delta"], draft)?
+            }
+            "content_block_delta" => return Err(damaged(event)),
+            "content_block_stop" => {
+                if let Some(block) = self.blocks.iter_mut().rfind(|block| block.index == index) {
+                    block.has_stopped = true;
+                }
+            }
+            "message_delta" => {
+                self.take_ending(vital(event, "delta", Value::is_object)?, &event["usage"], draft)?
+            }
             "message_stop" => {
                 draft.done = true;
-                return draft.stop_for(&self.stop_reason);
+                return draft.stop_for("end_turn");
+            }
+            // An event of an unknown type is harmless, unless it is one of ours under a mangled name.
+            other
+                if DELTA_TYPES.contains(&string(&event["delta"]["type"]))
+                    || event["content_block"]["type"] == "tool_use"
+                    || ["content_block_start", "message_delta"]
+                        .iter()
+                        .any(|kind| is_slip_for(other, kind)) =>
+            {
+                return Err(damaged(event));
             }
             _ => {}
         }
@@ -144,13 +171,13 @@ impl Protocol for Stream {
             return Ok(());
         }
         for block in list(&body["content"]) {
-            self.open(None, block, draft);
+            self.open(None, block, draft)?;
         }
-        self.take_ending(body, &body["usage"], draft);
-        draft.stop_for(&self.stop_reason)
+        self.take_ending(body, &body["usage"], draft)?;
+        draft.stop_for("end_turn")
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) {
+    fn finish(self: Box<Self>, draft: &mut Draft) -> Result<(), Failure> {
         for Block { start, text_bytes, arguments, .. } in self.blocks {
             match string(&start["type"]) {
                 "text" => draft.slots.push(replay::text_slot(json!({}), text_bytes)),
@@ -166,12 +193,14 @@ impl Protocol for Stream {
                 _ => {}
             }
         }
+        Ok(())
     }
 }
 
 impl Stream {
-    fn open(&mut self, index: Option<u64>, start: &Value, draft: &mut Draft) {
-        let text = string(&start["text"]);
+    fn open(&mut self, index: Option<u64>, start: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        let text = vital_string(start, "text")?;
+        vital_string(start, "name")?;
         draft.charge_part(start);
         draft.add_text(text);
         draft.add_reasoning(string(&start["thinking"]));
@@ -180,35 +209,56 @@ impl Stream {
             start: start.clone(),
             text_bytes: text.len(),
             arguments: String::new(),
+            has_stopped: false,
         });
+        Ok(())
     }
 
-    fn extend(&mut self, index: Option<u64>, delta: &Value, draft: &mut Draft) {
-        let [text, thinking, signature, json] =
-            ["text", "thinking", "signature", "partial_json"].map(|key| string(&delta[key]));
+    fn extend(&mut self, index: Option<u64>, delta: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        let [text, thinking, signature, json] = DELTA_FIELDS.map(|key| vital_string(delta, key));
+        let pieces @ [text, thinking, signature, json] = [text?, thinking?, signature?, json?];
+        let is_known = DELTA_TYPES.contains(&string(&delta["type"]));
+        let is_mangled = is_known && pieces == [""; 4] && has_text_beyond(delta, &["type"]);
+
+        let at = self.blocks.iter().rposition(|block| index.is_none() || block.index == index);
+        let is_last = at.is_some_and(|at| at + 1 == self.blocks.len());
+        let block = at.map(|at| &mut self.blocks[at]);
+        // A piece in the wrong block is missing from the right one.
+        let is_misplaced = match &block {
+            Some(call) if string(&call.start["type"]).ends_with("tool_use") => {
+                [text, thinking, signature].iter().any(|piece| !piece.trim().is_empty())
+                    || call.has_stopped && !is_last && !json.is_empty()
+            }
+            _ => !json.is_empty(),
+        };
+        if is_mangled || is_misplaced {
+            return Err(damaged(delta));
+        }
         draft.add_text(text);
         draft.add_reasoning(thinking);
         draft.charge(signature.len() + json.len());
-        let Some(block) = self.blocks.iter_mut().rfind(|block| index.is_none() || block.index == index)
-        else {
-            return;
-        };
-        block.text_bytes += text.len();
-        block.arguments.push_str(json);
-        if block.start["type"] == "thinking" {
-            append(&mut block.start, "thinking", thinking);
-            append(&mut block.start, "signature", signature);
+        if let Some(block) = block {
+            block.text_bytes += text.len();
+            block.arguments.push_str(json);
+            if block.start["type"] == "thinking" {
+                append(&mut block.start, "thinking", thinking);
+                append(&mut block.start, "signature", signature);
+            }
         }
+        Ok(())
     }
 
-    fn take_ending(&mut self, ending: &Value, usage: &Value, draft: &mut Draft) {
-        if let Some(reason) = ending["stop_reason"].as_str() {
-            self.stop_reason = reason.into();
-        }
-        if self.stop_reason == "refusal" {
+    fn take_ending(&mut self, ending: &Value, usage: &Value, draft: &mut Draft) -> Result<(), Failure> {
+        let reason = vital_string(ending, "stop_reason")?;
+        if reason == "refusal" {
             draft.add_text(string(&ending["stop_details"]["explanation"]));
         }
+        if !reason.is_empty() {
+            draft.stop_for(reason)?;
+        }
         self.take_usage(usage, draft);
+        draft.has_last_usage |= draft.stop.is_some() && count(&usage["output_tokens"]) > Some(0);
+        Ok(())
     }
 
     /// Counts are totals so far, and each may be missing.

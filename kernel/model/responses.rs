@@ -4,11 +4,14 @@ use serde_json::{Value, json};
 
 use super::body::{Body, IMAGE_NOTE, arguments};
 use super::decoder::Protocol;
-use super::draft::{Draft, RawCall};
-use super::fields::{arguments_text, count, list, pick, string};
+use super::draft::{Draft, MAX_VALUES, RawCall};
+use super::fields::{
+    arguments_text, count, damaged, has_text_beyond, is_empty, is_slip_for, list, pick, string, vital,
+    vital_string,
+};
 use super::replay::{self, Part};
 use super::{Failure, Model};
-use crate::agent::{Image, Message, Prompt, Reply, Stop, Text, Usage};
+use crate::agent::{Image, Message, Prompt, Reply, Stop, Text, Usage, json};
 
 /// The server refuses a lower cap.
 const MIN_OUTPUT_CAP: u64 = 16;
@@ -106,8 +109,13 @@ impl Protocol for Stream {
     fn event(&mut self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
         let item = &event["item"];
         let delta = string(&event["delta"]);
-        match string(&event["type"]).strip_prefix("response.").unwrap_or_default() {
+        let kind = vital_string(event, "type")?;
+        match kind.strip_prefix("response.").unwrap_or_default() {
             "output_text.delta" | "refusal.delta" => {
+                vital_string(event, "delta")?;
+                if event["delta"].is_null() && has_text_beyond(event, &["type", "item_id", "obfuscation"]) {
+                    return Err(damaged(event));
+                }
                 self.showed_text = true;
                 draft.add_text(delta);
             }
@@ -117,11 +125,13 @@ impl Protocol for Stream {
             }
             "reasoning_summary_part.added" if self.showed_reasoning => draft.add_reasoning("\n\n"),
             "output_item.added" if item["type"] == "function_call" => {
+                check_item(item)?;
                 let call = pick(item, &["call_id", "name"]);
                 draft.charge_part(&call);
                 self.begun_calls.push(call);
             }
             "output_item.done" => {
+                check_item(vital(event, "item", Value::is_object)?)?;
                 match self.begun_calls.iter().position(|begun| begun["call_id"] == item["call_id"]) {
                     Some(begun) if item["type"] == "function_call" => {
                         self.begun_calls.remove(begun);
@@ -132,9 +142,10 @@ impl Protocol for Stream {
                 self.items.push(item.clone());
             }
             status @ ("completed" | "incomplete" | "failed") => {
-                self.end(status, &event["response"], draft)?
+                self.end(status, vital(event, "response", Value::is_object)?, draft)?
             }
-            _ => {}
+            _ if is_slip_for(kind, "response.output_text.delta") => return Err(damaged(event)),
+            _ => draft.note_passing(delta),
         }
         Ok(())
     }
@@ -143,7 +154,7 @@ impl Protocol for Stream {
         if body["output"].is_array() { self.end("completed", body, draft) } else { Ok(()) }
     }
 
-    fn finish(mut self: Box<Self>, draft: &mut Draft) {
+    fn finish(mut self: Box<Self>, draft: &mut Draft) -> Result<(), Failure> {
         for item in self.items {
             match string(&item["type"]) {
                 "reasoning" if can_be_replayed(&item) => draft.slots.push(replay::reasoning_slot(item)),
@@ -161,15 +172,28 @@ impl Protocol for Stream {
             }
         }
         draft.calls.extend(self.begun_calls.iter().map(|item| raw_call(item, true)));
+        Ok(())
     }
 }
 
 impl Stream {
     fn end(&mut self, status: &str, response: &Value, draft: &mut Draft) -> Result<(), Failure> {
         Failure::check(response)?;
+        let is = |wanted: &str| status == wanted || response["status"] == wanted;
+        if is("failed") {
+            return draft.stop_for("error");
+        }
         // This list is the fuller one on Azure, and empty on some other servers.
         let output = list(&response["output"]);
         if output.len() >= self.items.len() {
+            output.iter().try_for_each(check_item)?;
+            // Each call comes twice. If the two differ, there is no telling which the model wrote.
+            let repeated = Vec::from_iter(output.iter().filter_map(arguments_of));
+            if let Some(changed) =
+                self.items.iter().filter_map(arguments_of).find(|it| !repeated.contains(it))
+            {
+                return Err(damaged(&changed));
+            }
             for _ in self.items.len()..output.len() {
                 draft.charge_part(&Value::Null);
             }
@@ -199,10 +223,6 @@ impl Stream {
             output_tokens: count(&usage["output_tokens"]).unwrap_or(0),
             cost_usd: None,
         };
-        let is = |wanted: &str| status == wanted || response["status"] == wanted;
-        if is("failed") {
-            return draft.stop_for("error");
-        }
         let refused =
             self.items.iter().flat_map(|item| list(&item["content"])).any(|part| part["type"] == "refusal");
         draft.stop = Some(if refused || response["incomplete_details"]["reason"] == "content_filter" {
@@ -215,6 +235,21 @@ impl Stream {
         draft.done = true;
         Ok(())
     }
+}
+
+fn check_item(item: &Value) -> Result<(), Failure> {
+    if vital_string(item, "type")? == "function_call" {
+        vital_string(item, "call_id")?;
+        vital_string(item, "name")?;
+        vital(item, "arguments", |given| given.is_string() || given.is_object())?;
+    }
+    Ok(())
+}
+
+/// A call's arguments, if they are JSON. A server may space the same ones in two ways.
+fn arguments_of(item: &Value) -> Option<Value> {
+    let text = (item["type"] == "function_call").then(|| arguments_text(&item["arguments"]))?;
+    json::parse(text.as_bytes(), MAX_VALUES).ok().filter(|arguments| !is_empty(arguments))
 }
 
 /// With nothing stored on the server, reasoning that is only an id would be refused.

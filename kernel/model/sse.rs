@@ -1,15 +1,16 @@
 //! Frames server-sent events. It works on bytes, so a character may be split across reads.
+//!
+//! The standard has a reader skip what it can't read. Here that could drop a piece of a command, so only what is known
+//! to carry nothing is skipped.
 
 use std::mem;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::Failure;
 use super::draft::{MAX_BYTES, MAX_VALUES, over_limit, too_large};
-use super::{Failure, FailureKind};
+use super::failure::MAX_BODY;
 use crate::agent::{clip, json};
-
-/// How much of a bad answer an error quotes.
-pub const SAMPLE_BYTES: usize = 300;
 
 pub enum Event {
     Json(Value),
@@ -22,10 +23,12 @@ pub struct Reader {
     line: Vec<u8>,
     after_cr: bool,
     name: String,
+    /// A delta has been named, and its data has not come. Some proxies put a blank line between the two.
+    owes_delta: bool,
     /// Data that is not whole JSON yet.
     data: String,
     half_character: Option<u16>,
-    /// The start of what was no event stream at all, for the error message.
+    /// Lines that belong to no event. They are gathered, because an error page has many.
     pub stray: String,
 }
 
@@ -53,14 +56,29 @@ impl Reader {
         Ok(None)
     }
 
+    /// The last event, which may lack its ending.
+    pub fn end(&mut self) -> Result<Option<Event>, Failure> {
+        let is_cut = |field: &str| field.as_bytes().starts_with(&self.line);
+        if ["data", "event", "id", "retry"].into_iter().any(is_cut) {
+            self.line.clear();
+        }
+        let is_cut_data = self.line.starts_with(b"data:") && self.data.is_empty();
+        match self.next(&mut &b"\n\n"[..]) {
+            Err(failure) if is_cut_data && failure.server_error.is_none() => Ok(None),
+            last => last,
+        }
+    }
+
     fn end_line(&mut self) -> Result<Option<Event>, Failure> {
-        let line = mem::take(&mut self.line);
-        let line = String::from_utf8_lossy(&line);
-        let line = line.trim_start_matches('\u{feff}');
+        let bytes = mem::take(&mut self.line);
+        let line = String::from_utf8_lossy(&bytes);
+        let line = line.trim_start_matches('\u{feff}').trim_ascii();
         if line.is_empty() {
             return self.end_event();
         }
         match line.split_once(':').unwrap_or((line, "")) {
+            ("data", _) if str::from_utf8(&bytes).is_err() => return Err(Failure::damaged(line)),
+            ("data", data) if self.data.is_empty() && is_keep_alive(data) => {}
             ("data", data) => {
                 // Nearly every event is one line, and some servers leave out the blank one after it.
                 if self.data.is_empty()
@@ -70,32 +88,50 @@ impl Reader {
                 }
                 self.data.extend([data, "\n"]);
             }
-            ("event", name) => self.name = name.trim().into(),
+            // An event has lost its `data`, or the line break before it.
+            ("" | "id" | "retry" | "event", rest)
+                if rest.contains("\"delta\":") || rest.contains("data: {") =>
+            {
+                return Err(Failure::damaged(line));
+            }
+            ("event", _) if self.owes_delta => return Err(Failure::damaged("a delta without data")),
+            ("event", name) => {
+                self.name = name.trim().into();
+                self.owes_delta = is_delta(&self.name);
+            }
             ("" | "id" | "retry", _) => {}
-            _ => self.stray.push_str(clip(line, SAMPLE_BYTES.saturating_sub(self.stray.len()))),
+            // llama.cpp's way.
+            ("error", words) if self.stray.is_empty() && !words.is_empty() => {
+                self.name = "error".into();
+                self.data.extend([words, "\n"]);
+                return self.end_event();
+            }
+            (word, _) if is_keep_alive(word) => {}
+            _ if self.stray.len() < MAX_BODY => self.stray.extend([clip(line, MAX_BODY), "\n"]),
+            _ => {}
         }
         Ok(None)
     }
 
     fn end_event(&mut self) -> Result<Option<Event>, Failure> {
         let data = mem::take(&mut self.data);
-        let event = self.parse(&data)?;
+        if let Some(event) = self.parse(&data)? {
+            return Ok(Some(event));
+        }
         let name = mem::take(&mut self.name);
-        match (event, data.trim()) {
-            (None, words) if name == "error" && !words.is_empty() => {
-                Ok(Some(Event::Json(json!({ "error": words }))))
-            }
-            // Skipping it could drop a piece of the reply unnoticed.
-            (None, broken) if broken.starts_with('{') => Err(Failure::new(
-                FailureKind::Transient,
-                format!("the server sent an event that is not valid JSON: {}", clip(broken, SAMPLE_BYTES)),
-            )),
-            (event, _) => Ok(event),
+        let is_foreign = !name.is_empty()
+            && !["message", "content_block", "response"].iter().any(|ours| name.starts_with(ours));
+        if name == "error" {
+            Err(Failure::reported(&data))
+        } else if data.is_empty() || is_foreign && !data.contains(['{', '}']) {
+            Ok(None)
+        } else {
+            Err(Failure::out_of_place(&data))
         }
     }
 
     fn parse(&mut self, data: &str) -> Result<Option<Event>, Failure> {
-        if data.trim() == "[DONE]" {
+        if data.trim() == "[DONE]" && self.name != "error" {
             return Ok(Some(Event::Done));
         }
         let mut parsed = json::parse(data.as_bytes(), MAX_VALUES);
@@ -111,11 +147,31 @@ impl Reader {
             Ok(_) | Err(json::Error::Syntax(_)) => return Ok(None),
             Err(limit) => return Err(over_limit(limit)),
         };
-        if !self.name.is_empty() {
-            fields.entry("type").or_insert(mem::take(&mut self.name).into());
+        self.owes_delta = false;
+        match mem::take(&mut self.name).as_str() {
+            "error" => return Err(Failure::reported(data)),
+            "" | "message" => {}
+            name => {
+                if fields.entry("type").or_insert(name.into()) != name && is_delta(name) {
+                    return Err(Failure::damaged(data));
+                }
+            }
         }
         Ok(Some(Event::Json(fields.into())))
     }
+}
+
+/// Whether these words, or this type of event, only hold the connection open.
+pub fn is_keep_alive(words: &str) -> bool {
+    let words = words.trim_matches([' ', '"', '[', ']', ':']);
+    ["", "null", "ping", "pong", "keepalive", "keep-alive", "keep_alive", "heartbeat"]
+        .iter()
+        .any(|known| words.eq_ignore_ascii_case(known))
+}
+
+/// Whether an event of this name holds a piece of the reply that no other event repeats.
+fn is_delta(name: &str) -> bool {
+    matches!(name, "content_block_delta" | "response.output_text.delta")
 }
 
 /// A server that counts text in UTF-16 may end one event with `\ud83d` and begin the next with `\ude42`.

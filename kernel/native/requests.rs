@@ -43,7 +43,7 @@ impl UserData for ReplyReader {
         });
         methods.add_method("progress", move |_, reader, ()| {
             let decoder = reader.0.as_ref().ok_or_else(finished)?;
-            Ok((decoder.events(), decoder.is_done()))
+            Ok((decoder.progress(), decoder.is_done(), decoder.has_stopped()))
         });
         methods.add_method_mut("finish", move |_, reader, ()| {
             Ok(reader

@@ -11,6 +11,8 @@ local MAX_ERROR_BODY = 64 * 1024
 local ERROR_BODY_TIMEOUT = 10
 ---Reading on to the end of a finished reply lets its connection be used again.
 local DRAIN_TIMEOUT = 0.25
+---For the usage, which may follow the finish reason.
+local USAGE_TIMEOUT = 2
 
 local request = {}
 
@@ -20,18 +22,22 @@ local request = {}
 ---@param deadline number for the first event
 ---@return moonlet.Reply
 local function read_reply(event, response, decoder, deadline)
-  local events_seen, is_done = 0, false
+  local progress, is_done, has_stopped = 0, false, false
   while true do
-    local chunk, why = response:read(nil, math.max(deadline - native.clock(), 0))
-    if why == "timeout" and not is_done then
-      local name = events_seen == 0 and "first_byte_timeout" or "idle_timeout"
+    local chunk, why = nil, "timeout" ---@type string?, string?
+    -- A server that floods us with pings always has a chunk ready.
+    if native.clock() < deadline then
+      chunk, why = response:read(nil, deadline - native.clock())
+    end
+    if why == "timeout" and not (is_done or has_stopped) then
+      local name = progress == 0 and "first_byte_timeout" or "idle_timeout"
       return results.failure(
         ("the model sent nothing for %g s (%s)"):format(event.model[name] or DEFAULT_TIMEOUT, name),
         "transient"
       )
     elseif not chunk then
       local reply, failure = decoder:finish()
-      if failure and why then
+      if failure and why and why ~= "timeout" then
         failure.text = ("%s (%s)"):format(failure.text, why)
       end
       return reply or failure
@@ -44,11 +50,11 @@ local function read_reply(event, response, decoder, deadline)
       delta.agent = event.agent
       display.show(delta)
     end
-    local events
-    events, is_done = decoder:progress()
-    if events > events_seen then
-      events_seen = events
-      deadline = native.clock() + (is_done and DRAIN_TIMEOUT or event.model.idle_timeout or DEFAULT_TIMEOUT)
+    local before = progress
+    progress, is_done, has_stopped = decoder:progress()
+    if progress > before then
+      local patience = is_done and DRAIN_TIMEOUT or has_stopped and USAGE_TIMEOUT or event.model.idle_timeout
+      deadline = native.clock() + (patience or DEFAULT_TIMEOUT)
     end
   end
 end
@@ -71,7 +77,8 @@ operations.define("model", "result", function(event)
   if not response then
     return results.failure(why, kind or "invalid")
   elseif response.status // 100 ~= 2 then
-    local body = response:read(MAX_ERROR_BODY, ERROR_BODY_TIMEOUT) or response:read(nil, 0)
+    local patience = math.min(ERROR_BODY_TIMEOUT, outgoing.timeout, event.model.idle_timeout or math.huge)
+    local body = response:read(MAX_ERROR_BODY, patience) or response:read(nil, 0)
     local failure = native.http_failure(response.status, response.headers.location, body or "")
     failure.server_error.headers = response.headers
     return failure

@@ -16,6 +16,7 @@ mod session_format;
 mod sessions;
 mod settings;
 mod signals;
+mod streams;
 mod trust;
 mod turns;
 

@@ -31,7 +31,8 @@ fn one_event_or_body_that_is_too_long_too_deep_or_too_crowded() {
 fn events_that_add_up_to_too_much() {
     let block = |block: &str| event(&format!(r#"{{"type":"content_block_start","content_block":{block}}}"#));
     assert_refused("messages", block("{}").repeat(2000), "1024 calls and blocks");
-    assert_refused("messages", block(&zeros(50_000)).repeat(70), "100000 JSON values");
+    let crowded = block(&format!(r#"{{"x":{}}}"#, zeros(50_000)));
+    assert_refused("messages", crowded.repeat(70), "100000 JSON values");
     let begun = event(r#"{"type":"response.output_item.added","item":{"type":"function_call"}}"#);
     assert_refused("responses", begun.repeat(300_000), "1024 calls and blocks");
     let text = event(&json!({ "choices": [{ "delta": { "content": "x".repeat(1 << 16) } }] }).to_string());

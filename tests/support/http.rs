@@ -5,7 +5,7 @@ use super::request::{Api, Request};
 use super::{PATIENCE, holds_within, stream};
 use std::io::{self, BufRead, Read, Write};
 use std::thread::sleep;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A plain or a TLS connection.
 pub trait Socket: Read + Write {}
@@ -68,6 +68,11 @@ pub fn deliver(socket: &mut dyn Socket, request: &Request, reply: &Reply) -> io:
             let body = stream::error_body(api, *status, *code, message).to_string();
             send(&[head(*status, Some("application/json"), reply), chunk(body.as_bytes())].concat())?
         }
+        Body::Stream if let Some(rewrite) = &reply.rewrite => {
+            let events = stream::events(request, api, reply);
+            let body = rewrite(events.content.concat() + &events.finish.concat());
+            send(&[head(200, Some("text/event-stream"), reply), chunk(&body)].concat())?
+        }
         Body::Stream => {
             let events = stream::events(request, api, reply);
             send(&head(200, Some("text/event-stream"), reply))?;
@@ -80,6 +85,11 @@ pub fn deliver(socket: &mut dyn Socket, request: &Request, reply: &Reply) -> io:
     }
     if reply.hold.as_ref().is_some_and(|condition| !holds_within(PATIENCE, &**condition)) {
         return Ok(false);
+    }
+    // It ends when the client hangs up, which fails the write.
+    while !reply.drip.is_empty() {
+        send(&if matches!(reply.body, Body::Raw(_)) { reply.drip.clone() } else { chunk(&reply.drip) })?;
+        sleep(Duration::from_millis(5));
     }
     if reply.ending == Ending::Stall {
         return io::copy(socket, &mut io::sink()).map(|_| false);

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 
+type Rewrite = Arc<dyn Fn(String) -> Vec<u8> + Send + Sync>;
+
 /// Start one with [`say`], [`call`], [`think`], [`error`] and their kin, then chain the rest:
 /// `think("Hm.").say("Looking.").call("grep", ...).call("list_dir", ...).usage(100, 80, 7)`.
 #[derive(Clone, Default)]
@@ -19,6 +21,8 @@ pub struct Reply {
     pub(super) delay: Duration,
     pub(super) pace: Duration,
     pub(super) trickle: bool,
+    pub(super) drip: Vec<u8>,
+    pub(super) rewrite: Option<Rewrite>,
     pub(super) hold: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
@@ -184,6 +188,16 @@ impl Reply {
     /// Goes silent after the content, until the client hangs up. `raw("").stall()` never answers at all.
     pub fn stall(self) -> Self {
         Self { ending: Ending::Stall, ..self }
+    }
+
+    /// Like `stall`, but sends these bytes again and again.
+    pub fn drip(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { drip: bytes.into(), ..self.stall() }
+    }
+
+    /// Sends what the closure makes of the whole stream, finish and all. `stall` then keeps the connection open.
+    pub fn rewrite<T: Into<Vec<u8>>>(self, change: impl Fn(String) -> T + Send + Sync + 'static) -> Self {
+        Self { rewrite: Some(Arc::new(move |stream| change(stream).into())), ..self }
     }
 
     /// Ends with an "overloaded" event inside the stream, under status 200.

@@ -32,6 +32,7 @@ pub fn events(request: &Request, api: Api, reply: &Reply) -> Events {
     };
     match &reply.ending {
         Ending::Whole => {}
+        _ if reply.rewrite.is_some() => {}
         Ending::Error(message) if api == Api::Responses => {
             finish = vec![json!({"type": "error", "code": "server_error", "message": message})]
         }

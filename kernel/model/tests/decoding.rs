@@ -36,7 +36,7 @@ fn recorded_streams_decode() {
 
 #[test]
 fn a_stream_cut_anywhere_before_its_end_is_a_passing_failure() {
-    for (api, marker) in APIS.into_iter().zip(["finish_reason", "response.completed", "message_stop"]) {
+    for (api, marker) in APIS.into_iter().zip(["finish_reason", "response.completed", "stop_reason"]) {
         let stream = thoughtful_stream(api);
         for end in 0..stream.find(marker).unwrap() + marker.len() {
             let outcome = decode_pieces(&model(api, json!({})), [&stream.as_bytes()[..end]]);
@@ -66,9 +66,9 @@ fn a_character_that_is_split_between_events_is_joined() {
 fn comments_and_pings_are_not_progress() {
     let mut decoder = model("messages", json!({})).decoder();
     decoder.feed(b": wait\n\nevent: ping\ndata: {}\n\ndata: {\"type\":\"ping\"}\n\n").unwrap();
-    assert_eq!(decoder.events(), 0);
+    assert_eq!(decoder.progress(), 0);
     decoder.feed(thoughtful_stream("messages").as_bytes()).unwrap();
-    assert!(decoder.events() > 0 && decoder.is_done());
+    assert!(decoder.progress() > 0 && decoder.is_done());
 }
 
 #[test]

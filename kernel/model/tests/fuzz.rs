@@ -36,7 +36,7 @@ fn good_stream(api: &str, case: usize) -> String {
 }
 
 /// The JSON pointer of everything in `value`.
-fn places(value: &Value, here: &str) -> Vec<String> {
+pub fn places(value: &Value, here: &str) -> Vec<String> {
     let inside: Vec<(String, &Value)> = match value {
         Value::Array(items) => (0..).zip(items).map(|(at, item)| (format!("{here}/{at}"), item)).collect(),
         Value::Object(fields) => fields.iter().map(|(key, field)| (format!("{here}/{key}"), field)).collect(),

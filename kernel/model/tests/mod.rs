@@ -1,3 +1,4 @@
+mod damage;
 mod decoding;
 mod failures;
 mod fuzz;
