@@ -19,8 +19,18 @@ for rank, level in ipairs(LEVELS) do
 end
 
 local path = moonlet.paths.state .. "/moonlet.log"
-if (moonlet.fs.stat(path) or { size = 0 }).size > MAX_BYTES then
-  os.rename(path, path .. ".old")
+
+---@return boolean
+local function is_full()
+  return (moonlet.fs.stat(path) or { size = 0 }).size > MAX_BYTES
+end
+
+if is_full() then
+  -- A second rename would put the fresh log over the one that was just set aside.
+  local lock <close> = moonlet.fs.lock(path .. ".lock", { timeout = 0 })
+  if lock and is_full() then
+    os.rename(path, path .. ".old")
+  end
 end
 
 local has_failed = false

@@ -313,6 +313,7 @@
 ---@field read fun(path: string, options?: { offset?: integer, limit?: integer }): string?, string?
 ---@field open fun(path: string): moonlet.Stream?, string?
 ---@field write fun(path: string, text: string, options?: { append?: boolean, sync?: boolean, private?: boolean, mode?: integer }): true?, string?
+---@field update fun(path: string, change: (fun(old: string?): string?, string?), options?: { private?: boolean, mode?: integer }): true?, string?
 ---@field copy fun(from: string, to: string, options?: { private?: boolean, mode?: integer }): true?, string?
 ---@field hash fun(path: string): string?, string?
 ---@field lock fun(path: string, options?: { timeout?: number }): moonlet.Lock?, string?

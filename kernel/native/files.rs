@@ -1,18 +1,19 @@
 //! The file system, for scripts. The runtime makes every path absolute before it gets here.
 
-use std::fs::{self, Metadata, OpenOptions};
+use std::fs::{self, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use aws_lc_rs::digest;
-use mlua::{BString, Lua, LuaString, Table, UserData, UserDataMethods};
+use mlua::{BString, Function, Lua, LuaString, Table, UserData, UserDataMethods};
 
 use super::promises::Promise;
 use super::streams::Fallible;
 use super::{Host, Runtime};
 use crate::os::cancel::Cancel;
-use crate::os::{files, paths};
+use crate::os::files::{self, create_folder};
+use crate::os::{memory, paths};
 use crate::tools::walk;
 
 const MAX_READ: u64 = 64 * 1024 * 1024;
@@ -30,14 +31,15 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("read", |_, _, (path, offset, limit): (PathBuf, Option<u64>, _)| {
         Ok(read(&path, offset.unwrap_or(0), limit).map(BString::from).map_err(at(&path)))
     })?;
-    runtime.define("write", |_, _, (path, bytes, options): (PathBuf, LuaString, Table)| {
+    runtime.define("write", |_, host, (path, bytes, options): (PathBuf, LuaString, Table)| {
         let (bytes, how) = (bytes.as_bytes(), Writing::new(&options)?);
         let written = match options.get("append")? {
-            true => how.append(&path, &bytes, options.get("sync")?),
+            true => how.append(host, &path, &bytes, options.get("sync")?),
             false => how.replace(&path, &|file| file.write_all(&bytes)),
         };
         Ok(written.map(|()| true).map_err(at(&path)))
     })?;
+    runtime.define("update", update)?;
     runtime.define("copy", |_, _, (from, to, options): (PathBuf, PathBuf, Table)| {
         let how = Writing::new(&options)?;
         Ok(files::open_regular(&from)
@@ -90,6 +92,8 @@ fn read(path: &Path, offset: u64, limit: Option<u64>) -> io::Result<Vec<u8>> {
     if expected > MAX_READ {
         return Err(io::Error::other("over the limit of 64 MiB for one read"));
     }
+    // Lua makes a copy of its own.
+    memory::require(2 * expected as usize)?;
     file.seek(SeekFrom::Start(offset))?;
     let mut bytes = Vec::with_capacity(expected as usize);
     file.take(limit.unwrap_or(MAX_READ)).read_to_end(&mut bytes)?;
@@ -108,6 +112,24 @@ fn hash(path: &Path) -> io::Result<String> {
     }
 }
 
+fn update(
+    _: &Lua,
+    host: &Host,
+    (path, change, options): (PathBuf, Function, Table),
+) -> mlua::Result<Result<bool, String>> {
+    let how = Writing::new(&options)?;
+    let held = how.hold(host, &path).and_then(|hold| match read(&path, 0, None) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok((hold, None)),
+        old => Ok((hold, Some(BString::from(old?)))),
+    });
+    let (_hold, old) = match held {
+        Ok(held) => held,
+        Err(error) => return Ok(Err(at(&path)(error))),
+    };
+    let Some(new) = change.call::<Option<LuaString>>(old)? else { return Ok(Ok(true)) };
+    Ok(how.replace(&path, &|file| file.write_all(&new.as_bytes())).map(|()| true).map_err(at(&path)))
+}
+
 /// The options that all ways of writing share.
 struct Writing {
     private: bool,
@@ -122,19 +144,21 @@ impl Writing {
 
     fn replace(&self, path: &Path, content: files::Content) -> io::Result<()> {
         self.create_folder_of(path)?;
-        files::replace_with(path, content, self.mode)?;
+        files::replace(path, content, self.mode)?;
         self.set_mode(path)
     }
 
-    fn append(&self, path: &Path, bytes: &[u8], sync: bool) -> io::Result<()> {
+    fn append(&self, host: &Host, path: &Path, bytes: &[u8], sync: bool) -> io::Result<()> {
+        let _hold = self.hold(host, path)?;
         self.create_folder_of(path)?;
-        let mut file =
-            OpenOptions::new().append(true).create(true).mode(self.mode.unwrap_or(0o666)).open(path)?;
-        file.write_all(bytes)?;
-        if sync {
-            file.sync_data()?;
-        }
+        files::append(path, bytes, self.mode, sync)?;
         self.set_mode(path)
+    }
+
+    /// This blocks the Lua thread, so that no other task can run, and wait, while the file is held.
+    fn hold(&self, host: &Host, path: &Path) -> io::Result<files::Hold> {
+        let interrupter = host.promises.interrupter();
+        files::Hold::take(&[path], self.private, &|| interrupter.is_pending())
     }
 
     fn create_folder_of(&self, path: &Path) -> io::Result<()> {
@@ -155,10 +179,6 @@ impl UserData for Lock {
             Ok(())
         });
     }
-}
-
-fn create_folder(path: &Path, private: bool) -> io::Result<()> {
-    if private { files::create_private_dir(path) } else { fs::create_dir_all(path) }
 }
 
 fn link(path: &Path, target: &Path) -> io::Result<()> {

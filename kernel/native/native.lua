@@ -160,6 +160,13 @@ function native.read(path, offset, limit) end
 ---@return true?, string?
 function native.write(path, bytes, options) end
 
+---Holds a file against other changes while it is read and replaced with what `change` returns, if anything.
+---@param path string
+---@param change fun(old: string?): string?
+---@param options { private?: boolean, mode?: integer }
+---@return true?, string?
+function native.update(path, change, options) end
+
 ---Gives `to` the content of a regular file, as `write` would.
 ---@param from string
 ---@param to string

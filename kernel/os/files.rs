@@ -1,11 +1,13 @@
 //! Writing a file so that it is wholly old or wholly new, and the same in all but its content.
 
+mod append;
 mod batch;
+mod hold;
 mod lock;
 mod xattrs;
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
-use std::io::{self, ErrorKind, Seek, Write};
+use std::io::{self, ErrorKind, Seek};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,7 +16,9 @@ use std::{env, process};
 use nix::unistd::{AccessFlags, access};
 
 use super::paths;
+pub use append::append;
 pub use batch::Batch;
+pub use hold::Hold;
 pub use lock::Lock;
 
 /// Writes a file's new content from its start. It may be asked to do so twice.
@@ -39,6 +43,10 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+pub fn create_folder(path: &Path, private: bool) -> io::Result<()> {
+    if private { create_private_dir(path) } else { fs::create_dir_all(path) }
+}
+
 /// Creates a file under a name that nothing in `folder` has.
 pub fn create_unique(folder: &Path, prefix: &str, suffix: &str, mode: u32) -> io::Result<(File, PathBuf)> {
     static NEXT: AtomicU64 = AtomicU64::new(1);
@@ -53,12 +61,7 @@ pub fn create_unique(folder: &Path, prefix: &str, suffix: &str, mode: u32) -> io
 }
 
 /// Gives `path` this content, creating it and its folders if need be. `new_mode` is for a file that is created.
-pub fn replace(path: &Path, bytes: &[u8], new_mode: Option<u32>) -> io::Result<()> {
-    replace_with(path, &|file| file.write_all(bytes), new_mode)
-}
-
-/// As `replace`, for content that is not at hand in one piece.
-pub fn replace_with(path: &Path, content: Content, new_mode: Option<u32>) -> io::Result<()> {
+pub fn replace(path: &Path, content: Content, new_mode: Option<u32>) -> io::Result<()> {
     let path = paths::real(path);
     let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
     let old = match fs::metadata(&path) {
@@ -114,8 +117,7 @@ fn copy_attributes(path: &Path, old: &Metadata, twin: &File) -> io::Result<()> {
 /// Writes in place. The old content is on disk under another name until the new is.
 fn overwrite(path: &Path, folder: &Path, content: Content) -> io::Result<()> {
     let mut file = OpenOptions::new().read(true).write(true).open(path)?;
-    let mut backup = Scratch::new(folder, ".backup", 0o600)
-        .or_else(|_| Scratch::new(&env::temp_dir(), ".backup", 0o600))?;
+    let mut backup = Scratch::for_backup(folder)?;
     content_of(&file)(&mut backup.file)?;
     backup.file.sync_all()?;
     let Err(error) = fill(&mut file, content) else { return Ok(()) };
@@ -146,6 +148,10 @@ impl Scratch {
         let (file, path) = create_unique(folder, ".moonlet-", suffix, mode)?;
         Ok(Self { file, path, keep: false })
     }
+
+    fn for_backup(folder: &Path) -> io::Result<Self> {
+        Self::new(folder, ".backup", 0o600).or_else(|_| Self::new(&env::temp_dir(), ".backup", 0o600))
+    }
 }
 
 impl Drop for Scratch {
@@ -159,16 +165,21 @@ impl Drop for Scratch {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
     use std::os::unix::fs::symlink;
 
     use super::*;
+
+    fn write(path: &Path, bytes: &[u8], new_mode: Option<u32>) -> io::Result<()> {
+        replace(path, &|file| file.write_all(bytes), new_mode)
+    }
 
     #[test]
     fn a_new_file_gets_its_folders_and_mode() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a/b/key");
-        replace(&path, b"one", Some(0o600)).unwrap();
-        replace(&path, b"two", Some(0o644)).unwrap();
+        write(&path, b"one", Some(0o600)).unwrap();
+        write(&path, b"two", Some(0o644)).unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"two");
         assert_eq!(fs::metadata(&path).unwrap().mode() & 0o7777, 0o600);
         assert_eq!(fs::read_dir(folder.path().join("a/b")).unwrap().count(), 1);
@@ -181,7 +192,7 @@ mod tests {
         fs::write(&file, "a longer text").unwrap();
         fs::hard_link(&file, &hard).unwrap();
         symlink("file", &soft).unwrap();
-        replace(&soft, b"short", None).unwrap();
+        write(&soft, b"short", None).unwrap();
         assert_eq!(fs::read(&hard).unwrap(), b"short");
         assert!(soft.is_symlink());
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
@@ -195,7 +206,7 @@ mod tests {
             return eprintln!("skipped: this file system has no extended attributes");
         }
         let before = fs::metadata(&path).unwrap().ino();
-        replace(&path, b"new", None).unwrap();
+        write(&path, b"new", None).unwrap();
         assert_ne!(fs::metadata(&path).unwrap().ino(), before);
         assert_eq!(xattrs::get(&File::open(&path).unwrap(), c"user.note").unwrap(), b"kept");
     }

@@ -101,6 +101,16 @@ impl Secrets {
         found
     }
 
+    /// Masks the part at `offset` of a text in which `find` gave `found`. A secret that reaches past the part
+    /// could not be recognised in it alone.
+    pub fn write_masked_part(&self, part: &[u8], offset: usize, found: &[Range<usize>], out: &mut Vec<u8>) {
+        let reaching = found[found.partition_point(|secret| secret.end <= offset)..].iter();
+        let within = reaching.take_while(|secret| secret.start < offset + part.len());
+        let within =
+            within.map(|secret| secret.start.saturating_sub(offset)..(secret.end - offset).min(part.len()));
+        self.write_masked(part, &Vec::from_iter(within), out);
+    }
+
     fn write_masked(&self, text: &[u8], found: &[Range<usize>], out: &mut Vec<u8>) {
         let mut done = 0;
         for secret in found {

@@ -74,6 +74,28 @@ function fs.write(path, text, options)
   return native.write(fs.resolve(path), text, options or {})
 end
 
+---@param path string
+---@param change fun(old: string?): string?, string? gives the new text; or nothing; or nil and why not
+---@param options? { private?: boolean, mode?: integer }
+---@return true?, string?
+function fs.update(path, change, options)
+  errors.expect(change, "function", "the change")
+  if bundled(path) then
+    return nil, path .. ": bundled files can't be changed"
+  end
+  local refusal
+  local is_done, why = native.update(fs.resolve(path), function(old)
+    local new, objection = change(old)
+    errors.expect(new or nil, "string|nil", "the new text")
+    refusal = not new and objection or nil
+    return new or nil
+  end, options or {})
+  if refusal then
+    return nil, refusal
+  end
+  return is_done, why
+end
+
 ---@param from string
 ---@param to string
 ---@param options? { private?: boolean, mode?: integer }

@@ -1,6 +1,7 @@
 -- A project's say-so counts only once the user has agreed to that very content.
 
 local errors = require("runtime.errors")
+local fs = require("runtime.fs")
 local native = require("native")
 local operations = require("runtime.operations")
 local paths = require("runtime.paths")
@@ -16,19 +17,22 @@ local first_seen = {}
 ---@type table<string, string>
 local agreed_for_now = {}
 
+---@return string
+local function store_path()
+  return paths.known.state .. "/trust.json"
+end
+
+---@param text? string nil if there is no file
 ---@return table? store
----@return string path_or_why
-local function read_store()
-  local path = paths.known.state .. "/trust.json"
-  if not native.stat(path) then
-    return { version = STORE_VERSION, projects = {} }, path
-  end
-  local store = native.json_decode(native.read(path) or "")
+---@return string? why
+local function parse(text)
+  local store = not text and { version = STORE_VERSION, projects = {} } or native.json_decode(text or "")
   if type(store) ~= "table" or store.version ~= STORE_VERSION or type(store.projects) ~= "table" then
     return nil,
-      path .. " is damaged or from a newer moonlet, so no trust is remembered; delete it to start afresh"
+      store_path()
+        .. " is damaged or from a newer moonlet, so no trust is remembered; delete it to start afresh"
   end
-  return store, path
+  return store
 end
 
 ---@param name string
@@ -46,7 +50,7 @@ function trust.is_granted(name, content)
   if content == "" or agreed_for_now[key] == hash or (settings.values.trust and first_seen[key] == hash) then
     return true
   end
-  local store = read_store()
+  local store = parse((native.read(store_path())))
   local agreed = store and store.projects[paths.known.project]
   return type(agreed) == "table" and agreed[name] == hash
 end
@@ -61,15 +65,16 @@ end
 ---@param name string
 ---@param content string
 local function remember(name, content)
-  local store, path_or_why = read_store()
-  if not store then
-    warn(path_or_why)
-    return
-  end
-  local project = paths.known.project
-  store.projects[project] = store.projects[project] or {}
-  store.projects[project][name] = native.hash(content)
-  local _, problem = native.write(path_or_why, native.json_encode(store, true) .. "\n", { private = true })
+  local _, problem = fs.update(store_path(), function(old)
+    local store, why = parse(old)
+    if not store then
+      return nil, why
+    end
+    local project = paths.known.project
+    store.projects[project] = store.projects[project] or {}
+    store.projects[project][name] = native.hash(content)
+    return native.json_encode(store, true) .. "\n"
+  end, { private = true })
   if problem then
     warn(problem)
   end

@@ -8,8 +8,10 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use super::change::{Change, Original};
+use super::draft::reserve;
 use super::encoding::Encoding;
 use super::stamp::Seen;
+use super::target::Target;
 use super::{Args, Arguments, CANCELLED, Context, Outcome, Output, write_file};
 use crate::os::files::Batch;
 use crate::os::paths;
@@ -48,8 +50,8 @@ struct Stage<'a> {
 
 struct Staged {
     original: Original,
-    /// `None` if there is to be no such file.
-    text: Option<Vec<u8>>,
+    /// Whether there is to be such a file.
+    is_present: bool,
     /// The place, among the stage's files, of the one that was moved here.
     moved_from: Option<usize>,
     /// Where its hunks went, so that the model need not look.
@@ -59,22 +61,23 @@ struct Staged {
 impl Stage<'_> {
     fn take(&mut self, Section { path, action }: Section) -> Outcome<()> {
         let index = self.find(path)?;
-        let Staged { original, text, hunk_lines, .. } = &mut self.files[index];
+        let Staged { original, is_present, hunk_lines, .. } = &mut self.files[index];
+        if !*is_present && !matches!(action, Action::Add(_)) {
+            return Err(original.missing_error());
+        }
         match action {
             Action::Add(lines) => {
                 let content: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-                *text = Some(write_file::in_form_of(original, &content)?.into_bytes());
+                write_file::overwrite(original, &content)?;
+                *is_present = true;
             }
             Action::Delete => {
-                text.take().ok_or_else(|| original.missing_error())?;
+                *is_present = false;
                 self.refuse_link(path)?;
             }
             Action::Update { move_to, hunks } => {
                 original.require_text()?;
-                let old = text.as_deref().ok_or_else(|| original.missing_error())?;
-                let (new, starts) = hunks::apply(original, old, &hunks, self.context)?;
-                *text = Some(new);
-                hunk_lines.extend(starts);
+                hunk_lines.extend(hunks::apply(original, &hunks, self.context)?);
                 if let Some(destination) = move_to {
                     self.refuse_link(path)?;
                     self.move_to(index, destination)?;
@@ -88,25 +91,37 @@ impl Stage<'_> {
         let to = self.find(destination)?;
         if to == from {
             return Ok(());
-        } else if self.files[to].text.is_some() {
+        } else if self.files[to].is_present {
             return Err(format!(
                 "{destination} exists already. To replace it, delete it earlier in the patch."
             ));
         }
         let source = &mut self.files[from];
-        let (text, origin) = (source.text.take(), source.moved_from.take().unwrap_or(from));
-        (self.files[to].text, self.files[to].moved_from) = (text, Some(origin));
-        Ok(())
+        let (mut text, origin) = (Vec::new(), source.moved_from.take().unwrap_or(from));
+        source.original.edit(|draft| {
+            reserve(&mut text, draft.text().len())?;
+            text.extend_from_slice(draft.text());
+            Ok(())
+        })?;
+        source.is_present = false;
+        let destination = &mut self.files[to];
+        (destination.is_present, destination.moved_from) = (true, Some(origin));
+        destination.original.edit(|draft| draft.replace_whole(text))
     }
 
     fn find(&mut self, path: &str) -> Outcome<usize> {
+        let real = Target::new(path, self.context).path;
+        if let Some(known) = self.files.iter().position(|file| file.original.target.path == real) {
+            return Ok(known);
+        }
         let original = Original::load(path, self.context)?;
-        let known = self.files.iter().position(|file| file.original.target.path == original.target.path);
-        Ok(known.unwrap_or_else(|| {
-            let text = original.exists.then(|| original.text.clone());
-            self.files.push(Staged { original, text, moved_from: None, hunk_lines: Vec::new() });
-            self.files.len() - 1
-        }))
+        self.files.push(Staged {
+            is_present: original.exists,
+            original,
+            moved_from: None,
+            hunk_lines: Vec::new(),
+        });
+        Ok(self.files.len() - 1)
     }
 
     /// The gate has judged the file that a link leads to, and that is not the one to remove.
@@ -122,22 +137,20 @@ impl Stage<'_> {
         let origins: Vec<_> =
             self.files.iter().map(|file| file.moved_from.map(|at| self.origin(at))).collect();
         let mut patch = Patch { writes: Vec::new(), removals: Vec::new() };
-        for (Staged { mut original, text, hunk_lines, .. }, origin) in self.files.drain(..).zip(origins) {
+        for (Staged { mut original, is_present, hunk_lines, .. }, origin) in self.files.drain(..).zip(origins)
+        {
             let name = original.target.name.clone();
-            let Some(text) = text else {
+            if !is_present {
                 if original.exists {
-                    patch.removals.push(original.change_to(
-                        Vec::new(),
-                        format!("Deleted {name}."),
-                        self.context,
-                    )?);
+                    original.edit(|draft| draft.replace_whole(Vec::new()))?;
+                    patch.removals.push(original.into_change(format!("Deleted {name}."), self.context)?);
                 }
                 continue;
-            };
+            }
             let summary = match &origin {
                 Some(origin) => format!("Moved {} to {name}.", origin.name),
                 None if !original.exists => format!("Created {name}."),
-                None if text == original.text => continue,
+                None if original.draft.is_unchanged() => continue,
                 None if hunk_lines.is_empty() => format!("Replaced {name}."),
                 None => format!("Updated {name} at {}.{}", listed(&hunk_lines), original.note_of_change()),
             };
@@ -145,7 +158,7 @@ impl Stage<'_> {
                 (original.encoding, original.seen) = (origin.encoding, origin.seen);
             }
             let mode = origin.and_then(|origin| origin.mode);
-            patch.writes.push((original.change_to(text, summary, self.context)?, mode));
+            patch.writes.push((original.into_change(summary, self.context)?, mode));
         }
         if patch.writes.is_empty() && patch.removals.is_empty() {
             return Err("The files already read as the patch would make them.".into());
@@ -201,9 +214,9 @@ impl Patch {
         let mut stamps = Vec::new();
         let mut write_all = || {
             for (change, mode) in &self.writes {
-                let bytes = change.bytes();
-                batch.write(change.path(), &bytes, *mode).map_err(|error| change.write_error(&error))?;
-                stamps.extend(change.stamp(&bytes));
+                let written = batch.write(change.path(), &|file| change.write_to(file), *mode);
+                written.map_err(|error| change.write_error(&error))?;
+                stamps.extend(change.stamp());
             }
             let remove =
                 |change: &Change| batch.remove(change.path()).map_err(|error| change.write_error(&error));

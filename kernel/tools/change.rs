@@ -1,15 +1,18 @@
 //! What all writers do: check that the agent knows enough of the file, describe the change, and make it.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use serde_json::{Value, json};
 
-use super::diff::Diff;
-use super::encoding::Encoding;
+use super::draft::{Draft, reserve};
+use super::edit_file::locate::Leeway;
+use super::edit_file::splice::{self, Refusal};
+use super::encoding::{Encoding, SAMPLE};
 use super::stamp::Seen;
 use super::target::Target;
 use super::{CANCELLED, Context, Outcome, Output, notebook, placeholder, stamp};
@@ -21,14 +24,20 @@ use crate::os::secrets::MARKER;
 pub const MAX_FILE: u64 = 64 << 20;
 const MAX_DIFF: usize = 32 << 10;
 
-/// A file as it is before the change.
+/// A file that is being changed. All but the draft describes it as it was.
 pub struct Original {
     pub target: Target,
     pub exists: bool,
     /// A missing or empty file has nothing to see.
     pub seen: Seen,
     pub encoding: Encoding,
-    pub text: Vec<u8>,
+    pub draft: Draft,
+    pub is_empty: bool,
+    pub is_mostly_crlf: bool,
+    /// In an encoding that we cannot name, only ASCII is sure to mean what it should.
+    pub takes_only_ascii: bool,
+    secrets: Vec<Range<usize>>,
+    markers: usize,
     /// Why the file can only be replaced as a whole. It then has no text.
     opaque: Option<String>,
 }
@@ -37,59 +46,60 @@ impl Original {
     pub fn load(path: &str, context: &Context) -> Outcome<Self> {
         let target = Target::new(path, context);
         let exists = !target.path.metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-        let mut original = Self {
-            target,
-            exists,
-            seen: Seen::Wholly,
-            encoding: Encoding::default(),
-            text: Vec::new(),
-            opaque: None,
-        };
+        let (mut seen, mut content) = (Seen::Wholly, Ok(Default::default()));
         if exists {
-            original.read(context)?;
+            let file = target.open()?;
+            let unreadable = |error| target.unreadable(&error);
+            content = read(&file).map_err(unreadable)?;
+            if !matches!(&content, Ok((Encoding::Bytes, text)) if text.is_empty()) {
+                let stamp = context.stamps.get(&target.path).map(String::as_str);
+                seen = Seen::new(stamp, &stamp::mark_of_file(&file).map_err(unreadable)?);
+            }
         } else if path.ends_with('/') {
             return Err(format!(
                 "{path} names a directory. Give a file's path; its directories are created with it."
             ));
         }
-        Ok(original)
+        let opaque = content.as_ref().err().cloned();
+        let (encoding, text) = content.unwrap_or_default();
+        Ok(Self {
+            target,
+            exists,
+            seen,
+            encoding,
+            is_empty: text.is_empty(),
+            is_mostly_crlf: 2 * memmem::find_iter(&text, "\r\n").count()
+                > memchr::memchr_iter(b'\n', &text).count(),
+            takes_only_ascii: str::from_utf8(&text).is_err(),
+            secrets: context.secrets.find(&text),
+            markers: memmem::find_iter(&text, MARKER).count(),
+            draft: Draft::new(text),
+            opaque,
+        })
     }
 
-    fn read(&mut self, context: &Context) -> Outcome<()> {
-        let file = self.target.open()?;
-        let unreadable = |error| self.target.unreadable(&error);
-        let size = file.metadata().map_err(unreadable)?.len();
-        let mut bytes = Vec::new();
-        if size <= MAX_FILE {
-            bytes.reserve_exact(size as usize + 1);
-            (&file).take(MAX_FILE).read_to_end(&mut bytes).map_err(unreadable)?;
-        }
-        if size > 0 || !bytes.is_empty() {
-            let stamp = context.stamps.get(&self.target.path).map(String::as_str);
-            self.seen = Seen::new(stamp, &stamp::mark_of_file(&file).map_err(unreadable)?);
-        }
-        match Encoding::detect(&bytes) {
-            _ if size > MAX_FILE => {
-                self.opaque = Some(format!("it is over the limit of {} MiB", MAX_FILE >> 20))
-            }
-            Err(kind) => self.opaque = Some(format!("it is a binary file ({kind})")),
-            Ok(encoding) if encoding.is_plain() => {
-                bytes.drain(..encoding.mark().len());
-                self.encoding = encoding;
-                self.text = bytes;
-            }
-            Ok(encoding) => {
-                let text = encoding.decoder().decode(&bytes[encoding.mark().len()..]).into_owned();
-                // Only then does writing the text back change no byte but those of the edit.
-                if encoding.encode(&text) == bytes {
-                    self.encoding = encoding;
-                    self.text = text;
-                } else {
-                    self.opaque = Some("it is not valid UTF-16".into());
-                }
-            }
-        }
-        Ok(())
+    /// The text as the edits so far have left it.
+    pub fn text(&self) -> &[u8] {
+        self.draft.text()
+    }
+
+    /// Edits the draft, which fails only for lack of memory.
+    pub fn edit(&mut self, edit: impl FnOnce(&mut Draft) -> io::Result<()>) -> Outcome<()> {
+        edit(&mut self.draft).map_err(|error| self.edit_error(&error))
+    }
+
+    pub fn edit_error(&self, why: &dyn Display) -> String {
+        format!("Cannot edit {}: {why}.", self.target.name)
+    }
+
+    /// Puts `new` in the places where `old` was found.
+    pub fn splice(&mut self, places: Vec<Range<usize>>, leeway: Leeway, old: &str, new: &str) -> Outcome<()> {
+        let splices = splice::plan(self.text(), places, leeway, old, new, self.takes_only_ascii);
+        let splices = splices.map_err(|refusal| match refusal {
+            Refusal::NotAscii => self.ascii_only_error(),
+            Refusal::NoRoom(error) => self.edit_error(&error),
+        })?;
+        self.edit(|draft| draft.apply(splices))
     }
 
     /// For a change that takes some guessing. `why` is a sentence on what is not exact about it, or empty.
@@ -124,11 +134,11 @@ impl Original {
     }
 
     pub fn require_text(&self) -> Outcome<()> {
-        self.opaque.as_ref().map_or(Ok(()), |why| Err(format!("Cannot edit {}: {why}.", self.target.name)))
+        self.opaque.as_ref().map_or(Ok(()), |why| Err(self.edit_error(why)))
     }
 
     /// `new` is to take the place of `old`.
-    pub fn refuse_placeholder(&self, old: &str, new: &str) -> Outcome<()> {
+    pub fn refuse_placeholder(&self, old: &[u8], new: &str) -> Outcome<()> {
         let Some(line) = placeholder::find(old, new) else { return Ok(()) };
         Err(format!(
             "{} was not changed: `{line}` looks like a placeholder, and the lines that it stands for would be lost. \
@@ -137,8 +147,8 @@ impl Original {
         ))
     }
 
-    pub fn refuse_cut_secret(&self, text: &[u8], places: &[Range<usize>], context: &Context) -> Outcome<()> {
-        let secrets = context.secrets.find(text);
+    pub fn refuse_cut_secret(&self, places: &[Range<usize>], context: &Context) -> Outcome<()> {
+        let secrets = context.secrets.find(self.text());
         let is_inside_secret = |at: usize| {
             let next = secrets.partition_point(|secret| secret.end <= at);
             secrets.get(next).is_some_and(|secret| secret.start < at)
@@ -164,15 +174,6 @@ impl Original {
         self.target.unreadable(&ErrorKind::NotFound.into())
     }
 
-    pub fn is_mostly_crlf(&self) -> bool {
-        2 * memmem::find_iter(&self.text, "\r\n").count() > memchr::memchr_iter(b'\n', &self.text).count()
-    }
-
-    /// In an encoding that we cannot name, only ASCII is sure to mean what it should.
-    pub fn takes_only_ascii(&self) -> bool {
-        str::from_utf8(&self.text).is_err()
-    }
-
     pub fn ascii_only_error(&self) -> String {
         format!(
             "{} is not UTF-8 and its encoding is unknown, so new text must be ASCII. \
@@ -182,17 +183,16 @@ impl Original {
     }
 
     /// `summary` is what the model is told once the change is made.
-    pub fn change_to(self, text: Vec<u8>, summary: String, context: &Context) -> Outcome<Change> {
-        let markers = |text: &[u8]| memmem::find_iter(text, MARKER).count();
-        if markers(&text) > markers(&self.text) && (context.secrets.has_masked() || self.has_secret(context))
-        {
+    pub fn into_change(self, summary: String, context: &Context) -> Outcome<Change> {
+        let has_more_markers = memmem::find_iter(self.text(), MARKER).count() > self.markers;
+        if has_more_markers && (context.secrets.has_masked() || self.has_secret()) {
             return Err(self.marker_error());
         }
-        Ok(Change { original: self, text, summary })
+        Ok(Change { original: self, summary })
     }
 
-    pub fn has_secret(&self, context: &Context) -> bool {
-        !context.secrets.find(&self.text).is_empty()
+    pub fn has_secret(&self) -> bool {
+        !self.secrets.is_empty()
     }
 
     pub fn marker_error(&self) -> String {
@@ -204,36 +204,53 @@ impl Original {
     }
 }
 
+/// The file's encoding and text, or why it has none.
+fn read(file: &File) -> io::Result<Result<(Encoding, Vec<u8>), String>> {
+    let size = file.metadata()?.len();
+    if size > MAX_FILE {
+        return Ok(Err(format!("it is over the limit of {} MiB", MAX_FILE >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(SAMPLE.min(size as usize + 1));
+    file.take(SAMPLE as u64).read_to_end(&mut bytes)?;
+    // A binary file can be deleted however little memory there is.
+    if Encoding::detect(&bytes).is_ok() {
+        let rest = (size as usize + 1).saturating_sub(bytes.len());
+        reserve(&mut bytes, rest)?;
+        file.take(MAX_FILE).read_to_end(&mut bytes)?;
+    }
+    Ok(match Encoding::detect(&bytes) {
+        Err(kind) => Err(format!("it is a binary file ({kind})")),
+        Ok(encoding) => {
+            encoding.decode(bytes)?.map(|text| (encoding, text)).ok_or("it is not valid UTF-16".into())
+        }
+    })
+}
+
 pub struct Change {
     original: Original,
-    text: Vec<u8>,
     pub summary: String,
 }
 
 impl Change {
     pub fn details(&self, context: &Context) -> Value {
-        let (old, new) = (String::from_utf8_lossy(&self.original.text), String::from_utf8_lossy(&self.text));
-        let Diff { mut text, added, removed } =
-            Diff::new(&context.secrets.mask(&old), &context.secrets.mask(&new));
-        if text.len() > MAX_DIFF {
-            text = format!(
-                "{}\n[The rest of the diff is left out.]\n",
-                clip(&text, MAX_DIFF).trim_end_matches('\n')
-            );
-        }
-        let Original { target, exists, .. } = &self.original;
-        json!({ "path": target.name, "diff": text, "added": added, "removed": removed, "created": !exists })
+        let Original { target, exists, draft, secrets, .. } = &self.original;
+        let diff = draft.diff(&context.secrets, [secrets, &context.secrets.find(draft.text())], MAX_DIFF);
+        let text = match clip(&diff.text, MAX_DIFF) {
+            start if diff.is_partial() => {
+                format!("{}\n[The rest of the diff is left out.]\n", start.trim_end_matches('\n'))
+            }
+            whole => whole.into(),
+        };
+        json!({ "path": target.name, "diff": text, "added": diff.added, "removed": diff.removed, "created": !exists })
     }
 
     pub fn apply(self, context: &Context) -> Outcome {
         if context.cancel.is_cancelled() {
             return Err(CANCELLED.into());
         }
-        let bytes = self.bytes();
-        files::replace(self.path(), &bytes, None).map_err(|error| self.write_error(&error))?;
-        let stamps = Vec::from_iter(self.stamp(&bytes));
-        // The file may be large, and the diff needs memory of its own.
-        drop(bytes);
+        files::replace(self.path(), &|file| self.write_to(file), None)
+            .map_err(|error| self.write_error(&error))?;
+        let stamps = Vec::from_iter(self.stamp());
         Ok(Output { details: Some(self.details(context)), text: self.summary, stamps, ..Output::default() })
     }
 
@@ -241,18 +258,18 @@ impl Change {
         &self.original.target.path
     }
 
-    pub fn bytes(&self) -> Vec<u8> {
-        self.original.encoding.encode(&self.text)
+    pub fn write_to(&self, file: &mut File) -> io::Result<()> {
+        self.original.encoding.encode(self.original.text(), &mut |piece| file.write_all(piece))
     }
 
     pub fn write_error(&self, error: &io::Error) -> String {
         format!("Cannot write {}: {error}.", self.original.target.name)
     }
 
-    /// For once `bytes` are written. An edit shows the agent nothing that it had not seen.
-    pub fn stamp(&self, bytes: &[u8]) -> Option<(PathBuf, String)> {
+    /// For once it is written. An edit shows the agent nothing that it had not seen.
+    pub fn stamp(&self) -> Option<(PathBuf, String)> {
         let of_file = || stamp::mark_of_file(&File::open(self.path()).ok()?).ok();
-        let mark = stamp::mark_of_bytes(bytes).or_else(of_file)?;
+        let mark = stamp::mark_of_text(self.original.text(), self.original.encoding).or_else(of_file)?;
         match self.original.seen {
             Seen::Wholly => Some((self.path().into(), mark)),
             // The lines have new numbers.

@@ -12,48 +12,74 @@ pub fn unified(old: &str, new: &str) -> String {
     Diff::new(old, new).text
 }
 
-#[derive(Default)]
 pub struct Diff {
     pub text: String,
     pub added: usize,
     pub removed: usize,
+    /// Once the text is longer than this, lines are only counted.
+    limit: usize,
+    has_uncompared: bool,
 }
 
 impl Diff {
     pub fn new(old: &str, new: &str) -> Self {
+        let mut diff = Self::limited(usize::MAX);
+        diff.add(old, new, [0, 0]);
+        diff
+    }
+
+    /// An empty one, to which the parts of two texts are added.
+    pub fn limited(limit: usize) -> Self {
+        Self { text: String::new(), added: 0, removed: 0, limit, has_uncompared: false }
+    }
+
+    /// Whether the text, cut at the limit, would lack something.
+    pub fn is_partial(&self) -> bool {
+        self.has_uncompared || self.text.len() > self.limit
+    }
+
+    /// Counts parts that there is no memory to compare as wholly different.
+    pub fn add_uncompared(&mut self, old_lines: usize, new_lines: usize) {
+        (self.removed, self.added, self.has_uncompared) =
+            (self.removed + old_lines, self.added + new_lines, true);
+    }
+
+    /// `lines_before` says where the old part and the new part are in their texts.
+    pub fn add(&mut self, old: &str, new: &str, lines_before: [usize; 2]) {
         let (skipped, old, new) = differing_lines(old, new);
         let changes = changes(&old, &new);
-        let span = |start: usize, end: usize| match end - start {
-            1 => (skipped + end).to_string(),
-            length => format!("{},{length}", skipped + start + usize::from(length > 0)),
+        let span = |side: usize, start: usize, end: usize| match (lines_before[side] + skipped, end - start) {
+            (before, 1) => (before + end).to_string(),
+            (before, length) => format!("{},{length}", before + start + usize::from(length > 0)),
         };
-        let mut diff = Self::default();
         for hunk in changes.chunk_by(|(one, _), (next, _)| next.start - one.end <= 2 * CONTEXT) {
             let (first_removed, first_added) = &hunk[0];
             let (last_removed, last_added) = &hunk[hunk.len() - 1];
             let before = first_removed.start.min(CONTEXT);
             let after = (old.len() - last_removed.end).min(CONTEXT);
             let mut next = first_removed.start - before;
-            let from = span(next, last_removed.end + after);
-            let to = span(first_added.start - before, last_added.end + after);
-            diff.text += &format!("@@ -{from} +{to} @@\n");
+            let from = span(0, next, last_removed.end + after);
+            let to = span(1, first_added.start - before, last_added.end + after);
+            self.push("", &[&format!("@@ -{from} +{to} @@\n")]);
             for (removed, added) in hunk {
-                diff.push(" ", &old[next..removed.start]);
-                diff.push("-", &old[removed.clone()]);
-                diff.push("+", &new[added.clone()]);
-                diff.removed += removed.len();
-                diff.added += added.len();
+                self.push(" ", &old[next..removed.start]);
+                self.push("-", &old[removed.clone()]);
+                self.push("+", &new[added.clone()]);
+                self.removed += removed.len();
+                self.added += added.len();
                 next = removed.end;
             }
-            diff.push(" ", &old[next..next + after]);
+            self.push(" ", &old[next..next + after]);
         }
-        diff
     }
 
     fn push(&mut self, sign: &str, lines: &[&str]) {
         for line in lines {
+            if self.is_partial() {
+                return;
+            }
             let note = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-            self.text.extend([sign, line, note]);
+            self.text.extend([sign, &line[..line.ceil_char_boundary(self.limit)], note]);
         }
     }
 }

@@ -13,9 +13,9 @@ use crate::os::secrets::MARKER;
 use locate::{Leeway, MAX_MATCHES};
 
 pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
-    let original = Original::load(args.required("path")?, context)?;
+    let mut original = Original::load(args.required("path")?, context)?;
     let (mut old, mut new) = (args.required("old_string")?, args.required("new_string")?);
-    let (text, name) = (&original.text, &original.target.name);
+    let (text, name) = (original.text(), &original.target.name);
     if !original.encoding.mark().is_empty() && old.starts_with('\u{feff}') {
         [old, new] = [old, new].map(|given| given.strip_prefix('\u{feff}').unwrap_or(given));
     }
@@ -33,20 +33,19 @@ pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
         return Err("old_string is empty. Give the text to replace, or the text to insert next to.".into());
     }
 
-    original.refuse_placeholder(old, new)?;
+    original.refuse_placeholder(old.as_bytes(), new)?;
     let (leeway, places) = choose(&original, old, args.flag("replace_all"), context)?;
     if (text.len() + places.len() * new.len().saturating_sub(old.len())) as u64 > MAX_FILE {
         return Err(format!("The edit would take {name} over the limit of {} MiB.", MAX_FILE >> 20));
     }
-    let edited = splice::apply(text, &places, leeway, old, new, original.takes_only_ascii());
-    let edited = edited.ok_or_else(|| original.ascii_only_error())?;
-    if edited == *text {
+    let (count, lines) = (counted(places.len(), "replacement"), line_numbers(text, &places));
+    original.splice(places, leeway, old, new)?;
+    let name = &original.target.name;
+    if original.draft.is_unchanged() {
         return Err(format!("{name} already reads as new_string does, so there is nothing to change."));
     }
     let summary = format!(
-        "Edited {name}: {} at {}{}.{}",
-        counted(places.len(), "replacement"),
-        line_numbers(text, &places),
+        "Edited {name}: {count} at {lines}{}.{}",
         match leeway {
             Leeway::None | Leeway::LineEnds => "",
             Leeway::Quotes => " (quotes or undecodable bytes differed from old_string)",
@@ -54,7 +53,7 @@ pub fn plan(args: &Args, context: &Context) -> Outcome<Change> {
         },
         original.note_of_change(),
     );
-    original.change_to(edited, summary, context)
+    original.into_change(summary, context)
 }
 
 /// The places to change, or why there is no safe choice.
@@ -64,17 +63,17 @@ fn choose(
     all: bool,
     context: &Context,
 ) -> Outcome<(Leeway, Vec<Range<usize>>)> {
-    let (text, name) = (&original.text, &original.target.name);
-    let found = locate::find(text, old, all);
+    let (text, name) = (original.text(), &original.target.name);
+    let found = locate::find(text, old, all).map_err(|error| original.edit_error(&error))?;
     // One exact match is proof enough that the agent knows the place, however it came to know it.
     if !found.as_ref().is_some_and(|(leeway, places)| *leeway <= Leeway::LineEnds && places.len() == 1) {
         original.require_current("old_string does not match exactly once")?;
     }
     let Some((leeway, places)) = found else {
-        if old.contains(MARKER) && original.has_secret(context) {
+        if old.contains(MARKER) && original.has_secret() {
             return Err(original.marker_error());
         }
-        let hint = nearest::show(&context.secrets.mask(&String::from_utf8_lossy(text)), old);
+        let hint = nearest::show(text, old, &context.secrets);
         return Err(format!("old_string was not found in {name}. {hint}"));
     };
     if places.len() > MAX_MATCHES {
@@ -88,8 +87,8 @@ fn choose(
         let lines = line_numbers(text, &places);
         return Err(format!("old_string has {} matches in {name}, at {lines}. {advice}.", places.len()));
     }
-    original.refuse_cut_secret(text, &places, context)?;
-    if original.takes_only_ascii() && places.iter().any(|place| may_split_character(text, place.start)) {
+    original.refuse_cut_secret(&places, context)?;
+    if original.takes_only_ascii && places.iter().any(|place| may_split_character(text, place.start)) {
         return Err(format!(
             "{name} is not UTF-8, and a match may begin in the middle of a character. Start old_string earlier."
         ));

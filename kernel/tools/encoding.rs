@@ -1,13 +1,17 @@
 //! How a file stores its text. The model sees UTF-8 with no byte order mark, and the file keeps its own form.
 
 use std::borrow::Cow;
+use std::io;
 
 use encoding_rs::{UTF_8, UTF_16BE};
 
+use super::draft::reserve;
 use super::image;
 
 /// How much of a file's start decides what it is.
-const SAMPLE: usize = 8 << 10;
+pub const SAMPLE: usize = 8 << 10;
+/// How much is converted at a time.
+const PIECE: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Encoding {
@@ -64,9 +68,30 @@ impl Encoding {
         }
     }
 
-    /// Whether the bytes after the mark are the text already.
-    pub fn is_plain(self) -> bool {
-        matches!(self, Self::Bytes | Self::Utf8WithMark)
+    /// The text of a whole file. `None` if writing that back would not give the same bytes.
+    pub fn decode(self, mut bytes: Vec<u8>) -> io::Result<Option<Vec<u8>>> {
+        match self {
+            Self::Bytes | Self::Utf8WithMark => drop(bytes.drain(..self.mark().len())),
+            Self::BytesWithReturns => {
+                bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n')
+            }
+            Self::Utf16(_) => {
+                let (mut decoder, mut text) = (self.decoder(), Vec::new());
+                reserve(&mut text, bytes.len() / 2)?;
+                for piece in bytes[self.mark().len()..].chunks(PIECE) {
+                    let piece = decoder.decode(piece);
+                    reserve(&mut text, piece.len())?;
+                    text.extend_from_slice(&piece);
+                }
+                let mut rest = Some(&bytes[..]);
+                self.encode(&text, &mut |piece| {
+                    rest = rest.and_then(|rest| rest.strip_prefix(piece));
+                    Ok(())
+                })?;
+                return Ok(rest.is_some_and(<[u8]>::is_empty).then_some(text));
+            }
+        }
+        Ok(Some(bytes))
     }
 
     /// For the bytes after the mark, which may come in pieces.
@@ -78,18 +103,24 @@ impl Encoding {
         }
     }
 
-    /// The whole file for this text, mark included.
-    pub fn encode(self, text: &[u8]) -> Vec<u8> {
-        let mut bytes = self.mark().to_vec();
-        match self {
-            Self::Bytes | Self::Utf8WithMark => bytes.extend_from_slice(text),
-            Self::BytesWithReturns => bytes.extend(swapped(text, b'\n', b'\r')),
-            Self::Utf16(order) => {
-                let pair = if order == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-                bytes.extend(String::from_utf8_lossy(text).encode_utf16().flat_map(pair));
+    /// Hands `take` the whole file for this text, mark included, a piece at a time.
+    pub fn encode(self, mut text: &[u8], take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        take(self.mark())?;
+        while !text.is_empty() {
+            let is_in_character = |at: &usize| text.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
+            let length = PIECE + (PIECE..PIECE + 3).take_while(is_in_character).count();
+            let piece;
+            (piece, text) = text.split_at(length.min(text.len()));
+            match self {
+                Self::Bytes | Self::Utf8WithMark => take(piece)?,
+                Self::BytesWithReturns => take(&Vec::from_iter(swapped(piece, b'\n', b'\r')))?,
+                Self::Utf16(order) => {
+                    let pair = if order == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+                    take(&Vec::from_iter(String::from_utf8_lossy(piece).encode_utf16().flat_map(pair)))?
+                }
             }
         }
-        bytes
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ pub mod apply_patch;
 pub mod bash;
 mod change;
 pub mod diff;
+mod draft;
 mod edit_file;
 mod encoding;
 pub mod glob;
@@ -29,8 +30,10 @@ use serde_json::{Map, Value};
 
 use crate::agent::{Image, clip};
 use crate::os::cancel::Cancel;
+use crate::os::files::Hold;
 use crate::os::secrets::Secrets;
 pub use spill::Spill;
+use target::Target;
 
 /// The tools, as `moonlet.tool` takes them. Every request carries these, so each word has to earn its place.
 pub const DECLARATIONS: &str = include_str!("declarations.json");
@@ -84,9 +87,7 @@ const MAX_PATTERN: usize = 16 << 10;
 pub fn run(name: &str, args: &Args, context: &Context) -> Output {
     let outcome = match name {
         "read_file" => read_file::run(args, context),
-        "write_file" => write_file::plan(args, context).and_then(|change| change.apply(context)),
-        "edit_file" => edit_file::plan(args, context).and_then(|change| change.apply(context)),
-        "apply_patch" => apply_patch::plan(args, context).and_then(|patch| patch.apply(context)),
+        "write_file" | "edit_file" | "apply_patch" => write(name, args, context),
         "grep" => grep::run(args, context),
         "list_dir" => list_dir::run(args, context),
         _ => Err(format!("There is no file tool named {name}.")),
@@ -94,6 +95,27 @@ pub fn run(name: &str, args: &Args, context: &Context) -> Output {
     let mut output = outcome.unwrap_or_else(|text| Output { text, is_error: true, ..Output::default() });
     output.text.truncate(clip(&output.text, context.output_limit).len());
     output
+}
+
+/// Runs a writer, with its files held from their reading to their replacement.
+fn write(name: &str, args: &Args, context: &Context) -> Outcome {
+    let named = match name {
+        "apply_patch" => apply_patch::paths(args.required("input")?),
+        _ => vec![args.required("path")?.into()],
+    };
+    let targets = Vec::from_iter(named.iter().map(|path| Target::new(path, context)));
+    let paths = Vec::from_iter(targets.iter().map(|target| target.path.as_path()));
+    if paths.iter().any(|path| path.parent().is_some_and(|folder| !folder.exists())) {
+        // A hold makes the folders, after which a mistyped one could no longer be pointed out.
+        preview(name, args, context)?;
+    }
+    let _hold = Hold::take(&paths, false, &|| context.cancel.is_cancelled())
+        .map_err(|error| format!("Nothing was changed: {error}."))?;
+    match name {
+        "write_file" => write_file::plan(args, context)?.apply(context),
+        "edit_file" => edit_file::plan(args, context)?.apply(context),
+        _ => apply_patch::plan(args, context)?.apply(context),
+    }
 }
 
 /// The details that a writer would give, or why it would fail, with nothing written. `None` for any other tool.

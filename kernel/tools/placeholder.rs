@@ -29,14 +29,20 @@ fn compile(pattern: &str) -> Regex {
 }
 
 /// A line of `new` that seems to stand for lines of `old`, which would be lost.
-pub fn find<'a>(old: &str, new: &'a str) -> Option<&'a str> {
-    if new.lines().count() >= old.lines().count() {
+pub fn find<'a>(old: &[u8], new: &'a str) -> Option<&'a str> {
+    let old_lines = || old.split_inclusive(|&byte| byte == b'\n');
+    if new.lines().count() >= old_lines().count() {
         return None;
     }
-    let mut suspects = new.lines().map(str::trim).filter(|line| is_placeholder(line)).peekable();
-    suspects.peek()?;
-    let known: HashSet<&str> = old.lines().map(str::trim).collect();
-    suspects.find(|line| !known.contains(line))
+    let suspects = || new.lines().map(str::trim).filter(|line| is_placeholder(line));
+    let mut unknown: HashSet<&str> = suspects().collect();
+    if unknown.is_empty() {
+        return None;
+    }
+    for line in old_lines().filter_map(|line| str::from_utf8(line).ok()) {
+        unknown.remove(line.trim());
+    }
+    suspects().find(|line| unknown.contains(line))
 }
 
 fn is_placeholder(line: &str) -> bool {

@@ -8,6 +8,8 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
+use super::encoding::Encoding;
+
 /// Up to this size a mark follows the content. Times miss a change within one tick, and take `touch` for one.
 const MAX_HASHED: u64 = 8 << 20;
 /// Later ones are forgotten, and must be read again.
@@ -75,13 +77,15 @@ fn parse(stamp: &str) -> (&str, Vec<Lines>) {
     (mark, lines.split(' ').filter_map(range).collect())
 }
 
-/// The mark of content that is at hand, unless it is too large to have one of its own.
-pub fn mark_of_bytes(bytes: &[u8]) -> Option<String> {
-    (bytes.len() as u64 <= MAX_HASHED).then(|| {
-        let mut hasher = DefaultHasher::new();
-        hasher.write(bytes);
-        format!("{:016x}", hasher.finish())
-    })
+/// The mark of a file with this text, unless it is too large to have one of its content.
+pub fn mark_of_text(text: &[u8], encoding: Encoding) -> Option<String> {
+    let (mut hasher, mut length) = (DefaultHasher::new(), 0);
+    let hashed = encoding.encode(text, &mut |piece| {
+        hasher.write(piece);
+        length += piece.len() as u64;
+        if length > MAX_HASHED { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
+    });
+    hashed.ok().map(|()| format!("{:016x}", hasher.finish()))
 }
 
 pub fn mark_of_file(file: &File) -> io::Result<String> {

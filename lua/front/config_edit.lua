@@ -186,18 +186,13 @@ local function change(text, open, keys, value)
   return splice(text, member.value, member.last, encode(value, margin_at(text, member.first)))
 end
 
----Creates the file and the objects on the way, if need be. A broken file is left alone.
 ---@param path string
----@param keys string[] such as { "permissions", "allow" }
----@param value any nil removes the key
----@return true?, string?
-function config_edit.set(path, keys, value)
-  local exists = moonlet.fs.stat(path)
-  local old, why = moonlet.fs.read(path)
-  if exists and not old then
-    return nil, why
-  end
-  local text = old or ""
+---@param text string
+---@param keys string[]
+---@param value any
+---@return string? new nil if nothing changes
+---@return string? problem
+local function changed(path, text, keys, value)
   local start = text:match("^\xEF\xBB\xBF()") or 1
   if skip_blanks(text, start) > #text then
     text = text .. (text:find("[^\n]$", start) and "\n" or "") .. "{\n}\n"
@@ -208,10 +203,41 @@ function config_edit.set(path, keys, value)
     return nil, ("%s: %s; mend the file first"):format(path, problem or "not a JSON object")
   end
   local new = change(text, open, keys, value)
-  if new == text then
-    return true
-  end
-  return moonlet.fs.write(path, new, { private = not exists })
+  return new ~= text and new or nil
+end
+
+---Creates the file and the objects on the way, if need be. A broken file is left alone.
+---@param path string
+---@param keys string[] such as { "permissions", "allow" }
+---@param value any nil removes the key
+---@param objection? fun(old: string?): string? sees the file while nobody else can change it
+---@return true?, string?
+function config_edit.set(path, keys, value, objection)
+  return moonlet.fs.update(path, function(old)
+    local why = objection and objection(old)
+    if why then
+      return nil, why
+    end
+    return changed(path, old or "", keys, value)
+  end, { private = not moonlet.fs.stat(path) })
+end
+
+---Takes back a `set` of one top-level key, and keeps what others have changed since.
+---@param path string
+---@param key string
+---@param value any what it was set to
+---@param before? string the file as `set` found it
+---@return true?, string?
+function config_edit.take_back(path, key, value, before)
+  return moonlet.fs.update(path, function(now)
+    if not now or now ~= changed(path, before or "", { key }, value) then
+      local old_values = json.decode(before or "", { lenient = true }) or {}
+      return changed(path, now or "", { key }, old_values[key])
+    elseif before then
+      return before
+    end
+    return nil, select(2, moonlet.fs.remove(moonlet.fs.resolve(path)))
+  end)
 end
 
 return config_edit

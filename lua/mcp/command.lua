@@ -54,9 +54,11 @@ end
 ---@param keys string[] below "mcpServers"
 ---@param value any
 ---@param report string
+---@param objection? fun(old: string?): string?
 ---@return string?, string?
-local function save(keys, value, report)
-  local saved, why = require("front.config_edit").set(USER_FILE, { "mcpServers", table.unpack(keys) }, value)
+local function save(keys, value, report, objection)
+  local saved, why =
+    require("front.config_edit").set(USER_FILE, { "mcpServers", table.unpack(keys) }, value, objection)
   if not saved then
     return nil, why
   end
@@ -71,9 +73,10 @@ local function save(keys, value, report)
 end
 
 ---@param name string
+---@param text? string the user's config.json
 ---@return boolean
-local function is_in_user_file(name)
-  local file = json.decode(moonlet.fs.read(USER_FILE) or "{}", { lenient = true })
+local function is_defined(name, text)
+  local file = json.decode(text or "{}", { lenient = true })
   return config.is_whole(rpc.table(rpc.table(rpc.table(file).mcpServers)[name]))
 end
 
@@ -136,11 +139,18 @@ local function add(words, is_from_shell)
     )
   elseif not name:find("^[%w_.-]+$") then
     return misuse(('the name "%s" may hold only letters, digits and "_.-"'):format(name))
-  elseif is_in_user_file(name) then
-    return misuse(('there is a server "%s" already; /mcp remove it first'):format(name))
   end
   definition[is_url and "url" or "command"], definition.args = target, rest[3] and { table.unpack(rest, 3) }
-  return save({ name }, definition, ('Added "%s"'):format(name))
+  local taken
+  local report, why = save({ name }, definition, ('Added "%s"'):format(name), function(old)
+    taken = is_defined(name, old) and ('there is a server "%s" already; /mcp remove it first'):format(name)
+      or nil
+    return taken
+  end)
+  if taken then
+    return misuse(taken)
+  end
+  return report, why
 end
 
 ---What can be done to a server.
@@ -154,10 +164,11 @@ local ACTIONS = {}
 
 ACTIONS.remove = {
   run = function(server)
-    if not is_in_user_file(server.name) then
-      return nil, ('"%s" is not in %s; /mcp disable turns it off'):format(server.name, USER_FILE)
-    end
-    return save({ server.name }, nil, ('Removed "%s"'):format(server.name))
+    return save({ server.name }, nil, ('Removed "%s"'):format(server.name), function(old)
+      if not is_defined(server.name, old) then
+        return ('"%s" is not in %s; /mcp disable turns it off'):format(server.name, USER_FILE)
+      end
+    end)
   end,
 }
 

@@ -23,19 +23,10 @@ function facts.path(scope)
   return nearest .. "/AGENTS.md"
 end
 
----@param scope string
----@return string? bytes empty if there is no file yet
----@return string path_or_why
-local function read(scope)
-  local path = facts.path(scope)
-  if not moonlet.fs.stat(path) then
-    return "", path
-  end
-  local bytes, why = moonlet.fs.read(path)
-  if bytes and (not utf8.len(bytes) or bytes:find("\0", 1, true)) then
-    return nil, path .. " is not UTF-8, so it was left as it is; save it as UTF-8"
-  end
-  return bytes, why or path
+---@param bytes string
+---@return boolean
+local function is_text(bytes)
+  return utf8.len(bytes) ~= nil and not bytes:find("\0", 1, true)
 end
 
 ---@param scope string
@@ -46,32 +37,47 @@ function facts.add(scope, fact)
   if not fact or #fact > MAX_FACT_BYTES then
     return nil, ("a fact is a sentence or two, of at most %d bytes"):format(MAX_FACT_BYTES)
   end
-  local old, path = read(scope)
-  if not old then
-    return nil, path
-  elseif ("\n" .. old:gsub("\r", "") .. "\n"):find("\n- " .. fact .. "\n", 1, true) then
-    return "That is already in " .. path
+  local path, options = facts.path(scope), { append = true, private = scope ~= "project" }
+  local report = "Remembered in "
+  local is_kept, why = moonlet.fs.update(path, function(old)
+    old = old or ""
+    if not is_text(old) then
+      return nil, path .. " is not UTF-8, so it was left as it is; save it as UTF-8"
+    elseif ("\n" .. old:gsub("\r", "") .. "\n"):find("\n- " .. fact .. "\n", 1, true) then
+      report = "That is already in "
+      return nil
+    end
+    local newline = old:find("\r\n", 1, true) and "\r\n" or "\n"
+    local line = (old:find("[^\n]$") and newline or "") .. "- " .. fact .. newline
+    -- Appending also keeps what another program, which takes no turn, adds just now.
+    return nil, select(2, moonlet.fs.write(path, line, options))
+  end, { private = options.private })
+  return is_kept and report .. path, why
+end
+
+---@param bytes? string
+---@return { fact: string, start: integer, stop: integer }[]
+local function list_items(bytes)
+  local items = {}
+  for start, line, stop in (bytes and is_text(bytes) and bytes or ""):gmatch("()([^\n]+)\n?()") do
+    local fact = line:match("^%s*[-*] +(.*%S)")
+    items[#items + 1] = fact and { fact = fact, start = start, stop = stop }
   end
-  local newline = old:find("\r\n", 1, true) and "\r\n" or "\n"
-  local line = (old:find("[^\n]$") and newline or "") .. "- " .. fact .. newline
-  local written, why = moonlet.fs.write(path, line, { append = true, private = scope ~= "project" })
-  return written and "Remembered in " .. path, why
+  return items
 end
 
 ---The list items that hold the text, or only the first that is exactly it.
 ---@param text string
----@return { fact: string, path: string, bytes: string, start: integer, stop: integer }[]
+---@return { fact: string, path: string }[]
 local function find(text)
   local matches = {}
   for _, scope in ipairs(facts.SCOPES) do
-    local bytes, path = read(scope)
-    for start, line, stop in (bytes or ""):gmatch("()([^\n]+)\n?()") do
-      local fact = line:match("^%s*[-*] +(.*%S)")
-      if fact and fact:lower():find(text:lower(), 1, true) then
-        local match = { fact = fact, path = path, bytes = bytes, start = start, stop = stop }
-        if fact == text then
-          return { match }
-        end
+    local path = facts.path(scope)
+    for _, item in ipairs(list_items((moonlet.fs.read(path)))) do
+      local match = { fact = item.fact, path = path }
+      if item.fact == text then
+        return { match }
+      elseif item.fact:lower():find(text:lower(), 1, true) then
         table.insert(matches, match)
       end
     end
@@ -94,8 +100,14 @@ function facts.forget(text)
     end
     return nil, table.concat(lines, "\n")
   end
-  local written, why =
-    moonlet.fs.write(match.path, match.bytes:sub(1, match.start - 1) .. match.bytes:sub(match.stop))
+  local written, why = moonlet.fs.update(match.path, function(old)
+    -- The file may have changed since it was searched.
+    for _, item in ipairs(list_items(old)) do
+      if old and item.fact == match.fact then
+        return old:sub(1, item.start - 1) .. old:sub(item.stop)
+      end
+    end
+  end)
   return written and ("Forgot, from %s: %s"):format(match.path, match.fact), why
 end
 

@@ -103,6 +103,11 @@ return function(text, agent)
     return nil, why
   end
 
+  -- The key and its server are stored apart, and two logins at once must not pair one's key with the other's server.
+  local lock <close>, busy = moonlet.fs.lock(moonlet.paths.state .. "/login.lock")
+  if not lock then
+    return nil, busy
+  end
   local lines = {}
   if key ~= "" then
     login.secret = provider.name and route.secret_name(provider) or OTHER_SECRET
@@ -116,6 +121,7 @@ return function(text, agent)
   if not saved then
     return nil, problem
   end
+  lock:close()
   choice.forget()
   moonlet.store.model = nil
   if provider.base_url and not moonlet.settings.base_url then

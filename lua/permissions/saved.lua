@@ -22,13 +22,14 @@ local function path()
   return ("%s/rules/%s.json"):format(moonlet.paths.state, moonlet.hash(moonlet.paths.project):sub(1, 16))
 end
 
+---@param content? string nil if there is no file
 ---@return string[]? texts
 ---@return string? why
-local function read()
-  if not fs.stat(path()) then
+local function parse(content)
+  if not content then
     return {}
   end
-  local stored = json.decode(fs.read(path()) or "")
+  local stored = json.decode(content)
   if stored and json.check(FORMAT, stored) and rule.check_all(stored.allow, "allow") then
     return stored.allow
   end
@@ -36,12 +37,18 @@ local function read()
     path() .. " is damaged or from a newer moonlet, so no saved rule counts; delete it to start afresh"
 end
 
----@param texts string[]
+---@param change fun(texts: string[]): string[]?, string? gets what is stored now, which may be newer than the cache
 ---@return true?, string?
-local function write(texts)
+local function update(change)
   cached = nil
-  local stored = { version = VERSION, project = moonlet.paths.project, allow = texts }
-  return fs.write(path(), json.encode(stored, { pretty = true }) .. "\n", { private = true })
+  return fs.update(path(), function(old)
+    local texts, why = parse(old)
+    if texts then
+      texts, why = change(texts)
+    end
+    local stored = { version = VERSION, project = moonlet.paths.project, allow = texts }
+    return texts and json.encode(stored, { pretty = true }) .. "\n", why
+  end, { private = true })
 end
 
 ---@param texts string[]
@@ -58,7 +65,7 @@ end
 ---@return string[]
 function saved.texts()
   if not cached then
-    local texts, why = read()
+    local texts, why = parse(fs.stat(path()) and (fs.read(path()) or ""))
     if why then
       warn(why)
     end
@@ -70,28 +77,27 @@ end
 ---@param text string
 ---@return true?, string?
 function saved.add(text)
-  local texts, why = read()
-  why = why or select(2, rule.parse(text, "allow"))
-  if why or not texts then
+  local _, why = rule.parse(text, "allow")
+  if why then
     return nil, why
   end
-  local kept = without(texts, text)
-  table.insert(kept, text)
-  return write(kept)
+  return update(function(texts)
+    local kept = without(texts, text)
+    table.insert(kept, text)
+    return kept
+  end)
 end
 
 ---@param text string
 ---@return true?, string?
 function saved.forget(text)
-  local texts, why = read()
-  if not texts then
-    return nil, why
-  end
-  local kept = without(texts, text)
-  if #kept == #texts then
-    return nil, ("%s is not a saved rule; /permissions lists them"):format(text)
-  end
-  return write(kept)
+  return update(function(texts)
+    local kept = without(texts, text)
+    if #kept == #texts then
+      return nil, ("%s is not a saved rule; /permissions lists them"):format(text)
+    end
+    return kept
+  end)
 end
 
 return saved

@@ -13,6 +13,8 @@ local CLIPBOARDS = {
   { "DISPLAY", "xsel", "-ib" },
 }
 
+local CONFIG_LOCK_TIMEOUT = 20
+
 local commands = {}
 
 ---@param text string
@@ -109,29 +111,30 @@ local function describe_setting(setting)
   )
 end
 
----The kernel judges the value when it loads the file again. If it objects, the file is put back.
+---The kernel judges the value when it loads the file again. If it objects, the change is taken back.
 ---@param setting moonlet.Setting
 ---@param written string
 ---@param path string
 ---@return any, string?
 local function save_setting(setting, written, path)
-  local before, value = moonlet.fs.read(path), json.decode(written)
+  local config_edit, value = require("front.config_edit"), json.decode(written)
   if value == nil or (setting.type == "string" and type(value) ~= "string" and value ~= json.null) then
     value = written
   elseif value == json.null then
     value = nil
   end
-  local saved, why = require("front.config_edit").set(path, { setting.name }, value)
+  -- One at a time, or a value that is still on trial would be taken for the one to go back to.
+  local _ <close> = moonlet.fs.lock(moonlet.paths.state .. "/config.lock", { timeout = CONFIG_LOCK_TIMEOUT })
+  local before
+  local saved, why = config_edit.set(path, { setting.name }, value, function(old)
+    before = old
+  end)
   if not saved then
     return nil, why
   end
   saved, why = moonlet.reload()
   if not saved then
-    if before then
-      assert(moonlet.fs.write(path, before))
-    else
-      os.remove(path)
-    end
+    assert(config_edit.take_back(path, setting.name, value, before))
     return misuse(why .. "; nothing was saved")
   end
   return ("Saved in %s. In force now:\n%s"):format(

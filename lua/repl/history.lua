@@ -58,7 +58,10 @@ function history.load()
     end
   end
   if size > MAX_FILE_BYTES and not moonlet.settings.no_session then
-    moonlet.fs.write(path, recent:match("\n(.*)") or "", { private = true })
+    moonlet.fs.update(path, function(old)
+      -- Another REPL may have added to it, or trimmed it, since it was read.
+      return old and #old > MAX_FILE_BYTES and (old:sub(-READ_BYTES):match("\n(.*)") or "") or nil
+    end, { private = true })
   end
 end
 

@@ -54,31 +54,43 @@ local function keyring(action, name, value)
   return (run.output:gsub("\n$", ""))
 end
 
----@return table<string, { value?: string, keyring?: true }>? entries
----@return string? why
-local function read()
-  if not moonlet.fs.stat(path) then
+---@alias secret_store.Entries table<string, { value?: string, keyring?: true }>
+
+---@param text? string nil if there is no file
+---@return secret_store.Entries?, string?
+local function parse(text)
+  if not text then
     return {}
   end
-  local text, why = moonlet.fs.read(path)
-  local file = text and moonlet.json.decode(text)
+  local file = moonlet.json.decode(text)
   if type(file) ~= "table" or file.version ~= VERSION or type(file.secrets) ~= "table" then
-    return nil, why or path .. " is damaged or from a newer moonlet; mend it or move it away"
+    return nil, path .. " is damaged or from a newer moonlet; mend it or move it away"
   end
   return file.secrets
+end
+
+---@return secret_store.Entries?, string?
+local function read()
+  local exists = moonlet.fs.stat(path)
+  local text, why = moonlet.fs.read(path)
+  if exists and not text then
+    return nil, why
+  end
+  return parse(text)
 end
 
 ---@param name string
 ---@param entry? table
 ---@return true?, string?
 local function record(name, entry)
-  local entries, why = read()
-  if not entries then
-    return nil, why
-  end
-  entries[name] = entry
-  local text = moonlet.json.encode({ version = VERSION, secrets = entries }, { pretty = true })
-  return moonlet.fs.write(path, text .. "\n", { private = true, mode = tonumber("600", 8) })
+  return moonlet.fs.update(path, function(old)
+    local entries, why = parse(old)
+    if not entries then
+      return nil, why
+    end
+    entries[name] = entry
+    return moonlet.json.encode({ version = VERSION, secrets = entries }, { pretty = true }) .. "\n"
+  end, { private = true })
 end
 
 ---@param name string

@@ -75,10 +75,20 @@ function Backup:restore()
     return false
   end
   for path, saved in pairs(self.saved) do
-    if saved.before and saved.before ~= saved.after then
-      assert(fs.write(path, saved.before, { mode = saved.mode }))
-    elseif saved.after and not saved.before then
-      assert(fs.remove(path))
+    if saved.before ~= saved.after then
+      assert(fs.update(path, function(now)
+        -- Another process may have got in since the check above.
+        self.is_partial = now ~= saved.after
+        if self.is_partial then
+          return nil
+        elseif saved.before then
+          return saved.before
+        end
+        return nil, select(2, fs.remove(path))
+      end, { mode = saved.mode }))
+    end
+    if self.is_partial then
+      return false
     end
     self.agent:append({ type = "state", key = "file:" .. path, value = saved.stamp })
   end

@@ -15,6 +15,7 @@ mod protocols;
 mod session_format;
 mod sessions;
 mod settings;
+mod shared_files;
 mod signals;
 mod streams;
 mod trust;

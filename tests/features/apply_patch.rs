@@ -54,8 +54,7 @@ fn a_patch_applies_whole_or_not_at_all() {
         ("*** Update File: crlf.txt\n*** Move to: twice", "exists already"),
         ("*** Delete File: link", "is a link"),
         ("*** Add File: x\nno sign", "does not belong"),
-        // Only the writing finds this out.
-        ("*** Add File: new\n+a file where a folder has just been made", "taken back"),
+        ("*** Add File: new\n+a file where a folder has just been made", "a directory"),
     ] {
         let project = project_for_all_four();
         symlink("twice", project.write("twice", "x\nx\n").path("link")).unwrap();
@@ -66,6 +65,19 @@ fn a_patch_applies_whole_or_not_at_all() {
     }
     let cut_off = json!({ "input": "*** Begin Patch\n*** Add File: a\n+half" });
     assert_has(Project::new().tool("apply_patch", cut_off), "cut off");
+}
+
+#[test]
+fn a_patch_that_fills_the_disk_is_taken_back() {
+    let project = project_for_all_four();
+    project.write("long", format!("top\n{}", "line\n".repeat(30_000)));
+    let before = contents(&project);
+    let args = patch(&format!("{ALL_FOUR}\n*** Update File: long\n-top\n+first"));
+    let server = Server::new([call("apply_patch", args), say("Done.")]);
+    project.shell("ulimit -f 100; moonlet --yolo --profile bare Go.").server(&server).run().exits(0);
+    assert_has(server.last().last_result(), "was taken back");
+    assert_eq!(contents(&project), before);
+    assert!(!project.exists("new") && !project.exists("bin"));
 }
 
 #[test]

@@ -6,27 +6,26 @@ use memchr::memchr_iter;
 
 use super::parse::Hunk;
 use crate::tools::change::Original;
-use crate::tools::edit_file::locate::{self, Leeway};
-use crate::tools::edit_file::{nearest, splice};
+use crate::tools::edit_file::locate::{self, Found, Leeway};
+use crate::tools::edit_file::nearest;
 use crate::tools::{Context, Outcome};
 
-/// `text` is the file's, or what earlier parts of the patch have made of it. Also gives the line at which each hunk
-/// now begins.
-pub fn apply(
-    file: &Original,
-    text: &[u8],
-    hunks: &[Hunk],
-    context: &Context,
-) -> Outcome<(Vec<u8>, Vec<usize>)> {
+/// Edits the file's draft, and gives the line at which each hunk now begins.
+pub fn apply(file: &mut Original, hunks: &[Hunk], context: &Context) -> Outcome<Vec<usize>> {
     // With a line end before the first line and after the last, whole lines are what lies between two.
-    let ending: &[u8] = if file.is_mostly_crlf() { b"\r\n" } else { b"\n" };
-    let lacks_last_ending = !text.is_empty() && !text.ends_with(b"\n");
-    let mut text = [ending, text, if lacks_last_ending { ending } else { b"" }].concat();
+    let ending: &[u8] = if file.is_mostly_crlf { b"\r\n" } else { b"\n" };
+    let length = file.text().len();
+    let lacks_last_ending = !locate::starts_line(file.text());
+    if lacks_last_ending {
+        file.edit(|draft| draft.replace(length..length, ending))?;
+    }
+    file.edit(|draft| draft.replace(0..0, ending))?;
     let (mut cursor, mut starts) = (0, Vec::new());
     for (index, hunk) in hunks.iter().enumerate() {
         let [old, new] = [&hunk.old, &hunk.new].map(|lines| between_line_ends(lines));
-        file.refuse_placeholder(&old, &new)?;
-        let search = Search { file, text: &text, context, hunk, cursor };
+        file.refuse_placeholder(old.as_bytes(), &new)?;
+        let text = file.text();
+        let search = Search { file, text, context, hunk, cursor };
         let (leeway, place) = if hunk.old.is_empty() {
             // A hunk that changes nothing is there to say where the next one goes.
             (Leeway::LineEnds, search.insertion(index > 0 && hunks[index - 1].old == hunks[index - 1].new)?)
@@ -35,14 +34,18 @@ pub fn apply(
         };
         starts.push(memchr_iter(b'\n', &text[..place.start]).count() + 1);
         let after = text.len() - place.end;
-        text = splice::apply(&text, &[place], leeway, &old, &new, file.takes_only_ascii())
-            .ok_or_else(|| file.ascii_only_error())?;
-        cursor = last_ending(&text[..text.len() - after]).start;
+        file.splice(vec![place], leeway, &old, &new)?;
+        cursor = last_ending(&file.text()[..file.text().len() - after]).start;
     }
     if lacks_last_ending {
-        text.truncate(last_ending(&text).start);
+        file.edit(|draft| draft.replace(last_ending(draft.text()), b""))?;
     }
-    Ok((text.split_off(memchr::memchr(b'\n', &text).map_or(0, |end| end + 1)), starts))
+    file.edit(|draft| draft.replace(0..first_line_start(draft.text()), b""))?;
+    Ok(starts)
+}
+
+fn first_line_start(text: &[u8]) -> usize {
+    memchr::memchr(b'\n', text).map_or(0, |end| end + 1)
 }
 
 fn between_line_ends(lines: &[&str]) -> String {
@@ -85,7 +88,7 @@ impl Search<'_> {
             _ if hunk.is_at_end => text.len(),
             Some(line) => line.end,
             None if is_at_cursor => cursor + if text[cursor] == b'\r' { 2 } else { 1 },
-            None if hunk.has_numbers && !self.file.text.is_empty() => {
+            None if hunk.has_numbers && !self.file.is_empty => {
                 return Err("Line numbers after @@ are not followed. Give a line of context.".into());
             }
             None => text.len(),
@@ -98,20 +101,26 @@ impl Search<'_> {
     fn place(&self, old: &str, repeats: usize) -> Outcome<(Leeway, Range<usize>)> {
         let Self { text, hunk, cursor, .. } = *self;
         let anchor = self.anchor_line()?.map(|line| line.start);
-        let within = |range: Range<usize>| {
-            let (leeway, places) = locate::find(&text[range.clone()], old, false)?;
-            Some((
-                leeway,
-                Vec::from_iter(places.iter().map(|at| range.start + at.start..range.start + at.end)),
-            ))
+        let within = |range: Range<usize>| -> Outcome<Option<Found>> {
+            let mut found = locate::find(&text[range.clone()], old, false)
+                .map_err(|error| self.file.edit_error(&error))?;
+            for place in found.iter_mut().flat_map(|(_, places)| places) {
+                *place = range.start + place.start..range.start + place.end;
+            }
+            Ok(found)
         };
-        let starts = [anchor.map(|line| line.max(cursor)), anchor.or(Some(cursor)), Some(0)];
-        let found = starts.into_iter().flatten().find_map(|start| Some((start, within(start..text.len())?)));
-        let (start, mut found) = found.ok_or_else(|| self.not_found(old))?;
+        let mut starts =
+            [anchor.map(|line| line.max(cursor)), anchor.or(Some(cursor)), Some(0)].into_iter().flatten();
+        let (start, mut found) = loop {
+            let start = starts.next().ok_or_else(|| self.not_found(old))?;
+            if let Some(found) = within(start..text.len())? {
+                break (start, found);
+            }
+        };
         let is_guided = start > 0 || anchor == Some(0);
-        if is_guided && !hunk.is_at_end {
+        if is_guided && !hunk.is_at_end && anchor.is_some() {
             // An exact match in a later function must not beat a loose one in the function that was named.
-            found = within(start..found.1[0].start + 2).filter(|_| anchor.is_some()).unwrap_or(found);
+            found = within(start..found.1[0].start + 2)?.unwrap_or(found);
         }
         let (leeway, places) = found;
         if leeway > Leeway::LineEnds {
@@ -125,7 +134,7 @@ impl Search<'_> {
             ));
         }
         let place = places[if hunk.is_at_end { places.len() - 1 } else { 0 }].clone();
-        self.file.refuse_cut_secret(text, std::slice::from_ref(&place), self.context)?;
+        self.file.refuse_cut_secret(std::slice::from_ref(&place), self.context)?;
         Ok((leeway, place))
     }
 
@@ -153,8 +162,7 @@ impl Search<'_> {
         if let Err(advice) = self.file.require_current("") {
             return problem + &advice;
         }
-        let text = String::from_utf8_lossy(self.text);
-        let (_, text) = text.split_once('\n').unwrap_or_default();
-        problem + &nearest::show(&self.context.secrets.mask(text), old.strip_prefix('\n').unwrap_or(old))
+        let (text, old) = (&self.text[first_line_start(self.text)..], old.strip_prefix('\n').unwrap_or(old));
+        problem + &nearest::show(text, old, &self.context.secrets)
     }
 }

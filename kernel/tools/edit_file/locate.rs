@@ -1,11 +1,16 @@
 //! Finding the old text. Differences are smoothed away only to search: the places are in the real bytes.
 
+use std::io;
 use std::ops::Range;
 
 use memchr::memmem::Finder;
 
+use crate::os::memory;
+
 /// A search stops at one match more than this.
 pub const MAX_MATCHES: usize = 100_000;
+/// How much of the text is smoothed at a time. Unit tests have short texts, which should cross windows too.
+const WINDOW: usize = if cfg!(test) { 3 } else { 16 << 10 };
 
 /// What may differ between the old text and the file. Each includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -18,32 +23,48 @@ pub enum Leeway {
     Indentation,
 }
 
+/// A leeway, and the matches under it.
+pub type Found = (Leeway, Vec<Range<usize>>);
+
 /// The matches under the least leeway that has any. They overlap only if `disjoint` is false.
-pub fn find(text: &[u8], old: &str, disjoint: bool) -> Option<(Leeway, Vec<Range<usize>>)> {
+pub fn find(text: &[u8], old: &str, disjoint: bool) -> io::Result<Option<Found>> {
+    // The old text is smoothed too, and may have an anchor at every other byte.
+    memory::require(16 * old.len())?;
     // The model is not shown line ends, so they tell matches apart only if it spells them out.
     let skipped = usize::from(!old.contains('\r'));
-    [Leeway::None, Leeway::LineEnds, Leeway::Quotes, Leeway::Indentation]
-        .into_iter()
-        .skip(skipped)
-        .map(|leeway| (leeway, places(text, old.as_bytes(), leeway, disjoint)))
-        .find(|(_, places)| !places.is_empty())
+    for &leeway in &[Leeway::None, Leeway::LineEnds, Leeway::Quotes, Leeway::Indentation][skipped..] {
+        let places = places(text, old.as_bytes(), leeway, disjoint)?;
+        if !places.is_empty() {
+            return Ok(Some((leeway, places)));
+        }
+    }
+    Ok(None)
 }
 
-fn places(text: &[u8], old: &[u8], leeway: Leeway, disjoint: bool) -> Vec<Range<usize>> {
+fn places(text: &[u8], old: &[u8], leeway: Leeway, disjoint: bool) -> io::Result<Vec<Range<usize>>> {
     let is_loose = leeway == Leeway::Indentation;
     if is_loose && old.trim_ascii().is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let indent = if is_loose { leading_blanks(old) } else { 0 };
-    let haystack = Smoothed::new(text, leeway);
-    let needle = Smoothed::new(&old[indent..], leeway).text;
+    let mut haystack = Smoothed::new(text, leeway);
+    let mut needle = Smoothed::new(&old[indent..], leeway);
+    needle.advance(0, usize::MAX);
+    let needle = needle.window;
     let finder = Finder::new(&needle);
     let step = if disjoint { needle.len() } else { 1 };
     let mut places = Vec::new();
     let mut from = 0;
-    while places.len() <= MAX_MATCHES
-        && let Some(distance) = finder.find(&haystack.text[from..])
-    {
+    while places.len() <= MAX_MATCHES {
+        let Some(distance) = finder.find(&haystack.window[from..]) else {
+            // A match may begin in the last bytes of this window.
+            let searched = from.max((haystack.window.len() + 1).saturating_sub(needle.len()));
+            if !haystack.advance(searched, WINDOW.max(2 * needle.len())) {
+                break;
+            }
+            from = 0;
+            continue;
+        };
         let at = from + distance;
         from = at + step;
         let mut start = haystack.original(at);
@@ -58,9 +79,12 @@ fn places(text: &[u8], old: &[u8], leeway: Leeway, disjoint: bool) -> Vec<Range<
                 continue;
             }
         }
+        if places.len() == places.capacity() {
+            memory::require(2 * size_of_val(&places[..]))?;
+        }
         places.push(start..end);
     }
-    places
+    Ok(places)
 }
 
 /// Whether what comes after `text` is at the start of a line.
@@ -76,25 +100,50 @@ pub fn trailing_blanks(text: &[u8]) -> usize {
     text.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }
 
-struct Smoothed {
-    text: Vec<u8>,
-    /// Where each substitution ends, here and in the original.
+/// A window that moves over a text, in which the differences that a leeway allows are smoothed away.
+struct Smoothed<'a> {
+    source: &'a [u8],
+    leeway: Leeway,
+    /// How much of the source has been taken.
+    taken: usize,
+    /// The source stands for itself up to here.
+    verbatim_end: usize,
+    window: Vec<u8>,
+    /// The window's start, and where each substitution ends: here and in the source.
     anchors: Vec<(usize, usize)>,
 }
 
-impl Smoothed {
-    fn new(original: &[u8], leeway: Leeway) -> Self {
-        let mut smoothed = Self { text: Vec::with_capacity(original.len()), anchors: vec![(0, 0)] };
-        let mut at = 0;
-        while at < original.len() {
-            let (length, substitute) = next_unit(&original[at..], leeway);
-            smoothed.text.extend_from_slice(substitute.map_or(&original[at..at + length], str::as_bytes));
-            at += length;
-            if substitute.is_some_and(|substitute| substitute.len() != length) {
-                smoothed.anchors.push((smoothed.text.len(), at));
+impl<'a> Smoothed<'a> {
+    fn new(source: &'a [u8], leeway: Leeway) -> Self {
+        Self { source, leeway, taken: 0, verbatim_end: 0, window: Vec::new(), anchors: vec![(0, 0)] }
+    }
+
+    /// Drops the window's first `done` bytes, and fills it up to `size`. False if the source has no more.
+    fn advance(&mut self, done: usize, size: usize) -> bool {
+        let (start, taken) = (self.original(done), self.taken);
+        self.anchors.drain(..self.anchors.partition_point(|anchor| anchor.0 <= done) - 1);
+        self.anchors[0] = (done, start);
+        self.anchors.iter_mut().for_each(|anchor| anchor.0 -= done);
+        self.window.drain(..done);
+        while self.taken < self.source.len() && self.window.len() < size {
+            let rest = &self.source[self.taken..];
+            if self.taken >= self.verbatim_end {
+                let (length, substitute) = next_unit(rest, self.leeway);
+                self.verbatim_end = self.taken + length;
+                if let Some(substitute) = substitute {
+                    self.window.extend_from_slice(substitute.as_bytes());
+                    self.taken += length;
+                    if substitute.len() != length {
+                        self.anchors.push((self.window.len(), self.taken));
+                    }
+                    continue;
+                }
             }
+            let length = (self.verbatim_end - self.taken).min(size - self.window.len());
+            self.window.extend_from_slice(&rest[..length]);
+            self.taken += length;
         }
-        smoothed
+        self.taken > taken
     }
 
     fn original(&self, at: usize) -> usize {

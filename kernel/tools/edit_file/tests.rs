@@ -1,11 +1,24 @@
 use proptest::prelude::*;
 
 use super::{locate, nearest, splice};
+use crate::tools::draft::Draft;
 use crate::tools::tests::seeded;
 
+fn spliced(
+    text: &[u8],
+    (leeway, places): locate::Found,
+    old: &str,
+    new: &str,
+    only_ascii: bool,
+) -> Option<Vec<u8>> {
+    let mut draft = Draft::new(text.into());
+    draft.apply(splice::plan(text, places, leeway, old, new, only_ascii).ok()?).unwrap();
+    Some(draft.text().into())
+}
+
 fn edit(text: &[u8], old: &str, new: &str) -> Option<Vec<u8>> {
-    let (leeway, places) = locate::find(text, old, false).filter(|(_, places)| places.len() == 1)?;
-    splice::apply(text, &places, leeway, old, new, str::from_utf8(text).is_err())
+    let found = locate::find(text, old, false).unwrap().filter(|(_, places)| places.len() == 1)?;
+    spliced(text, found, old, new, str::from_utf8(text).is_err())
 }
 
 #[track_caller]
@@ -75,9 +88,10 @@ fn a_doubtful_match_is_not_taken() {
 #[test]
 fn the_nearest_lines_show_their_whitespace() {
     let text = "fn other() {\n}\nfn total() {\n\tsum\u{a0}+ 1 \n}\n";
-    let shown = nearest::show(text, "fn total() {\n    sum + 2\n}");
+    let show = |wanted| nearest::show(text.as_bytes(), wanted, &Default::default());
+    let shown = show("fn total() {\n    sum + 2\n}");
     assert!(shown.ends_with("3\tfn total() {\n4\t→sum\\u{a0}+ 1·\n5\t}"), "{shown}");
-    assert!(nearest::show(text, "qqq").starts_with("Nothing"));
+    assert!(show("qqq").starts_with("Nothing"));
 }
 
 fn text_of(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
@@ -121,8 +135,8 @@ proptest! {
     ) {
         let essence = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace('’', "'").replace(char::is_whitespace, "");
         let text: Vec<u8> = text.split('\u{fffd}').map(str::as_bytes).collect::<Vec<_>>().join(&0xff);
-        if !old.is_empty() && let Some((leeway, places)) = locate::find(&text, &old, true) {
-            let edited = splice::apply(&text, &places[..1], leeway, &old, &new, false).unwrap();
+        if !old.is_empty() && let Some((leeway, places)) = locate::find(&text, &old, true).unwrap() {
+            let edited = spliced(&text, (leeway, places[..1].into()), &old, &new, false).unwrap();
             let (before, after) = (&text[..places[0].start], &text[places[0].end..]);
             prop_assert!(edited.starts_with(&before[..before.len() - locate::trailing_blanks(before)]));
             prop_assert!(edited.ends_with(after));

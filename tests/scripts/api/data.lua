@@ -36,6 +36,33 @@ function checks.files_are_copied_and_hashed()
   assert(select(2, fs.copy("pipe", "big")):find("pipe: not a regular file") and fs.read("big") == "x")
 end
 
+function checks.an_update_writes_keeps_or_refuses()
+  local function update(path, ...)
+    local results, given = table.pack(...), nil
+    local is_done, why = fs.update(path, function(old)
+      given = old
+      return table.unpack(results, 1, results.n)
+    end)
+    return ("%s %s %s"):format(given, is_done, why)
+  end
+  assert(update("up/date/file") == "nil true nil" and not fs.stat("up"))
+  assert(update("up/date/file", "one") == "nil true nil")
+  assert(update("up/date/file", nil, "no") == "one nil no" and fs.read("up/date/file") == "one")
+  assert(update("up", "text"):find("up: not a regular file"))
+  assert(tostring(select(2, pcall(update, "up/date/file", {}))):find("the new text"))
+  assert(tostring(select(
+    2,
+    pcall(fs.update, "up/date/file", function()
+      moonlet.sleep(0)
+    end)
+  )):find("can't wait"))
+  assert(fs.update("up/date/file", function(old)
+    assert(fs.write("up/date/log", "changing", { append = true }))
+    return old .. " two"
+  end))
+  assert(fs.read("up/date/file") == "one two")
+end
+
 function checks.a_lock_has_one_holder()
   local first = assert(fs.lock("locks/one"))
   assert(fs.stat("locks/one").mode == tonumber("600", 8))
