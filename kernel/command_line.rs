@@ -1,12 +1,13 @@
 //! Running as a program of our own: with signal handlers, the terminal and the working directory.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::native::{Interrupter, Runtime, Sink};
-use crate::os::process::Children;
+use crate::os::process::{Children, orphans};
 use crate::os::signals::{self, Signal};
 use crate::os::system;
 use crate::term;
@@ -19,12 +20,18 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 #[doc(hidden)]
 pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     system::use_one_heap();
-    let code = run(arguments.collect());
-    term::restore();
-    code.map(ExitCode::from).unwrap_or_else(|error| {
-        term::write(format!("moonlet: {}\n", term::clean(&error.to_string())).as_bytes());
-        ExitCode::FAILURE
-    })
+    let arguments = arguments.collect();
+    let program = || {
+        let code = run(arguments);
+        term::restore();
+        code.unwrap_or_else(|error| fail(&error))
+    };
+    ExitCode::from(orphans::reap_during(program).unwrap_or_else(|error| fail(&error)))
+}
+
+fn fail(error: &dyn Display) -> u8 {
+    term::write(format!("moonlet: {}\n", term::clean(&error.to_string())).as_bytes());
+    1
 }
 
 fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {

@@ -1,6 +1,7 @@
 //! Child processes: each in a session of its own, always reaped, and ended with all that it started.
 
 mod descendants;
+pub mod orphans;
 mod spawn;
 
 use std::io::{self, ErrorKind, PipeReader};

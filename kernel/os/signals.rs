@@ -10,6 +10,8 @@ use nix::sys::signal::Signal::{
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, kill, sigaction};
 use nix::unistd::Pid;
 
+use super::process::orphans;
+
 /// These ask moonlet to stop what it is doing.
 const INTERRUPTS: [Kind; 3] = [SIGINT, SIGTERM, SIGHUP];
 
@@ -53,12 +55,19 @@ pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
     // Passing a file size limit should fail the write, not end the process.
     set_handler(SIGXFSZ, SigHandler::SigIgn);
     // If whoever started us ignores this one, our children would leave no exit status.
-    set_handler(SIGCHLD, SigHandler::SigDfl);
+    set_handler(
+        SIGCHLD,
+        if orphans::are_reaped() { SigHandler::Handler(forward) } else { SigHandler::SigDfl },
+    );
+    // One may have ended before the handler was there.
+    orphans::note_exit();
     std::thread::Builder::new().name("signals".into()).spawn(move || {
         let mut byte = [0];
         while reader.read_exact(&mut byte).is_ok() {
-            if let Ok(kind) = i32::from(byte[0]).try_into() {
-                handle(Signal(kind));
+            match i32::from(byte[0]).try_into() {
+                Ok(SIGCHLD) => orphans::note_exit(),
+                Ok(kind) => handle(Signal(kind)),
+                Err(_) => {}
             }
         }
     })?;

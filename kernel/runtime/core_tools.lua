@@ -1,5 +1,6 @@
 -- Registers the core tools, which do their work in Rust on other threads.
 
+local command_folder = require("runtime.command_folder")
 local display = require("runtime.display")
 local native = require("native")
 local operations = require("runtime.operations")
@@ -64,7 +65,11 @@ local function bash(args, call)
     return nil,
       "Background jobs are not available here. End the command with & and send its output to a file."
   end
-  local event = native.bash_process(args, paths.known.workspace)
+  local folder, refusal = command_folder.choose(call)
+  if not folder then
+    return nil, refusal
+  end
+  local event = native.bash_process(args, folder)
   event.call = call
   local shell, why = operations.call("process", event)
   if not shell then
@@ -82,6 +87,10 @@ local function bash(args, call)
   end)
   -- What the command left running with `&` lives until moonlet ends.
   shell.on_close = nil
+  local note = command_folder.note(folder)
+  if result and note then
+    result.text = ("%s%s[%s]"):format(result.text, result.text:sub(-1) == "\n" and "" or "\n", note)
+  end
   return result, problem
 end
 
@@ -90,7 +99,7 @@ local ACCESS = {
     return { writes = native.patch_paths(args.input) }
   end,
   bash = function(args)
-    return { commands = args.command }
+    return { commands = args.command and command_folder.lines_to_judge(args.command) }
   end,
   grep = function(args)
     return { reads = not args.path and "." or nil }

@@ -1,7 +1,9 @@
 -- `moonlet.process`: a child process as a stream.
 
 local Stream = require("runtime.stream")
+local command_folder = require("runtime.command_folder")
 local copy = require("runtime.copy")
+local display = require("runtime.display")
 local errors = require("runtime.errors")
 local native = require("native")
 local operations = require("runtime.operations")
@@ -56,6 +58,18 @@ operations.define("process", "value", function(event)
   return stream
 end)
 
+---Whether it may start outside a workspace that is gone. A program such as git would act on whatever it found there,
+---and a tool that doesn't name its call may have been judged for the workspace alone.
+---@param options moonlet.ProcessOptions
+---@return any
+local function may_move(options)
+  return not options.cwd
+    and (options.call or options.may_move or options.command and not tasks.context().tool)
+end
+
+---@type string?
+local last_note
+
 ---@param options moonlet.ProcessOptions
 return function(options)
   errors.expect(options, "table", "the argument of process")
@@ -77,6 +91,19 @@ return function(options)
   errors.expect(event.argv, "table", 'process: "argv"')
   event.argv = copy(event.argv)
   event.env = copy(event.env or {})
-  event.cwd = paths.resolve(options.cwd or ".")
+  local folder = options.cwd or "."
+  if may_move(options) then
+    local chosen, refusal = command_folder.choose(options.call)
+    if not chosen then
+      return nil, refusal
+    end
+    -- A hook has no result in which to say so.
+    local note = command_folder.note(chosen)
+    if note and note ~= last_note then
+      display.warn(note)
+    end
+    folder, last_note = chosen, note
+  end
+  event.cwd = paths.resolve(folder)
   return operations.call("process", event)
 end

@@ -22,7 +22,9 @@ local request = {}
 ---@param deadline number for the first event
 ---@return moonlet.Reply
 local function read_reply(event, response, decoder, deadline)
-  local progress, is_done, has_stopped = 0, false, false
+  local progress = 0
+  ---@type boolean?, boolean?
+  local is_done, has_stopped
   while true do
     local chunk, why = nil, "timeout" ---@type string?, string?
     -- A server that floods us with pings always has a chunk ready.

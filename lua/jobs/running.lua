@@ -97,6 +97,7 @@ function jobs.start(call)
     return nil, ("%d jobs are running, which is the limit; stop one with job_output"):format(running)
   end
   local command = call.args.command
+  local is_moved = (moonlet.fs.stat(moonlet.paths.workspace) or {}).kind ~= "folder"
   local process, why = moonlet.process({ command = command, call = call, detached = true })
   if not process then
     return nil, why
@@ -116,6 +117,10 @@ function jobs.start(call)
   end, { detached = true })
   all[job.id] = job
   local text = ("Started job %d. Read its output with job_output."):format(job.id)
+  if is_moved then
+    local note = " The workspace %s no longer exists, so the job was started in the nearest folder above it."
+    text = text .. note:format(moonlet.paths.workspace)
+  end
   return { text = text, details = { job = job.id } }
 end
 

@@ -20,7 +20,7 @@ local problem
 local function probe()
   if problem == nil then
     local finished, why =
-      require("std.child").run({ argv = { "/bin/sh", "-c", ":" }, sandbox = {}, timeout = 30 })
+      require("std.child").run({ argv = { "/bin/sh", "-c", ":" }, cwd = "/", sandbox = {}, timeout = 30 })
     problem = not (finished and finished.code == 0)
       and (why or finished and finished.output or ""):gsub("^can't run /bin/sh: ", "")
   end
@@ -66,8 +66,13 @@ local function writable(only_reads)
   end
   for _, added in ipairs(only_reads and {} or { places.workspace(), moonlet.settings.sandbox_writable }) do
     for _, path in ipairs(added) do
-      list[#list + 1] = fs.resolve(path)
-      if not fs.stat(path) then
+      local real = fs.resolve(path)
+      -- A command may have put a link in the place of a workspace that is in a temporary folder.
+      if path == paths.workspace and real ~= path then
+        warn_once("the sandbox can't write to the workspace %s, because it now leads to %s", path, real)
+      elseif fs.stat(path) then
+        list[#list + 1] = real
+      else
         warn_once("the sandbox can't write to %s, because it does not exist; create it first", path)
       end
     end

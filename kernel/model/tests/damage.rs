@@ -20,9 +20,8 @@ fn gist(reply: &Reply) -> Value {
 /// One letter is changed, added or lost.
 fn mangle(word: &str, at: Index) -> String {
     let (start, end) = word.split_at(at.index(word.len()));
-    [format!("{start}X{}", &end[1..]), format!("{start}X{end}"), format!("{start}{}", &end[1..])]
-        [at.index(999) % 3]
-        .clone()
+    let rest = end.split_at(1).1;
+    [format!("{start}X{rest}"), format!("{start}X{end}"), format!("{start}{rest}")][at.index(999) % 3].clone()
 }
 
 /// `line` is a `data:` line with a JSON object. What is given stands for it and for the blank line after it.
@@ -78,7 +77,7 @@ proptest! {
     ) {
         let good = recorded(api, case);
         let start = *event.get(&Vec::from_iter(good.match_indices("data: {").map(|(start, _)| start)));
-        let (line, rest) = good[start..].split_once("\n\n").unwrap();
+        let (line, rest) = good.split_at(start).1.split_once("\n\n").unwrap();
         let damaged = damage(line, kind, at, other);
         let stream = [&good.as_bytes()[..start], &damaged, rest.as_bytes()].concat();
         let damaged = String::from_utf8_lossy(&damaged);
