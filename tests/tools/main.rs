@@ -4,6 +4,7 @@
 mod support;
 
 mod edit;
+mod large;
 mod notebook;
 mod read;
 mod search;

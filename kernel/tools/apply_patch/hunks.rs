@@ -8,7 +8,7 @@ use super::parse::Hunk;
 use crate::tools::change::Original;
 use crate::tools::edit_file::locate::{self, Found, Leeway};
 use crate::tools::edit_file::nearest;
-use crate::tools::{Context, Outcome};
+use crate::tools::{CANCELLED, Context, Outcome};
 
 /// Edits the file's draft, and gives the line at which each hunk now begins.
 pub fn apply(file: &mut Original, hunks: &[Hunk], context: &Context) -> Outcome<Vec<usize>> {
@@ -22,6 +22,10 @@ pub fn apply(file: &mut Original, hunks: &[Hunk], context: &Context) -> Outcome<
     file.edit(|draft| draft.replace(0..0, ending))?;
     let (mut cursor, mut starts) = (0, Vec::new());
     for (index, hunk) in hunks.iter().enumerate() {
+        // Each hunk searches the whole file, while others may be waiting for it.
+        if context.cancel.is_cancelled() {
+            return Err(CANCELLED.into());
+        }
         let [old, new] = [&hunk.old, &hunk.new].map(|lines| between_line_ends(lines));
         file.refuse_placeholder(old.as_bytes(), &new)?;
         let text = file.text();
