@@ -3,6 +3,7 @@
 mod stream;
 
 use std::borrow::Cow;
+use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
@@ -10,6 +11,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
+use super::memory;
 pub use stream::Masker;
 
 /// Stands for a secret, once on each of its lines, so that line numbers stay true.
@@ -88,8 +90,33 @@ impl Secrets {
 
     /// Where the secrets in `text` are: in order, and with overlapping ones joined.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let mut found: Vec<_> = self.rules().iter().flat_map(|rule| rule.find(text)).collect();
-        found.retain(|range| !range.is_empty());
+        self.find_while(text, &mut |_| true)
+    }
+
+    /// As `find`, for a text so large that a memory cap may leave no room for the places.
+    pub fn try_find(&self, text: &[u8]) -> io::Result<Vec<Range<usize>>> {
+        let mut room = Ok(());
+        let found = self.find_while(text, &mut |bytes| {
+            if room.is_ok() {
+                room = memory::require(bytes);
+            }
+            room.is_ok()
+        });
+        room.map(|()| found)
+    }
+
+    fn find_while(&self, text: &[u8], has_room: &mut dyn FnMut(usize) -> bool) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        for rule in self.rules().iter() {
+            rule.find(text, &mut |range| {
+                // The list doubles, and sorting takes as much again.
+                if !range.is_empty()
+                    && (found.len() < found.capacity() || has_room(4 * size_of_val(&found[..])))
+                {
+                    found.push(range);
+                }
+            });
+        }
         found.sort_by_key(|range| range.start);
         found.dedup_by(|next, kept| {
             let overlaps = next.start < kept.end;
@@ -153,19 +180,19 @@ impl Rule {
         })
     }
 
-    fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
+    fn find(&self, text: &[u8], take: &mut dyn FnMut(Range<usize>)) {
         let Some(regex) = &self.regex else {
             let whole = self.starts(text).filter(|&start| text[start..].starts_with(self.source.as_bytes()));
-            return whole.map(|start| start..start + self.source.len()).collect();
+            return whole.map(|start| start..start + self.source.len()).for_each(take);
         };
         if !self.prefixes.is_empty() && self.starts(text).next().is_none() {
-            return Vec::new();
+            return;
         }
         let word =
             |start: usize| start..start + text[start..].iter().take_while(|byte| **byte > b' ').count();
         match regex.get_or_init(|| Regex::new(&self.source).ok()) {
-            Some(regex) => regex.find_iter(text).map(|found| found.range()).collect(),
-            None => self.starts(text).map(word).collect(),
+            Some(regex) => regex.find_iter(text).map(|found| found.range()).for_each(take),
+            None => self.starts(text).map(word).for_each(take),
         }
     }
 }

@@ -62,6 +62,7 @@ impl Original {
         }
         let opaque = content.as_ref().err().cloned();
         let (encoding, text) = content.unwrap_or_default();
+        let secrets = context.secrets.try_find(&text).map_err(|error| target.unreadable(&error))?;
         Ok(Self {
             target,
             exists,
@@ -71,7 +72,7 @@ impl Original {
             is_mostly_crlf: 2 * memmem::find_iter(&text, "\r\n").count()
                 > memchr::memchr_iter(b'\n', &text).count(),
             takes_only_ascii: str::from_utf8(&text).is_err(),
-            secrets: context.secrets.find(&text),
+            secrets,
             markers: memmem::find_iter(&text, MARKER).count(),
             draft: Draft::new(text),
             opaque,
@@ -148,7 +149,7 @@ impl Original {
     }
 
     pub fn refuse_cut_secret(&self, places: &[Range<usize>], context: &Context) -> Outcome<()> {
-        let secrets = context.secrets.find(self.text());
+        let secrets = self.secrets_now(context)?;
         let is_inside_secret = |at: usize| {
             let next = secrets.partition_point(|secret| secret.end <= at);
             secrets.get(next).is_some_and(|secret| secret.start < at)
@@ -188,7 +189,11 @@ impl Original {
         if has_more_markers && (context.secrets.has_masked() || self.has_secret()) {
             return Err(self.marker_error());
         }
-        Ok(Change { original: self, summary })
+        Ok(Change { secrets: self.secrets_now(context)?, original: self, summary })
+    }
+
+    fn secrets_now(&self, context: &Context) -> Outcome<Vec<Range<usize>>> {
+        context.secrets.try_find(self.text()).map_err(|error| self.edit_error(&error))
     }
 
     pub fn has_secret(&self) -> bool {
@@ -228,13 +233,15 @@ fn read(file: &File) -> io::Result<Result<(Encoding, Vec<u8>), String>> {
 
 pub struct Change {
     original: Original,
+    /// Where they are in the new text.
+    secrets: Vec<Range<usize>>,
     pub summary: String,
 }
 
 impl Change {
     pub fn details(&self, context: &Context) -> Value {
         let Original { target, exists, draft, secrets, .. } = &self.original;
-        let diff = draft.diff(&context.secrets, [secrets, &context.secrets.find(draft.text())], MAX_DIFF);
+        let diff = draft.diff(&context.secrets, [secrets, &self.secrets], MAX_DIFF);
         let text = match clip(&diff.text, MAX_DIFF) {
             start if diff.is_partial() => {
                 format!("{}\n[The rest of the diff is left out.]\n", start.trim_end_matches('\n'))

@@ -66,7 +66,8 @@ impl Rule {
         }
         // A match that stops in the last whole line, or after it, may yet go on.
         let whole_lines = memchr::memrchr(b'\n', text).map_or(0, |end| text[..end].trim_ascii_end().len());
-        let found = self.find(text);
+        let mut found = Vec::new();
+        self.find(text, &mut |secret| found.push(secret));
         let closed = found.iter().map(|secret| secret.end).filter(|&end| end < whole_lines).max();
         self.starts(text).filter(|&start| start >= closed.unwrap_or(0)).min()
     }

@@ -28,8 +28,8 @@ pub type Found = (Leeway, Vec<Range<usize>>);
 
 /// The matches under the least leeway that has any. They overlap only if `disjoint` is false.
 pub fn find(text: &[u8], old: &str, disjoint: bool) -> io::Result<Option<Found>> {
-    // The old text is smoothed too, and may have an anchor at every other byte.
-    memory::require(16 * old.len())?;
+    // The old text is smoothed, and a window twice as long. Each line end and curly quote may leave an anchor.
+    memory::require(6 * old.len() + 96 * memchr::memchr2_iter(b'\n', 0xe2, old.as_bytes()).count())?;
     // The model is not shown line ends, so they tell matches apart only if it spells them out.
     let skipped = usize::from(!old.contains('\r'));
     for &leeway in &[Leeway::None, Leeway::LineEnds, Leeway::Quotes, Leeway::Indentation][skipped..] {

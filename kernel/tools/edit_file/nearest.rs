@@ -9,7 +9,7 @@ const MAX_LINES: usize = 20;
 const MAX_WIDTH: usize = 300;
 
 pub fn show(text: &[u8], wanted: &str, secrets: &Secrets) -> String {
-    let hidden = secrets.find(text);
+    let Ok(hidden) = secrets.try_find(text) else { return "Read the file again.".into() };
     // Each line is masked and decoded on its own, so that the text is never copied.
     let lines = || {
         let mut end = 0;
