@@ -138,7 +138,7 @@ function fs.lock(path, options)
       local function close()
         lock:close()
       end
-      return setmetatable({ close = close }, { __close = close })
+      return (setmetatable({ close = close }, { __close = close }))
     elseif why or native.clock() >= deadline then
       return nil, why or "timeout"
     end

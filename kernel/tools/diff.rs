@@ -79,7 +79,7 @@ impl Diff {
                 return;
             }
             let note = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-            self.text.extend([sign, &line[..line.ceil_char_boundary(self.limit)], note]);
+            self.text.extend([sign, line.split_at(line.ceil_char_boundary(self.limit)).0, note]);
         }
     }
 }
