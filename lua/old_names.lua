@@ -133,6 +133,7 @@ local MODULES = {
   ["lib/ui/picker.lua"] = "questions/picker.lua",
   ["lib/ui/questions.lua"] = "questions/ask.lua",
   ["lib/undo/news.lua"] = "undo/announce.lua",
+  ["lib/undo/tree.lua"] = "undo/format_1_tree.lua",
   ["lib/web/fetch.lua"] = "fetch/page.lua",
   ["lib/words.lua"] = "std/words.lua",
 }

@@ -272,6 +272,7 @@
 ---@field sandbox? moonlet.Sandbox confines it and all that it starts; not with `terminal`
 ---@field detached? boolean outlive a cancel of the task that started it
 ---@field call? moonlet.Call the call whose command this is
+---@field may_move? boolean without `cwd`: if the workspace is gone, start in the nearest folder above it
 ---@field [string] any
 
 ---@class moonlet.HttpOptions
@@ -308,7 +309,33 @@
 ---@class moonlet.Lock
 ---@field close fun(self: moonlet.Lock)
 
+---@class moonlet.SnapshotOptions
+---@field cache string
+---@field file string
+---@field hidden? string[]
+---@field file_limit integer
+---@field total_limit integer
+---@field tidy? boolean
+
+---How a path was before it changed.
+---@class moonlet.FormerFile
+---@field path string
+---@field kind "none"|"file"|"folder"|"link"|"other"
+---@field size? integer
+---@field mode? integer
+---@field target? string
+---@field copy? string
+---@field blob? string
+---@field objects? string
+---@field was_ignored? boolean
+
+---@class moonlet.Snapshot
+---@field changes fun(self: moonlet.Snapshot): fun(): moonlet.FormerFile?
+---@field keep fun(self: moonlet.Snapshot): true?, string?
+---@field is_partial? boolean
+
 ---@class moonlet.fs
+---@field snapshot fun(root: string, options: moonlet.SnapshotOptions): moonlet.Snapshot?, string?
 ---@field resolve fun(path: string): string
 ---@field read fun(path: string, options?: { offset?: integer, limit?: integer }): string?, string?
 ---@field open fun(path: string): moonlet.Stream?, string?
@@ -317,7 +344,7 @@
 ---@field copy fun(from: string, to: string, options?: { private?: boolean, mode?: integer }): true?, string?
 ---@field hash fun(path: string): string?, string?
 ---@field lock fun(path: string, options?: { timeout?: number }): moonlet.Lock?, string?
----@field link fun(path: string, target: string): true?, string?
+---@field link fun(path: string, target: string, options?: { hard?: boolean }): true?, string?
 ---@field stat fun(path: string, options?: { follow?: boolean }): moonlet.Stat?, string?
 ---@field list fun(path: string, options?: { mark_folders?: boolean }): string[]?, string?
 ---@field walk fun(path: string, options?: moonlet.WalkOptions): string[]?, boolean|string

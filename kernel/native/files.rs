@@ -62,8 +62,8 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         }
         Err(error) => Ok(Err(at(&path)(error))),
     })?;
-    runtime.define("link", |_, _, (path, target): (PathBuf, PathBuf)| {
-        Ok(link(&path, &target).map(|()| true).map_err(at(&path)))
+    runtime.define("link", |_, _, (path, target, is_hard): (PathBuf, PathBuf, bool)| {
+        Ok(link(&path, &target, is_hard).map(|()| true).map_err(at(&path)))
     })?;
     runtime.define("list", |_, _, (path, marks_folders): (PathBuf, bool)| {
         Ok(list(&path, marks_folders).map_err(at(&path)))
@@ -181,11 +181,11 @@ impl UserData for Lock {
     }
 }
 
-fn link(path: &Path, target: &Path) -> io::Result<()> {
+fn link(path: &Path, target: &Path, is_hard: bool) -> io::Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
-    symlink(target, path)
+    if is_hard { fs::hard_link(target, path) } else { symlink(target, path) }
 }
 
 fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {

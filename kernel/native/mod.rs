@@ -8,6 +8,7 @@ mod log;
 mod pattern;
 mod promises;
 mod requests;
+mod snapshot;
 mod streams;
 mod terminal;
 mod text;
@@ -57,6 +58,7 @@ impl Runtime {
         json::install(&runtime)?;
         requests::install(&runtime)?;
         log::install(&runtime)?;
+        snapshot::install(&runtime)?;
         streams::install(&runtime)?;
         terminal::install(&runtime)?;
         text::install(&runtime)?;

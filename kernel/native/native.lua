@@ -201,11 +201,12 @@ function native.stat(path) end
 ---@return moonlet.Stat?, string?
 function native.stat_link(path) end
 
----Makes a symbolic link at `path`.
+---Makes a link at `path`.
 ---@param path string
 ---@param target string
+---@param is_hard? boolean
 ---@return true?, string?
-function native.link(path, target) end
+function native.link(path, target, is_hard) end
 
 ---The names in a folder, sorted.
 ---@param path string
@@ -351,8 +352,9 @@ local ReplyReader = {}
 function ReplyReader:feed(bytes) end
 
 ---How far the reply has come.
----@return integer events those that carried something
+---@return integer progress grows with each piece of the reply
 ---@return boolean is_done
+---@return boolean has_stopped the finish reason has come
 function ReplyReader:progress() end
 
 ---The whole reply. Call it once, at the end of the input.
@@ -376,6 +378,30 @@ function native.build_request(log, session_id, model, system, extra) end
 ---@param body string
 ---@return moonlet.Reply failure
 function native.http_failure(status, location, body) end
+
+-- snapshot.rs
+
+---A tree as it was at the last look. One call at a time.
+---@class native.Snapshot
+local Snapshot = {}
+
+---Looks again. The promise gives whether all of the tree is followed.
+---@return native.Promise
+function Snapshot:scan() end
+
+---Copies what has changed, and saves the snapshot. The promise gives the same as that of `scan`.
+---@return native.Promise
+function Snapshot:keep() end
+
+---The next of the changes that the looks have found.
+---@return moonlet.FormerFile?
+function Snapshot:next_change() end
+
+---Takes a snapshot, or goes on from a saved one. The promise gives it.
+---@param root string
+---@param options moonlet.SnapshotOptions with all of them set
+---@return native.Promise
+function native.snapshot(root, options) end
 
 -- streams.rs
 

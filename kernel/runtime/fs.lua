@@ -230,10 +230,23 @@ end
 
 ---@param path string
 ---@param target string
+---@param options? { hard?: boolean }
 ---@return true?, string?
-function fs.link(path, target)
+function fs.link(path, target, options)
   errors.expect(target, "string", "a link's target")
-  return native.link(resolve_folder(path) or fs.resolve(path), target)
+  local is_hard = options and options.hard
+  return native.link(
+    resolve_folder(path) or fs.resolve(path),
+    is_hard and fs.resolve(target) or target,
+    is_hard
+  )
+end
+
+---@param root string
+---@param options moonlet.SnapshotOptions
+---@return moonlet.Snapshot?, string?
+function fs.snapshot(root, options)
+  return require("runtime.snapshot")(root, options)
 end
 
 return fs

@@ -16,6 +16,7 @@ mod notebook;
 mod placeholder;
 mod read_file;
 pub mod schema;
+pub mod snapshot;
 pub mod spelling;
 mod spill;
 mod stamp;

@@ -3,18 +3,18 @@
 //! Paths are taken in sorted order, so a walk can stop as soon as it has the first so many results.
 //! Links are never followed.
 
-mod ignore;
-mod index;
+pub(super) mod ignore;
+pub(super) mod index;
 mod queue;
-mod repository;
+pub(super) mod repository;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::thread;
 
 use super::counted;
@@ -135,13 +135,7 @@ impl<'a> Walk<'a> {
                 (Vec::new(), visit(as_path(path), entry.kind))
             });
         };
-        thread::scope(|threads| {
-            for _ in 1..thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) {
-                // With fewer threads it only takes longer.
-                _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, work);
-            }
-            work();
-        });
+        on_every_core(usize::MAX, &work);
         queue.results()
     }
 
@@ -241,6 +235,18 @@ impl LeftOut {
     }
 }
 
+/// Runs `work` on up to `most` threads at once, this one included.
+pub(super) fn on_every_core(most: usize, work: &(dyn Fn() + Sync)) {
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    thread::scope(|threads| {
+        for _ in 1..most.min(*CORES).min(MAX_THREADS) {
+            // With fewer threads it only takes longer.
+            _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, work);
+        }
+        work();
+    });
+}
+
 pub(super) fn count(number: &AtomicUsize) {
     number.fetch_add(1, Ordering::Relaxed);
 }
@@ -254,16 +260,16 @@ fn list(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
     Ok(listed)
 }
 
-fn as_path(bytes: &[u8]) -> &Path {
+pub(super) fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
-fn folder_path(path: &Path) -> Vec<u8> {
+pub(super) fn folder_path(path: &Path) -> Vec<u8> {
     path.join("").as_os_str().as_bytes().to_vec()
 }
 
 /// Each folder on the way to `path`, from `/` down, and itself if it is one.
-fn folders_to(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+pub(super) fn folders_to(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     memchr::memchr_iter(b'/', path).map(|slash| &path[..=slash])
 }
 

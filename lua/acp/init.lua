@@ -15,6 +15,7 @@ moonlet.command({
 
 for _, word in ipairs(moonlet.arguments) do
   if word == "/acp" and not moonlet.term.stdin then
+    moonlet.store.is_conversing = true
     return require("acp.start")()
   end
 end

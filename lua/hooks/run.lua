@@ -12,6 +12,8 @@ local CLAUDE_MODES =
   { ["accept-edits"] = "acceptEdits", ["dont-ask"] = "dontAsk", yolo = "bypassPermissions" }
 ---No question can be put while one is open, or while moonlet exits.
 local CANNOT_ASK = { Notification = true, SessionEnd = true }
+---What these change in the files, /undo takes back with the run.
+local MAY_FORMAT = { PostToolUse = true, Stop = true }
 
 ---@return table<string, string|false>
 local function environment()
@@ -41,6 +43,7 @@ local function run_one(hook, input, agent)
     stderr = "pipe",
     timeout = timeout,
     call = call,
+    may_move = true,
   })
   if not ran then
     return answers.failure(hook, "broke", why)
@@ -71,8 +74,15 @@ return function(hooks, occasion)
       started[config.line(hook)] = true
       local is_trusted, why = trust.check(hook, not CANNOT_ASK[hook.event])
       tasks[#tasks + 1] = moonlet.spawn(function()
-        return is_trusted and run_one(hook, moonlet.json.encode(fields) .. "\n", agent)
-          or answers.failure(hook, "was not run", why)
+        if not is_trusted then
+          return answers.failure(hook, "was not run", why)
+        end
+        local function run()
+          return run_one(hook, moonlet.json.encode(fields) .. "\n", agent)
+        end
+        return MAY_FORMAT[hook.event]
+            and require("undo.api").as_part_of_run(agent --[[@as moonlet.Agent]], nil, run)
+          or run()
       end)
     end
   end

@@ -17,6 +17,7 @@ moonlet.on("main", function(event, proceed)
   if not port or event.problem or event.failures[1] then
     return proceed(event)
   end
+  moonlet.store.is_conversing = true
   event.problem = require("panel.server")(port)
   return event.problem and proceed(event) or 0
 end, { order = "inner" })

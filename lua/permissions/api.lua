@@ -57,4 +57,15 @@ function api.commands_in(line)
   return commands
 end
 
+---@param line string
+---@return string[] paths those that its words say it writes; it may write others
+function api.files_written_by(line)
+  local script, paths = require("permissions.shell.uncover")(line), {}
+  local folders = require("permissions.shell.files").folders(script)
+  for _, command in ipairs(script) do
+    require("std.lists").extend(paths, select(2, require("permissions.shell.touched")(command, folders)))
+  end
+  return paths
+end
+
 return api

@@ -22,7 +22,8 @@ end
 ---@return boolean
 local function is_within_any(path, folders)
   for _, folder in ipairs(folders) do
-    if places.is_within(path, fs.resolve(folder)) then
+    -- The workspace's path is real already, and a link that is put in its place must not widen it.
+    if places.is_within(path, folder == paths.workspace and folder or fs.resolve(folder)) then
       return true
     end
   end

@@ -65,6 +65,7 @@ moonlet.on("main", function(event, proceed)
   if not agent then
     return proceed({ problem = why })
   end
+  moonlet.store.is_conversing = true
   require("repl.session").converse(agent)
   return 0
 end, { order = "repl" })

@@ -65,6 +65,21 @@ function Backup:__close()
   self.layer.remove()
 end
 
+---@param path string
+---@param saved small_models.Saved
+function Backup:put_back(path, saved)
+  assert(fs.update(path, function(now)
+    -- Another process may have got in since all the files were checked.
+    self.is_partial = now ~= saved.after
+    if self.is_partial then
+      return nil
+    elseif saved.before then
+      return saved.before
+    end
+    return nil, select(2, fs.remove(path))
+  end, { mode = saved.mode }))
+end
+
 ---All or none: if anyone else has changed one of the files since, their work is in it too.
 ---@return boolean is_restored
 function Backup:restore()
@@ -76,16 +91,9 @@ function Backup:restore()
   end
   for path, saved in pairs(self.saved) do
     if saved.before ~= saved.after then
-      assert(fs.update(path, function(now)
-        -- Another process may have got in since the check above.
-        self.is_partial = now ~= saved.after
-        if self.is_partial then
-          return nil
-        elseif saved.before then
-          return saved.before
-        end
-        return nil, select(2, fs.remove(path))
-      end, { mode = saved.mode }))
+      require("undo.api").as_part_of_run(self.agent, { path }, function()
+        self:put_back(path, saved)
+      end)
     end
     if self.is_partial then
       return false

@@ -1,39 +1,27 @@
 -- Undo: a checkpoint for each run that changes files, and the commands that go back to one.
 
----@class undo.Run
----@field agent moonlet.Agent
----@field prompt? string
----@field checkpoint? undo.Checkpoint made at the first call that may change something
+local api = require("undo.api")
 
----@type table<moonlet.Agent, undo.Run>
-local runs = moonlet.store.undo_runs or {}
-moonlet.store.undo_runs = runs
-
----A subagent's changes belong to the run that started it.
----@param agent? moonlet.Agent
----@return undo.Run?
-local function run_of(agent)
-  return agent and (runs[agent] or run_of(agent.options.parent))
-end
+local runs = api.runs
 
 ---@param call moonlet.Call
+---@param run undo.Run
 ---@return any
-local function needs_backup(call)
+local function needs_backup(call, run)
   -- A subagent's own calls come through here.
   if call.access.readonly or call.name == "task" then
     return false
   elseif call.name ~= "bash" or call.access.writes[1] then
     return true
-  elseif not moonlet.paths.repo then
-    -- Only a repository has snapshots.
-    return false
   end
-  return not require("permissions.api").changes_no_file(call.args.command, true)
+  -- Outside a repository, a command is followed only in the files that a tool has written.
+  return (moonlet.paths.repo or run.checkpoint)
+    and not require("permissions.api").changes_no_file(call.args.command, true)
 end
 
 moonlet.on("run", function(event, proceed)
   local agent = event.agent
-  if run_of(agent) then
+  if api.run_of(agent) then
     return proceed(event)
   elseif agent:prompt() then
     require("undo.announce").deliver(agent)
@@ -51,8 +39,8 @@ moonlet.on("run", function(event, proceed)
 end, { order = "undo" })
 
 moonlet.on("execute", function(call, proceed)
-  local run = needs_backup(call) and run_of(call.agent)
-  if run then
+  local run = api.run_of(call.agent)
+  if run and needs_backup(call, run) then
     run.checkpoint = run.checkpoint or require("undo.checkpoint").new(run.agent, run.prompt)
     local is_covered, why = run.checkpoint:cover(call)
     if not is_covered then
@@ -62,24 +50,41 @@ moonlet.on("execute", function(call, proceed)
   return proceed(call)
 end, { order = "undo" })
 
-for _, command in ipairs({
-  { "undo", "commands", "Take back the last run's changes to files.", "[skip]" },
-  { "redo", "commands", "Bring back what /undo took back.", "[skip]" },
-  { "diff", "commands", "Show the last run's changes to files." },
-  { "rewind", "rewind", "Go back in the conversation, the files, or both.", "[N] [both|conversation|files]" },
-  { "retry", "rewind", "Run the last prompt again." },
-}) do
-  local name, module, description, usage = table.unpack(command)
+-- What the other layers do after a call, such as running a formatter, is the call's work too.
+moonlet.on("tool", function(call, proceed)
+  local run = api.run_of(call.agent)
+  if not run then
+    return proceed(call)
+  end
+  return api.releasing(run, call, proceed)
+end, { order = "outermost" })
+
+---@param name string
+---@param module string
+---@param description string
+---@param usage? string its lower-case words are offered as completions
+local function command(name, module, description, usage)
   moonlet.command({
     name = name,
     description = description,
     usage = usage,
     group = "Session",
     complete = usage and function()
-      return name == "rewind" and { "both", "conversation", "files" } or { "skip" }
+      return assert(moonlet.regex("[a-z]+")):all(usage)
     end,
     run = function(text, agent)
       return require("undo." .. module)[name](text, agent)
     end,
   })
 end
+
+command("undo", "commands", "Take back the last run's changes to files.", "[PATH|list|skip]")
+command("redo", "commands", "Bring back what /undo took back.", "[skip]")
+command("diff", "commands", "Show the last run's changes to files, or all.", "[all]")
+command(
+  "rewind",
+  "rewind",
+  "Go back in the conversation, the files, or both.",
+  "[N] [both|conversation|files]"
+)
+command("retry", "rewind", "Run the last prompt again.")

@@ -1,7 +1,10 @@
--- Turning what a run left behind into a list of changes, when it ends or after it was killed.
+-- The workspace's checkpoints: closing one, when its run ends or after it was killed, and listing them.
 
-local child = require("std.child")
-local states = require("undo.states")
+local Observer = require("undo.observer")
+local activity = require("undo.activity")
+local journal = require("undo.journal")
+local lists = require("std.lists")
+local snapshots = require("undo.snapshots")
 local store = require("undo.store")
 
 local fs = moonlet.fs
@@ -9,107 +12,165 @@ local fs = moonlet.fs
 local records = {}
 
 ---@param record undo.Record
----@param why string
+---@param sentence string
+function records.note_gap(record, sentence)
+  table.insert(record.gaps, sentence)
+  record.pending.has_failed = true
+  warn("/undo will not cover all of this run. ", sentence)
+end
+
+---@param record undo.Record
+---@param why? string
 function records.note_no_snapshot(record, why)
-  table.insert(
-    record.gaps,
-    ("Only the file tools' changes are covered, not those of shell commands: %s."):format(why)
-  )
+  local sentence = ("Only the file tools' changes are covered, not those of shell commands: %s."):format(why)
   if moonlet.paths.repo then
-    warn("/undo will not cover this run's shell commands: ", why)
-  end
-end
-
----@param record undo.Record
----@return table<string, undo.State>
-local function states_before(record)
-  local pending = assert(record.pending)
-  local before = pending.late
-  if pending.snapshot then
-    local compared, why = pcall(require("undo.tree").compare, record, pending.snapshot, before)
-    if not compared then
-      records.note_no_snapshot(record, why --[[@as string]])
-    end
-  end
-  for path, state in pairs(pending.early) do
-    before[path] = state
-  end
-  return before
-end
-
----A new run ends what /redo could have brought back.
----@param record undo.Record
-local function drop_undone_before(record)
-  for _, id in ipairs(store.ids()) do
-    local earlier = id < record.id and store.load(id)
-    if earlier and earlier.status == "undone" then
-      store.remove(earlier)
-    end
-  end
-end
-
----Turns an open record into a list of changes, or removes it if there are none.
----@param record undo.Record
----@param ended? number when the run was killed; what changed later may be the user's work
-function records.settle(record, ended)
-  local has_any_change = false
-  for path, before in pairs(states_before(record)) do
-    local after = states.read(path)
-    local has_changed = not states.same(before, after)
-    has_any_change = has_any_change or has_changed
-    if has_changed and (before.kind == "opaque" or after.kind == "opaque") then
-      local gap = "Not covered, being unreadable or over %d MiB: %s"
-      table.insert(record.gaps, gap:format(states.MAX_FILE_BYTES >> 20, states.name(path)))
-    elseif has_changed then
-      local stat = ended and after.kind ~= "folder" and fs.stat(path, { follow = false })
-      after = stat and stat.changed > ended and { kind = "unknown" } or after
-      table.insert(record.changes, { path = path, before = before, after = after })
-    end
-  end
-  table.sort(record.changes, function(a, b)
-    return a.path < b.path
-  end)
-  record.status, record.pending = "done", nil
-  if has_any_change then
-    assert(store.save(record))
-    drop_undone_before(record)
+    records.note_gap(record, sentence)
   else
-    store.remove(record)
+    table.insert(record.gaps, sentence)
   end
+end
+
+---Turns an open record into a list of changes. One that may have changed something stays even if it lists nothing,
+---or /undo would take back the run before it.
+---@param record undo.Record
+---@param has_job? boolean a background job of its own may have made the changes that seem to be others'
+function records.settle(record, has_job)
+  local changes, has_changed_any = journal.add_up(record)
+  local is_needed = has_changed_any
+    or record.pending.has_failed
+    or has_job and moonlet.paths.repo and record.gaps[1]
+  record.status, record.pending = "done", nil
+  if not is_needed then
+    return store.remove(record)
+  end
+  store.save_changes(record, changes)
+  fs.remove(store.path(record, "journal.jsonl"))
+  fs.remove(store.path(record, "snapshot"))
 end
 
 ---@param record undo.Record
----@return number? time nil if its run is still under way
-local function end_of(record)
-  local stamp = fs.stat(store.path(record, "ended"))
-  if not stamp then
-    local probe = child.run({ argv = { "sh", "-c", 'kill -0 "$0"', tostring(record.pending.witness) } })
-    if probe and probe.code == 0 then
-      return nil
+local function settle_killed(record)
+  local observer, stamp = Observer.revive(record), fs.stat(store.path(record, "ended"))
+  local steps = observer.steps
+  -- A power cut, or the end of a container, leaves no stamp.
+  local kill = { at = stamp and stamp.modified or 0, doubt = stamp and 0 or activity.LONGEST_BEAT }
+  for _, step in ipairs(steps) do
+    kill.at = math.max(kill.at, activity.last_beat(step) or step.began)
+  end
+  if record.pending.root and observer:command() then
+    local why = "the snapshot was lost"
+    if fs.stat(store.path(record, "snapshot")) then
+      observer.snapshot, why = snapshots.open(record, record.pending.root) --[[@as any]]
+    end
+    if not observer.snapshot then
+      records.note_no_snapshot(record, why)
     end
   end
-  -- A power cut leaves no stamp.
-  stamp = stamp or fs.stat(store.path(record, "ended")) or fs.stat(store.path(record, "record.json"))
-  return stamp and stamp.modified
+  for _, step in ipairs(steps) do
+    step.ended = kill.at + kill.doubt
+  end
+  if steps[1] then
+    observer.kill = kill
+    observer:look()
+  end
+  records.settle(record)
+  for _, step in ipairs(steps) do
+    step.ended = kill.at
+    activity.finish(step)
+  end
 end
 
----This workspace's records, oldest first, with those that a killed run left open settled.
+---@param id string
+---@return undo.Record? record
+---@return string? why
+local function load_settled(id)
+  local record, why = store.load(id)
+  if record and record.version == 1 then
+    return require("undo.format_1")(record)
+  end
+  local lock <close> = record and record.pending and store.claim(record)
+  -- Its run may have ended since it was read.
+  local killed = lock and store.load(id)
+  if killed and killed.pending then
+    settle_killed(killed)
+  end
+  if lock then
+    return store.load(id)
+  end
+  return record, why
+end
+
+---This workspace's records, oldest first, for one who holds the lock. Those that a killed run left open are settled.
 ---@return undo.Record[] records
 ---@return string? problem one of them can't be read, and the list starts after it
 function records.list()
   local list, problem = {}, nil
   for _, id in ipairs(store.ids()) do
-    local record, why = store.load(id)
-    local ended = record and record.pending and end_of(record)
-    if record and ended then
-      records.settle(record, ended)
-      record = store.load(id)
-    elseif why then
+    local is_loaded, record, why = pcall(load_settled, id)
+    if not is_loaded then
+      record, why =
+        nil,
+        ("%s can't be read (%s); delete it to pass over that run"):format(store.path({ id = id }), record)
+    end
+    if why then
       list, problem = {}, why
     end
     list[#list + 1] = record
   end
   return list, problem
+end
+
+---Whether a command means this agent's own runs. From the shell, with no session named, it means anyone's.
+---@param agent moonlet.Agent
+---@return any
+function records.means_own(agent)
+  local settings = moonlet.settings
+  return moonlet.store.is_conversing or settings.continue or settings.resume or agent:prompt()
+end
+
+---The same as `list`, of the runs that a command of this agent's means.
+---@param agent moonlet.Agent
+---@return undo.Record[] records
+---@return string? problem
+function records.meant_by(agent)
+  local list, problem = records.list()
+  local means_own = records.means_own(agent)
+  local function is_meant(record)
+    if means_own then
+      return record.session == agent.id
+    end
+    return not record.is_superseded
+  end
+  return lists.filter(list, is_meant), problem
+end
+
+---@param record undo.Record
+---@return boolean
+function records.is_only_open_one(record)
+  return not lists.find(store.ids(), function(id)
+    return id ~= record.id and (store.load(id) or {}).pending
+  end)
+end
+
+---For one who holds the lock. A run that has changed files ends what its session's /redo could have brought back.
+---@param record undo.Record
+function records.tidy_after(record)
+  for _, id in ipairs(store.load(record.id) and store.ids() or {}) do
+    local earlier = id < record.id and store.load(id)
+    if earlier and earlier.status == "undone" and earlier.version == store.VERSION then
+      if earlier.session == record.session then
+        store.remove(earlier)
+      elseif not earlier.is_superseded then
+        earlier.is_superseded = true
+        store.save(earlier)
+      end
+    end
+  end
+  if fs.stat(store.root() .. "/git") and records.is_only_open_one(record) then
+    -- It held the snapshots of format 1.
+    fs.remove(store.root() .. "/git", { recursive = true })
+  end
+  store.prune()
 end
 
 return records

@@ -1,105 +1,165 @@
 -- Putting a run's files back as they were before it, or after it.
 
-local lists = require("std.lists")
+local activity = require("undo.activity")
 local announce = require("undo.announce")
+local kept = require("undo.kept")
+local lines = require("undo.lines")
+local lists = require("std.lists")
+local pace = require("undo.pace")
 local states = require("undo.states")
 local store = require("undo.store")
 
 local fs = moonlet.fs
 
-local MAX_NAMES = 20
 local OWNER_WRITES = tonumber("200", 8)
+local OPPOSITE = { undo = "redo", redo = "undo" }
 local NO_REPO =
   "Outside a git repository only the file tools' changes are covered, not those of shell commands."
 
 local restore = {}
 
----@param names string[]
----@return string
-local function list(names)
-  local more = #names > MAX_NAMES and (" and %d more"):format(#names - MAX_NAMES) or ""
-  return table.concat(names, ", ", 1, math.min(#names, MAX_NAMES)) .. more
+---One file's way from one state to the other.
+---@class undo.Move
+---@field path string
+---@field from undo.State
+---@field to undo.State
+---@field aside string where what it holds now is to be kept
+---@field earlier string where the opposite move has kept what it is to hold
+---@field backup? string
+
+---@param record undo.Record
+---@param direction "undo"|"redo"
+---@param change undo.Change
+---@return undo.Move
+local function move_of(record, direction, change)
+  local from, to = change.before, change.after
+  if direction == "undo" then
+    from, to = to, from
+  end
+  return {
+    path = change.path,
+    from = from,
+    to = to,
+    aside = kept.path(record, direction, change.path),
+    earlier = kept.path(record, OPPOSITE[direction], change.path),
+    backup = to.hash and store.backup(record, to),
+  }
 end
 
----Makes way for `to`, if the path still holds `from` and nothing would be lost.
----@param record undo.Record
----@param path string
----@param from undo.State
----@param to undo.State
+---@param move undo.Move
+---@return string? path of a sound copy of the content that it is to have
+local function source_of(move)
+  return lists.find({ move.earlier, move.backup }, function(path)
+    return fs.hash(path) == move.to.hash
+  end)
+end
+
+---Makes way for the new state, if the path still holds the old one.
+---@param move undo.Move
 ---@return boolean? is_due
 ---@return string? problem
-local function clear(record, path, from, to)
-  local current, content = states.read(path)
+local function clear(move)
+  local path, to = move.path, move.to
+  local current = states.read(path)
+  -- An earlier attempt may have been stopped after it made way.
+  local is_cleared = current.kind == "none"
+    and (move.from.kind == "folder" or fs.stat(move.aside, { follow = false }))
   if states.same(current, to) then
     return false
-  elseif not states.same(current, from) then
-    local copy = to.hash and ("; the other version is %s"):format(store.path(record, to.hash)) or ""
-    return nil, "conflict: it has changed since, and was left as it is" .. copy
-  elseif to.hash and not store.fetch(record, to.hash) then
+  elseif not (states.same(current, move.from) or is_cleared) then
+    local source = to.hash and source_of(move)
+    return nil,
+      "conflict: it has changed since, and was left as it is"
+        .. (source and "; the other version is " .. source or "")
+  elseif to.hash and not source_of(move) then
     return nil, "its backup is missing or damaged, so it was left as it is"
-  end
-  local is_kept, why = true, nil
-  if content then
-    is_kept, why = store.keep(record, content) --[[@as any]]
-  end
-  -- Writing over a file keeps its owner and its hard links.
-  local can_overwrite = content and to.kind == "file" and current.mode & OWNER_WRITES ~= 0
-  if not is_kept or can_overwrite or current.kind == "none" then
-    return is_kept, why
-  elseif current.kind == "folder" and to.kind == "none" and (fs.list(path) or {})[1] then
+  elseif current.kind == "none" then
+    return true
+  elseif current.kind ~= "folder" then
+    -- Writing over a file keeps its owner and its hard links.
+    local is_overwritten = current.hash and to.hash and current.mode & OWNER_WRITES ~= 0
+    return kept.put(path, current, move.aside, is_overwritten or false)
+  elseif to.kind == "none" and (fs.list(path) or {})[1] then
     return false
   end
   return fs.remove(path)
 end
 
----@param record undo.Record
----@param path string
----@param state undo.State
----@return true?, string?
-local function create(record, path, state)
-  if state.kind == "none" then
-    return true
+---Nothing waits between making way and writing, or a change in between could be lost.
+---@param move undo.Move
+---@return boolean? is_done
+---@return string? problem
+local function replace(move)
+  local path, state = move.path, move.to
+  local is_due, problem = clear(move)
+  if not is_due then
+    return is_due, problem
   elseif states.is_diverted(path) then
     return nil, "conflict: a folder above it is now a link"
   elseif state.kind == "folder" then
     return fs.mkdir(path)
-  elseif state.kind == "link" then
-    return fs.link(path, state.target)
   end
-  return fs.write(path, assert(store.fetch(record, state.hash)), { mode = state.mode })
+  local source, is_done, why = state.hash and source_of(move), nil, nil
+  if state.target then
+    is_done, why = fs.link(path, state.target)
+  elseif source then
+    is_done, why = fs.copy(source, path, { mode = state.mode })
+  end
+  local spare = fs.stat(move.earlier, { follow = false })
+  if is_done and (source == move.earlier or spare and state.target and spare.target == state.target) then
+    kept.discard(move.earlier)
+  end
+  return is_done, why
 end
 
+---@class undo.Report
+---@field restored undo.Few
+---@field problems undo.Few
+---@field unsure undo.Few
+---@field has_kept? boolean
+
 ---@param record undo.Record
----@param is_undo boolean
----@return string[] restored names
----@return string[] problems
-local function apply(record, is_undo)
-  local due, restored, problems = {}, {}, {}
-  local function fail(change, why)
-    problems[#problems + 1] = why and ("%s: %s"):format(states.name(change.path), why)
-  end
+---@param direction "undo"|"redo"
+---@param changes string[] encoded, in path order
+---@param step undo.Step
+---@return undo.Report
+local function apply(record, direction, changes, step)
+  ---@type undo.Report
+  local report = { restored = { count = 0 }, problems = { count = 0 }, unsure = { count = 0 } }
+  local removed = {}
   -- What is in a folder goes before the folder does, and comes after it.
-  for index = #record.changes, 1, -1 do
-    local change = record.changes[index]
-    local from, to = change.before, change.after
-    if is_undo then
-      from, to = to, from
+  for index = #changes, 1, -1 do
+    local change = lines.decode(changes[index]) --[[@as undo.Change]]
+    local move = move_of(record, direction, change)
+    if move.to.kind == "none" and not change.is_unsure then
+      local is_done, why = clear(move)
+      removed[index] = why or is_done or false
     end
-    if to.kind ~= "unknown" then
-      local is_due, why = clear(record, change.path, from, to)
-      due[index] = is_due and to
-      fail(change, why)
-    end
+    pace()
   end
-  for index, change in ipairs(record.changes) do
-    if due[index] then
-      local created, why = create(record, change.path, due[index])
-      local is_folder = change.before.kind == "folder" or change.after.kind == "folder"
-      restored[#restored + 1] = created and not is_folder and states.name(change.path) or nil
-      fail(change, why)
+  for index, text in ipairs(changes) do
+    local change = lines.decode(text) --[[@as undo.Change]]
+    local move, name = move_of(record, direction, change), states.name(change.path)
+    local outcome = removed[index]
+    if change.is_unsure then
+      local is_left = direction == "undo" and not states.same(states.read(move.path), move.to)
+      if is_left and not states.is_of_folder(change) then
+        states.add(report.unsure, name)
+      end
+    elseif outcome == nil then
+      local is_done, why = replace(move)
+      outcome = why or is_done
     end
+    if type(outcome) == "string" then
+      states.add(report.problems, ("%s: %s"):format(name, outcome))
+    elseif outcome and not states.is_of_folder(change) then
+      activity.add_change(step, move.path)
+      states.add(report.restored, name)
+      report.has_kept = report.has_kept or move.from.hash ~= nil or move.from.target ~= nil
+    end
+    pace()
   end
-  return restored, problems
+  return report
 end
 
 ---@param record undo.Record
@@ -115,40 +175,83 @@ function restore.with_limits(text)
   return (moonlet.paths.repo or has_said) and text or text .. "\n" .. NO_REPO
 end
 
----Restores all that it can, and tells the model.
 ---@param record undo.Record
 ---@param direction "undo"|"redo"
 ---@param agent moonlet.Agent
+---@param report undo.Report
+---@return string[] lines
+local function tell(record, direction, agent, report)
+  local told = { ("No file of %s was restored."):format(restore.title(record)) }
+  if report.restored[1] then
+    local verb = direction == "undo" and "Undid" or "Redid"
+    local what = ("the changes of %s to: %s"):format(restore.title(record), states.join(report.restored))
+    local news = ("The user %s %s"):format(verb:lower(), what)
+    told[1] = verb .. " " .. what
+    announce.post(record.session, news)
+    if agent.id ~= record.session and agent:prompt() then
+      announce.post(agent.id, news)
+    end
+  end
+  if report.has_kept then
+    table.insert(told, "What that removed or replaced is kept in " .. kept.folder(record, direction))
+  end
+  told[#told + 1] = report.problems[1] and states.join(report.problems, "\n")
+  if report.unsure[1] then
+    table.insert(
+      told,
+      "Left as they are, since the change may be someone else's: " .. states.join(report.unsure)
+    )
+    table.insert(told, "/undo PATH takes one of those back all the same.")
+  end
+  return told
+end
+
+---@param changes string[] encoded
+---@return boolean
+local function are_all_undone(changes)
+  return not lists.find(changes, function(text)
+    local change = lines.decode(text) --[[@as undo.Change]]
+    pace()
+    return not (
+      change.is_unsure
+      or states.is_of_folder(change)
+      or states.same(states.read(change.path), change.before)
+    )
+  end)
+end
+
+---Restores all that it can, and tells the model. For one who holds the lock. Raises if the checkpoint is damaged.
+---@param record undo.Record
+---@param direction "undo"|"redo"
+---@param agent moonlet.Agent
+---@param only? string[] these of its changes, and not all
 ---@return moonlet.Result
-function restore.run(record, direction, agent)
-  record.status = "partial"
+function restore.run(record, direction, agent, only)
+  local changes = only or store.changes(record)
+  record.status, record.is_superseded = "partial", nil
   local saved, why = store.save(record)
   if not saved then
     return { text = "nothing was changed: " .. why, is_error = true }
   end
-  local restored, problems = apply(record, direction == "undo")
-  if not problems[1] then
+  -- A run of another session must not take this for its own work.
+  local step, lock = activity.begin(direction, {}, moonlet.paths.repo or moonlet.paths.workspace)
+  local _ <close> = lock
+  step.changed = {}
+  local report = apply(record, direction, changes, step)
+  activity.finish(step)
+
+  local has_failed = report.problems[1] and true
+  if not has_failed and (not only or are_all_undone(store.changes(record))) then
     record.status = direction == "undo" and "undone" or "done"
   end
-  problems[#problems + 1] = select(2, store.save(record))
-
-  local verb = direction == "undo" and "Undid" or "Redid"
-  local what = ("the changes of %s to: %s"):format(restore.title(record), list(restored))
-  local lines =
-    { restored[1] and verb .. " " .. what or ("No file of %s was restored."):format(restore.title(record)) }
-  if restored[1] then
-    local text = ("The user %s %s"):format(verb:lower(), what)
-    announce.post(record.session, text)
-    if agent.id ~= record.session and agent:prompt() then
-      announce.post(agent.id, text)
-    end
+  local told = tell(record, direction, agent, report)
+  local _, unsaved = store.save(record)
+  told[#told + 1] = unsaved
+  lists.extend(told, not only and record.gaps or nil)
+  if has_failed and not only then
+    table.insert(told, ("/%s tries the rest again; /%s skip passes over it."):format(direction, direction))
   end
-  lists.extend(lines, problems)
-  lists.extend(lines, record.gaps)
-  if problems[1] then
-    lines[#lines + 1] = ("/%s tries the rest again; /%s skip passes over it."):format(direction, direction)
-  end
-  return { text = table.concat(lines, "\n"), is_error = problems[1] and true }
+  return { text = table.concat(told, "\n"), is_error = has_failed or unsaved and true }
 end
 
 return restore

@@ -2,6 +2,7 @@
 
 local announce = require("undo.announce")
 local restore = require("undo.restore")
+local store = require("undo.store")
 
 local MAX_LISTED = 20
 local LABEL_BYTES = 70
@@ -49,6 +50,7 @@ end
 ---@param prompt table
 local function forget_from(agent, prompt)
   agent:append({ type = "rewind", to = prompt.seq - 1 })
+  local _ <close> = store.ids()[1] and store.lock()
   if records_since(agent, prompt)[1] then
     announce.post(
       agent.id,
@@ -64,11 +66,12 @@ end
 local function go_back(agent, prompt, scope)
   local lines = {}
   if scope ~= "conversation" then
+    local _ <close> = store.ids()[1] and store.lock()
     local records, problem = records_since(agent, prompt)
     for _, record in ipairs(problem and {} or records) do
-      local result = restore.run(record, "undo", agent)
-      if result.is_error then
-        problem = result.text
+      local has_run, result = pcall(restore.run, record, "undo", agent)
+      if not has_run or result.is_error then
+        problem = has_run and result.text or tostring(result)
         break
       end
       lines[#lines + 1] = result.text

@@ -1,18 +1,22 @@
--- Where checkpoints are kept: a folder each, with a record and the backups that it names.
+-- Where checkpoints are kept: a folder each, with a record, a list of changes, and the backups that those name.
 
 local announce = require("undo.announce")
+local lines = require("undo.lines")
 
 local fs = moonlet.fs
 
-local VERSION = 1
+local VERSION = 2
 local MAX_RECORDS = 50
 local MAX_BYTES = 512 * 1024 * 1024
 local MAX_AGE = 30 * 24 * 3600
+local LOCK_SECONDS = 120
+local CHANGES = "recorded.jsonl"
 
 ---@class undo.Change
 ---@field path string
 ---@field before undo.State
 ---@field after undo.State
+---@field is_unsure? boolean it may be someone else's
 
 ---@class undo.Record
 ---@field version integer
@@ -21,12 +25,14 @@ local MAX_AGE = 30 * 24 * 3600
 ---@field seq integer the session's last message before the first change
 ---@field prompt string its first words
 ---@field status "open"|"done"|"partial"|"undone"
----@field changes undo.Change[] in path order
+---@field is_superseded? boolean it was undone, and another session has changed files since
+---@field count integer of its changes
+---@field files integer how many of those are the run's own, and not to folders
 ---@field gaps string[] what is not covered, as sentences
 ---@field bytes integer of its backups
----@field pending? undo.Pending while it is open
+---@field pending? table while it is open
 
-local store = {}
+local store = { VERSION = VERSION }
 
 ---This workspace's part.
 ---@return string
@@ -41,39 +47,55 @@ function store.path(record, name)
   return ("%s/runs/%s/%s"):format(store.root(), record.id, name or "")
 end
 
----A file's name is any bytes, and JSON holds only Unicode.
----@param text string
----@return string
-local function escape(text)
-  return (
-    text:gsub(utf8.len(text) and "%%" or "[%%\128-\255]", function(byte)
-      return ("%%%02X"):format(byte:byte())
-    end)
-  )
+---@param record { id: string }
+---@param state undo.State a file's
+---@return string path
+function store.backup(record, state)
+  return store.path(record, state.backup or state.hash)
 end
 
-local unescape = moonlet.text.from_percent
+---Keeps other processes from this workspace's checkpoints and cache. Raises on failure.
+---@return moonlet.Lock
+function store.lock()
+  local lock, why = fs.lock(store.root() .. "/lock", { timeout = LOCK_SECONDS })
+  return lock
+    or error(why == "timeout" and "another moonlet is busy with this workspace's checkpoints" or why, 0)
+end
 
----@param value any
----@param convert fun(text: string): string
----@return any
-local function map_strings(value, convert)
-  if type(value) ~= "table" then
-    return type(value) == "string" and convert(value) or value
-  end
-  local copy = {}
-  for key, item in pairs(value) do
-    copy[map_strings(key, convert)] = map_strings(item, convert)
-  end
-  return copy
+---A run holds this for as long as it is under way.
+---@param record { id: string }
+---@return moonlet.Lock?, string?
+function store.claim(record)
+  return fs.lock(store.path(record, "lock"), { timeout = 0 })
 end
 
 ---@param record undo.Record
 ---@return true?, string?
 function store.save(record)
-  record.version = VERSION
-  local text = moonlet.json.encode(map_strings(record, escape))
-  return fs.write(store.path(record, "record.json"), text, { private = true })
+  return fs.write(store.path(record, "record.json"), lines.encode(record), { private = true })
+end
+
+---Raises on failure.
+---@param record undo.Record is saved too
+---@param texts string[] its changes in path order, each from `lines.encode`
+function store.save_changes(record, texts)
+  lines.write(store.path(record, CHANGES), texts)
+  record.version, record.count = VERSION, #texts
+  assert(store.save(record))
+end
+
+---Each is left encoded, as there may be tens of thousands. Raises if some are missing.
+---@param record undo.Record
+---@return string[] texts
+function store.changes(record)
+  local texts, path = {}, store.path(record, CHANGES)
+  lines.each(path, function(change, text)
+    texts[#texts + 1] = change.path and change.before and change.after and text or nil
+  end)
+  if #texts ~= record.count then
+    error(path .. " is damaged; /undo skip passes over that run", 0)
+  end
+  return texts
 end
 
 ---@return string[] ids oldest first
@@ -97,41 +119,17 @@ function store.load(id)
   if not fs.stat(path) then
     return nil
   end
-  local record = moonlet.json.decode(fs.read(path) or "")
-  if type(record) ~= "table" or record.version ~= VERSION or type(record.changes) ~= "table" then
+  local record = lines.decode(fs.read(path) or "") or {}
+  local is_known = record.version == VERSION and record.count or record.version == 1 and record.changes
+  if not (is_known and record.id == id) then
     return nil, path .. " is damaged or from a newer moonlet; delete its folder to pass over that run"
   end
-  return map_strings(record, unescape)
+  return record
 end
 
 ---@param record { id: string }
 function store.remove(record)
   fs.remove(store.path(record), { recursive = true })
-end
-
----Keeps a file's content under its hash.
----@param record undo.Record
----@param content string
----@param is_spare? boolean there is another copy, so that it need not be synced to the disk
----@return string? hash
----@return string? why
-function store.keep(record, content, is_spare)
-  local hash = moonlet.hash(content)
-  local path = store.path(record, hash)
-  if fs.read(path) == content then
-    return hash
-  end
-  local kept, why = fs.write(path, content, { private = true, append = is_spare and not fs.stat(path) })
-  record.bytes = record.bytes + #content
-  return kept and hash, why
-end
-
----@param record undo.Record
----@param hash string
----@return string? content nil if it is missing or damaged
-function store.fetch(record, hash)
-  local content = fs.read(store.path(record, hash))
-  return content and moonlet.hash(content) == hash and content or nil
 end
 
 ---@param path string
@@ -151,7 +149,7 @@ local function remove_expired(folder, sign)
   end
 end
 
----Applies the caps. The newest checkpoint stays, whatever its size.
+---Applies the caps, for one who holds the lock. The newest checkpoint stays, whatever its size.
 function store.prune()
   local ids, bytes = store.ids(), 0
   for index = #ids, 1, -1 do
@@ -165,6 +163,7 @@ function store.prune()
   end
   remove_expired(announce.base(), "/runs")
   remove_expired(announce.base() .. "/news", "")
+  remove_expired(announce.base() .. "/activity", "")
 end
 
 return store

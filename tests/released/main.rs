@@ -7,5 +7,6 @@ mod support;
 mod examples;
 mod helpers;
 mod paths;
+mod undo;
 
 const EXAMPLES: &str = "tests/fixtures/5ec593e/examples";

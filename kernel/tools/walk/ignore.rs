@@ -129,8 +129,15 @@ impl Scope {
         if !self.ignores(path) {
             return Some(self.clone());
         }
-        let repository = self.repository.clone().filter(|repository| repository.tracks(path))?;
-        Some(Arc::new(Self { rules: Vec::new(), repository: Some(repository), only_tracked: true }))
+        self.repository
+            .as_ref()
+            .is_some_and(|repository| repository.tracks(path))
+            .then(|| self.only_tracked())
+    }
+
+    /// The scope within a folder that is ignored.
+    pub fn only_tracked(&self) -> Arc<Self> {
+        Arc::new(Self { rules: Vec::new(), repository: self.repository.clone(), only_tracked: true })
     }
 
     fn ignores(&self, path: &[u8]) -> bool {

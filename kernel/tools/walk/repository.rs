@@ -14,9 +14,14 @@ const MAX_SETTINGS_FILES: usize = 32;
 pub struct Repository {
     top_length: usize,
     git_folder: PathBuf,
-    hash_length: usize,
+    pub objects: PathBuf,
+    pub hash_length: usize,
     /// The user's, then the repository's own.
     pub exclude_files: Vec<PathBuf>,
+    /// Those outside the working tree.
+    pub attribute_files: Vec<PathBuf>,
+    /// Its settings may have git change line ends, whatever the attributes say.
+    pub may_change_line_ends: bool,
     /// Sorted. Read only once a rule has ignored something.
     tracked: OnceLock<Vec<Box<[u8]>>>,
 }
@@ -32,17 +37,26 @@ impl Repository {
         };
         let common = git_folder.join(pointer(git_folder.join("commondir")).unwrap_or_default());
         let settings = Settings::of(&common);
-        let user_excludes = match settings.excludes_file {
-            Some(path) => Some(paths::resolve(top, &path)),
-            None => in_user_folder("ignore"),
+        let files = |setting: Option<String>, users: &str, own: &str| {
+            let users = setting.map(|path| paths::resolve(top, &path)).or_else(|| in_user_folder(users));
+            Vec::from_iter(users.into_iter().chain([common.join(own)]))
         };
+        let mut attribute_files = files(settings.attributes_file, "attributes", "info/attributes");
+        attribute_files.push("/etc/gitattributes".into());
         Some(Self {
             top_length: top_path.len(),
             git_folder,
+            objects: common.join("objects"),
             hash_length: if settings.is_sha256 { 32 } else { 20 },
-            exclude_files: user_excludes.into_iter().chain([common.join("info/exclude")]).collect(),
+            exclude_files: files(settings.excludes_file, "ignore", "info/exclude"),
+            attribute_files,
+            may_change_line_ends: settings.may_change_line_ends,
             tracked: OnceLock::new(),
         })
+    }
+
+    pub fn each_tracked(&self, visit: &mut dyn FnMut(index::Entry)) {
+        index::each(&self.git_folder, self.hash_length, visit);
     }
 
     /// Whether the index has this file, or anything in this folder.
@@ -77,6 +91,8 @@ fn in_user_folder(name: &str) -> Option<PathBuf> {
 #[derive(Default)]
 struct Settings {
     excludes_file: Option<String>,
+    attributes_file: Option<String>,
+    may_change_line_ends: bool,
     is_sha256: bool,
     files_read: usize,
 }
@@ -109,9 +125,13 @@ impl Settings {
                 section = name.trim().to_ascii_lowercase();
                 line = rest;
             }
+            // What a conditional include sets is not known here.
+            self.may_change_line_ends |= section.starts_with("includeif");
             let Some((key, value)) = line.split_once('=') else { continue };
             match (&*section, &*key.trim().to_ascii_lowercase()) {
                 ("core", "excludesfile") => self.excludes_file = Some(unquote(value)),
+                ("core", "attributesfile") => self.attributes_file = Some(unquote(value)),
+                ("core", "autocrlf") => self.may_change_line_ends |= unquote(value) != "false",
                 ("extensions", "objectformat") => self.is_sha256 = unquote(value) == "sha256",
                 ("include", "path") if self.files_read < MAX_SETTINGS_FILES => {
                     self.read(&paths::resolve(file.parent().unwrap_or(file), &unquote(value)))

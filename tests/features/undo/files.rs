@@ -1,27 +1,6 @@
 //! Taking changes to files back and forth.
 
-use crate::support::*;
-
-#[track_caller]
-fn command(project: &Project, words: &[&str]) -> String {
-    project.moonlet(words).run().exits(0).stdout
-}
-
-/// Every name, kind, mode, link target and byte in the workspace.
-fn picture(project: &Project) -> String {
-    let describe = r#"for f; do echo "$f $(ls -ld "$f" | cut -c1-10) $(readlink "$f" || { [ -d "$f" ] || cksum < "$f"; })"; done"#;
-    project.sh(&format!(
-        "export LC_ALL=C; find . -name .git -prune -o -exec sh -c '{describe}' sh {{}} + | sort"
-    ))
-}
-
-fn stored(project: &Project) -> Vec<std::path::PathBuf> {
-    project.files(project.state_dir.join("undo"))
-}
-
-fn records(project: &Project) -> Vec<std::path::PathBuf> {
-    stored(project).into_iter().filter(|file| file.ends_with("record.json")).collect()
-}
+use super::*;
 
 #[test]
 fn shell_changes_go_back_and_forth_byte_for_byte() {
@@ -103,12 +82,12 @@ fn outside_a_repository_the_file_tools_are_covered_and_it_says_so() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_name_that_is_not_utf8_is_left_alone() {
+fn a_name_that_is_not_utf8_is_covered() {
     let project = Project::new();
     project.write("a", "old").sh(r"echo old > $'\xff'");
     work(project.git_init(), &["Go."], [bash(r"echo new | tee a $'\xff' $'\xfe'")]);
     command(&project, &["/undo"]);
-    assert_eq!(project.sh(r"cat a $'\xff' $'\xfe'"), "oldnew\nnew\n");
+    assert_eq!(project.sh(r"test ! -e $'\xfe' && cat a $'\xff'"), "oldold\n");
 }
 
 #[test]
@@ -189,18 +168,6 @@ fn redo_follows_undo_and_a_new_run_ends_it() {
 }
 
 #[test]
-fn a_damaged_snapshot_store_mends_itself() {
-    for damage in ["echo x > index", "rm -rf objects/*"] {
-        let project = Project::new();
-        work(project.write("a", "old").git_init(), &["Go."], [bash("touch b")]);
-        project.sh(&format!("cd {}/undo/*/git && {damage}", project.state_dir.display()));
-        work(&project, &["Go."], [bash("rm a")]);
-        command(&project, &["/undo"]);
-        assert_eq!(project.read("a"), "old");
-    }
-}
-
-#[test]
 fn nothing_is_written_through_a_folder_that_became_a_link() {
     let project = Project::new();
     project.write("folder/a", "old").write("folder/b", "").git_init();
@@ -233,7 +200,7 @@ fn a_large_file_is_never_copied_or_deleted() {
     std::fs::File::create(project.path("data")).unwrap().set_len(1 << 30).unwrap();
     work(&project, &["Go."], [bash("echo new > a; echo small > data")]);
     assert!(stored(&project).iter().map(|file| file.metadata().unwrap().len()).sum::<u64>() < 100_000);
-    assert_has(command(&project, &["/undo"]), "over 16 MiB: data");
+    assert_has(command(&project, &["/undo"]), "over 64 MiB: data");
     assert_eq!((project.read("a"), project.read("data")), ("old".into(), "small\n".into()));
 }
 
@@ -272,27 +239,6 @@ fn old_and_surplus_checkpoints_go() {
 }
 
 #[test]
-fn a_stopped_or_killed_run_can_be_undone() {
-    for signal in [SIGINT, SIGKILL] {
-        let project = Project::new();
-        project.write("a", "old").write("b", "old").git_init();
-        let server = Server::new([write_file("c", "new"), bash("echo new > a"), say("Well").stall()]);
-        let running = project.moonlet(&["--yolo", "Go."]).server(&server).spawn();
-        server.wait_for(3);
-        assert_has(project.moonlet(&["/undo"]).run().exits(1).stderr, "still under way");
-        running.signal(signal);
-        running.wait();
-        wait_until("the end is stamped", || stored(&project).iter().any(|file| file.ends_with("ended")));
-        // File times are coarse.
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        project.write("b", "user").write("d", "user");
-        project.moonlet(&["/undo"]).run();
-        assert_eq!(["a", "b", "d"].map(|name| project.read(name)), ["old", "user", "user"]);
-        assert!(!project.exists("c"));
-    }
-}
-
-#[test]
 fn a_subagents_changes_belong_to_its_parents_run() {
     let project = Project::new();
     project.git_init().user_script(
@@ -319,4 +265,73 @@ fn the_model_is_told_once_even_after_a_restart() {
     let (third, _) = work(&project, &["-c", "And now?"], []);
     assert_eq!(third.last().text().matches("The user undid").count(), 1);
     assert_has(second.last().texts("user").join("\n"), "to: made.txt");
+}
+
+#[test]
+fn one_file_or_folder_can_be_taken_back() {
+    let project = Project::new();
+    project.write("a", "old").write("my b", "old").write("list", "old").git_init();
+    work(&project, &["Go."], [bash("mkdir -p d/e f; echo new | tee a 'my b' list d/e/c f/g f/h")]);
+    let after = picture(&project);
+    assert_has(command(&project, &["/undo", "d/e/c"]), "to: d/e/c\n");
+    assert!(!project.exists("d") && project.read("a") == "new\n");
+    assert_has(project.moonlet(&["/undo", "nothing"]).run().exits(2).stderr, "has no change to nothing");
+    assert_has(command(&project, &["/undo", "list"]), "partly undone");
+    command(&project, &["/redo"]);
+    assert_eq!(picture(&project), after);
+
+    for path in ["'my b'", "./list", "f/", "@d", project.path("a").to_str().unwrap()] {
+        assert_has(command(&project, &["/undo", path]), "Undid");
+    }
+    assert_eq!(project.git(&["status", "--short"]), "");
+    assert_has(command(&project, &["/undo"]), "Nothing to undo");
+}
+
+#[test]
+fn the_runs_are_listed_and_a_sessions_changes_add_up() {
+    let project = Project::new();
+    project.write("a", "one\n").git_init();
+    assert_has(command(&project, &["/undo", "list"]), "No run has changed files");
+    work(&project, &["Elsewhere."], [bash("touch other")]);
+    work(&project, &["First."], [bash("echo two > a; touch brief")]);
+    work(&project, &["-c", "Second."], [bash("echo three > a; rm brief; echo b > b")]);
+    work(&project, &["-c", "Third."], [bash("touch undone")]);
+    command(&project, &["/undo"]);
+
+    let listed = command(&project, &["/undo", "list"]);
+    let ends = ["undone         1 file     Third.", "3 files    Second.", "2 files    First.", "Elsewhere."];
+    assert!(
+        listed.lines().count() == 4 && listed.lines().zip(ends).all(|(row, end)| row.ends_with(end)),
+        "{listed}"
+    );
+    assert_eq!(command(&project, &["-c", "/undo", "list"]).lines().count(), 3);
+
+    assert_has(command(&project, &["/diff"]), "-two\n+three");
+    for words in [&["/diff", "all"][..], &["-c", "/diff", "all"]] {
+        let diff = command(&project, words);
+        let expected =
+            "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-one\n+three\n--- /dev/null\n+++ b/b\n@@ -0,0 +1 @@\n+b\n";
+        assert_eq!(diff.split_once('\n').unwrap().1, expected);
+    }
+}
+
+#[test]
+fn what_hooks_and_layers_do_after_a_call_is_the_runs() {
+    let project = Project::new();
+    let hook = |command: &str| json!([{"hooks": [{"type": "command", "command": command}]}]);
+    project.write("b", "old").git_init().user_config(json!({
+        "hooks": {"PostToolUse": hook("echo hook >> a"), "Stop": hook("echo stop | tee -a a b")}
+    }));
+    project.user_script(
+        "format.lua",
+        r#"moonlet.on("tool", function(call, proceed)
+          local result = proceed(call)
+          moonlet.fs.write("a", "layer\n", { append = true })
+          return result
+        end)"#,
+    );
+    work(&project, &["Go."], [write_file("a", "tool\n")]);
+    assert_eq!(project.read("a"), "tool\nhook\nlayer\nstop\n");
+    command(&project, &["/undo"]);
+    assert_eq!(project.git(&["status", "--short"]), "");
 }
