@@ -7,6 +7,8 @@ use serde_json::Value;
 
 /// Leaves room for the levels that a log entry puts around a value.
 pub const MAX_DEPTH: usize = 100;
+/// What a value takes as a field of a small object, which is the most.
+const VALUE_BYTES: usize = 320;
 
 #[derive(Debug)]
 pub enum Error {
@@ -31,6 +33,27 @@ pub fn parse(text: &[u8], max_values: usize) -> Result<Value, Error> {
     brackets.follow(text);
     brackets.check(max_values)?;
     serde_json::from_slice(text).map_err(Error::Syntax)
+}
+
+/// About the most memory that the value of `text` takes, once parsed.
+pub fn parsed_size(text: &[u8]) -> usize {
+    let mut brackets = Brackets::default();
+    brackets.follow(text);
+    text.len() + brackets.values * VALUE_BYTES
+}
+
+/// About how much memory a copy of `value` takes, in itself or as text.
+pub fn size(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            // An escape takes up to six bytes.
+            Value::String(text) => text.len() + 5 * text.bytes().filter(u8::is_ascii_control).count(),
+            Value::Array(items) => items.iter().map(size).sum(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, field)| size_of::<Value>() + key.len() + size(field)).sum()
+            }
+            _ => 0,
+        }
 }
 
 /// The shape of JSON text, as far as it has come.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::Text;
+use super::{Text, json};
 
 /// What precedes the messages in every request.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +24,22 @@ pub enum Message {
     User(UserMessage),
     Reply(Reply),
     Result(ToolResult),
+}
+
+impl Message {
+    /// About how much memory its content takes.
+    pub fn size(&self) -> usize {
+        let (text, images) = match self {
+            Self::User(user) => (&user.text, &user.images),
+            Self::Result(result) => (&result.text, &result.images),
+            Self::Reply(reply) => {
+                let args = reply.calls.iter().flat_map(|call| call.args.values());
+                let values: usize = args.chain(&reply.replay).map(json::size).sum();
+                return reply.text.json().len() + reply.reasoning.json().len() + values;
+            }
+        };
+        text.json().len() + images.iter().map(|image| image.data.json().len()).sum::<usize>()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

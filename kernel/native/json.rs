@@ -1,20 +1,27 @@
 //! JSON to Lua and back, without loss: `{}`, `[]` and `null` stay apart, and keys keep their order.
 
+mod builder;
 mod lenient;
+
+use std::io;
 
 use mlua::{FromLua, IntoLua, LightUserData, Lua, LuaString, Table};
 use serde_json::{Map, Number, Value};
 
-use super::Runtime;
-use crate::agent::json::parse;
+use super::{Host, Runtime, memory};
+use crate::agent::json::Brackets;
+use crate::os::memory::is_capped;
 use crate::tools::schema;
-use lenient::{relax, repeated_key};
+use builder::build;
+use lenient::{longest_string, relax, repeated_key};
 
 /// As deep as serde_json reads. It also stops a table that contains itself.
 const MAX_DEPTH: usize = 120;
 const MAX_DECODED_VALUES: usize = 1_000_000;
 /// A table can hold another many times over, and so stand for far more than Lua's own limit lets it take.
 const MAX_ENCODED_BYTES: usize = 256 << 20;
+/// A smaller value fits in what is kept free under a memory cap.
+const UNCHECKED_BYTES: usize = 64 << 10;
 
 /// A JSON value that crosses into or out of Lua.
 pub struct Json(pub Value);
@@ -35,16 +42,16 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.native.set("null", mlua::Value::NULL)?;
     lua.set_app_data(marks);
 
-    runtime.define("json_encode", |_, _, (Json(value), pretty): (Json, bool)| {
-        Ok(if pretty { format!("{value:#}") } else { value.to_string() })
+    runtime.define("json_encode", |lua, _, (Json(value), pretty): (Json, bool)| {
+        let mut text = CheckedText(Vec::new());
+        let write = if pretty { serde_json::to_writer_pretty } else { serde_json::to_writer };
+        write(&mut text, &value).map_err(mlua::Error::runtime)?;
+        drop(value);
+        memory::string(lua, text.0)
     })?;
-    runtime.define("json_decode", |_, _, (text, lenient): (LuaString, bool)| {
-        let text = text.as_bytes();
-        let relaxed = lenient.then(|| relax(&text));
-        let parsed = parse(relaxed.as_deref().unwrap_or(&text), MAX_DECODED_VALUES);
-        Ok(parsed.map(Json).map_err(|error| error.to_string()))
-    })?;
-    runtime.define("json_repeated_key", |_, _, text: LuaString| {
+    runtime.define("json_decode", decode)?;
+    runtime.define("json_repeated_key", |lua, _, text: LuaString| {
+        memory::require(lua, 8 * text.as_bytes().len())?;
         Ok(repeated_key(&relax(&text.as_bytes())).unzip())
     })?;
     runtime.define("schema_check", |_, _, (Json(schema), Json(value))| {
@@ -59,70 +66,88 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("schema_shape", |_, _, Json(schema)| Ok(schema::shape(&schema)))
 }
 
+/// A lack of memory is raised, lest the caller take the text for damaged.
+fn decode(
+    lua: &Lua,
+    _: &Host,
+    (text, lenient): (LuaString, bool),
+) -> mlua::Result<Result<mlua::Value, String>> {
+    let text = text.as_bytes();
+    if lenient {
+        memory::require(lua, text.len())?;
+    }
+    let relaxed = lenient.then(|| relax(&text));
+    let text = relaxed.as_deref().unwrap_or(&text);
+    let mut brackets = Brackets::default();
+    brackets.follow(text);
+    if let Err(error) = brackets.check(MAX_DECODED_VALUES) {
+        return Ok(Err(error.to_string()));
+    }
+    let mut parser = serde_json::Deserializer::from_slice(text);
+    // The parser undoes a string's escapes in a buffer that grows by doubling.
+    let buffer_bytes = if is_capped() { 2 * longest_string(text) } else { 0 };
+    let value = building(lua, buffer_bytes, || build(lua, &mut parser))?;
+    Ok(value.and_then(|value| parser.end().map(|()| value)).map_err(|error| error.to_string()))
+}
+
+/// Text that asks for room before it grows. Escapes and indents can make it many times the size of its value.
+struct CheckedText(Vec<u8>);
+
+impl io::Write for CheckedText {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.len() > self.0.capacity() - self.0.len() {
+            let more = bytes.len() + self.0.len() / 4 + 256;
+            crate::os::memory::require(more)?;
+            self.0.reserve_exact(more);
+        }
+        self.0.extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 fn marks(lua: &Lua) -> Marks {
     lua.app_data_ref::<Marks>().expect("`install` stores the marks").clone()
 }
 
 impl IntoLua for Json {
     fn into_lua(self, lua: &Lua) -> mlua::Result<mlua::Value> {
-        without_memory_limit(lua, || to_lua(lua, &marks(lua), self.0))
+        building(lua, 0, || build(lua, self.0))?.map_err(mlua::Error::runtime)
     }
 }
 
 impl FromLua for Json {
     fn from_lua(value: mlua::Value, lua: &Lua) -> mlua::Result<Self> {
-        let mut encoder = Encoder { marks: marks(lua), room: MAX_ENCODED_BYTES };
+        let mut encoder = Encoder { lua, marks: marks(lua), taken: 0, checked: UNCHECKED_BYTES };
         encoder.value(value, 0).map(Self)
     }
 }
 
 /// Under a limit mlua wraps each step in a protected call, which doubles the work. A value is bounded already, and if
-/// it passes the limit, the script's next allocation fails.
-fn without_memory_limit<T>(lua: &Lua, work: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+/// it passes the limit, the script's next allocation fails. So the limit is lifted, unless a cap needs it.
+fn building<T>(lua: &Lua, spare_bytes: usize, work: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+    if is_capped() {
+        return memory::leaving(lua, spare_bytes, work);
+    }
     let limit = lua.set_memory_limit(0)?;
     let result = work();
     lua.set_memory_limit(limit)?;
     result
 }
 
-fn to_lua(lua: &Lua, marks: &Marks, value: Value) -> mlua::Result<mlua::Value> {
-    Ok(match value {
-        Value::Null => mlua::Value::NULL,
-        Value::Bool(flag) => mlua::Value::Boolean(flag),
-        Value::Number(number) => match number.as_i64() {
-            Some(whole) => mlua::Value::Integer(whole),
-            None => mlua::Value::Number(number.as_f64().unwrap_or_default()),
-        },
-        Value::String(text) => text.into_lua(lua)?,
-        Value::Array(items) => {
-            let table = lua.create_table_with_capacity(items.len(), 0)?;
-            for item in items {
-                table.raw_push(to_lua(lua, marks, item)?)?;
-            }
-            table.set_metatable(Some(marks.array.clone()))?;
-            mlua::Value::Table(table)
-        }
-        Value::Object(fields) => {
-            let table = lua.create_table_with_capacity(0, fields.len())?;
-            if !fields.keys().is_sorted() {
-                let keys: Vec<_> = fields.keys().map(String::as_str).collect();
-                marks.key_orders.raw_set(&table, keys.join("\0"))?;
-            }
-            for (key, field) in fields {
-                table.raw_set(key, to_lua(lua, marks, field)?)?;
-            }
-            mlua::Value::Table(table)
-        }
-    })
-}
-
-struct Encoder {
+struct Encoder<'a> {
+    lua: &'a Lua,
     marks: Marks,
-    /// How many more bytes the value may take.
-    room: usize,
+    /// About how many bytes the value takes so far.
+    taken: usize,
+    /// How many it may take before room is asked for again.
+    checked: usize,
 }
 
-impl Encoder {
+impl Encoder<'_> {
     fn value(&mut self, value: mlua::Value, depth: usize) -> mlua::Result<Value> {
         self.take_room(size_of::<Value>())?;
         Ok(match value {
@@ -177,13 +202,18 @@ impl Encoder {
     fn string(&mut self, text: &LuaString) -> mlua::Result<String> {
         let bytes = text.as_bytes();
         self.take_room(bytes.len())?;
-        // Checking for valid text is many times quicker than mending it.
-        Ok(String::from_utf8(bytes.to_vec()).unwrap_or_else(|_| text.to_string_lossy()))
+        Ok(memory::text(self.lua, &bytes)?.into_owned())
     }
 
     fn take_room(&mut self, bytes: usize) -> mlua::Result<()> {
-        let too_much = || unfit(&format!("more than {} MiB", MAX_ENCODED_BYTES >> 20));
-        self.room = self.room.checked_sub(bytes).ok_or_else(too_much)?;
+        self.taken += bytes;
+        if self.taken > MAX_ENCODED_BYTES {
+            return Err(unfit(&format!("more than {} MiB", MAX_ENCODED_BYTES >> 20)));
+        } else if self.taken > self.checked {
+            // Lists and maps grow by doubling, and whoever gets the value copies it.
+            memory::require(self.lua, 2 * self.taken)?;
+            self.checked = self.taken + self.taken / 4;
+        }
         Ok(())
     }
 }
@@ -224,6 +254,23 @@ mod tests {
             let runtime = Runtime::new().unwrap();
             let Json(back) = runtime.lua.convert(Json(value.clone())).unwrap();
             prop_assert_eq!(back.to_string(), value.to_string());
+        }
+
+        #[test]
+        fn text_with_a_slip_gives_what_the_parser_alone_would(
+            value in any_json(),
+            slip in prop::option::of((0..90usize, "[\\[\\]{},:\"1 ]?")),
+        ) {
+            let mut text = format!(r#"{{"b":[1,{{"k":"é"}},{value}],"a":{{"z":{value},"":0,"z":2}}}}"#).into_bytes();
+            if let Some((place, other)) = slip {
+                let at = place % text.len();
+                text.splice(at..=at, other.bytes());
+            }
+            let Runtime { lua, host, .. } = Runtime::new().unwrap();
+            let decoded = decode(&lua, &host, (lua.create_string(&text).unwrap(), false)).unwrap();
+            let back = decoded.map(|value| lua.unpack::<Json>(value).unwrap().0.to_string());
+            let expected = serde_json::from_slice::<Value>(&text).map_err(|error| error.to_string());
+            prop_assert_eq!(back, expected.map(|value| value.to_string()));
         }
 
         #[test]

@@ -9,12 +9,21 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::agent::{Entry, FORMAT_VERSION, History, Message};
+use crate::agent::json::size;
+use crate::agent::{Entry, FORMAT_VERSION, History, Item, Message};
 use crate::os::journal::Journal;
+use crate::os::memory;
 use crate::os::secrets::Secrets;
 use crate::os::system::unix_time;
 pub use handle::install;
 use reading::{Replay, Unfinished, check_version, last_snapshot};
+
+/// On its way to the history and the file, an entry is held about this many more times at once.
+const COPIES: usize = 5;
+/// What the fields around a message's content take as a JSON value.
+const MESSAGE_BYTES: usize = 1024;
+/// A result as short as this is stored however little room there is, since every call must have one.
+const SHORT_RESULT_BYTES: usize = 4096;
 
 pub struct Log {
     pub history: History,
@@ -69,14 +78,18 @@ impl Log {
         let Some(kind) = json["type"].as_str().filter(|kind| *kind != "session").map(str::to_owned) else {
             return Err("an entry needs a \"type\", other than \"session\"".into());
         };
+        require_room(|| match size(&json) {
+            ..SHORT_RESULT_BYTES if kind == "result" => 0,
+            size => size,
+        })?;
         mask(&mut json, secrets);
         if kind == "compaction" {
             let summary = json["summary"].as_str().ok_or("\"summary\" must be a string")?;
             json["snapshot"] =
-                self.history.compacted(seq, time, summary, json["keep_from"].as_u64())?.snapshot();
+                snapshot(&self.history.compacted(seq, time, summary, json["keep_from"].as_u64())?)?;
         } else if kind == "rewind" {
             let to = json["to"].as_u64().ok_or("\"to\" must be an entry's seq")?;
-            json["snapshot"] = self.rewound(to)?.snapshot();
+            json["snapshot"] = snapshot(&self.rewound(to)?)?;
         }
 
         let mut entry = Entry::from_json(&json)?;
@@ -133,6 +146,19 @@ impl Log {
         earlier.usage = self.history.usage;
         Ok(earlier)
     }
+}
+
+/// Measuring an entry takes time, which is spent only under a memory cap.
+fn require_room(size: impl FnOnce() -> usize) -> Result<(), String> {
+    memory::require(if memory::is_capped() { COPIES * size() } else { 0 }).map_err(|error| error.to_string())
+}
+
+fn snapshot(history: &History) -> Result<Value, String> {
+    require_room(|| history.items().iter().map(item_size).sum()).map(|()| history.snapshot())
+}
+
+fn item_size(item: &Item) -> usize {
+    MESSAGE_BYTES + item.message.size()
 }
 
 fn header_line(fields: &Value) -> String {

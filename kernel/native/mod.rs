@@ -5,6 +5,7 @@ mod core_tools;
 mod files;
 mod json;
 mod log;
+mod memory;
 mod pattern;
 mod promises;
 mod requests;
@@ -25,8 +26,6 @@ use crate::os::http::Client;
 use crate::os::process::Children;
 use crate::os::secrets::Secrets;
 
-const MEMORY_LIMIT: usize = 256 * 1024 * 1024;
-
 /// What the native functions share.
 #[derive(Default)]
 pub struct Host {
@@ -41,14 +40,15 @@ pub struct Runtime {
     pub lua: Lua,
     pub host: Rc<Host>,
     native: Table,
+    memory: Table,
 }
 
 impl Runtime {
     pub fn new() -> mlua::Result<Self> {
         // The runtime has a `require` of its own, which can yield and starts afresh on a reload.
         let lua = Lua::new_with(StdLib::ALL_SAFE ^ StdLib::PACKAGE, LuaOptions::new())?;
-        lua.set_memory_limit(MEMORY_LIMIT)?;
-        let runtime = Self { native: lua.create_table()?, lua, host: Rc::default() };
+        let runtime =
+            Self { native: lua.create_table()?, memory: memory::install(&lua)?, lua, host: Rc::default() };
         runtime.native.set("version", env!("CARGO_PKG_VERSION"))?;
         runtime.native.set("os", std::env::consts::OS)?;
         bundle::install(&runtime)?;
@@ -78,7 +78,11 @@ impl Runtime {
     /// Loads the runtime's module `name`, and all that it requires.
     pub fn enter<T: FromLuaMulti>(&self, name: &str) -> mlua::Result<T> {
         let init = bundle::compiled(&self.lua, "runtime/init.lua", None)?;
-        init.ok_or_else(|| mlua::Error::runtime("the bundled runtime is missing"))?.call((&self.native, name))
+        init.ok_or_else(|| mlua::Error::runtime("the bundled runtime is missing"))?.call((
+            &self.native,
+            &self.memory,
+            name,
+        ))
     }
 }
 

@@ -12,11 +12,12 @@ use mlua::{
     Function, HookTriggers, IntoLuaMulti, Lua, MultiValue, Table, UserData, UserDataMethods, VmState,
 };
 
-use super::{Host, Runtime};
+use super::{Host, Runtime, memory};
 use crate::os::system;
 use crate::os::workers::Workers;
 
-const WORKER_STACK_BYTES: usize = 2 << 20;
+/// All of a stack counts against a memory cap, used or not.
+const WORKER_STACK_BYTES: usize = 512 << 10;
 const INSTRUCTIONS_PER_CHECK: u32 = 10_000;
 /// How long a script may keep the thread once an interrupt or a deadline is waiting for it.
 const GRACE: Duration = Duration::from_millis(300);
@@ -148,7 +149,7 @@ impl Promises {
         match event {
             None => Ok(MultiValue::new()),
             Some(Event::Progress(id, text)) => ("progress", id, text).into_lua_multi(lua),
-            Some(Event::Done(id, values)) => match values(lua) {
+            Some(Event::Done(id, values)) => match memory::follow_cap(lua).and_then(|()| values(lua)) {
                 Ok(values) => ("done", id, values).into_lua_multi(lua),
                 Err(error) => ("done", id, mlua::Nil, error.to_string()).into_lua_multi(lua),
             },

@@ -16,12 +16,15 @@ use mlua::{
 
 use super::promises::Promise;
 use super::requests::Body;
-use super::{Host, Runtime, host};
+use super::{Host, Runtime, host, memory};
+use crate::os;
 use crate::os::http::{Abort, Request, Response};
 use crate::os::process::{Child, Spawned, Spec, Stderr};
 use crate::os::sandbox::Sandbox;
 
 const CHUNK: usize = 32 * 1024;
+/// What the threads take that wait for a child and read its output.
+const CHILD_BYTES: usize = 1 << 20;
 /// A peer that reads nothing for this long is given up, so that it can't hold a thread for ever.
 const SOCKET_WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -113,12 +116,17 @@ impl Sink {
 
 impl UserData for Sink {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_method("write", |lua, sink, bytes: BString| {
+        methods.add_method("write", |lua, sink, bytes: LuaString| {
+            // The scheduler calls this too, so a refusal must come as the write's failure.
+            let bytes = bytes.as_bytes();
+            let copy = os::memory::require(bytes.len()).map(|()| bytes.to_vec());
             let writer = sink.0.clone();
             Ok(host(lua).promises.start(move |_| {
                 let mut writer =
                     writer.as_ref().and_then(|writer| writer.lock().ok()).ok_or("the stream is closed")?;
-                writer.write_all(&bytes).map(|()| true).map_err(|error| error.to_string())
+                copy.and_then(|bytes| writer.write_all(&bytes))
+                    .map(|()| true)
+                    .map_err(|error| error.to_string())
             }))
         });
         methods.add_method_mut("close", |_, sink, ()| {
@@ -245,7 +253,8 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, Str
         },
     };
     let program = spec.argv.first().ok_or_else(|| mlua::Error::runtime("argv must name a program"))?;
-    Ok(host.children.spawn(&spec).map_err(|error| format!("can't run {program}: {error}")))
+    let spawned = os::memory::require(CHILD_BYTES).and_then(|()| host.children.spawn(&spec));
+    Ok(spawned.map_err(|error| format!("can't run {program}: {error}")))
 }
 
 impl IntoLua for Spawned {
@@ -264,11 +273,15 @@ fn sandbox(options: &Table) -> mlua::Result<Sandbox> {
 }
 
 /// The promise gives `{body, status, headers}`, or `nil`, a message and whether trying again is useless.
-fn send(_: &Lua, host: &Host, event: Table) -> mlua::Result<Promise> {
+fn send(lua: &Lua, host: &Host, event: Table) -> mlua::Result<Promise> {
     let body = match event.get::<Value>("body")? {
         Value::Nil => Vec::new(),
         Value::UserData(_) => event.get::<UserDataRef<Body>>("body")?.0.clone(),
-        _ => vec![Arc::from(&*event.get::<LuaString>("body")?.as_bytes())],
+        _ => {
+            let bytes = event.get::<LuaString>("body")?.as_bytes();
+            memory::require(lua, bytes.len())?;
+            vec![Arc::from(&*bytes)]
+        }
     };
     let mut headers =
         event.get::<Table>("headers")?.pairs().collect::<mlua::Result<Vec<(String, String)>>>()?;

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use mlua::{BString, LuaString, Table};
 use serde_json::json;
 
-use super::{Json, Runtime};
+use super::{Json, Runtime, memory};
 use crate::os::cancel::Cancel;
 use crate::os::{signals, tty};
 use crate::term::{self, editor};
@@ -30,10 +30,18 @@ fn install_screen(runtime: &Runtime) -> mlua::Result<()> {
         term::write(&bytes.as_bytes());
         Ok(())
     })?;
-    runtime.define("screen_clean", |_, _, text: LuaString| Ok(term::clean(&text.to_string_lossy())))?;
-    runtime.define("screen_width", |_, _, text: LuaString| Ok(term::width(&text.to_string_lossy())))?;
-    runtime.define("screen_clip", |_, _, (text, columns): (LuaString, i64)| {
-        Ok(term::fitting(&text.to_string_lossy(), usize::try_from(columns).unwrap_or(0)).to_owned())
+    runtime.define("screen_clean", |lua, _, text: LuaString| {
+        let bytes = text.as_bytes();
+        let text = memory::text(lua, &bytes)?;
+        memory::require(lua, term::clean_length(&text))?;
+        memory::string(lua, term::clean(&text))
+    })?;
+    runtime.define("screen_width", |lua, _, text: LuaString| {
+        Ok(term::width(&memory::text(lua, &text.as_bytes())?))
+    })?;
+    runtime.define("screen_clip", |lua, _, (text, columns): (LuaString, i64)| {
+        let columns = usize::try_from(columns).unwrap_or(0);
+        memory::string(lua, term::fitting(&memory::text(lua, &text.as_bytes())?, columns))
     })
 }
 

@@ -3,19 +3,22 @@
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
-use mlua::{BString, Lua, LuaString};
+use mlua::{Lua, LuaString};
 
 use super::pattern::Pattern;
-use super::{Host, Json, Runtime};
+use super::{Host, Json, Runtime, memory};
 use crate::agent::clip;
 use crate::os::system;
 use crate::tools::bash::Filter;
 use crate::tools::{diff, glob, image, spelling};
 
 const MAX_RANDOM_BYTES: usize = 1024;
+const LONGEST_CHARACTER: usize = 4;
+/// A diff lists the lines of both texts, and notes the changes among them.
+const DIFF_BYTES_PER_LINE: usize = 64;
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
-    runtime.define("regex", |_, _, pattern: String| Ok(Pattern::new(&pattern)))?;
+    runtime.define("regex", |lua, _, pattern: LuaString| Pattern::new(lua, &pattern.to_str()?))?;
     runtime.define("hash", |_, _, text: LuaString| {
         Ok(hex(digest::digest(&digest::SHA256, &text.as_bytes()).as_ref()))
     })?;
@@ -23,34 +26,60 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         0..=MAX_RANDOM_BYTES => Ok(hex(&system::random(count)?)),
         _ => Err(mlua::Error::runtime(format!("random gives at most {MAX_RANDOM_BYTES} bytes"))),
     })?;
-    runtime.define("base64", |_, _, bytes: LuaString| Ok(BASE64_STANDARD.encode(bytes.as_bytes())))?;
-    runtime.define("from_base64", |_, _, text: LuaString| {
-        Ok(BASE64_STANDARD.decode(text.as_bytes()).map(BString::from).map_err(|error| error.to_string()))
+    runtime.define("base64", |lua, _, bytes: LuaString| {
+        memory::require(lua, bytes.as_bytes().len() / 3 * 4)?;
+        memory::string(lua, BASE64_STANDARD.encode(bytes.as_bytes()))
     })?;
-    runtime.define("from_percent", |_, _, text: LuaString| {
-        Ok(BString::from_iter(percent_encoding::percent_decode(&text.as_bytes())))
+    runtime.define("from_base64", |lua, _, text: LuaString| {
+        memory::require(lua, text.as_bytes().len())?;
+        match BASE64_STANDARD.decode(text.as_bytes()) {
+            Ok(bytes) => memory::string(lua, bytes).map(Ok),
+            Err(error) => Ok(Err(error.to_string())),
+        }
     })?;
-    runtime.define("clip", |_, _, (text, limit): (LuaString, usize)| {
-        Ok(clip(&text.to_string_lossy(), limit).to_owned())
+    runtime.define("from_percent", |lua, _, text: LuaString| {
+        memory::require(lua, 2 * text.as_bytes().len())?;
+        memory::string(lua, Vec::from_iter(percent_encoding::percent_decode(&text.as_bytes())))
+    })?;
+    runtime.define("clip", |lua, _, (text, limit): (LuaString, usize)| {
+        let bytes = text.as_bytes();
+        // Mending never shortens text, so what lies further on can't matter.
+        let start = bytes.get(..limit.saturating_add(LONGEST_CHARACTER)).unwrap_or(&bytes);
+        memory::string(lua, clip(&memory::text(lua, start)?, limit))
     })?;
     runtime.define("decode", decode)?;
-    runtime.define("diff", |_, _, (old, new): (LuaString, LuaString)| {
-        Ok(diff::unified(&old.to_string_lossy(), &new.to_string_lossy()))
+    runtime.define("diff", |lua, _, texts| {
+        let unified = with_both(lua, texts, |old, new| {
+            let lines = |text: &str| memchr::memchr_iter(b'\n', text.as_bytes()).count();
+            let most = 3 * (old.len() + new.len()) + DIFF_BYTES_PER_LINE * (lines(old) + lines(new));
+            memory::require(lua, most).map(|()| diff::unified(old, new))
+        })?;
+        memory::string(lua, unified)
     })?;
-    runtime.define("edit_distance", |_, _, (from, to): (LuaString, LuaString)| {
-        Ok(spelling::distance(&from.to_string_lossy(), &to.to_string_lossy()))
+    runtime.define("edit_distance", |lua, _, texts| {
+        with_both(lua, texts, |from, to| {
+            memory::require(lua, 8 * from.len() + 56 * to.len()).map(|()| spelling::distance(from, to))
+        })
     })?;
-    runtime.define("glob", |_, _, (pattern, path): (LuaString, LuaString)| {
-        Ok(glob::matches(&pattern.to_string_lossy(), &path.to_string_lossy()))
+    runtime.define("glob", |lua, _, texts| {
+        with_both(lua, texts, |pattern, path| {
+            memory::require(lua, 64 * pattern.len() + 8 * path.len()).map(|()| glob::matches(pattern, path))
+        })
     })?;
     runtime.define("output_filter", |lua, host, ()| {
         let mut filter = Filter::new(&host.secrets);
         lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
-            lua.create_string(filter.pass(chunk.map(|chunk| chunk.as_bytes()).as_deref()))
+            let chunk = chunk.map(|chunk| chunk.as_bytes());
+            memory::require(lua, 6 * chunk.as_ref().map_or(0, |chunk| chunk.len()))?;
+            memory::string(lua, filter.pass(chunk.as_deref()))
         })
     })?;
-    runtime.define("image", |_, _, bytes: LuaString| {
-        Ok(image::load(&bytes.as_bytes()).map(|image| Json(image.to_json())))
+    runtime.define("image", |lua, _, bytes: LuaString| {
+        let bytes = bytes.as_bytes();
+        if image::sniff(&bytes).is_some() && bytes.len() as u64 <= image::MAX_BYTES {
+            memory::require(lua, 6 * bytes.len())?;
+        }
+        Ok(image::load(&bytes).map(|image| Json(image.to_json())))
     })?;
     runtime.define("add_secret", |_, host, secret: LuaString| {
         host.secrets.add(&secret.to_string_lossy());
@@ -61,25 +90,39 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         Ok(())
     })?;
     runtime.define("masked", |lua, host, text: LuaString| {
-        if host.secrets.find(&text.as_bytes()).is_empty() {
+        let bytes = text.as_bytes();
+        if host.secrets.find(&bytes).is_empty() {
             return Ok(text);
         }
-        lua.create_string(&*host.secrets.mask(&text.to_string_lossy()))
+        let text = memory::text(lua, &bytes)?;
+        memory::require(lua, 2 * text.len())?;
+        memory::string(lua, &*host.secrets.mask(&text))
     })
+}
+
+fn with_both<T>(
+    lua: &Lua,
+    (one, other): (LuaString, LuaString),
+    work: impl FnOnce(&str, &str) -> mlua::Result<T>,
+) -> mlua::Result<T> {
+    work(&memory::text(lua, &one.as_bytes())?, &memory::text(lua, &other.as_bytes())?)
 }
 
 /// A byte order mark decides, or else the label. What is not valid in that encoding becomes U+FFFD.
 fn decode(
-    _: &Lua,
+    lua: &Lua,
     _: &Host,
     (bytes, label): (LuaString, Option<LuaString>),
-) -> mlua::Result<Result<String, String>> {
+) -> mlua::Result<Result<LuaString, String>> {
     let (bytes, label) = (bytes.as_bytes(), label.map_or("utf-8".into(), |label| label.to_string_lossy()));
     let marked = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
-    Ok(match marked.or_else(|| Encoding::for_label_no_replacement(label.as_bytes())) {
-        Some(encoding) => Ok(encoding.decode_with_bom_removal(&bytes).0.into_owned()),
-        None => Err(format!("the encoding \"{label}\" is unknown")),
-    })
+    let Some(encoding) = marked.or_else(|| Encoding::for_label_no_replacement(label.as_bytes())) else {
+        return Ok(Err(format!("the encoding \"{label}\" is unknown")));
+    };
+    // The decoder sets aside three bytes for each, but none for text that needs no change.
+    let is_unchanged = encoding == encoding_rs::UTF_8 && str::from_utf8(&bytes).is_ok();
+    memory::require(lua, if is_unchanged { 0 } else { 3 * bytes.len() })?;
+    memory::string(lua, &*encoding.decode_with_bom_removal(&bytes).0).map(Ok)
 }
 
 pub fn hex(bytes: &[u8]) -> String {

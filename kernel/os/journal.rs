@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use super::files;
+use super::{files, memory};
 
 const BLOCK: u64 = 64 * 1024;
 /// A longer line is damage, and is read in pieces so that it can't exhaust memory.
@@ -111,11 +111,18 @@ impl Journal {
         let mut reader = BufReader::with_capacity(BLOCK as usize, file.take(self.end.saturating_sub(start)));
         let mut offset = start;
         let mut line = Vec::new();
-        while reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? > 0 && visit(offset, &line) {
-            offset += line.len() as u64;
-            line.clear();
+        loop {
+            let read = reader.by_ref().take(BLOCK).read_until(b'\n', &mut line)?;
+            if read > 0 && !line.ends_with(b"\n") && (line.len() as u64) < MAX_LINE {
+                // The buffer grows by doubling.
+                memory::require(line.len())?;
+            } else if !line.is_empty() && visit(offset, &line) {
+                offset += line.len() as u64;
+                line.clear();
+            } else {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     /// The offset of the last line but the first that starts before `limit`, and with one of `prefixes`.

@@ -4,10 +4,10 @@
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{fs, hint, io};
+use std::{fs, hint, io, iter};
 
 /// Kept free for the small allocations that nobody asks about, and for reporting a refusal.
-const RESERVE: usize = 2 << 20;
+const RESERVE: usize = 3 << 20;
 /// Small requests are added up, and looked into only once they come to this much.
 const STEP: usize = 128 << 10;
 
@@ -31,35 +31,55 @@ static CAPS: LazyLock<Vec<Cap>> = LazyLock::new(|| {
     [(libc::RLIMIT_DATA, 'd', 5), (libc::RLIMIT_AS, 'v', 0)].into_iter().filter_map(read).collect()
 });
 
+pub fn is_capped() -> bool {
+    !CAPS.is_empty()
+}
+
 /// Fails, with an error that names the cap, unless there is room for `bytes` more. It sets nothing aside, so
 /// ask just before allocating, for all the copies that the work will hold at once.
 pub fn require(bytes: usize) -> io::Result<()> {
     static UNCHECKED: AtomicUsize = AtomicUsize::new(0);
-    if CAPS.is_empty() || (bytes < STEP && UNCHECKED.fetch_add(bytes, Relaxed) < STEP) {
+    if !is_capped() || (bytes < STEP && UNCHECKED.fetch_add(bytes, Relaxed) < STEP) {
         return Ok(());
     }
     UNCHECKED.store(0, Relaxed);
-    let wanted = bytes.saturating_add(RESERVE);
-    match tightest() {
-        Some((cap, unused)) if wanted > unused && !heap_has(wanted) => {
-            Err(io::Error::new(io::ErrorKind::OutOfMemory, cap.refusal()))
-        }
+    match room(RESERVE, bytes) {
+        Some(room) if room < bytes => Err(refusal()),
         _ => Ok(()),
     }
 }
 
-impl Cap {
-    fn refusal(&self) -> String {
-        let (mib, option) = (self.bytes >> 20, self.option);
-        format!(
-            "not enough memory under this process's cap of {mib} MiB (ulimit -{option}); \
-             work on less at a time, or raise the cap"
-        )
+/// The largest allocation that would leave `reserve` free, if there is a cap. Once it has found `enough`, it
+/// looks no further.
+pub fn room(reserve: usize, enough: usize) -> Option<usize> {
+    let (_, unused) = tightest()?;
+    if unused.saturating_sub(reserve) >= enough {
+        return Some(unused - reserve.min(unused));
     }
+    // What was freed still counts against the cap. In scraps it can stand in for half of the reserve.
+    let freed = freed();
+    let reserve = reserve - freed.min(reserve / 2);
+    let sizes = iter::successors(Some(freed), |size| Some(size / 4 * 3));
+    // A trial that is larger than what is unused can't take that from another thread.
+    let piece = sizes.take_while(|size| *size > unused + STEP).find(|size| heap_has(*size));
+    Some(piece.unwrap_or(unused).saturating_sub(reserve))
+}
+
+/// The error for work that does not fit.
+pub fn refusal() -> io::Error {
+    let place = tightest().map(|(cap, _)| {
+        format!(" under this process's cap of {} MiB (ulimit -{})", cap.bytes >> 20, cap.option)
+    });
+    let message =
+        format!("not enough memory{}; work on less at a time, or raise the cap", place.unwrap_or_default());
+    io::Error::new(io::ErrorKind::OutOfMemory, message)
 }
 
 /// The cap that is nearest, and how much more the system would give under it.
 fn tightest() -> Option<(&'static Cap, usize)> {
+    if !is_capped() {
+        return None;
+    }
     let usage = fs::read_to_string("/proc/self/statm").ok()?;
     // SAFETY: `sysconf` only reads a constant of the system.
     let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
@@ -70,7 +90,15 @@ fn tightest() -> Option<(&'static Cap, usize)> {
     CAPS.iter().filter_map(unused).min_by_key(|(_, unused)| *unused)
 }
 
-/// What was freed still counts against the cap, and only the allocator knows whether it is in one piece.
+/// How much the allocator holds that is not in use.
+fn freed() -> usize {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallinfo` only reads the allocator's own books.
+    return unsafe { libc::mallinfo() }.fordblks as u32 as usize;
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    0
+}
+
 fn heap_has(bytes: usize) -> bool {
     let mut trial = Vec::<u8>::new();
     let has = trial.try_reserve_exact(bytes).is_ok();

@@ -36,11 +36,15 @@ pub fn take_stdout() -> io::Result<File> {
     Ok(answer)
 }
 
-/// Keeps glibc from giving each thread a heap of its own, which costs memory and buys us no speed.
+/// Keeps glibc from giving each thread a heap of its own, which costs memory and buys us no speed. Under a
+/// cap it also keeps large blocks out of that heap, so that they stop counting as soon as they are freed.
 pub fn use_one_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: `mallopt` only sets a parameter of the allocator.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+        if super::memory::is_capped() {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+        }
     }
 }

@@ -8,6 +8,9 @@ use super::memory;
 
 /// More threads than this are not kept once they have nothing to do.
 const MAX_IDLE: usize = 3;
+/// Beyond this many, a thread starts only if a memory cap leaves so much to spare.
+const FEW_THREADS: usize = 12;
+const SPARE_BYTES: usize = 6 << 20;
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -31,7 +34,10 @@ impl Workers {
                 Err(unsent) => work = unsent.0,
             }
         }
-        memory::require(self.stack_bytes)?;
+        // Each thread holds a weak reference. Its stack is kept for later threads when it ends, and so goes on
+        // counting against a memory cap: a burst of them must not take all that there is.
+        let spare = if Arc::weak_count(&self.idle) < FEW_THREADS { 0 } else { SPARE_BYTES };
+        memory::require(self.stack_bytes + spare)?;
         let pool = Arc::downgrade(&self.idle);
         let wait_for_work = move || {
             let (sender, receiver) = mpsc::channel();

@@ -1,5 +1,6 @@
 -- Error messages that say where the mistake is, and what was probably meant.
 
+local memory = require("memory")
 local native = require("native")
 
 local errors = {}
@@ -62,13 +63,29 @@ function errors.position(fn)
   end
 end
 
+---Lua calls no handler when memory runs out, and its own message names neither the limit nor the way out.
+---@param ok boolean
+---@param ... any
+---@return boolean ok
+---@return any ...
+local function explain_lack_of_memory(ok, ...)
+  local message = not ok and ...
+  if type(message) ~= "string" or not message:find("not enough memory", 1, true) then
+    return ok, ...
+  end
+  collectgarbage()
+  -- Which line of ours asked for the last byte is of no use to anyone.
+  message = message:gsub("^bundled:%S+%.lua:%d+: ", ""):gsub("memory error: ", "")
+  return false, (message:gsub("not enough memory$", memory.refusal))
+end
+
 ---Calls `fn`. If it raises, returns false and a message that begins with a script's file and line.
 ---@param fn function
 ---@param ... any
 ---@return boolean ok
 ---@return any ...
 function errors.try(fn, ...)
-  return xpcall(fn, function(raised)
+  local function describe(raised)
     local message = tostring(raised):gsub("^runtime error: ", ""):gsub("\nstack traceback:.*", "")
     message = message:gsub("^bundled:runtime/[%w_]+%.lua:%d+: ", "")
     local is_placed = message:find("^[^\n]-%.lua:%d+: ") and not is_library(message)
@@ -78,7 +95,8 @@ function errors.try(fn, ...)
       message = table.concat({ message, table.unpack(native.stack(), 2) }, "\n  from ")
     end
     return message
-  end, ...)
+  end
+  return explain_lack_of_memory(xpcall(fn, describe, ...))
 end
 
 ---Raises an error for a script's mistake. `try` adds the position.

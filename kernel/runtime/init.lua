@@ -1,14 +1,27 @@
 -- The first Lua to run. It gives the runtime's modules a `require` that scripts never see.
 
-local native, entry = ...
+local native, memory, entry = ...
 
 -- Nearly all garbage dies young, and this mode keeps the heap a third smaller.
 collectgarbage("generational")
 
+if memory.is_capped then
+  -- Garbage counts against the cap, so less of it may gather.
+  collectgarbage("generational", 10, 25)
+  collectgarbage("setpause", 125)
+  -- Each collection finalizes one of these, so the limit keeps up with a script that never waits.
+  local watch = {}
+  function watch.__gc()
+    memory.follow_cap()
+    setmetatable({}, watch)
+  end
+  watch.__gc()
+end
+
 -- An embedded agent leaves its host's terminal and working directory alone.
 native.owns_process = entry == "command_line"
 
-local loaded = { native = native }
+local loaded = { native = native, memory = memory }
 local globals = setmetatable({}, { __index = _G })
 
 ---@param name string

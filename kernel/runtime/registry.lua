@@ -34,6 +34,14 @@ end
 local active = registry.new()
 ---@type runtime.Registration[]
 local late = {}
+---How many entries have been removed since `late` was last swept.
+local removals = 0
+
+---@param entry runtime.Registration
+---@return boolean
+local function is_live(entry)
+  return not entry.removed
+end
 
 ---@param entries runtime.Registration[]
 ---@param keep fun(entry: runtime.Registration): boolean
@@ -113,10 +121,12 @@ function registry.add(kind, name, value)
     forget_index(kind, loading)
   end
   local function remove()
-    entry.removed = true
-    late = filter(late, function(other)
-      return other ~= entry
-    end)
+    entry.removed, entry.value = true, {}
+    -- Sweeping at every removal would take the square of the time for a server's thousands of tools.
+    removals = removals + 1
+    if removals > #late // 2 then
+      late, removals = filter(late, is_live), 0
+    end
     forget_index(kind, loading)
   end
   return setmetatable({ remove = remove }, Handle)

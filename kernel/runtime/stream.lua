@@ -5,6 +5,7 @@ local native = require("native")
 local tasks = require("runtime.tasks")
 
 local MAX_QUEUED_BYTES = 1024 * 1024
+local MIN_JOINED_BYTES = 256 * 1024
 
 ---@class runtime.Stream
 ---@field source? native.Source
@@ -52,7 +53,7 @@ end
 ---@return string? why
 local function next_chunk(self, deadline)
   if self.position <= #self.buffer then
-    local rest = self.buffer:sub(self.position)
+    local rest = self.position == 1 and self.buffer or self.buffer:sub(self.position)
     self.buffer, self.position = "", 1
     return rest
   end
@@ -94,7 +95,12 @@ local function take(self, what)
   if what == "line" then
     last = last - ((last > first and self.buffer:byte(last - 1) == 13) and 2 or 1)
   end
-  return self.buffer:sub(first, last)
+  local taken = self.buffer:sub(first, last)
+  -- What has been read must not be held until the next read, which may never come.
+  if self.position > MIN_JOINED_BYTES and self.position > #self.buffer // 2 then
+    self.buffer, self.position = self.buffer:sub(self.position), 1
+  end
+  return taken
 end
 
 ---Returns nil at the end, and nil and a message on a failure or "timeout".
@@ -113,10 +119,15 @@ function Stream:read(what, timeout)
     return taken
   end
 
-  local parts, size = {}, 0
+  -- `table.concat` holds its result twice beside the parts, so it gets only a few of them at a time.
+  local joined, parts, size = "", {}, 0
+  local function join()
+    joined, parts = joined .. table.concat(parts), {}
+  end
   local function put_back()
-    if parts[1] then
-      self.buffer, self.position, parts = table.concat(parts), 1, {}
+    join()
+    if joined ~= "" then
+      self.buffer, self.position, joined = joined, 1, ""
     end
   end
   local _ <close> = tasks.defer(put_back)
@@ -126,6 +137,9 @@ function Stream:read(what, timeout)
       return nil, why
     end
     parts[#parts + 1], size = chunk, size + #(chunk or "")
+    if size - #joined > MIN_JOINED_BYTES + #joined // 4 then
+      join()
+    end
     local has_line = what == "line" and chunk and chunk:find("\n", 1, true)
     if size > self.limit and not has_line then
       return nil, ("over the limit of %d bytes for one read"):format(self.limit)

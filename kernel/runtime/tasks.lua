@@ -1,6 +1,7 @@
 -- The scheduler. A task is a coroutine; it gives up the thread only to wait on a condition.
 
 local errors = require("runtime.errors")
+local memory = require("memory")
 local native = require("native")
 
 ---What a task inherits from the one that spawned it.
@@ -293,7 +294,13 @@ end
 ---@param task runtime.Task
 local function step(task)
   current = task
+  if memory.is_capped then
+    memory.follow_cap(false)
+  end
   local resumed, outcome = coroutine.resume(task.thread)
+  if memory.is_capped then
+    memory.follow_cap(true)
+  end
   current = nil
   local stopped_at = preempted.at
   preempted.at = nil

@@ -5,5 +5,5 @@ mod keys;
 mod output;
 mod width;
 
-pub use output::{clean, is_capable, make_raw, restore, write};
+pub use output::{clean, clean_length, is_capable, make_raw, restore, write};
 pub use width::{fitting, width};

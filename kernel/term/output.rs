@@ -48,11 +48,25 @@ pub fn restore() {
 
 /// Makes visible whatever in `text` could control a terminal or reorder what it shows.
 pub fn clean(text: &str) -> String {
+    let mut cleaned = String::with_capacity(text.len());
+    cleaned.extend(clean_characters(text));
+    cleaned
+}
+
+/// The most memory that `clean` takes.
+pub fn clean_length(text: &str) -> usize {
+    let may_grow =
+        text.bytes().any(|byte| byte == 0xc2 || (byte.is_ascii_control() && !b"\n\t".contains(&byte)));
+    text.len() * if may_grow { 4 } else { 1 }
+}
+
+fn clean_characters(text: &str) -> impl Iterator<Item = char> {
     let visible = |c: char| match c {
         '\n' | '\t' => c,
         '\0'..='\x1f' => char::from_u32(CONTROL_PICTURES + c as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
         '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
         _ => c,
     };
-    text.replace("\r\n", "\n").chars().map(visible).collect()
+    let is_kept = |(at, c): &(usize, char)| *c != '\r' || text.as_bytes().get(at + 1) != Some(&b'\n');
+    text.char_indices().filter(is_kept).map(move |(_, c)| visible(c))
 }

@@ -15,26 +15,16 @@ local TIMEOUT = 60
 ---@return string body
 ---@return string? cut why it is not whole
 local function read_body(response, deadline)
-  local parts, size = {}, 0
-  local cut
-  while not cut do
-    local chunk, problem = response:read(nil, math.max(deadline - moonlet.now(), 0))
-    if not (chunk or problem) then
-      break
-    end
-    if chunk then
-      table.insert(parts, chunk)
-      size = size + #chunk
-    end
-    if size > MAX_BYTES then
-      cut = "it is over the limit of 5 MiB"
-    elseif moonlet.now() >= deadline then
-      cut = ("it took over %d s"):format(TIMEOUT)
-    else
-      cut = problem
-    end
+  local body, cut = response:read(MAX_BYTES, math.max(deadline - moonlet.now(), 0))
+  if cut then
+    -- What had arrived is still in the stream.
+    body = response:read(nil, 0)
+  elseif body and #body == MAX_BYTES then
+    local more
+    more, cut = response:read(nil, math.max(deadline - moonlet.now(), 0))
+    cut = more and "it is over the limit of 5 MiB" or cut
   end
-  return table.concat(parts):sub(1, MAX_BYTES), cut
+  return body or "", cut == "timeout" and ("it took over %d s"):format(TIMEOUT) or cut
 end
 
 ---@param address string

@@ -9,6 +9,9 @@ local MAX_LINK = 500
 local MAX_LINK_BYTES = 2 * 1024 * 1024
 local MAX_INDENTS = 8
 local TAGS_BETWEEN_PAUSES = 5000
+---Long text is worked on in slices, and short texts are joined, so that neither takes many times its size.
+local SLICE_BYTES, MAX_PARTS = 64 * 1024, 1000
+local LONGEST_ENTITY = 12
 
 ---Their content is not markup, so it runs to the first end tag.
 local RAW = lists.set("script style title textarea noscript iframe")
@@ -41,12 +44,15 @@ end
 
 ---@class fetch.Page
 ---@field base? fetch.Url
----@field parts string[]
+---@field blocks string[] what is written
+---@field parts string[] what is written after those
+---@field part_bytes integer
+---@field last? string what was written last
 ---@field gap string the space or line ends owed before more text
 ---@field prefix string what begins the next text, such as a bullet
 ---@field lists (integer|false)[] the count of each open list, if it is numbered
 ---@field link? string the target of the open link
----@field link_start? integer
+---@field link_has_text? boolean
 ---@field link_bytes integer
 ---@field in_pre? boolean
 
@@ -61,12 +67,23 @@ end
 
 ---@param page fetch.Page
 ---@param text string
+local function append(page, text)
+  table.insert(page.parts, text)
+  page.last, page.part_bytes = text, page.part_bytes + #text
+  if #page.parts >= MAX_PARTS or page.part_bytes >= 4 * SLICE_BYTES then
+    table.insert(page.blocks, table.concat(page.parts))
+    page.parts, page.part_bytes = {}, 0
+  end
+end
+
+---@param page fetch.Page
+---@param text string
 local function write(page, text)
-  if page.link and not page.link_start then
-    page.link_start = #page.parts + 1
+  if page.link and not page.link_has_text then
+    page.link_has_text = true
     text = "[" .. text
   end
-  table.insert(page.parts, (page.parts[1] and page.gap or "") .. page.prefix .. text)
+  append(page, (page.last and page.gap or "") .. page.prefix .. text)
   page.gap, page.prefix = "", ""
 end
 
@@ -87,13 +104,27 @@ local function add_text(page, text)
 end
 
 ---@param page fetch.Page
+---@param source string
+---@param first integer
+---@param last integer
+local function add_slices(page, source, first, last)
+  while last - first > SLICE_BYTES do
+    local near_end = first + SLICE_BYTES - LONGEST_ENTITY
+    local cut = near_end + (source:sub(near_end + 1, first + SLICE_BYTES):find("&") or LONGEST_ENTITY)
+    add_text(page, source:sub(first, cut - 1))
+    first = cut
+  end
+  add_text(page, source:sub(first, last))
+end
+
+---@param page fetch.Page
 ---@param href? string that of the link which begins here
 local function switch_link(page, href)
-  if page.link_start then
-    table.insert(page.parts, "](" .. page.link .. ")")
+  if page.link_has_text then
+    append(page, "](" .. page.link .. ")")
     page.link_bytes = page.link_bytes + #page.link
   end
-  page.link, page.link_start = nil, nil
+  page.link, page.link_has_text = nil, nil
   if not (href and page.base) or page.in_pre or page.link_bytes >= MAX_LINK_BYTES then
     return
   end
@@ -115,7 +146,7 @@ local function break_at(page, name, opens)
     separate(page, "\n")
   elseif name == "pre" and not opens and page.in_pre then
     page.in_pre = false
-    separate(page, page.parts[#page.parts]:find("\n$") and "" or "\n")
+    separate(page, page.last:sub(-1) == "\n" and "" or "\n")
     write(page, "```")
     separate(page, "\n\n")
   elseif page.in_pre then
@@ -189,12 +220,47 @@ local function skip_comment(source, open)
 end
 
 ---@param source string
+---@param name string in lower case
+---@param at integer
+---@return integer position of the next end tag with that name, in any case
+local function find_end_tag(source, name, at)
+  local found = source:find("</", at, true)
+  while found and source:sub(found + 2, found + 1 + #name):lower() ~= name do
+    found = source:find("</", found + 2, true)
+  end
+  return found or #source + 1
+end
+
+---`table.concat` would hold the result twice beside the blocks.
+---@param blocks string[] emptied
+---@return string
+local function join(blocks)
+  while blocks[2] do
+    local count = #blocks
+    for index = 1, count, 2 do
+      local pair = blocks[index] .. (blocks[index + 1] or "")
+      blocks[index], blocks[index + 1] = nil, nil
+      blocks[index // 2 + 1] = pair
+    end
+  end
+  return blocks[1]
+end
+
+---@param source string
 ---@param base? fetch.Url without one, links are only their text
 ---@return string text
 ---@return string? title
 return function(source, base)
-  local page = { base = base, parts = {}, gap = "", prefix = "", lists = {}, link_bytes = 0 }
-  local lower = source:lower()
+  local page = {
+    base = base,
+    blocks = {},
+    parts = {},
+    part_bytes = 0,
+    gap = "",
+    prefix = "",
+    lists = {},
+    link_bytes = 0,
+  }
   local at = 1
   local title
   -- The element whose content is being passed over, and how many of its kind are open.
@@ -202,20 +268,21 @@ return function(source, base)
   for count = 1, #source do
     local open = source:find("<[%a/!?]", at) or #source + 1
     if open > at and not unread then
-      add_text(page, source:sub(at, open - 1))
+      add_slices(page, source, at, open - 1)
     end
-    local slash, name, after = lower:match("^<(/?)(%a[^%s/>]*)()", open)
+    local slash, name, after = source:match("^<(/?)(%a[^%s/>]*)()", open)
     if open > #source then
       break
     elseif not name then
       at = skip_comment(source, open)
     else
+      name = name:lower()
       local attributes
       attributes, at = read_attributes(source, after)
       local is_empty = source:sub(at - 2, at - 1) == "/>"
       local opens = slash == ""
       if RAW[name] and opens and not is_empty then
-        local close = lower:find("</" .. name, at, true) or #source + 1
+        local close = find_end_tag(source, name, at)
         if name == "title" and not (title or unread) then
           title = source:sub(at, close - 1)
         end
@@ -234,5 +301,6 @@ return function(source, base)
     end
   end
   switch_link(page)
-  return table.concat(page.parts), title and unescape(title:gsub("%s+", " "):match("^ ?(.-) ?$"))
+  table.insert(page.blocks, table.concat(page.parts))
+  return join(page.blocks), title and unescape(title:gsub("%s+", " "):match("^ ?(.-) ?$"))
 end

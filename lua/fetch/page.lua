@@ -9,6 +9,8 @@ local MAX_REDIRECTS = 5
 local PAGE_BYTES = 20000
 local ERROR_BYTES = 1000
 local NOTE_BYTES = 300
+---A larger page is forgotten before the next download, for which there might otherwise be no room.
+local LARGE_PAGE_BYTES = 1024 * 1024
 local ACCEPT = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5"
 
 ---@class fetch.Text
@@ -54,10 +56,13 @@ end
 local function readable(response, address)
   local kind = response.type
   local text, why = decode(response.body, kind)
+  local size = #response.body
+  -- Megabytes may be at stake, so each form of the page is let go once the next is made.
+  response.body = ""
   if not text then
     return nil, why
   elseif text:find("^%%PDF%-") or text:sub(1, 8192):find("\0", 1, true) then
-    return nil, ("it is not text (%s, %d bytes)"):format(kind ~= "" and kind or "no type", #response.body)
+    return nil, ("it is not text (%s, %d bytes)"):format(kind ~= "" and kind or "no type", size)
   elseif kind:find("html") or (kind == "" and text:find("^%s*<")) then
     return html(text, address)
   end
@@ -93,12 +98,9 @@ end
 ---@param cut? string why the download is not whole
 ---@return fetch.Text
 local function page_of(address, text, title, cut)
-  if title and title ~= "" then
-    text = ("Title: %s\n\n%s"):format(title, text)
-  end
-  if cut then
-    text = ("%s\n[The download ends early: %s.]"):format(text, cut)
-  end
+  local heading = title and title ~= "" and "Title: " .. title .. "\n\n" or ""
+  local ending = cut and ("\n[The download ends early: %s.]"):format(cut) or ""
+  text = heading .. text .. ending
   -- Masking comes first, as a secret may lie across two pages.
   return {
     url = address.text,
@@ -118,6 +120,9 @@ return function(args, call)
   local offset = args.offset or 0
   if offset > 0 and remembered and remembered.url == address.text then
     return excerpt(remembered, offset, call.output_limit)
+  end
+  if remembered and #remembered.text > LARGE_PAGE_BYTES then
+    remembered = nil
   end
   local response, problem = download(address.text, { accept = ACCEPT }, call)
   if not response then

@@ -1,17 +1,22 @@
 -- What each source file defines and mentions. A file is read again only when its time or size has changed.
 
+local Cache = require("map.cache")
 local definitions = require("map.definitions")
 
-local CACHE_VERSION = 2
 local MAX_FILES = 20000
 local MAX_FILE_BYTES = 512 * 1024
 local SECONDS_BETWEEN_PAUSES = 0.05
 
 ---@class map.File
 ---@field path string below the mapped folder
----@field stamp string
 ---@field definitions string see `definitions.of`
 ---@field words string each word in it that it doesn't define, once
+
+---@class map.Sources
+---@field root string
+---@field keys string[] for each source file, its time, its size and its path below the root
+---@field bytes integer of them all
+---@field truncated boolean whether some were left out
 
 local index = {}
 
@@ -26,10 +31,10 @@ function index.pause()
 end
 
 ---@param path string
----@param stamp string
 ---@param source string
----@return map.File
-local function read(path, stamp, source)
+---@return string definitions
+---@return string words
+local function read(path, source)
   source = moonlet.text.masked(source)
   local defined = definitions.of(path, source)
   local seen, words = {}, {}
@@ -43,31 +48,7 @@ local function read(path, stamp, source)
       words[#words + 1] = word
     end
   end
-  return { path = path, stamp = stamp, definitions = defined, words = table.concat(words, " ") }
-end
-
----A cache that is damaged, or from another version, is as good as none.
----@param path string
----@return table<string, map.File>
-local function read_cache(path)
-  local cache = moonlet.json.decode(moonlet.fs.read(path) or "")
-  local files = {}
-  if type(cache) == "table" and cache.version == CACHE_VERSION and cache.moonlet == moonlet.version then
-    for _, file in ipairs(cache.files) do
-      files[file.path] = file
-    end
-  end
-  return files
-end
-
----@param path string
----@param files map.File[]
-local function write_cache(path, files)
-  local cache = { version = CACHE_VERSION, moonlet = moonlet.version, files = moonlet.json.array(files) }
-  local _, why = moonlet.fs.write(path, moonlet.json.encode(cache), { private = true })
-  if why then
-    warn("the map is not cached: " .. why)
-  end
+  return defined, table.concat(words, " ")
 end
 
 ---@param path string absolute
@@ -82,40 +63,78 @@ end
 
 ---@param root string
 ---@param hidden? string[]
----@return map.File[]? files
----@return boolean|string truncated_or_why
-function index.scan(root, hidden)
+---@return map.Sources?, string?
+function index.sources(root, hidden)
   local paths, truncated = moonlet.fs.walk(root, { hidden = hidden })
   if not paths then
-    return nil, truncated
+    return nil, truncated --[[@as string]]
   end
-  local cache_path = ("%s/maps/%s.json"):format(moonlet.paths.state, moonlet.hash(root):sub(1, 16))
-  local cached = read_cache(cache_path)
-  local files = {}
-  local has_changed = false
+  local sources = { root = root, keys = {}, bytes = 0, truncated = truncated }
   for _, path in ipairs(paths) do
-    local whole = root:gsub("/$", "") .. "/" .. path
-    local stat = stat_source(whole)
-    if stat and #files >= MAX_FILES then
-      truncated = true
+    local stat = stat_source(root:gsub("/$", "") .. "/" .. path)
+    if stat and #sources.keys >= MAX_FILES then
+      sources.truncated = true
       break
     elseif stat and stat.size <= MAX_FILE_BYTES then
-      local stamp = ("%.6f %d"):format(stat.modified, stat.size)
-      local file = cached[path]
-      if not file or file.stamp ~= stamp then
-        file = read(path, stamp, moonlet.fs.read(whole) or "")
-        has_changed = true
-      end
-      table.insert(files, file)
-      cached[path] = nil
+      table.insert(sources.keys, ("%.6f %d %s"):format(stat.modified, stat.size, path))
+      sources.bytes = sources.bytes + stat.size
     end
     index.pause()
   end
-  local has_lost_files = next(cached) ~= nil
-  if (has_changed or has_lost_files) and not moonlet.settings.no_session then
-    write_cache(cache_path, files)
+  return sources
+end
+
+---@param sources map.Sources
+---@param number integer
+---@return string path below the mapped folder
+function index.path(sources, number)
+  return sources.keys[number]:match("^%S+ %S+ (.*)$")
+end
+
+---Hands over one file at a time, since together they may not fit in memory.
+---@param sources map.Sources
+---@param visit fun(file: map.File, number: integer)
+function index.each(sources, visit)
+  local cache <close> = Cache.open(sources.root)
+  local has_changed = cache.count ~= #sources.keys
+  for _, key in ipairs(sources.keys) do
+    has_changed = has_changed or not cache.places[key]
   end
-  return files, truncated
+  if has_changed and not moonlet.settings.no_session then
+    cache:renew()
+  end
+  for number, key in ipairs(sources.keys) do
+    local path = index.path(sources, number)
+    local defined, words = cache:get(key)
+    if not (defined and words) then
+      local source, why = moonlet.fs.read(sources.root .. "/" .. path)
+      -- Such a file must not be cached as an empty one.
+      if why and why:find("not enough memory", 1, true) then
+        error(why, 0)
+      end
+      defined, words = read(path, source or "")
+    end
+    cache:put(key, defined, words)
+    visit({ path = path, definitions = defined, words = words }, number)
+    index.pause()
+  end
+  cache:keep()
+end
+
+---@param root string
+---@param hidden? string[]
+---@return { path: string, definitions: string }[]? files
+---@return boolean|string? truncated_or_why
+function index.scan(root, hidden)
+  local sources, why = index.sources(root, hidden)
+  if not sources then
+    return nil, why
+  end
+  local files = {}
+  index.each(sources, function(file, number)
+    files[number] = { path = file.path, definitions = file.definitions }
+  end)
+  return files, sources.truncated
 end
 
 return index

@@ -1,6 +1,8 @@
 -- PageRank over references: a file hands its rank to the names it mentions, and a name to the files that define it.
 
+local Spool = require("map.spool")
 local pause = require("map.index").pause
+local shards = require("map.shards")
 
 local ROUNDS = 8
 local DAMPING = 0.85
@@ -9,6 +11,10 @@ local FOCUS_SHARE = 0.7
 local FOCUS_WEIGHT = 50
 ---References to lighter names are many, and change no rank that matters.
 local MIN_WEIGHT = 0.004
+---A name that is both defined and mentioned: itself, its weight, and the files that define and that mention it.
+---A list of files is a string with one character for each, which takes the least memory and time.
+local LINK = "s4ns4s4"
+local LINKS_AT_ONCE = 500
 
 ---A plain word such as `new`, a name with many definitions, or a method's may well mean something else.
 ---@param name string
@@ -25,64 +31,59 @@ local function weight_of(name, definers, is_outermost)
   return weight * (is_outermost and 1 or 0.2) / definers
 end
 
----Files go by their index and names by an id, since lists of numbers take the least memory and time.
----@class map.Names
----@field ids table<string, integer>
----@field definers integer[][] for each name, the files that define it
----@field weights number[] for each name
-
----@param files map.File[]
+---@param spool map.Spool
+---@param shard map.Shard
 ---@param focus table<string, true> the paths and names in play
----@return map.Names
----@return table<integer, true?> in_play the files that are in focus, or define a name that is
-local function collect_names(files, focus)
-  local ids, definers, is_outermost, in_play = {}, {}, {}, {}
-  for index, file in ipairs(files) do
-    in_play[index] = focus[file.path]
-    for name, indent in file.definitions:gmatch("(%S+) %d+: (%s?)[^\n]*\n") do
-      local id = ids[name]
-      if not id then
-        id = #definers + 1
-        ids[name] = id
-        definers[id] = {}
-      end
-      local list = definers[id]
-      if list[#list] ~= index then
-        list[#list + 1] = index
-      end
-      is_outermost[id] = is_outermost[id] or indent == ""
-      in_play[index] = in_play[index] or focus[name]
+---@param totals number[] for each file, the weight of the names that it mentions; this adds the shard's
+---@return map.Spooled links
+local function link(spool, shard, focus, totals)
+  local definers, is_outermost = {}, {}
+  shards.each(spool, shard.definitions, function(file, name, rest)
+    local list, mark = definers[name] or "", utf8.char(file)
+    definers[name] = list:sub(-#mark) == mark and list or list .. mark
+    is_outermost[name] = is_outermost[name] or rest:find("^%d+: %S") ~= nil or nil
+  end)
+  local names, weights, mentioners = {}, {}, {}
+  shards.each(spool, shard.mentions, function(file, name)
+    if definers[name] and not weights[name] then
+      weights[name] = focus[name] and FOCUS_WEIGHT
+        or weight_of(name, utf8.len(definers[name]) or 1, is_outermost[name])
+      names[#names + 1] = weights[name] >= MIN_WEIGHT and name or nil
+    end
+    if (weights[name] or 0) >= MIN_WEIGHT then
+      mentioners[name] = (mentioners[name] or "") .. utf8.char(file)
+      totals[file] = totals[file] + weights[name]
+    end
+  end)
+  local links, packed = {}, {}
+  for position, name in ipairs(names) do
+    packed[#packed + 1] = LINK:pack(name, weights[name], definers[name], mentioners[name])
+    if #packed == LINKS_AT_ONCE or position == #names then
+      spool:add(links, table.concat(packed))
+      packed = {}
     end
   end
-  local weights = {}
-  for name, id in pairs(ids) do
-    weights[id] = focus[name] and FOCUS_WEIGHT or weight_of(name, #definers[id], is_outermost[id])
-  end
-  return { ids = ids, definers = definers, weights = weights }, in_play
+  return links
 end
 
----@param files map.File[]
----@param names map.Names
----@return integer[][] mentions for each file, the names that it mentions
----@return number[] totals for each file, the weight of those
-local function collect_mentions(files, names)
-  local ids, weights = names.ids, names.weights
-  local mentions, totals = {}, {}
-  for index, file in ipairs(files) do
-    local list = {}
-    -- Starting from 1 keeps a file with one weak reference from handing it everything.
-    local total = 1
-    for word in file.words:gmatch("%S+") do
-      local id = ids[word]
-      if id and weights[id] >= MIN_WEIGHT then
-        list[#list + 1] = id
-        total = total + weights[id]
+---@param spool map.Spool
+---@param links map.Spooled
+---@param parts number[] what each file hands on, for each unit of weight
+---@param visit fun(name: string, flow: number, definers: string) gets what a name hands to each file that defines it
+local function each_flow(spool, links, parts, visit)
+  for text in spool:texts(links) do
+    local at = 1
+    while at <= #text do
+      local name, weight, definers, mentioners, after = LINK:unpack(text, at)
+      local sum = 0
+      for _, file in utf8.codes(mentioners) do
+        sum = sum + parts[file]
       end
+      visit(name, sum * weight / utf8.len(definers), definers)
+      at = after
     end
-    mentions[index], totals[index] = list, total
-    pause()
   end
-  return mentions, totals
+  pause()
 end
 
 ---@param count integer of the files
@@ -101,40 +102,48 @@ local function fresh_ranks(count, in_play)
   return fresh
 end
 
----@param files map.File[]
+---Gives `visit` every definition with its score, in no useful order.
+---@param sources map.Sources
 ---@param focus table<string, true> the paths and names in play
----@return fun(file: integer, name: string): number score
-return function(files, focus)
-  local names, in_play = collect_names(files, focus)
-  local ids, definers, weights = names.ids, names.definers, names.weights
-  local mentions, totals = collect_mentions(files, names)
-  local fresh = fresh_ranks(#files, in_play)
-  local ranks = table.move(fresh, 1, #fresh, 1, {})
-
-  -- What each name hands to each file that defines it.
-  local flows = {}
-  for _ = 1, ROUNDS do
-    for id = 1, #definers do
-      flows[id] = 0
-    end
-    for index, list in ipairs(mentions) do
-      local part = DAMPING * ranks[index] / totals[index]
-      for position = 1, #list do
-        flows[list[position]] = flows[list[position]] + part
-      end
-      ranks[index] = fresh[index]
-    end
-    for id, list in ipairs(definers) do
-      flows[id] = flows[id] * weights[id] / #list
-      for position = 1, #list do
-        ranks[list[position]] = ranks[list[position]] + flows[id]
-      end
-    end
-    pause()
+---@param visit fun(file: integer, text: string, score: number) the text is `LINE: SIGNATURE`
+return function(sources, focus, visit)
+  local spool <close> = Spool.new()
+  local all, in_play = shards.deal(sources, focus, spool)
+  local count = #sources.keys
+  local totals, links = {}, {}
+  for file = 1, count do
+    -- Starting from 1 keeps a file with one weak reference from handing it everything.
+    totals[file] = 1
+  end
+  for number, shard in ipairs(all) do
+    links[number] = link(spool, shard, focus, totals)
   end
 
-  -- A name in focus beats all others, and the file's own rank orders the names that nobody mentions.
-  return function(file, name)
-    return (focus[name] and 1 or 0) + flows[ids[name]] + ranks[file] * (in_play[file] and 0.1 or 0.001)
+  local fresh = fresh_ranks(count, in_play)
+  local ranks, parts = table.move(fresh, 1, count, 1, {}), {}
+  local function hand_on(_, flow, definers)
+    for _, file in utf8.codes(definers) do
+      ranks[file] = ranks[file] + flow
+    end
+  end
+  for _ = 1, ROUNDS do
+    for file = 1, count do
+      parts[file], ranks[file] = DAMPING * ranks[file] / totals[file], fresh[file]
+    end
+    for _, list in ipairs(links) do
+      each_flow(spool, list, parts, hand_on)
+    end
+  end
+
+  for number, shard in ipairs(all) do
+    local flows = {}
+    each_flow(spool, links[number], parts, function(name, flow)
+      flows[name] = flow
+    end)
+    -- A name in focus beats all others, and the file's own rank orders the names that nobody mentions.
+    shards.each(spool, shard.definitions, function(file, name, text)
+      local own = ranks[file] * (in_play[file] and 0.1 or 0.001)
+      visit(file, text, (focus[name] and 1 or 0) + (flows[name] or 0) + own)
+    end)
   end
 end

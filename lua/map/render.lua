@@ -1,6 +1,7 @@
 -- The repo map and a file's outline, as text.
 
 local definitions = require("map.definitions")
+local index = require("map.index")
 
 local DEFAULT_TOKENS = 1500
 local BYTES_PER_TOKEN = 4
@@ -9,10 +10,10 @@ local NOTE_BYTES = 120
 local MIN_LINE_BYTES = 8
 
 ---@class map.Definition
----@field file map.File
+---@field file integer
 ---@field text string
 ---@field score number
----@field order integer
+---@field line integer
 
 local render = {}
 
@@ -53,56 +54,57 @@ local function in_play(root, asked, agent)
 end
 
 ---Sorts and cuts the list as it goes, so that memory follows the budget and not the project.
----@param files map.File[]
----@param score fun(file: integer, name: string): number
+---@param sources map.Sources
+---@param focus table<string, true>
 ---@param most integer
 ---@return map.Definition[] best_first
 ---@return integer total
-local function best_of(files, score, most)
+local function best_of(sources, focus, most)
   local best, total, lowest = {}, 0, -1
   local function trim()
     table.sort(best, function(a, b)
-      return a.score > b.score or (a.score == b.score and a.order < b.order)
+      if a.score ~= b.score then
+        return a.score > b.score
+      end
+      return a.file < b.file or (a.file == b.file and a.line < b.line)
     end)
     if best[most] then
       lowest = best[most].score
     end
     best = table.move(best, 1, most, 1, {})
   end
-  for index, file in ipairs(files) do
-    for name, text in file.definitions:gmatch("(%S+) ([^\n]*)\n") do
-      local value = score(index, name)
-      total = total + 1
-      if value > lowest then
-        table.insert(best, { file = file, text = text, score = value, order = total })
-      end
+  require("map.rank")(sources, focus, function(file, text, score)
+    total = total + 1
+    if score >= lowest then
+      table.insert(best, { file = file, text = text, score = score, line = tonumber(text:match("%d+")) })
     end
-    if #best > 4 * most then
+    if #best > 2 * most then
       trim()
     end
-  end
+  end)
   trim()
   return best, total
 end
 
 ---Groups as many definitions as fit by file, each file's in the order of its lines.
+---@param sources map.Sources
 ---@param best map.Definition[]
 ---@param prefix string for each path
 ---@param room integer bytes
 ---@return string[] lines
 ---@return integer shown
-local function lay_out(best, prefix, room)
+local function lay_out(sources, best, prefix, room)
   local groups, group_of, shown = {}, {}, 0
   for _, definition in ipairs(best) do
-    local file = definition.file
+    local file, path = definition.file, index.path(sources, definition.file)
     room = room - #definition.text - #"  \n"
     if not group_of[file] then
-      room = room - #prefix - #file.path - #"\n"
+      room = room - #prefix - #path - #"\n"
     end
     if room < 0 then
       break
     elseif not group_of[file] then
-      group_of[file] = { path = prefix .. file.path }
+      group_of[file] = { path = prefix .. path }
       table.insert(groups, group_of[file])
     end
     table.insert(group_of[file], definition)
@@ -111,7 +113,7 @@ local function lay_out(best, prefix, room)
   local lines = {}
   for _, group in ipairs(groups) do
     table.sort(group, function(a, b)
-      return a.order < b.order
+      return a.line < b.line
     end)
     lines[#lines + 1] = group.path
     for _, definition in ipairs(group) do
@@ -126,20 +128,21 @@ end
 ---@return string?, string?
 function render.map(args, call)
   local root = moonlet.fs.resolve(args.path or ".")
-  local files, truncated = require("map.index").scan(root, call.hidden)
-  if not files then
-    return nil, truncated --[[@as string]]
+  local sources, why = index.sources(root, call.hidden)
+  if not sources then
+    return nil, why
   end
   local tokens = math.min(args.tokens or DEFAULT_TOKENS, call.output_limit // BYTES_PER_TOKEN)
   local room = math.max(tokens * BYTES_PER_TOKEN - NOTE_BYTES, NOTE_BYTES)
-  local score = require("map.rank")(files, in_play(root .. "/", args.focus or {}, call.agent))
-  local best, total = best_of(files, score, room // MIN_LINE_BYTES)
+  local focus = in_play(root .. "/", args.focus or {}, call.agent)
+  local best, total = best_of(sources, focus, room // MIN_LINE_BYTES)
 
   local prefix = root == moonlet.paths.workspace and "" or args.path:gsub("/*$", "/", 1)
-  local lines, shown = lay_out(best, prefix, room)
-  if shown < total or truncated then
-    local rest = truncated and "More files were not read: give a path." or "Raise tokens, or give a focus."
-    lines[#lines + 1] = ("[%d of %d definitions in %d files. %s]"):format(shown, total, #files, rest)
+  local lines, shown = lay_out(sources, best, prefix, room)
+  if shown < total or sources.truncated then
+    local rest = sources.truncated and "More files were not read: give a path."
+      or "Raise tokens, or give a focus."
+    lines[#lines + 1] = ("[%d of %d definitions in %d files. %s]"):format(shown, total, #sources.keys, rest)
   end
   return lines[1] and table.concat(lines, "\n") or "No definitions found."
 end

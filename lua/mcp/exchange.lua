@@ -94,8 +94,14 @@ local function round(client, method, params, options)
     end
   end)
   local _ <close> = moonlet.spawn(function()
-    local result, problem = revisions.send(client, method, params, options)
-    open.outcome = { result = result, problem = problem }
+    -- In a task of its own, so that an error, such as a lack of memory, ends the request at once.
+    local result, problem = moonlet
+      .spawn(function()
+        return revisions.send(client, method, params, options)
+      end)
+      :wait()
+    open.outcome =
+      { result = result, problem = type(problem) == "string" and { message = problem } or problem }
     open.wake:send(true)
   end)
 

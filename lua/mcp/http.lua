@@ -33,7 +33,7 @@ local function read_events(response, client, id, position)
     elseif field == "retry" then
       position.retry = tonumber(value:match("^%d+$")) and tonumber(value) / 1000
     elseif (line or "") == "" then
-      client:receive(table.concat(data, "\n"))
+      client:receive(data[2] and table.concat(data, "\n") or data[1] or "")
       -- An event that was cut off has to come again.
       data, size, position.id = {}, 0, line and event_id or position.id
       if not line or (id and not client.peer.pending[id]) then

@@ -7,6 +7,8 @@ local json = moonlet.json
 local CACHE_VERSION = 1
 local CACHE_SECONDS = 24 * 3600
 local MAX_PREFIX_BYTES, MAX_NAME_BYTES = 40, 64
+---A longer list of tools is let go before the next is asked for, since there may be no room for both.
+local MANY_TOOLS = 500
 
 ---@class mcp.Offer
 ---@field version integer
@@ -101,9 +103,14 @@ end
 ---Defines what the server offered lately, without starting it.
 ---@return mcp.Offer?
 function Server:recall()
-  if not (self.offer or self.is_disabled) and is_fresh(cache_path(self)) then
-    local offer = json.decode(moonlet.fs.read(cache_path(self)) or "")
-    if not (type(offer) == "table" and offer.version == CACHE_VERSION and pcall(define, self, offer)) then
+  if not (self.offer or self.is_disabled or self.updating) and is_fresh(cache_path(self)) then
+    -- A cache that is damaged, or that there is no room for, is as good as none.
+    local is_defined = pcall(function()
+      local offer = json.decode(moonlet.fs.read(cache_path(self)) or "")
+      assert(offer.version == CACHE_VERSION)
+      define(self, offer)
+    end)
+    if not is_defined then
       define(self, nil)
     end
   end
@@ -139,8 +146,21 @@ local function remember(self, offer)
       moonlet.fs.remove(folder .. "/" .. name)
     end
   end
+  local file <close> = require("std.new_file")(cache_path(self), { private = true })
+  -- Encoded at once, thousands of tools would take several times the memory that they do now.
+  file:write('{"tools":[')
+  for index, tool in ipairs(offer.tools) do
+    file:write(index > 1 and "," or "", moonlet.text.masked(json.encode(tool)))
+  end
+  local rest = {}
+  for key, value in pairs(offer) do
+    if key ~= "tools" then
+      rest[key] = value
+    end
+  end
+  file:write("],", moonlet.text.masked(json.encode(rest)):sub(2))
   -- Without the cache, the next run only has to start the server sooner.
-  moonlet.fs.write(cache_path(self), moonlet.text.masked(json.encode(offer)), { private = true })
+  file:keep()
 end
 
 ---Starts the server unless it runs, and asks what it offers.
@@ -155,6 +175,9 @@ local function update(self)
     return nil, why
   end
   self.client, client.has_changed = client, false
+  if #self.names > MANY_TOOLS then
+    define(self, nil)
+  end
   local tools, problem = client:list("tools/list", "tools")
   if problem then
     client:close()
@@ -168,7 +191,11 @@ local function update(self)
     has_resources = client.capabilities.resources ~= nil,
     instructions = client.instructions,
   }
+  -- If memory runs out halfway, the next call must ask again, and not make do with some of the tools.
+  local has_changed_again = client.has_changed
+  client.has_changed = true
   define(self, offer)
+  client.has_changed = has_changed_again
   if not moonlet.settings.no_session then
     remember(self, offer)
   end

@@ -87,7 +87,9 @@ return function(definition, client)
     return ("it wrote %d lines in a row that are not MCP"):format(MAX_STRAY_LINES)
   end
   moonlet.spawn(function()
-    client.peer:close(read_messages() .. last_words())
+    -- In a task of its own, so that if it runs out of memory the requests hear of that.
+    local why_it_ended, failure = moonlet.spawn(read_messages):wait()
+    client.peer:close((why_it_ended or failure) .. last_words())
     process:close()
   end)
 

@@ -2,11 +2,12 @@
 
 local formats = require("sessions.formats")
 local listing = require("sessions.listing")
+local new_file = require("std.new_file")
 local sessions = require("sessions.store")
 
 local fs = moonlet.fs
 
-local MAX_BYTES = 32 * 1024 * 1024
+local MAX_PRINTED_BYTES = 32 * 1024 * 1024
 local FORMAT_NAMES = { md = "md", markdown = "md", html = "html", htm = "html" }
 
 ---@param entry table
@@ -21,7 +22,7 @@ local function describe(entry, add)
       add("words", "Assistant", entry.text)
     end
     for _, call in ipairs(entry.calls or {}) do
-      add("data", "Call: " .. tostring(call.name), moonlet.json.encode(call.args or {}, { pretty = true }))
+      add("data", "Call: " .. tostring(call.name), call.args or {})
     end
   elseif entry.type == "result" then
     add("data", (entry.is_error and "Failed: " or "Result: ") .. tostring(entry.name), entry.text)
@@ -35,28 +36,66 @@ local function describe(entry, add)
   end
 end
 
+---Hands the document over an entry at a time, so that a log of any length can be exported.
 ---@param session sessions.Stored
 ---@param format sessions.Format
----@return string?, string?
-local function render(session, format)
-  local title = session.title ~= "" and session.title or session.id
-  local parts = { format.mark, format.start(title) }
-  local size = 0
-  local function add(kind, heading, text)
-    parts[#parts + 1] = format[kind](heading, moonlet.term.clean(tostring(text)))
-    size = size + #parts[#parts]
-  end
+---@param write fun(text: string): string? returns a reason to stop
+---@return string? problem
+local function render(session, format, write)
+  local masked = moonlet.text.masked
+  write(format.mark .. masked(format.start(session.title ~= "" and session.title or session.id)))
   for line, entry in sessions.lines(session.path) do
+    local parts = {}
+    local function add(kind, heading, content)
+      parts[#parts + 1] = { kind = kind, heading = heading, content = content }
+    end
     if not (entry and pcall(describe, entry, add)) then
       add("words", "Damage", ("Line %d of the log can't be read."):format(line))
     elseif entry.type == "session" and entry.version ~= sessions.FORMAT_VERSION then
-      return nil, ("the session's format is version %s; upgrade moonlet"):format(entry.version)
-    elseif size > MAX_BYTES then
-      return nil,
-        ("an export is limited to %d MiB; the whole log is %s"):format(MAX_BYTES >> 20, session.path)
+      return ("the session's format is version %s; upgrade moonlet"):format(entry.version)
+    end
+    for _, part in ipairs(parts) do
+      local content = part.content
+      local text = type(content) == "table" and moonlet.json.encode(content, { pretty = true })
+        or tostring(content)
+      local problem = write(masked(format[part.kind](part.heading, moonlet.term.clean(text))))
+      if problem then
+        return problem
+      end
     end
   end
-  return moonlet.text.masked(table.concat(parts))
+end
+
+---@param session sessions.Stored
+---@param format sessions.Format
+---@return string?, string?
+local function as_text(session, format)
+  local parts, size = {}, 0
+  local problem = render(session, format, function(text)
+    parts[#parts + 1], size = text, size + #text
+    if size > MAX_PRINTED_BYTES then
+      return ("a printed export is limited to %d MiB; name a file for it"):format(MAX_PRINTED_BYTES >> 20)
+    end
+  end)
+  return not problem and table.concat(parts) or nil, problem
+end
+
+---@param session sessions.Stored
+---@param format sessions.Format
+---@param path string
+---@return string? problem
+local function save(session, format, path)
+  local stat = fs.stat(path)
+  local is_empty = stat and stat.kind == "file" and stat.size == 0
+  if stat and not is_empty and fs.read(path, { limit = #format.mark }) ~= format.mark then
+    return path .. " exists and is not an earlier export; name another file"
+  elseif stat and stat.mode & tonumber("200", 8) == 0 then
+    return path .. " is read-only; name another file"
+  end
+  local file <close> = new_file(path, { mode = tonumber("600", 8) })
+  return render(session, format, function(text)
+    file:write(text)
+  end) or select(2, file:keep())
 end
 
 ---@param text string
@@ -91,17 +130,12 @@ function export.export(text, agent)
   end
   local extension = wanted.format or "md"
   local format = formats[extension]
-  local document, why = render(session, format)
-  if not document or wanted.file == "-" then
-    return document, why
+  if wanted.file == "-" then
+    return as_text(session, format)
   end
   local path = fs.resolve(wanted.file or ("session-%s.%s"):format(session.id, extension))
-  local stat = fs.stat(path)
-  if stat and stat.size > 0 and fs.read(path, { limit = #format.mark }) ~= format.mark then
-    return nil, path .. " exists and is not an earlier export; name another file"
-  end
-  local written, problem = fs.write(path, document, { mode = tonumber("600", 8) })
-  if not written then
+  local problem = save(session, format, path)
+  if problem then
     return nil, problem
   end
   return { text = ("Wrote session %s to %s"):format(session.id, path), details = { path = path } }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 const CHOSEN: [&str; 5] = ["mlua", "regex", "rustyline", "serde_json", "ureq"];
-const BROUGHT_BY_THOSE: [&str; 12] = [
+const BROUGHT_BY_THOSE: [&str; 13] = [
     "aws-lc-rs",
     "base64",
     "encoding_rs",
@@ -14,6 +14,7 @@ const BROUGHT_BY_THOSE: [&str; 12] = [
     "percent-encoding",
     "rustls",
     "rustls-webpki",
+    "serde_core",
     "unicode-segmentation",
     "unicode-width",
 ];

@@ -60,11 +60,25 @@ pub fn repeated_key(text: &[u8]) -> Option<(String, usize)> {
     None
 }
 
+/// In bytes, as it is written.
+pub fn longest_string(text: &[u8]) -> usize {
+    let (mut end, mut longest) = (0, 0);
+    while let Some(gap) = text.get(end..).and_then(|rest| memchr::memchr(b'"', rest)) {
+        let start = end + gap;
+        end = end_of_string(text, start);
+        longest = longest.max(end - start);
+    }
+    longest
+}
+
 /// Just past the closing quote of the string that opens at `start`.
 fn end_of_string(text: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    while text.get(at).is_some_and(|byte| *byte != b'"') {
-        at += if text[at] == b'\\' { 2 } else { 1 };
+    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if text[at + found] == b'"' {
+            return at + found + 1;
+        }
+        at += found + 2;
     }
-    at + 1
+    text.len() + 1
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use mlua::{Table, UserData, UserDataMethods};
 use serde_json::{Value, json};
 
-use super::Log;
+use super::{Log, MESSAGE_BYTES, item_size};
 use crate::agent::{Call, INTERRUPTED, Item, Message, Prompt, Step, ToolSpec};
-use crate::native::{Json, Runtime, host};
+use crate::native::{Json, Runtime, host, memory};
+use crate::os::memory::is_capped;
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.native.set("interrupted_text", INTERRUPTED)?;
@@ -50,12 +51,17 @@ impl UserData for Log {
                 None => Some(Json(state.clone().into())),
             })
         });
-        methods.add_method("messages", |_, log, filter: Table| {
+        methods.add_method("messages", |lua, log, filter: Table| {
             let after = filter.get::<Option<u64>>("after")?;
             let last = filter.get::<Option<usize>>("last")?.unwrap_or(usize::MAX);
-            let describe = if filter.get("brief")? { brief_message } else { Item::to_json };
+            let is_brief = filter.get("brief")?;
+            let describe = if is_brief { brief_message } else { Item::to_json };
             let newest_first =
                 log.history.items().iter().rev().filter(|item| Some(item.seq) > after).take(last);
+            if is_capped() {
+                let size = |item| if is_brief { MESSAGE_BYTES } else { 2 * item_size(item) };
+                memory::require(lua, newest_first.clone().map(size).sum())?;
+            }
             let mut messages: Vec<_> = newest_first.map(describe).collect();
             messages.reverse();
             Ok(Json(messages.into()))

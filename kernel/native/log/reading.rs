@@ -4,8 +4,10 @@ use std::io;
 
 use serde_json::Value;
 
+use crate::agent::json::parsed_size;
 use crate::agent::{Entry, FORMAT_VERSION, History, SNAPSHOT_MARKS};
 use crate::os::journal::Journal;
+use crate::os::memory;
 
 const MAX_DAMAGE_REPORTS: usize = 5;
 
@@ -30,8 +32,8 @@ impl Replay {
     pub fn read(journal: &Journal, start: u64, until_seq: u64) -> io::Result<Self> {
         let mut replay = Self::default();
         let mut has_gap = false;
-        journal.read_lines(start, |offset, line| {
-            let parsed = serde_json::from_slice::<Value>(line).map_err(|_| "it is not JSON".to_owned());
+        read_entries(journal, start, |offset, line, json| {
+            let parsed = json.ok_or_else(|| "it is not JSON".to_owned());
             if !line.ends_with(b"\n") && offset + line.len() as u64 == journal.end() {
                 replay.unfinished =
                     Some(if parsed.is_ok() { Unfinished::Whole } else { Unfinished::Torn(offset) });
@@ -89,10 +91,27 @@ impl Replay {
     }
 }
 
+/// Like `read_lines`, and gives each line's JSON too. A line that there is no room for is an error, and not damage.
+fn read_entries(
+    journal: &Journal,
+    start: u64,
+    mut visit: impl FnMut(u64, &[u8], Option<Value>) -> bool,
+) -> io::Result<()> {
+    let mut room = Ok(());
+    journal.read_lines(start, |offset, line| {
+        if memory::is_capped() {
+            // The value, and the history's copy of it, which is escaped in a buffer that grows by doubling.
+            room = memory::require(2 * (parsed_size(line) + line.len()));
+        }
+        room.is_ok() && visit(offset, line, serde_json::from_slice(line).ok())
+    })?;
+    room
+}
+
 pub fn check_version(journal: &Journal) -> io::Result<()> {
     let mut version = None;
-    journal.read_lines(0, |_, line| {
-        version = serde_json::from_slice::<Value>(line).ok().and_then(|header| header["version"].as_u64());
+    read_entries(journal, 0, |_, _, json| {
+        version = json.and_then(|header| header["version"].as_u64());
         false
     })?;
     match version {
@@ -108,8 +127,8 @@ pub fn last_snapshot(journal: &Journal) -> io::Result<u64> {
     let mut limit = journal.end();
     while let Some(offset) = journal.find_last(&SNAPSHOT_MARKS, limit)? {
         let mut intact = false;
-        journal.read_lines(offset, |_, line| {
-            intact = serde_json::from_slice(line).is_ok_and(|json| Replay::default().apply(&json).is_ok());
+        read_entries(journal, offset, |_, _, json| {
+            intact = json.is_some_and(|json| Replay::default().apply(&json).is_ok());
             false
         })?;
         if intact {

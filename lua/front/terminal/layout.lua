@@ -5,6 +5,8 @@ local theme = require("front.terminal.theme")
 local term = moonlet.term
 
 local MAX_WRAPPED_BYTES = 4000
+---Styles and combining marks take no room, so a row is limited in bytes too.
+local MAX_BYTES_PER_COLUMN = 64
 
 local layout = {}
 
@@ -71,6 +73,12 @@ function layout.pad(text, columns)
   return text .. (" "):rep(columns - term.width(text))
 end
 
+---@param columns integer
+---@return integer
+local function max_row_bytes(columns)
+  return MAX_BYTES_PER_COLUMN * math.max(columns, 8)
+end
+
 ---Breaks off one row, at a space if there is one. Styles carry over.
 ---@param text string
 ---@param columns integer
@@ -78,6 +86,9 @@ end
 ---@return string? rest
 function layout.split(text, columns)
   local row = term.clip(text, columns)
+  if #row > max_row_bytes(columns) then
+    row = moonlet.text.clip(row, max_row_bytes(columns)):gsub("\27[[%d;]*$", "")
+  end
   if #row == #text then
     return text
   elseif text:sub(#row + 1, #row + 1) ~= " " then
@@ -94,8 +105,13 @@ end
 function layout.wrap(text, columns, lead)
   local rows, indent = {}, term.width(lead or "")
   ---@type string?
-  local rest = text
-  while rest and (rest ~= "" or not rows[1]) do
+  local rest, at, ahead = "", 1, max_row_bytes(columns)
+  while rest and (rest ~= "" or at <= #text or not rows[1]) do
+    -- Each split copies the rest, so the text is let in a little at a time.
+    if #rest <= ahead and at <= #text then
+      local stop = text:find("[^\x80-\xBF]", at + ahead + 1) or #text + 1
+      rest, at = rest .. text:sub(at, stop - 1), stop
+    end
     local row
     row, rest = layout.split(rest, columns - indent)
     rows[#rows + 1] = (rows[1] and (" "):rep(indent) or lead or "") .. row

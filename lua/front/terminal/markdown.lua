@@ -11,11 +11,14 @@ local theme = require("front.terminal.theme")
 local WINDOW = 200
 local LONGEST_CHARACTER = 4
 local MAX_TABLE_LINES, MAX_TABLE_LINE_BYTES = 200, 4000
+---A larger table is previewed by its ends, since a preview is drawn many times a second.
+local MAX_PREVIEWED_BYTES = 16000
 
 ---@class ui.Markdown
 ---@field columns fun(): integer
 ---@field buffer string
 ---@field at integer the first byte of `buffer` that is not rendered yet
+---@field held? string[] the start of a long line of code, which goes on in `buffer`
 ---@field rows string[] finished, and not taken yet
 ---@field table string[] the lines of a table that has not ended
 ---@field fence? { mark: string, language: string }
@@ -140,7 +143,8 @@ end
 function Markdown:step(stop)
   local buffer, at = self.buffer, self.at
   local last = at + WINDOW + LONGEST_CHARACTER
-  local needs_whole_line = not self.row and (self.fence or buffer:find("^ ? ? ?|", at))
+  local may_be_table = #buffer - at < MAX_TABLE_LINE_BYTES and buffer:find("^ ? ? ?|", at)
+  local needs_whole_line = not self.row and (self.fence or may_be_table)
   if not stop and (needs_whole_line or last > #buffer) then
     return false
   end
@@ -165,10 +169,19 @@ end
 function Markdown:feed(text)
   self.buffer, self.at = self.buffer:sub(self.at) .. moonlet.term.clean((text:gsub("\r", ""))), 1
   local stop = self.buffer:find("\n", 1, true)
+  if stop and self.held then
+    local start = table.concat(self.held)
+    self.buffer, self.held, stop = start .. self.buffer, nil, #start + stop
+  end
   while self:step(stop) do
     if stop and self.at > stop then
       stop = self.buffer:find("\n", self.at, true)
     end
+  end
+  -- Left in the buffer, it would be copied again with every piece that arrives.
+  if self.fence and #self.buffer - self.at > MAX_TABLE_LINE_BYTES then
+    self.held = lists.extend(self.held or {}, { self.buffer:sub(self.at) })
+    self.buffer, self.at = "", 1
   end
   local rows = self.rows
   self.rows = {}
@@ -177,18 +190,32 @@ end
 
 ---@return string[] rows all that are left
 function Markdown:finish()
-  local rows = self:feed((self.row or self.at <= #self.buffer) and "\n" or "")
+  local rows = self:feed((self.row or self.held or self.at <= #self.buffer) and "\n" or "")
   self:end_table()
   return lists.extend(rows, self.rows)
 end
 
----@return string[] rows what `finish` would give now
+---@param lines string[] of a table
+---@return string[] lines its header, and as many of the last as may be previewed
+local function ends_of(lines)
+  local first, size = #lines + 1, 0
+  while first > 3 and size < MAX_PREVIEWED_BYTES do
+    first = first - 1
+    size = size + #lines[first]
+  end
+  return table.move(lines, math.max(first, 3), #lines, 3, { lines[1], lines[2] })
+end
+
+---@return string[] rows what `finish` would give now, short of what is too long to be shown
 function Markdown:preview()
   local copy = Markdown.new()
   for key, value in pairs(self) do
     copy[key] = value
   end
-  copy.rows, copy.table = {}, lists.extend({}, self.table)
+  copy.rows, copy.table = {}, ends_of(self.table)
+  if self.held then
+    copy.buffer, copy.held = moonlet.text.clip(self.held[1], MAX_TABLE_LINE_BYTES), nil
+  end
   return copy:finish()
 end
 

@@ -22,7 +22,7 @@ local NOTICE_STYLES = { info = "faint", warning = "warning", error = "bad" }
 ---@field activity ui.Activity
 ---@field reported table<string, true> the errors of `show` layers
 ---@field prose? ui.Markdown the reply under way
----@field thought? { started: number, [integer]: string }
+---@field thought? { started: number, recent: string, [integer]: string }
 ---@field is_busy? boolean
 local View = {}
 View.__index = View
@@ -74,7 +74,8 @@ function OWN.reasoning(self, event)
   if self.prose then
     self:settle()
   end
-  self.thought = self.thought or { started = moonlet.now() }
+  self.thought = self.thought or { started = moonlet.now(), recent = "" }
+  self.thought.recent = (self.thought.recent .. event.text):sub(-THOUGHT_BYTES)
   table.insert(self.thought, event.text)
 end
 
@@ -201,9 +202,7 @@ function View:draw(columns)
   end
   local steps = activity:rows(columns)
   if self.thought then
-    local recent =
-      table.concat(self.thought, "", math.max(#self.thought - THOUGHT_BYTES, 1)):sub(-THOUGHT_BYTES)
-    local rows = layout.wrap(layout.line(recent), columns - 2)
+    local rows = layout.wrap(layout.line(self.thought.recent), columns - 2)
     steps[#steps + 1] = paint("faint", "∴ " .. rows[#rows])
   end
   local rows = preview[1] and lists.extend(screen.gap("text"), layout.last(preview, PREVIEW_ROWS)) or {}

@@ -13,7 +13,7 @@ local function cells_of(line)
   local cells = {}
   local inner = line:gsub("\\|", "\0"):gsub("^%s*|", ""):gsub("|%s*$", "")
   for cell in (inner .. "|"):gmatch("(.-)|") do
-    cells[#cells + 1] = (cell:match("^%s*(.*%S)") or ""):gsub("%z", "|")
+    cells[#cells + 1] = ((cell:match("%S.*") or ""):match("^.*%S") or ""):gsub("%z", "|")
   end
   return cells
 end
@@ -30,6 +30,9 @@ local function widths_of(records, columns)
   end
   for _, width in ipairs(widths) do
     total = total + width + GAP
+  end
+  if #widths * (1 + GAP) - GAP > columns then
+    return nil
   end
   for _ = columns + 1, total do
     local widest = 1

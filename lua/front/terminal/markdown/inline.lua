@@ -5,6 +5,9 @@ local theme = require("front.terminal.theme")
 local SPANS =
   { { "***", "strong" }, { "**", "strong" }, { "~~", "struck" }, { "*", "emphasis" }, { "_", "emphasis" } }
 
+---How far ahead a closing mark is looked for.
+local MAX_SPAN_BYTES = 400
+
 local inline = {}
 
 ---@param text string
@@ -15,13 +18,16 @@ local function closing(text, mark)
   if text:find("^%s", at) or text:sub(at, at) == mark:sub(1, 1) then
     return nil
   end
+  local tick, is_in_code = text:find("`", 1, true), false
   while true do
     local found = text:find(mark, at + 1, true)
     if not found then
       return nil
     end
     local before, after = text:sub(found - 1, found - 1), text:sub(found + #mark, found + #mark)
-    local is_in_code = select(2, text:sub(1, found):gsub("`", "")) % 2 == 1
+    while tick and tick <= found do
+      tick, is_in_code = text:find("`", tick + 1, true), not is_in_code
+    end
     local is_doubled = after == mark:sub(1, 1) or (#mark == 1 and before == mark)
     if not (before == " " or is_in_code or is_doubled or (#mark == 1 and after:find("%w"))) then
       return found
@@ -68,7 +74,8 @@ end
 function inline.render(text)
   local pieces, at = {}, 1
   while at <= #text do
-    local piece, length = inline.first(text:sub(at), at > 1 and text:sub(at - 1, at - 1) or "")
+    local piece, length =
+      inline.first(text:sub(at, at + MAX_SPAN_BYTES), at > 1 and text:sub(at - 1, at - 1) or "")
     pieces[#pieces + 1], at = piece, at + length
   end
   return table.concat(pieces)
