@@ -266,8 +266,8 @@ mod tests {
                 let at = place % text.len();
                 text.splice(at..=at, other.bytes());
             }
-            let Runtime { lua, host, .. } = Runtime::new().unwrap();
-            let decoded = decode(&lua, &host, (lua.create_string(&text).unwrap(), false)).unwrap();
+            let Runtime { lua, host, .. } = &Runtime::new().unwrap();
+            let decoded = decode(lua, host, (lua.create_string(&text).unwrap(), false)).unwrap();
             let back = decoded.map(|value| lua.unpack::<Json>(value).unwrap().0.to_string());
             let expected = serde_json::from_slice::<Value>(&text).map_err(|error| error.to_string());
             prop_assert_eq!(back, expected.map(|value| value.to_string()));

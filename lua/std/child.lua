@@ -24,22 +24,30 @@ local child = {}
 ---Reads on past the limit, so that the program never blocks on a full pipe.
 ---@param stream? moonlet.Stream
 ---@param limit integer
+---@param fail fun(why: string)
 ---@return fun(): string, boolean finish
-local function gather(stream, limit)
+local function gather(stream, limit, fail)
   if not stream then
     return function()
       return "", false
     end
   end
   local parts, size = {}, 0
-  local reader = moonlet.spawn(function()
-    local chunk = stream:read()
+  local function read_all()
+    local chunk, why = stream:read()
     while chunk do
       if size < limit then
         table.insert(parts, chunk:sub(1, limit - size))
       end
       size = size + #chunk
-      chunk = stream:read()
+      chunk, why = stream:read()
+    end
+    return why
+  end
+  local reader = moonlet.spawn(function()
+    local _, why = pcall(read_all)
+    if why then
+      fail(tostring(why))
     end
   end)
   return function()
@@ -68,8 +76,14 @@ function child.run(options)
     return nil, why
   end
   local limit = options.limit or DEFAULT_LIMIT
-  local finish_output = gather(process, limit)
-  local finish_errors = gather(process.stderr, limit)
+  local failure
+  -- With nobody reading, the program would block until its time is up.
+  local function fail(problem)
+    failure = failure or problem
+    process:close()
+  end
+  local finish_output = gather(process, limit, fail)
+  local finish_errors = gather(process.stderr, limit, fail)
   if options.input then
     process:write(options.input)
     process:shutdown()
@@ -80,6 +94,9 @@ function child.run(options)
   end
   local output, is_output_cut = finish_output()
   local errors, are_errors_cut = finish_errors()
+  if failure then
+    return nil, "can't read the program's output: " .. failure
+  end
   return { code = code, output = output, errors = errors, truncated = is_output_cut or are_errors_cut }
 end
 

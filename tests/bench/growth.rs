@@ -1,6 +1,6 @@
 //! How cost grows with the job. Each figure is the large run's divided by the usual one's.
 
-use crate::Scope::Long;
+use crate::Scope::{Alone, Long};
 use crate::Target::{self, AtMost};
 use crate::Workload;
 use crate::agent::Agent;
@@ -9,6 +9,7 @@ use crate::meter::Cost;
 use crate::support::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 /// Each request repeats the history, so ten times the calls is up to a hundred times the bytes to send.
 const CALL_FIGURES: &[(&str, Target)] = &[
@@ -45,6 +46,16 @@ pub const WORKLOADS: &[Workload] = &[
         measure: |agent| growth(&flood(agent, 500), &flood(agent, 5000)),
     },
     Workload {
+        name: "growth-line",
+        figures: &[("10 x the line: time, x", AtMost(11.0)), ("1 MB in a code fence: ms", Target::None)],
+        runs: 3,
+        scope: Alone,
+        measure: |_| {
+            let (usual, large) = (fenced_line(100_000), fenced_line(1_000_000));
+            vec![large / usual, large]
+        },
+    },
+    Workload {
         name: "growth-turns",
         figures: &[
             ("10,000 turns: CPU, x", Target::None),
@@ -67,6 +78,18 @@ fn growth(usual: &Cost, large: &Cost) -> Vec<f64> {
 
 fn call_growth((usual, usual_bytes): (Cost, usize), (large, large_bytes): (Cost, usize)) -> Vec<f64> {
     [growth(&usual, &large), vec![large_bytes as f64 / usual_bytes as f64]].concat()
+}
+
+/// The milliseconds that the REPL takes to show a reply with one long line of code.
+fn fenced_line(bytes: usize) -> f64 {
+    let server =
+        Server::new([say(format!("```js\n{}\n```\nThat was all.", "f(1, 'a');".repeat(bytes / 10)))]);
+    let project = Project::new();
+    let terminal = repl::start(&project, &server, &[]);
+    let clock = Instant::now();
+    terminal.line("Go.");
+    terminal.wait_until("the reply has ended", |terminal| terminal.screen().contains("That was all."));
+    clock.elapsed().as_secs_f64() * 1e3
 }
 
 /// Reads a kilobyte a turn, in a 64k window that the server enforces.

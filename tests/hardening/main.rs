@@ -8,6 +8,7 @@ mod files;
 mod fuzz;
 mod scripts;
 mod server;
+mod small_machine;
 
 use support::*;
 

@@ -44,7 +44,7 @@ fn a_table_that_stands_for_more_than_it_takes_is_not_encoded() {
     let repeated = "local s, t = ('x'):rep(1 << 20), {} for n = 1, 9999 do t[n] = s end";
     for build in [repeated, "local t = { ('x'):rep(999) } for _ = 1, 60 do t = { t, t } end"] {
         let body = format!("{build} return moonlet.json.encode(t)");
-        assert_has(answer(256 + 2 * CAP_MIB, &Project::new(), &body), "256 MiB");
+        assert_has(answer(1024, &Project::new(), &body), "256 MiB");
     }
 }
 

@@ -44,6 +44,7 @@
 pub mod approval;
 mod checkout;
 mod http;
+pub mod large;
 mod picture;
 mod probes;
 mod process;
