@@ -13,10 +13,12 @@ use flate2::bufread::DeflateEncoder;
 const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
-/// Bytecode loads faster than text, but takes three times the room. Most runs need nothing of these folders but
-/// what the index lists, so the rest of them is compiled on first use.
-const SELDOM_USED: [&str; 9] =
-    ["acp", "extending", "fetch", "help", "map", "mcp", "packs", "panel", "small_models"];
+/// Bytecode loads faster than text, but takes three times the room. Most runs need none of the files whose paths
+/// begin so, beyond what the index lists, so those are compiled on first use.
+const SELDOM_USED: &str = "acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ packs/ panel/ sessions/ \
+    small_models/ subagents/ compaction/chart compaction/compact compaction/overflow compaction/summary \
+    models/commands models/doctor models/login undo/commands undo/diff undo/format_1 undo/kept \
+    undo/restore undo/rewind old_names";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
@@ -36,7 +38,7 @@ fn main() {
         let text = append(&mut texts, &deflate(if name.starts_with("runtime/") { "" } else { source }));
         let is_code = name.ends_with(".lua") && !source.starts_with("---@meta");
         let path = name.trim_start_matches("lua/");
-        let is_seldom_used = path.split_once('/').is_some_and(|(folder, _)| SELDOM_USED.contains(&folder))
+        let is_seldom_used = SELDOM_USED.split(' ').any(|start| path.starts_with(start))
             && !files["lua/index.lua"].contains(path);
         let code = (is_code && !is_seldom_used).then(|| append(&mut bytecode, &compile(name, source)));
         entries += &format!("Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?} }},\n");

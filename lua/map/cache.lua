@@ -2,70 +2,57 @@
 
 local new_file = require("std.new_file")
 
-local fs = moonlet.fs
+local fs, json = moonlet.fs, moonlet.json
 
-local HEADER = ("moonlet map 3 %s\n"):format(moonlet.version)
+local HEADER = json.encode({ version = 3, moonlet = moonlet.version })
 local STALE_DRAFT_SECONDS = 3600
 
----After its header, the file has for each source a line with three lengths, and then texts of those lengths.
+---The file is JSON Lines. After the header, each source has two: its key, and `[definitions, words]`.
 ---@class map.Cache
 ---@field path string
 ---@field old? file*
----@field places table<string, integer> in `old`, by key
+---@field places table<string, integer> in `old`, by encoded key
 ---@field count integer of those
 ---@field new? std.NewFile
 local Cache = {}
 Cache.__index = Cache
 
----@param file file*
----@return string? key
----@return integer definition_bytes
----@return integer word_bytes
-local function read_head(file)
-  local place = file:seek()
-  local key, definitions, words, after = (file:read(32) or ""):match("^(%d%d?%d?%d?) (%d+) (%d+)\n()")
-  if not key or #definitions > 7 or #words > 7 then
-    return nil, 0, 0
-  end
-  file:seek("set", place + after - 1)
-  return file:read(tonumber(key)), tonumber(definitions, 10), tonumber(words, 10)
-end
-
----A cache that is from another version is as good as none, and one that is damaged is good up to there.
+---A cache from another version is as good as none.
 ---@param root string
 ---@return map.Cache
 function Cache.open(root)
-  local path = ("%s/maps/%s.cache"):format(moonlet.paths.state, moonlet.hash(root):sub(1, 16))
+  local path = ("%s/maps/%s.json"):format(moonlet.paths.state, moonlet.hash(root):sub(1, 16))
   local file = io.open(path, "rb")
   local self = setmetatable({ path = path, old = file, places = {}, count = 0 }, Cache)
-  local size = file and file:seek("end")
-  local place = file and file:seek("set") and file:read(#HEADER) == HEADER and #HEADER
-  while file and place do
-    local key, definition_bytes, word_bytes = read_head(file)
-    local after = key and file:seek("cur", definition_bytes + word_bytes)
-    if not (key and after and after <= size) then
-      break
+  if file and file:read(#HEADER + 1) == HEADER .. "\n" then
+    for key in file:lines() do
+      self.places[key], self.count = file:seek(), self.count + 1
+      local _ = file:read()
     end
-    self.places[key], self.count, place = place, self.count + 1, after
   end
   return self
 end
 
 ---@param key string
----@return string? definitions
+---@return boolean
+function Cache:has(key)
+  return self.places[json.encode(key)] ~= nil
+end
+
+---@param key string
+---@return string? definitions nil if they are not there, or damaged
 ---@return string? words
 function Cache:get(key)
-  if self.places[key] then
-    self.old:seek("set", self.places[key])
-    local _, definition_bytes, word_bytes = read_head(self.old)
-    return self.old:read(definition_bytes) or "", self.old:read(word_bytes) or ""
+  local place = self.places[json.encode(key)]
+  local found = place and self.old:seek("set", place) and json.decode(self.old:read() or "")
+  if type(found) == "table" and type(found[1]) == "string" and type(found[2]) == "string" then
+    return found[1], found[2]
   end
 end
 
 ---Begins a new cache, to which `put` then adds.
 function Cache:renew()
-  -- Earlier versions kept JSON, and a process that is killed leaves its draft.
-  fs.remove((self.path:gsub("cache$", "json")))
+  -- A process that is killed leaves its draft.
   local folder = self.path:match("^.*/")
   for _, name in ipairs(fs.list(folder) or {}) do
     local stat = name:find("%.part$") and fs.stat(folder .. name)
@@ -74,7 +61,7 @@ function Cache:renew()
     end
   end
   self.new = new_file(self.path, { private = true })
-  self.new:write(HEADER)
+  self.new:write(HEADER, "\n")
 end
 
 ---@param key string
@@ -82,7 +69,7 @@ end
 ---@param words string
 function Cache:put(key, definitions, words)
   if self.new then
-    self.new:write(("%d %d %d\n"):format(#key, #definitions, #words), key, definitions, words)
+    self.new:write(json.encode(key), "\n", json.encode({ definitions, words }), "\n")
   end
 end
 

@@ -98,7 +98,7 @@ function index.each(sources, visit)
   local cache <close> = Cache.open(sources.root)
   local has_changed = cache.count ~= #sources.keys
   for _, key in ipairs(sources.keys) do
-    has_changed = has_changed or not cache.places[key]
+    has_changed = has_changed or not cache:has(key)
   end
   if has_changed and not moonlet.settings.no_session then
     cache:renew()
