@@ -12,4 +12,4 @@ ignore = { "21./_.*" }
 -- These build the `moonlet` table and describe it.
 files["kernel"] = { globals = { "moonlet" } }
 files["lua/types.lua"] = { globals = { "moonlet" }, unused = false }
-files["kernel/native/native.lua"] = { unused = false }
+files["kernel/native/*.lua"] = { unused = false }

@@ -1,5 +1,7 @@
 //! Pure functions on text that would be too slow, or too easy to get wrong, in Lua.
 
+use std::borrow::Cow;
+
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
@@ -122,7 +124,11 @@ fn decode(
     // The decoder sets aside three bytes for each, but none for text that needs no change.
     let is_unchanged = encoding == encoding_rs::UTF_8 && str::from_utf8(&bytes).is_ok();
     memory::require(lua, if is_unchanged { 0 } else { 3 * bytes.len() })?;
-    memory::string(lua, &*encoding.decode_with_bom_removal(&bytes).0).map(Ok)
+    let mut text = encoding.decode_with_bom_removal(&bytes).0;
+    if let Cow::Owned(text) = &mut text {
+        text.shrink_to_fit();
+    }
+    memory::string(lua, &*text).map(Ok)
 }
 
 pub fn hex(bytes: &[u8]) -> String {

@@ -7,8 +7,9 @@ collectgarbage("generational")
 
 if memory.is_capped then
   -- Garbage counts against the cap, so less of it may gather.
+  -- While the heap grows fast, the generational mode uses the pause of the other.
+  collectgarbage("incremental", 125)
   collectgarbage("generational", 10, 25)
-  collectgarbage("setpause", 125)
   -- Each collection finalizes one of these, so the limit keeps up with a script that never waits.
   local watch = {}
   function watch.__gc()

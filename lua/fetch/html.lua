@@ -231,19 +231,22 @@ local function find_end_tag(source, name, at)
   return found or #source + 1
 end
 
----`table.concat` would hold the result twice beside the blocks.
----@param blocks string[] emptied
----@return string
-local function join(blocks)
+---@param page fetch.Page
+---@param title? string as it is written
+---@return string text
+---@return string? title
+local function finish(page, title)
+  local blocks = lists.extend(page.blocks, { table.concat(page.parts) })
+  -- They are joined in pairs, since `table.concat` would hold a long page twice more beside its blocks.
   while blocks[2] do
-    local count = #blocks
-    for index = 1, count, 2 do
+    collectgarbage()
+    for index = 1, #blocks, 2 do
       local pair = blocks[index] .. (blocks[index + 1] or "")
       blocks[index], blocks[index + 1] = nil, nil
       blocks[index // 2 + 1] = pair
     end
   end
-  return blocks[1]
+  return blocks[1], title and unescape(title:gsub("%s+", " "):match("^ ?(.-) ?$"))
 end
 
 ---@param source string
@@ -301,6 +304,6 @@ return function(source, base)
     end
   end
   switch_link(page)
-  table.insert(page.blocks, table.concat(page.parts))
-  return join(page.blocks), title and unescape(title:gsub("%s+", " "):match("^ ?(.-) ?$"))
+  -- A tail call, which lets go of the source.
+  return finish(page, title)
 end

@@ -9,7 +9,8 @@ local MAX_SHARDS = 499
 local GATHERED_LINES = 12000
 
 ---A line that is a number says from which file the lines after it are.
----@class map.Lines: map.Spooled
+---@class map.Lines
+---@field spooled map.Spooled
 ---@field gathered (string|integer)[]
 ---@field file? integer
 
@@ -23,7 +24,7 @@ local shards = {}
 ---@param lines map.Lines
 local function flush(spool, lines)
   if lines.gathered[1] then
-    spool:add(lines, table.concat(lines.gathered, "\n") .. "\n")
+    spool:add(lines.spooled, table.concat(lines.gathered, "\n") .. "\n")
     lines.gathered = {}
   end
 end
@@ -38,7 +39,8 @@ function shards.deal(sources, focus, spool)
   local most = GATHERED_LINES // count
   local all, in_play = {}, {}
   for number = 1, count do
-    all[number] = { definitions = { gathered = {} }, mentions = { gathered = {} } }
+    all[number] =
+      { definitions = { spooled = {}, gathered = {} }, mentions = { spooled = {}, gathered = {} } }
   end
   local function add(kind, file, name, line)
     local a, b, c = name:byte(-3, -1)
@@ -75,7 +77,7 @@ end
 ---@param visit fun(file: integer, name: string, rest: string)
 function shards.each(spool, lines, visit)
   local file = 0
-  for text in spool:texts(lines) do
+  for text in spool:texts(lines.spooled) do
     for first, rest in text:gmatch("(%S+) ?([^\n]*)\n") do
       local number = rest == "" and tonumber(first, 10)
       if number then

@@ -38,7 +38,7 @@ function NewFile:__close()
 end
 
 ---@param path string
----@param options? { private?: boolean, mode?: integer } as for `fs.write`
+---@param options? table `private` or `mode`, as for `fs.write`
 ---@return std.NewFile file to be held as `<close>`, which removes it unless it was kept
 return function(path, options)
   path = moonlet.fs.resolve(path)

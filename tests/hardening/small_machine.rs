@@ -63,12 +63,23 @@ fn an_export_to_a_file_may_be_larger_than_the_cap() {
 
 #[test]
 fn a_page_of_the_largest_size_is_read_to_its_end() {
-    let site = Server::new([]).route("/long", page(200, "text/html", long_page(5_000_000)));
-    let (project, url) = (Project::new(), site.origin() + "/long");
-    let first = result_of(&project, call("web_fetch", json!({"url": url})));
-    let total = first.rsplit(" of ").next().unwrap().split(|c: char| !c.is_ascii_digit()).next().unwrap();
-    let offset = total.parse::<usize>().expect(&first) - 100;
-    assert_has(result_of(&project, call("web_fetch", json!({"url": url, "offset": offset}))), "The end.");
+    let html = long_page(5_000_000);
+    let in_latin_1 = Vec::from_iter(html.chars().map(|c| c as u8));
+    let one_paragraph = format!("<p>{}The end.", "thé &amp; words ".repeat(290_000));
+    for (kind, body) in [
+        ("text/html", html.clone().into_bytes()),
+        ("text/plain", html.into_bytes()),
+        ("text/html; charset=iso-8859-1", in_latin_1),
+        ("text/html", one_paragraph.into_bytes()),
+    ] {
+        let site = Server::new([]).route("/long", page(200, kind, body));
+        let (project, url) = (Project::new(), site.origin() + "/long");
+        let first = result_of(&project, call("web_fetch", json!({"url": url})));
+        assert_has(&first, "thé");
+        let total = first.rsplit(" of ").next().unwrap().split(|c: char| !c.is_ascii_digit()).next().unwrap();
+        let offset = total.parse::<usize>().unwrap() - 100;
+        assert_has(result_of(&project, call("web_fetch", json!({"url": url, "offset": offset}))), "The end.");
+    }
 }
 
 #[test]
