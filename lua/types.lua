@@ -291,6 +291,8 @@
 ---@field target? string of a link
 ---@field size integer
 ---@field mode integer
+---@field inode integer
+---@field links integer how many names it has
 ---@field modified number
 ---@field changed number when its content, name or mode last changed
 
@@ -323,6 +325,7 @@
 ---@field kind "none"|"file"|"folder"|"link"|"other"
 ---@field size? integer
 ---@field mode? integer
+---@field inode? integer
 ---@field target? string
 ---@field copy? string
 ---@field blob? string

@@ -198,6 +198,8 @@ fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {
     let table = lua.create_table_from([("kind", kind)])?;
     table.set("size", metadata.len())?;
     table.set("mode", metadata.mode() & 0o7777)?;
+    table.set("inode", metadata.ino() as i64)?;
+    table.set("links", metadata.nlink())?;
     table.set("modified", metadata.mtime() as f64 + metadata.mtime_nsec() as f64 / 1e9)?;
     table.set("changed", metadata.ctime() as f64 + metadata.ctime_nsec() as f64 / 1e9)?;
     Ok(table)

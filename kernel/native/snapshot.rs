@@ -87,6 +87,7 @@ fn describe(lua: &Lua, change: &Change, source: Option<PathBuf>) -> mlua::Result
     set("kind", bytes(kind.as_bytes())?)?;
     if let Some(stamp) = change.stamp {
         set("size", Value::Integer(stamp.size as i64))?;
+        set("inode", Value::Integer(stamp.inode as i64))?;
         set("mode", Value::Integer(stamp.mode as i64 & 0o7777))?;
     }
     match &change.content {

@@ -10,7 +10,7 @@ mod scan;
 mod stamp;
 mod tracked;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -40,6 +40,8 @@ pub struct Snapshot {
     options: Options,
     folders: BTreeMap<Vec<u8>, Folder>,
     changes: VecDeque<Change>,
+    /// The paths that were followed until they went.
+    vacated: HashSet<Vec<u8>>,
     copied_bytes: u64,
     /// A folder was left out for lack of room.
     pub is_cut: bool,
@@ -87,9 +89,16 @@ pub struct Change {
 impl Snapshot {
     /// Goes on from `options.file` if that exists.
     pub fn open(root: &Path, options: Options, cancel: &Cancel) -> io::Result<Self> {
-        let (folders, changes) = Default::default();
-        let mut snapshot =
-            Self { root: folder_path(root), options, folders, changes, copied_bytes: 0, is_cut: false };
+        let (folders, changes, vacated) = Default::default();
+        let mut snapshot = Self {
+            root: folder_path(root),
+            options,
+            folders,
+            changes,
+            vacated,
+            copied_bytes: 0,
+            is_cut: false,
+        };
         if snapshot.options.file.exists() {
             snapshot.load()?;
             return Ok(snapshot);

@@ -28,7 +28,7 @@ local SECONDS_TO_BEGIN = 60
 ---@field changed? string[] nil if unknown
 ---@field is_killed? boolean
 
-local activity = { LONGEST_BEAT = 1 }
+local activity = { LONGEST_BEAT = 1, TICK = TICK }
 
 ---Also with --no-session, since the others are to see it.
 ---@param id? string
@@ -135,9 +135,13 @@ local function set_of(paths)
   return set
 end
 
+---Whether another run has changed a path: "surely" if a file tool of its names it, "likely" if a command does, and
+---"perhaps" if a command only could have.
+---@alias undo.Rivalry "surely"|"likely"|"perhaps"|nil
+
 ---Asks what other runs did beside a step. Ask after looking at the files, as a step is posted before it acts.
 ---@param step undo.Step
----@return fun(path: string, stat?: moonlet.Stat): "surely"|"likely"|"perhaps"|nil has_changed whether one of them has
+---@return fun(path: string, time?: number): undo.Rivalry ask the time is that of the change, and nil for a removal
 function activity.beside(step)
   local rivals = {}
   for _, other in ipairs(all()) do
@@ -145,17 +149,18 @@ function activity.beside(step)
       table.insert(rivals, { step = other, claims = set_of(other.claims), changed = set_of(other.changed) })
     end
   end
-  return function(path, stat)
+  return function(path, time)
     local answer
     for _, rival in ipairs(rivals) do
       local other = rival.step
-      local is_possible = not (stat and stat.changed < other.began - TICK)
-      if rival.changed then
+      local is_possible = not (time and time < other.began - TICK)
+      -- A command is watched only in its own tree.
+      if rival.changed and states.is_within(path, other.root or "/") then
         is_possible = rival.changed[path]
       end
       if is_possible and rival.claims[path] then
         return other.root and "likely" or "surely"
-      elseif rival.changed and is_possible and stat and stat.changed > other.ended then
+      elseif rival.changed and rival.changed[path] and time and time > other.ended then
         -- It has changed twice, so the change that the other saw was not the asker's last.
         answer = "likely"
       elseif is_possible and other.root and states.is_within(path, other.root) then

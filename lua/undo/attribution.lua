@@ -12,7 +12,8 @@ local fs = moonlet.fs
 ---@class undo.Attribution
 ---@field steps undo.Step[]
 ---@field kill? undo.Kill
----@field claimed table<string, boolean> true if that covers what is below the path too
+---@field claimed table<string, "alone"|"with_content"> the paths that the steps name
+---@field new_folders table<string, true> those that it has been asked about
 ---@field rivals? function
 local Attribution = {}
 Attribution.__index = Attribution
@@ -25,10 +26,11 @@ function Attribution.new(steps, kill)
   for _, step in ipairs(steps) do
     for _, path in ipairs(step.claims) do
       -- To name a folder that was there and still is, as `cp a .` does, says little of what is in it.
-      claimed[path] = step.root ~= nil and not (step.folders[path] and fs.stat(path))
+      local has_content = step.root and not (step.folders[path] and fs.stat(path))
+      claimed[path] = has_content and "with_content" or "alone"
     end
   end
-  return setmetatable({ steps = steps, kill = kill, claimed = claimed }, Attribution)
+  return setmetatable({ steps = steps, kill = kill, claimed = claimed, new_folders = {} }, Attribution)
 end
 
 ---Whether one of the steps names the path.
@@ -37,41 +39,57 @@ end
 function Attribution:is_claimed(path)
   ---@type string?
   local folder = path
-  while folder and not self.claimed[folder] do
+  while folder and self.claimed[folder] ~= "with_content" do
     folder = folder:match("^(.+)/")
   end
   return self.claimed[path] ~= nil or folder ~= nil
 end
 
+---When a path got what it now has. To rename a folder leaves the times of the files in it as they were.
 ---@param path string
----@param stat? moonlet.Stat
----@return boolean
-function Attribution:may_be_after_kill(path, stat)
-  local is_claimed = self:is_claimed(path)
-  if not self.kill or is_claimed and not stat then
-    return false
+---@param stat moonlet.Stat
+---@return number
+function Attribution:time_of_change(path, stat)
+  local time, folder = stat.changed, states.parent(path)
+  local is_older = time < self.steps[1].began - activity.TICK
+  while (is_older or self.new_folders[folder]) and #folder > #(moonlet.paths.repo or folder) do
+    time, folder = math.max(time, (fs.stat(folder) or stat).changed), states.parent(folder)
   end
-  -- Of a file that is gone, only its folder can tell.
-  while not stat do
-    path = states.parent(path)
-    stat = fs.stat(path)
-  end
-  return stat.changed > self.kill.at + (is_claimed and self.kill.doubt or 0)
+  return time
 end
 
+---@param path string
+---@param time? number of its change; nil if it is gone
+---@return boolean
+function Attribution:may_be_after_kill(path, time)
+  if not self.kill then
+    return false
+  end
+  local doubt = self:is_claimed(path) and self.kill.doubt or 0
+  -- Of a file that is gone, only its folder can tell.
+  while not time do
+    path = states.parent(path)
+    time = (fs.stat(path) or {}).changed
+  end
+  return time > self.kill.at + doubt
+end
+
+---Ask about a new folder before what is in it.
 ---@param path string
 ---@param stat? moonlet.Stat
 ---@param is_restless? boolean it has changed outside the run's steps too, as if some program kept writing it
 ---@return "ours"|"unsure"|"anothers"
 function Attribution:of(path, stat, is_restless)
   self.rivals = self.rivals or activity.beside(self.steps[1])
-  local rival = self.rivals(path, stat)
+  self.new_folders[path] = stat and stat.kind == "folder" or nil
+  local time = stat and self:time_of_change(path, stat)
+  local rival = self.rivals(path, time)
   if self:is_claimed(path) then
-    return (rival and rival ~= "perhaps" or self:may_be_after_kill(path, stat)) and "unsure" or "ours"
+    return (rival and rival ~= "perhaps" or self:may_be_after_kill(path, time)) and "unsure" or "ours"
   elseif rival == "surely" then
     return "anothers"
   end
-  return (rival or is_restless or self:may_be_after_kill(path, stat)) and "unsure" or "ours"
+  return (rival or is_restless or self:may_be_after_kill(path, time)) and "unsure" or "ours"
 end
 
 return Attribution

@@ -197,6 +197,7 @@ function Checkpoint:finish()
   elseif self.has_job then
     observer:look()
   end
+  observer:note_restless()
   if observer.snapshot and observer.snapshot.is_partial then
     records.note_gap(self.record, "Some folders are not covered, as the repository has more files than fit.")
   end

@@ -73,6 +73,7 @@ end
 local function move(record, direction, agent, is_skipped)
   if is_skipped then
     record.status, record.is_superseded = direction == "undo" and "undone" or "done", nil
+    record.has_unused_backups = true
     local saved, why = store.save(record)
     return saved and ("Passed over %s; no file was changed."):format(restore.title(record)), why
   end

@@ -12,6 +12,7 @@ local fs = moonlet.fs
 ---Why a path is not undone, or not wholly, in the order in which that is told.
 local REASONS = {
   { "opaque", "Not covered, being unreadable, busy, past the limit for copies, or over 64 MiB" },
+  { "in_git", "Not covered, as git can't give back what these held; its history may still have that" },
   { "moved_in", "Left in place, having been moved from a path that git ignores" },
   { "interrupted", "Someone else changed these in mid-run, so they go back only to that version" },
   { "anothers", "Left alone, having been changed by someone else or by a background job" },
@@ -42,16 +43,22 @@ end
 ---@return table<string, string> changes by path, encoded
 ---@return table<string, string> left the reason for each path that has one
 local function join(record, path)
-  local changes, left = {}, {}
+  local changes, left, is_disturbed = {}, {}, {}
   lines.each(path, function(line)
+    local earlier = line.path and changes[line.path] and lines.decode(changes[line.path])
     if line.left then
-      left[line.path] = left[line.path] or line.left
+      left[line.path], is_disturbed[line.path] = left[line.path] or line.left, true
+    elseif line.is_restless and earlier then
+      earlier.is_unsure = true
+      changes[line.path] = lines.encode(earlier)
     end
-    local earlier = line.after and changes[line.path] and lines.decode(changes[line.path])
     -- A kill may have had it noted twice.
-    if not line.after or earlier and states.same(earlier.after, line.after) then
+    if
+      not line.after or earlier and not is_disturbed[line.path] and states.same(earlier.after, line.after)
+    then
       return
     end
+    is_disturbed[line.path] = nil
     local is_next = earlier and (not left[line.path] or states.same(earlier.after, line.before))
     if earlier and is_next then
       line.before, line.is_unsure = earlier.before, line.is_unsure or earlier.is_unsure
@@ -100,12 +107,18 @@ function journal.add_up(record)
   local path = store.path(record, "journal.jsonl")
   fetch_blobs(record, path)
   local changes, left = join(record, path)
-  local list = {}
+  local list, saved = {}, { count = 0 }
   for _, file in ipairs(sorted_keys(changes)) do
     local change = assert(lines.decode(changes[file]))
     local before, after = change.before, change.after
     if (before.kind == "opaque" or after.kind == "opaque") and not states.same(before, after) then
-      left[file] = "opaque"
+      left[file] = before.is_in_git and "in_git" or "opaque"
+      if before.hash then
+        states.add(
+          saved,
+          ("What %s held before is in %s"):format(states.name(file), store.backup(record, before))
+        )
+      end
     elseif not states.same(before, after) then
       list[#list + 1], left[file] = changes[file], left[file] == "interrupted" and "interrupted" or nil
       record.files = record.files + ((change.is_unsure or states.is_of_folder(change)) and 0 or 1)
@@ -121,6 +134,8 @@ function journal.add_up(record)
     has_changed_any = has_changed_any or reason ~= "anothers"
   end
   lists.extend(record.gaps, describe(left))
+  record.gaps[#record.gaps + 1] = saved[1] and states.join(saved, "\n")
+  record.has_unused_backups = saved[1] and true
   return list, has_changed_any
 end
 

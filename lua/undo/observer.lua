@@ -19,6 +19,7 @@ local fs = moonlet.fs
 local MAX_HASHED_BYTES = 1024 * 1024 * 1024
 ---File times may be this coarse, so only a file that was older when it was read can be told by its times.
 local COARSEST_TICK = 2
+local MAX_WATCHED = 1000
 
 ---A file that a tool has named. It is followed here and not by the snapshot, as it may be at any path.
 ---@class undo.Named
@@ -31,6 +32,8 @@ local COARSEST_TICK = 2
 ---@field steps undo.Step[] those under way, the oldest first
 ---@field named table<string, undo.Named>
 ---@field others table<string, true> the paths that changed outside any step
+---@field unclaimed table<string, number> for files that a command changed without naming them, when it did
+---@field unclaimed_count integer
 ---@field snapshot? moonlet.Snapshot
 ---@field kill? undo.Kill
 local Observer = {}
@@ -40,7 +43,15 @@ Observer.__index = Observer
 ---@return undo.Observer
 function Observer.new(record)
   local journal = store.path(record, "journal.jsonl")
-  return setmetatable({ record = record, journal = journal, steps = {}, named = {}, others = {} }, Observer)
+  return setmetatable({
+    record = record,
+    journal = journal,
+    steps = {},
+    named = {},
+    others = {},
+    unclaimed = {},
+    unclaimed_count = 0,
+  }, Observer)
 end
 
 ---The observer of a killed run, as its journal has it.
@@ -91,10 +102,8 @@ end
 
 ---@param path string
 function Observer:note_as_anothers(path)
-  if not self.others[path] then
-    self.others[path] = true
-    lines.append(self.journal, { path = path, left = "anothers" })
-  end
+  self.others[path], self.unclaimed[path] = true, nil
+  lines.append(self.journal, { path = path, left = "anothers" })
 end
 
 ---Notes what was found while a step was under way.
@@ -113,7 +122,26 @@ function Observer:note(attribution, change, stat)
   end
   change.is_unsure = whose == "unsure" or nil
   lines.append(self.journal, change)
+  self.unclaimed[change.path] = nil
+  if
+    stat
+    and stat.kind == "file"
+    and self.unclaimed_count < MAX_WATCHED
+    and not attribution:is_claimed(change.path)
+  then
+    self.unclaimed[change.path], self.unclaimed_count = stat.modified, self.unclaimed_count + 1
+  end
   return true
+end
+
+---For the end of the run. A file that has been written again since is likely one that some program keeps writing.
+function Observer:note_restless()
+  for path, modified in pairs(self.unclaimed) do
+    local stat = fs.stat(path, { follow = false })
+    if stat and stat.modified ~= modified then
+      lines.append(self.journal, { path = path, is_restless = true })
+    end
+  end
 end
 
 ---@param attribution undo.Attribution

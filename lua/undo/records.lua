@@ -93,6 +93,7 @@ local function load_settled(id)
   local killed = lock and store.load(id)
   if killed and killed.pending then
     settle_killed(killed)
+    records.tidy_after(killed)
   end
   if lock then
     return store.load(id)
@@ -104,18 +105,20 @@ end
 ---@return undo.Record[] records
 ---@return string? problem one of them can't be read, and the list starts after it
 function records.list()
-  local list, problem = {}, nil
-  for _, id in ipairs(store.ids()) do
+  local list, problem, ids = {}, nil, store.ids()
+  -- The latest first, since settling a run may end what earlier ones could have redone.
+  for index = #ids, 1, -1 do
+    local id = ids[index]
     local is_loaded, record, why = pcall(load_settled, id)
     if not is_loaded then
       record, why =
         nil,
         ("%s can't be read (%s); delete it to pass over that run"):format(store.path({ id = id }), record)
     end
-    if why then
-      list, problem = {}, why
+    problem = problem or why
+    if record and not (problem or record.is_retired) then
+      table.insert(list, 1, record)
     end
-    list[#list + 1] = record
   end
   return list, problem
 end
@@ -158,10 +161,11 @@ function records.tidy_after(record)
   for _, id in ipairs(store.load(record.id) and store.ids() or {}) do
     local earlier = id < record.id and store.load(id)
     if earlier and earlier.status == "undone" and earlier.version == store.VERSION then
-      if earlier.session == record.session then
+      local is_own = earlier.session == record.session
+      if is_own and not earlier.has_unused_backups then
         store.remove(earlier)
-      elseif not earlier.is_superseded then
-        earlier.is_superseded = true
+      elseif not (earlier.is_retired or earlier.is_superseded and not is_own) then
+        earlier.is_superseded, earlier.is_retired = true, is_own or nil
         store.save(earlier)
       end
     end

@@ -60,7 +60,7 @@ end
 ---@return string? problem
 local function clear(move)
   local path, to = move.path, move.to
-  local current = states.read(path)
+  local current, stat = states.read(path)
   -- An earlier attempt may have been stopped after it made way.
   local is_cleared = current.kind == "none"
     and (move.from.kind == "folder" or fs.stat(move.aside, { follow = false }))
@@ -73,11 +73,15 @@ local function clear(move)
         .. (source and "; the other version is " .. source or "")
   elseif to.hash and not source_of(move) then
     return nil, "its backup is missing or damaged, so it was left as it is"
-  elseif current.kind == "none" then
+  elseif not stat then
     return true
   elseif current.kind ~= "folder" then
-    -- Writing over a file keeps its owner and its hard links.
-    local is_overwritten = current.hash and to.hash and current.mode & OWNER_WRITES ~= 0
+    -- Writing over a file keeps its owner and its hard links. But a link that is new leads to some other file.
+    local is_newly_linked = stat.links > 1 and to.inode and to.inode ~= stat.inode
+    local is_overwritten = current.hash
+      and to.hash
+      and current.mode & OWNER_WRITES ~= 0
+      and not is_newly_linked
     return kept.put(path, current, move.aside, is_overwritten or false)
   elseif to.kind == "none" and (fs.list(path) or {})[1] then
     return false
@@ -116,7 +120,7 @@ end
 ---@field restored undo.Few
 ---@field problems undo.Few
 ---@field unsure undo.Few
----@field has_kept? boolean
+---@field filled undo.Few folders that stay, since something else is in them
 
 ---@param record undo.Record
 ---@param direction "undo"|"redo"
@@ -125,7 +129,8 @@ end
 ---@return undo.Report
 local function apply(record, direction, changes, step)
   ---@type undo.Report
-  local report = { restored = { count = 0 }, problems = { count = 0 }, unsure = { count = 0 } }
+  local report =
+    { restored = { count = 0 }, problems = { count = 0 }, unsure = { count = 0 }, filled = { count = 0 } }
   local removed = {}
   -- What is in a folder goes before the folder does, and comes after it.
   for index = #changes, 1, -1 do
@@ -155,7 +160,13 @@ local function apply(record, direction, changes, step)
     elseif outcome and not states.is_of_folder(change) then
       activity.add_change(step, move.path)
       states.add(report.restored, name)
-      report.has_kept = report.has_kept or move.from.hash ~= nil or move.from.target ~= nil
+    elseif
+      move.to.kind == "none"
+      and move.from.kind == "folder"
+      and not change.is_unsure
+      and fs.stat(move.path)
+    then
+      states.add(report.filled, name)
     end
     pace()
   end
@@ -192,8 +203,11 @@ local function tell(record, direction, agent, report)
       announce.post(agent.id, news)
     end
   end
-  if report.has_kept then
+  if fs.stat(kept.folder(record, direction)) then
     table.insert(told, "What that removed or replaced is kept in " .. kept.folder(record, direction))
+  end
+  if report.filled[1] then
+    table.insert(told, "These folders stay, since other files are in them: " .. states.join(report.filled))
   end
   told[#told + 1] = report.problems[1] and states.join(report.problems, "\n")
   if report.unsure[1] then
@@ -241,6 +255,7 @@ function restore.run(record, direction, agent, only)
   activity.finish(step)
 
   local has_failed = report.problems[1] and true
+  record.has_unused_backups = record.has_unused_backups or report.unsure[1] and true
   if not has_failed and (not only or are_all_undone(store.changes(record))) then
     record.status = direction == "undo" and "undone" or "done"
   end

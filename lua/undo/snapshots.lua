@@ -50,18 +50,14 @@ end
 ---@param former moonlet.FormerFile
 ---@return undo.State|table
 function snapshots.state_of(former)
+  local state = { kind = "file", mode = former.mode, inode = former.inode }
   if former.blob then
-    return {
-      kind = "file",
-      mode = former.mode,
-      blob = former.blob,
-      objects = former.objects,
-      size = former.size,
-    }
+    state.blob, state.objects, state.size = former.blob, former.objects, former.size
+    return state
   elseif former.copy then
-    local hash = (fs.stat(former.copy) or {}).size == former.size and fs.hash(former.copy)
-    return hash and { kind = "file", mode = former.mode, hash = hash, copy = former.copy }
-      or { kind = "opaque" }
+    state.hash = (fs.stat(former.copy) or {}).size == former.size and fs.hash(former.copy)
+    state.copy = former.copy
+    return state.hash and state or { kind = "opaque" }
   elseif former.kind == "none" or former.kind == "folder" or former.target then
     return { kind = former.kind, target = former.target }
   end
@@ -134,18 +130,19 @@ end
 ---@return undo.State
 function snapshots.adopt(record, state)
   local backup = store.path(record, state.blob or state.hash)
+  local adopted =
+    { kind = "file", mode = state.mode, inode = state.inode, hash = state.hash, backup = state.blob }
   if state.blob then
     -- The sizes differ if git converted the file by a rule that is no longer there.
-    local hash = (fs.stat(backup) or {}).size == state.size and fs.hash(backup)
-    return hash and { kind = "file", mode = state.mode, hash = hash, backup = state.blob }
-      or { kind = "opaque" }
+    adopted.hash = (fs.stat(backup) or {}).size == state.size and fs.hash(backup)
+    return adopted.hash and adopted or { kind = "opaque", is_in_git = true }
   elseif not state.copy then
     return state
   end
   local is_there = fs.stat(backup)
     or fs.link(backup, state.copy, { hard = true })
     or fs.copy(state.copy, backup, { private = true })
-  return is_there and { kind = "file", mode = state.mode, hash = state.hash } or { kind = "opaque" }
+  return is_there and adopted or { kind = "opaque" }
 end
 
 return snapshots

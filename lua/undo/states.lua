@@ -9,8 +9,10 @@ local MAX_NAMES = 20
 ---@field hash? string of a file's content
 ---@field backup? string the name of that content in the checkpoint's folder, if it is not the hash
 ---@field mode? integer
+---@field inode? integer
 ---@field target? string of a link
 ---@field stamp? string tells whether something opaque has changed
+---@field is_in_git? boolean it is opaque because git did not give its content back
 
 ---The limit is that of the edit tools, so that whatever they change can be taken back.
 local states = { MAX_FILE_BYTES = 64 * 1024 * 1024, NONE = { kind = "none" } }
@@ -60,7 +62,8 @@ function states.read(path, limit)
     return { kind = stat.kind, target = stat.target }, stat
   end
   local hash = stat.kind == "file" and stat.size <= (limit or states.MAX_FILE_BYTES) and fs.hash(path)
-  return hash and { kind = "file", hash = hash, mode = stat.mode } or states.opaque(stat), stat
+  return hash and { kind = "file", hash = hash, mode = stat.mode, inode = stat.inode } or states.opaque(stat),
+    stat
 end
 
 ---@param a undo.State

@@ -26,6 +26,8 @@ local CHANGES = "recorded.jsonl"
 ---@field prompt string its first words
 ---@field status "open"|"done"|"partial"|"undone"
 ---@field is_superseded? boolean it was undone, and another session has changed files since
+---@field has_unused_backups? boolean /undo passes over some of its changes, or has done so
+---@field is_retired? boolean no command means it any more, and it stays only for those backups
 ---@field count integer of its changes
 ---@field files integer how many of those are the run's own, and not to folders
 ---@field gaps string[] what is not covered, as sentences

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
+use std::iter;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,6 +16,8 @@ use super::tracked::Checked;
 use super::{Options, for_each};
 use crate::os::cancel::Cancel;
 use crate::os::files;
+use crate::tools::walk::as_path;
+use crate::tools::walk::repository::read_small;
 
 /// Git can use it as its folder of objects.
 pub fn folder(cache: &Path, repository: u64) -> PathBuf {
@@ -26,10 +29,14 @@ pub fn pin(objects: &Path, options: &Options, cancel: &Cancel) -> io::Result<u64
     let number = objects.metadata()?.ino();
     let ours = folder(&options.cache, number);
     files::create_private_dir(&ours.join("info"))?;
-    // What can't be pinned is still found as long as the repository has it.
-    let (alternates, line) = (ours.join("info/alternates"), objects.as_os_str().as_bytes());
-    if !fs::read(&alternates).is_ok_and(|old| old == line) {
-        fs::write(alternates, line)?;
+    // What can't be pinned is still found as long as the repository has it, or one that it borrows from.
+    let borrowed = read_small(&objects.join("info/alternates")).unwrap_or_default();
+    let lenders = borrowed.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
+    let lenders = lenders.filter_map(|line| objects.join(as_path(line)).canonicalize().ok());
+    let lines = iter::once(objects.into()).chain(lenders).map(|path| path.into_os_string().into_vec());
+    let (alternates, text) = (ours.join("info/alternates"), Vec::from_iter(lines).join(&b'\n'));
+    if !fs::read(&alternates).is_ok_and(|old| old == text) {
+        fs::write(alternates, text)?;
     }
     let is_part = |name: &OsString| name.len() == 2 || name == "pack";
     let mut parts = names(objects);

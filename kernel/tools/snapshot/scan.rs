@@ -115,7 +115,9 @@ impl Snapshot {
                     let above = scope.get_or_init(|| self.scope_of(visit, scan)).admit(&inner);
                     if is_hidden || above.is_none() && old.entry(&entry.name).is_none() {
                         entry.content = Content::Ignored;
-                    } else if scan.ignored.binary_search(&entry.stamp.identity()).is_ok() {
+                    } else if scan.ignored.binary_search(&entry.stamp.identity()).is_ok()
+                        && !self.vacated.contains(&[path, &*entry.name].concat())
+                    {
                         entry.content = Content::Ignored;
                         found.moved_in.push(entry.name.clone());
                     } else if kind == Kind::Folder && above.is_some() {
@@ -167,6 +169,10 @@ impl Snapshot {
         for entry in old.entries {
             let is_folder = |entry: &Entry| entry.stamp.kind() == Kind::Folder;
             let now = new.entry(&entry.name);
+            if now.is_none() && entry.content != Content::Ignored {
+                // It may be on its way to an ignored name and back, as with `mv src src.bak`.
+                self.vacated.insert([&path, &*entry.name].concat());
+            }
             if !now.is_some_and(|now| now.stamp == entry.stamp || is_folder(now) && is_folder(&entry)) {
                 self.report(&path, entry, old.repository);
             }

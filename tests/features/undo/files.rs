@@ -335,3 +335,35 @@ fn what_hooks_and_layers_do_after_a_call_is_the_runs() {
     command(&project, &["/undo"]);
     assert_eq!(project.git(&["status", "--short"]), "");
 }
+
+#[test]
+fn only_a_hard_link_that_was_there_before_is_written_through() {
+    let project = Project::new();
+    project.write("a", "a").write("b", "b").write("c", "c").write("../outside", "outside");
+    project.git_init().sh("ln c ../same");
+    work(&project, &["Go."], [bash("ln -f ../outside a; rm b; ln a b; printf new > c")]);
+    command(&project, &["/undo"]);
+    assert_eq!(project.sh("cat a b c ../outside ../same"), "abcoutsidec");
+    command(&project, &["/redo"]);
+    assert_eq!(project.sh("cat a b c ../outside ../same"), "outsideoutsidenewoutsidenew");
+}
+
+#[test]
+fn what_goes_to_an_ignored_name_and_back_is_still_covered() {
+    let project = Project::new();
+    project.write(".gitignore", "*.bak").write("a", "old").write("src/b", "old").git_init();
+    let before = picture(&project);
+    let lines = ["mv a a.bak; mv src src.bak", "mv a.bak a; mv src.bak src", "echo new | tee a src/b src/c"];
+    work(&project, &["Go."], lines.map(bash));
+    command(&project, &["/undo"]);
+    assert_eq!(picture(&project), before);
+}
+
+#[test]
+fn a_folder_that_stays_for_its_ignored_files_is_named() {
+    let project = Project::new();
+    project.write(".gitignore", ".env").write("src/a", "old").write("src/.env", "KEY=1").git_init();
+    work(&project, &["Go."], [bash("mv src lib")]);
+    assert_has(command(&project, &["/undo"]), "other files are in them: lib\n");
+    assert_eq!(project.sh("cat src/a lib/.env"), "oldKEY=1");
+}

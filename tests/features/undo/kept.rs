@@ -88,3 +88,22 @@ fn a_file_that_can_not_be_kept_stays() {
     project.moonlet(&["/undo"]).run().exits(1);
     assert_eq!(project.sh("cat a b"), "new\nnew\n");
 }
+
+#[test]
+fn a_backup_that_undo_has_pointed_to_outlasts_the_next_run() {
+    for (line, code, lead) in
+        [("rm only", 1, "the other version is "), ("truncate -s 65M only", 0, "held before is in ")]
+    {
+        let project = Project::new();
+        project.git_init().write("only", "precious");
+        work(&project, &["Go."], [bash(line)]);
+        project.write("only", "mine");
+        let told = project.command(&["/undo"]).exits(code);
+        let told = told.stdout + &told.stderr;
+        let backup = told.split_once(lead).expect(&told).1.lines().next().unwrap();
+        project.command(&["/undo", "skip"]).exits(0);
+        work(&project, &["-c", "Next."], [bash("touch next")]);
+        assert_eq!(project.read(backup), "precious");
+        assert_eq!(command(&project, &["-c", "/undo", "list"]).lines().count(), 1);
+    }
+}

@@ -70,3 +70,15 @@ fn an_undo_that_was_killed_after_it_made_way_goes_on() {
     command(project.user_script("kill.lua", ""), &["/undo"]);
     assert_eq!(project.read("a"), "old");
 }
+
+#[test]
+fn what_the_user_renames_or_removes_after_a_kill_stays_so() {
+    let project = Project::new();
+    project.write("sub/gone", "old").write("src/deep/a", "old").write("b", "old").git_init();
+    let line = "rm sub/gone; echo new >> b; echo new > src/deep/a; kill -9 $PPID";
+    project.run(&Server::new([bash(line)]), &["--yolo", "Go."]);
+    wait_for_stamp(&project);
+    project.sh("mv src lib; rm b");
+    assert_has(command(&project, &["/undo"]), "to: sub/gone\n");
+    assert_eq!(project.sh("ls; cat lib/deep/a"), "lib\nsub\nnew\n");
+}

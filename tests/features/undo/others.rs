@@ -143,3 +143,64 @@ fn a_jobs_work_is_left_and_named() {
     assert_has(command(&project, &["/undo"]), "background job: late");
     assert_eq!(project.sh("ls"), "earlier\nlate\n");
 }
+
+#[test]
+fn a_folder_that_another_session_is_moving_is_left() {
+    let project = Project::new();
+    project.write("a", "old").write("src/b", "old").git_init();
+    let first = new_session(&project);
+    let mut other = None;
+    around(&project, &["--resume", &first, "Go."], ["rm a", "true"], || {
+        let server =
+            Server::new([bash("mv src lib; until [ -e ../stop ]; do sleep 0.02; done"), say("Done.")]);
+        other = Some((project.moonlet(&["--yolo", "Go."]).server(&server).spawn(), server));
+        wait_until("it is moved", || project.exists("lib"));
+    });
+    project.write("../stop", "");
+    other.unwrap().0.wait().exits(0);
+    assert_has(command(&project, &["--resume", &first, "/undo"]), "to: a\n");
+    assert_eq!(project.sh("cat a lib/b"), "oldold");
+}
+
+#[test]
+fn a_file_that_a_command_in_another_repository_names_is_left() {
+    let project = Project::new();
+    project.write("a", "old").write("b", "old").git_init().sh("git init -q ../other");
+    around(&project, &["Go."], ["rm a", "true"], || {
+        work(
+            &project,
+            &["--dir", "../other", "Go."],
+            [bash(&format!("echo new > {}", project.path("b").display()))],
+        );
+    });
+    assert_has(command(&project, &["/undo"]), "someone else's: b\n");
+    assert_eq!(project.sh("cat a b"), "oldnew\n");
+}
+
+#[test]
+fn an_edit_between_two_calls_comes_back_though_both_wrote_the_same() {
+    let project = Project::new();
+    let file = project.write("a", "old").git_init().path("a");
+    let server = Server::with(move |request| {
+        if request.index == 1 {
+            std::fs::write(&file, "user").unwrap();
+        }
+        if request.index < 2 { bash("echo new > a") } else { say("Done.") }
+    });
+    project.run(&server, &["--yolo", "Go."]).exits(0);
+    assert_has(command(&project, &["/undo"]), "only to that version: a\n");
+    assert_eq!(project.read("a"), "user");
+}
+
+#[test]
+fn a_file_that_is_written_during_the_only_command_and_after_it_is_left() {
+    let project = Project::new();
+    let busy = project.write("a", "old").git_init().path("busy");
+    let server = Server::with(move |request| match request.index {
+        0 => bash(&format!("rm a; {}; sleep 0.05", hidden("echo 1 > busy"))),
+        _ => std::fs::write(&busy, "2").map(|()| say("Done.")).unwrap(),
+    });
+    project.run(&server, &["--yolo", "Go."]).exits(0);
+    assert_has(command(&project, &["/undo"]), "someone else's: busy\n");
+    assert_eq!(project.sh("cat a busy"), "old2");
+}

@@ -133,7 +133,7 @@ fn a_damaged_object_costs_only_its_file() {
     project.write("a", "first").write("b", "second").write("c", "third").git_init();
     project.sh("object=.git/objects/$(git rev-parse HEAD:b | sed 's,..,&/,'); chmod u+w $object; truncate -s 20 $object");
     work(&project, &["Go."], [bash("rm a b c")]);
-    assert_has(command(&project, &["/undo"]), "MiB: b");
+    assert_has(command(&project, &["/undo"]), "may still have that: b");
     assert_eq!(project.sh("cat *"), "firstthird");
 }
 
@@ -150,4 +150,10 @@ fn the_cache_lets_go_of_what_is_gone() {
         project.state_dir.display()
     );
     assert_eq!(project.sh(&links), "");
+}
+
+#[test]
+fn a_clone_that_borrows_its_objects_may_lose_its_own_folder() {
+    let lender = format!("git init -q ../lender; cd ../lender; echo old > a; {COMMIT}; cd -");
+    undone(&format!("{lender}; git clone -q --shared ../lender .; sleep 0.05"), "rm -rf .git a");
 }
