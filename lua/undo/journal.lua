@@ -59,8 +59,9 @@ local function join(record, path)
       return
     end
     is_disturbed[line.path] = nil
-    local is_next = earlier and (not left[line.path] or states.same(earlier.after, line.before))
-    if earlier and is_next then
+    -- Without a copy nothing can be compared, and only a note tells that someone else came in between.
+    local is_presumed = line.before.kind == "opaque" and not left[line.path]
+    if earlier and (is_presumed or states.same(earlier.after, line.before)) then
       line.before, line.is_unsure = earlier.before, line.is_unsure or earlier.is_unsure
     else
       -- Going further back would take the other's change away too.

@@ -178,18 +178,20 @@ fn a_file_that_a_command_in_another_repository_names_is_left() {
 }
 
 #[test]
-fn an_edit_between_two_calls_comes_back_though_both_wrote_the_same() {
-    let project = Project::new();
-    let file = project.write("a", "old").git_init().path("a");
-    let server = Server::with(move |request| {
-        if request.index == 1 {
-            std::fs::write(&file, "user").unwrap();
-        }
-        if request.index < 2 { bash("echo new > a") } else { say("Done.") }
-    });
-    project.run(&server, &["--yolo", "Go."]).exits(0);
-    assert_has(command(&project, &["/undo"]), "only to that version: a\n");
-    assert_eq!(project.read("a"), "user");
+fn an_edit_between_two_calls_comes_back_whatever_the_second_is() {
+    for second in [bash("echo new > a"), write_file("a", "newer")] {
+        let project = Project::new();
+        let file = project.write("a", "old").git_init().path("a");
+        let server = Server::with(move |request| match request.index {
+            0 => bash("echo new > a"),
+            1 => std::fs::write(&file, "user").map(|()| read_file("a")).unwrap(),
+            2 => second.clone(),
+            _ => say("Done."),
+        });
+        project.run(&server, &["--yolo", "Go."]).exits(0);
+        assert_has(command(&project, &["/undo"]), "only to that version: a\n");
+        assert_eq!(project.read("a"), "user");
+    }
 }
 
 #[test]
