@@ -2,8 +2,9 @@
 //!
 //! Rust aborts when the system refuses an allocation, so work whose size comes from outside asks here first.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 use std::{fs, hint, io, iter};
 
 /// Kept free for the small allocations that nobody asks about, and for reporting a refusal.
@@ -43,10 +44,13 @@ pub fn require(bytes: usize) -> io::Result<()> {
         return Ok(());
     }
     UNCHECKED.store(0, Relaxed);
-    match room(RESERVE, bytes) {
-        Some(room) if room < bytes => Err(refusal()),
-        _ => Ok(()),
+    let fits = || room(RESERVE, bytes).is_none_or(|room| room >= bytes);
+    if fits() {
+        return Ok(());
     }
+    // A refusal must not rest on an old count.
+    *last_count() = None;
+    if fits() { Ok(()) } else { Err(refusal()) }
 }
 
 /// The largest allocation that would leave `reserve` free, if there is a cap. Once it has found `enough`, it
@@ -90,8 +94,20 @@ fn tightest() -> Option<(&'static Cap, usize)> {
     CAPS.iter().filter_map(unused).min_by_key(|(_, unused)| *unused)
 }
 
-/// How much the allocator holds that is not in use.
+/// What `freed` last found, and until when that will do.
+fn last_count() -> MutexGuard<'static, Option<(usize, Instant)>> {
+    static LAST: Mutex<Option<(usize, Instant)>> = Mutex::new(None);
+    LAST.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How much the allocator holds that is not in use. Counting walks the heap, so it gets a tenth of the time at most.
 fn freed() -> usize {
+    let (mut last, began) = (last_count(), Instant::now());
+    let recent = last.filter(|(_, until)| began < *until);
+    last.insert(recent.unwrap_or_else(|| (count_freed(), began + 10 * began.elapsed()))).0
+}
+
+fn count_freed() -> usize {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: `mallinfo` only reads the allocator's own books.
     return unsafe { libc::mallinfo() }.fordblks as u32 as usize;

@@ -141,8 +141,9 @@ end
 
 ---Asks what other runs did beside a step. Ask after looking at the files, as a step is posted before it acts.
 ---@param step undo.Step
+---@param named table<string, any> the paths that the asker follows even if git ignores them
 ---@return fun(path: string, time?: number): undo.Rivalry ask the time is that of the change, and nil for a removal
-function activity.beside(step)
+function activity.beside(step, named)
   local rivals = {}
   for _, other in ipairs(all()) do
     if other.run ~= step.run and overlap(step, other) then
@@ -154,16 +155,19 @@ function activity.beside(step)
     for _, rival in ipairs(rivals) do
       local other = rival.step
       local is_possible = not (time and time < other.began - TICK)
-      -- A command is watched only in its own tree.
-      if rival.changed and states.is_within(path, other.root or "/") then
+      -- A command does not see what it does to an ignored file, or outside its tree.
+      local may_be_unseen = is_possible and other.root and not (time and time > (other.ended or time))
+      if rival.changed then
         is_possible = rival.changed[path]
       end
-      if is_possible and rival.claims[path] then
+      if (is_possible or may_be_unseen) and rival.claims[path] then
         return other.root and "likely" or "surely"
-      elseif rival.changed and rival.changed[path] and time and time > other.ended then
+      elseif rival.changed and is_possible and time and time > other.ended then
         -- It has changed twice, so the change that the other saw was not the asker's last.
         answer = "likely"
-      elseif is_possible and other.root and states.is_within(path, other.root) then
+      elseif
+        is_possible and other.root and states.is_within(path, other.root) or may_be_unseen and named[path]
+      then
         answer = answer or "perhaps"
       end
     end

@@ -11,6 +11,7 @@ local fs = moonlet.fs
 
 ---@class undo.Attribution
 ---@field steps undo.Step[]
+---@field named table<string, undo.Named>
 ---@field kill? undo.Kill
 ---@field claimed table<string, "alone"|"with_content"> the paths that the steps name
 ---@field new_folders table<string, true> those that it has been asked about
@@ -19,9 +20,10 @@ local Attribution = {}
 Attribution.__index = Attribution
 
 ---@param steps undo.Step[] those under way, the oldest first
+---@param named table<string, undo.Named>
 ---@param kill? undo.Kill
 ---@return undo.Attribution
-function Attribution.new(steps, kill)
+function Attribution.new(steps, named, kill)
   local claimed = {}
   for _, step in ipairs(steps) do
     for _, path in ipairs(step.claims) do
@@ -30,7 +32,10 @@ function Attribution.new(steps, kill)
       claimed[path] = has_content and "with_content" or "alone"
     end
   end
-  return setmetatable({ steps = steps, kill = kill, claimed = claimed, new_folders = {} }, Attribution)
+  return setmetatable(
+    { steps = steps, named = named, kill = kill, claimed = claimed, new_folders = {} },
+    Attribution
+  )
 end
 
 ---Whether one of the steps names the path.
@@ -80,7 +85,7 @@ end
 ---@param is_restless? boolean it has changed outside the run's steps too, as if some program kept writing it
 ---@return "ours"|"unsure"|"anothers"
 function Attribution:of(path, stat, is_restless)
-  self.rivals = self.rivals or activity.beside(self.steps[1])
+  self.rivals = self.rivals or activity.beside(self.steps[1], self.named)
   self.new_folders[path] = stat and stat.kind == "folder" or nil
   local time = stat and self:time_of_change(path, stat)
   local rival = self.rivals(path, time)

@@ -187,7 +187,7 @@ end
 ---Notes what has changed since the last look. Raises on failure.
 ---@param paths? string[] without them, and while a command runs, everything is looked at
 function Observer:look(paths)
-  local attribution, wanted = Attribution.new(self.steps, self.kill), self.named
+  local attribution, wanted = Attribution.new(self.steps, self.named, self.kill), self.named
   if paths and not self:command() then
     wanted = {}
     for _, path in ipairs(paths) do

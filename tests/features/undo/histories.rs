@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-const SEEDS: std::ops::Range<u64> = 0..6;
+/// The large ones play rare histories: a removal after a kill, and changes to an ignored file beside a command.
+const SEEDS: [u64; 8] = [0, 1, 2, 45, 62, 153, 229, 258];
 const EVENTS: usize = 12;
 /// Commands are followed only in the first four.
 const NAMES: [&str; 6] = ["a", "b", "d/c", "d/e", "ignored.log", "../outside"];
@@ -19,6 +20,7 @@ struct Change {
     after: Option<String>,
     /// It may be hard to tell whose it is, so undo may leave it.
     is_doubtful: bool,
+    is_named: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +33,7 @@ struct Run {
     /// What has come from an ignored path. It may stay, or go back to any of the run's versions.
     moved_in: BTreeSet<usize>,
     is_beside_a_command: bool,
+    is_killed: bool,
 }
 
 struct History {
@@ -61,7 +64,9 @@ impl History {
     }
 
     fn all_content(&self) -> BTreeSet<String> {
-        self.on_disk().into_iter().flatten().chain(kept(&self.project)).collect()
+        // The files that mark each run are empty.
+        let files = self.on_disk().into_iter().flatten().chain(kept(&self.project));
+        files.filter(|content| !content.is_empty()).collect()
     }
 
     fn user_acts(&mut self) {
@@ -73,6 +78,9 @@ impl History {
             None => _ = std::fs::remove_file(self.project.path(NAMES[file])),
         }
         self.open.iter_mut().for_each(|run| _ = run.disturbed.insert(file));
+        // Nobody may have seen yet what a killed run left there.
+        let killed = self.done.iter_mut().filter_map(|runs| runs.last_mut()).filter(|run| run.is_killed);
+        killed.filter_map(|run| run.changes.get_mut(&file)).for_each(|change| change.is_doubtful = true);
     }
 
     /// A change by the innermost run.
@@ -86,7 +94,7 @@ impl History {
             if change.after != before {
                 change.before = before;
             }
-            change.after = after;
+            (change.after, change.is_named) = (after, is_named);
             change.is_doubtful |= !is_named && (run.is_beside_a_command || run.disturbed.contains(&file));
         }
     }
@@ -137,7 +145,10 @@ impl History {
     }
 
     fn run(&mut self, session: usize, is_beside_a_command: bool) {
-        self.told.push(format!("run of {session}:"));
+        self.told.push(format!(
+            "run of {session}{}:",
+            if is_beside_a_command { ", beside a command" } else { "" }
+        ));
         self.open.push(Run { is_beside_a_command, ..Run::default() });
         // Each reply waits for its request, so that others can act in between.
         let (replies, given) =
@@ -171,7 +182,7 @@ impl History {
                     let run = &mut self.open[0];
                     for file in run.disturbed.clone() {
                         let now = self.files[file].clone();
-                        let untouched = Change { before: now.clone(), after: now, is_doubtful: true };
+                        let untouched = Change { before: now.clone(), after: now, ..Change::default() };
                         run.changes.entry(file).or_insert(untouched).is_doubtful = true;
                     }
                 }
@@ -186,15 +197,20 @@ impl History {
         }
         give(say("Done."));
         running.wait();
+        self.told.push(format!("end of {session}"));
         let runs = || self.project.files(self.project.state_dir.join("undo"));
         let count = |name: &str| runs().iter().filter(|file| file.ends_with(name)).count();
         if is_killed {
             wait_until("the end is stamped", || count("ended") == count("record.json"));
             std::thread::sleep(std::time::Duration::from_millis(30));
         }
-        let mut run = self.open.pop().unwrap();
-        // After a kill, only its folder tells when a file went.
-        run.changes.values_mut().for_each(|change| change.is_doubtful |= is_killed && change.after.is_none());
+        let mut run = Run { is_killed, ..self.open.pop().unwrap() };
+        for (file, change) in &mut run.changes {
+            // After a kill, only its folder tells when a file went.
+            change.is_doubtful |= is_killed && change.after.is_none();
+            // It looks like a file that some program keeps writing.
+            change.is_doubtful |= !change.is_named && change.after != self.files[*file];
+        }
         self.done[session].push(run);
         self.undone[session].clear();
         assert_eq!(self.on_disk(), self.files, "the model is wrong:\n{}", self.told.join("\n"));
@@ -211,7 +227,8 @@ impl History {
             self.project.moonlet(&args).args(&["skip"]).run().exits(0);
         }
         let (now, told) = (self.on_disk(), self.told.join("\n"));
-        assert!(self.all_content().is_superset(&content), "content is gone:\n{told}");
+        let gone = &content - &self.all_content();
+        assert!(gone.is_empty(), "{gone:?} is gone:\n{told}");
         for (file, name) in NAMES.iter().enumerate().filter(|(file, _)| !run.moved_in.contains(file)) {
             let change = run.changes.get(&file).cloned().unwrap_or_default();
             let (from, to) =
