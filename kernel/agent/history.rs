@@ -42,6 +42,11 @@ impl History {
         &self.items
     }
 
+    /// The memory that the list of items may take for one more.
+    pub fn bytes_to_grow(&self) -> usize {
+        if self.items.len() == self.items.capacity() { size_of_val(self.items()) } else { 0 }
+    }
+
     pub fn next(&self) -> Step<'_> {
         match (self.unanswered(), self.items.last().map(|item| &item.message)) {
             (Some((_, calls)), _) => Step::Run(calls),

@@ -7,8 +7,10 @@ use serde_json::Value;
 
 /// Leaves room for the levels that a log entry puts around a value.
 pub const MAX_DEPTH: usize = 100;
-/// What a value takes as a field of a small object, which is the most.
-const VALUE_BYTES: usize = 320;
+/// What a value takes in a list, which grows by doubling.
+const VALUE_BYTES: usize = 2 * size_of::<Value>();
+/// What it takes beyond that as the field of a small object, which is the most.
+const FIELD_BYTES: usize = 320;
 
 #[derive(Debug)]
 pub enum Error {
@@ -39,21 +41,25 @@ pub fn parse(text: &[u8], max_values: usize) -> Result<Value, Error> {
 pub fn parsed_size(text: &[u8]) -> usize {
     let mut brackets = Brackets::default();
     brackets.follow(text);
-    text.len() + brackets.values * VALUE_BYTES
+    text.len() + brackets.values * VALUE_BYTES + brackets.fields * FIELD_BYTES
 }
 
 /// About how much memory a copy of `value` takes, in itself or as text.
 pub fn size(value: &Value) -> usize {
     size_of::<Value>()
         + match value {
-            // An escape takes up to six bytes.
-            Value::String(text) => text.len() + 5 * text.bytes().filter(u8::is_ascii_control).count(),
+            Value::String(text) => literal_size(text),
             Value::Array(items) => items.iter().map(size).sum(),
             Value::Object(fields) => {
                 fields.iter().map(|(key, field)| size_of::<Value>() + key.len() + size(field)).sum()
             }
             _ => 0,
         }
+}
+
+/// About how long `text` is in JSON, where an escape takes up to six bytes.
+pub fn literal_size(text: &str) -> usize {
+    text.len() + 5 * text.bytes().filter(u8::is_ascii_control).count()
 }
 
 /// The shape of JSON text, as far as it has come.
@@ -63,6 +69,7 @@ pub struct Brackets {
     deepest: usize,
     /// One for each item of a list or object, and for each that is empty.
     values: usize,
+    fields: usize,
     in_string: bool,
     after_backslash: bool,
 }
@@ -85,6 +92,7 @@ impl Brackets {
                 }
                 b']' | b'}' => self.depth = self.depth.saturating_sub(1),
                 b',' => self.values += 1,
+                b':' => self.fields += 1,
                 _ => {}
             }
         }

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use super::draft::{Draft, MAX_BYTES, MAX_VALUES, over_limit, too_large};
+use super::draft::{
+    Draft, MAX_BYTES, MAX_VALUES, over_limit, require_room_to_extend, require_room_to_parse, too_large,
+};
 use super::failure::is_bare_message;
 use super::fields::is_empty;
 use super::sse::{self, Event, is_keep_alive};
@@ -36,6 +38,8 @@ pub struct Decoder {
     framing: Framing,
     draft: Draft,
     events: u64,
+    /// This server holds the connection open with events that have no data.
+    sends_blanks: bool,
     origin: String,
 }
 
@@ -51,6 +55,7 @@ impl Decoder {
             framing: Framing::Unknown,
             draft: Draft::default(),
             events: 0,
+            sends_blanks: false,
             origin: model.origin.clone(),
         }
     }
@@ -74,10 +79,12 @@ impl Decoder {
                 }
                 Framing::Whole(body, _) if body.len() + bytes.len() > MAX_BYTES => return Err(too_large()),
                 Framing::Whole(body, brackets) => {
+                    require_room_to_extend(body, bytes)?;
                     body.extend(bytes);
                     brackets.follow(bytes);
                     brackets.check(MAX_VALUES).map_err(over_limit)?;
                     if brackets.are_closed() {
+                        require_room_to_parse(body)?;
                         let body = serde_json::from_slice(body)
                             .map_err(|_| Failure::not_a_reply(&String::from_utf8_lossy(body)))?;
                         self.take_whole(&body)?;
@@ -120,7 +127,7 @@ impl Decoder {
             || Failure::new(FailureKind::Transient, "the stream ended before the reply was finished".into());
         let stop = self.draft.stop.ok_or_else(cut)?;
         self.protocol.finish(&mut self.draft)?;
-        Ok(self.draft.into_reply(stop, self.origin))
+        self.draft.into_reply(stop, self.origin)
     }
 
     fn take_event(&mut self, event: Event) -> Result<(), Failure> {
@@ -136,6 +143,15 @@ impl Decoder {
                     return Ok(());
                 }
                 self.protocol.event(&event, &mut self.draft)?;
+            }
+            Event::Blank => {
+                // The other protocols would tell if it stood for a piece of a call.
+                let is_in_call = self.api == Api::Chat && self.draft.has_parts() && self.draft.stop.is_none();
+                if is_in_call && !self.sends_blanks {
+                    return Err(Failure::damaged("an event without data, in the middle of a call"));
+                }
+                self.sends_blanks = true;
+                return Ok(());
             }
             Event::Done => {
                 if self.api == Api::Chat && self.events > 0 {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::think::ThinkSplitter;
 use super::{Failure, FailureKind};
 use crate::agent::{Call, Reply, Stop, Text, Usage, json};
+use crate::os::memory;
 
 /// For one event, and for all that a reply holds.
 pub const MAX_BYTES: usize = 8 << 20;
@@ -15,6 +16,8 @@ pub const MAX_BYTES: usize = 8 << 20;
 const MAX_PARTS: usize = 1024;
 /// For one event, for the blocks of one reply, and for the arguments of its calls.
 pub const MAX_VALUES: usize = 100_000;
+/// While a reply is finished and handed to Lua, it is held about this many more times.
+const COPIES: usize = 4;
 
 pub fn too_large() -> Failure {
     over_limit(format!("over the limit of {} MiB", MAX_BYTES >> 20))
@@ -23,6 +26,30 @@ pub fn too_large() -> Failure {
 /// Asking again would bring the same.
 pub fn over_limit(limit: impl Display) -> Failure {
     Failure::new(FailureKind::Invalid, format!("the server's reply is {limit}"))
+}
+
+/// Measuring takes time, which is spent only under a memory cap.
+pub fn require_room(bytes: impl FnOnce() -> usize) -> Result<(), Failure> {
+    memory::require(if memory::is_capped() { bytes() } else { 0 })
+        .map_err(|error| over_limit(format!("too large: {error}")))
+}
+
+/// For a buffer, which grows by doubling.
+pub fn require_room_to_extend(buffer: &Vec<u8>, more: &[u8]) -> Result<(), Failure> {
+    let length = buffer.len() + more.len();
+    require_room(|| if length > buffer.capacity() { 2 * length } else { 0 })
+}
+
+/// For the value of some JSON text, and what a protocol copies out of that.
+pub fn require_room_to_parse(text: &[u8]) -> Result<(), Failure> {
+    require_room(|| 2 * (parsed_size(text) + text.len()))
+}
+
+/// Nothing for text that is past a limit, and so will not be parsed.
+fn parsed_size(text: &[u8]) -> usize {
+    let mut brackets = json::Brackets::default();
+    brackets.follow(text);
+    brackets.check(MAX_VALUES).map_or(0, |()| json::parsed_size(text))
 }
 
 /// A piece of the reply, for showing as it comes.
@@ -62,6 +89,8 @@ pub struct Draft {
     passing_bytes: usize,
     parts: usize,
     values: usize,
+    /// How large it may grow before room is asked for again.
+    checked_bytes: usize,
 }
 
 impl Draft {
@@ -100,7 +129,15 @@ impl Draft {
         self.bytes + self.passing_bytes + marks.into_iter().filter(|mark| *mark).count()
     }
 
-    pub fn check_size(&self) -> Result<(), Failure> {
+    pub fn has_parts(&self) -> bool {
+        self.parts > 0
+    }
+
+    pub fn check_size(&mut self) -> Result<(), Failure> {
+        if self.bytes > self.checked_bytes {
+            self.checked_bytes = self.bytes + self.bytes / 8;
+            require_room(|| COPIES * self.bytes)?;
+        }
         if self.bytes > MAX_BYTES {
             Err(too_large())
         } else if self.parts > MAX_PARTS {
@@ -147,7 +184,7 @@ impl Draft {
         mem::take(&mut self.deltas)
     }
 
-    pub fn into_reply(mut self, stop: Stop, origin: String) -> Reply {
+    pub fn into_reply(mut self, stop: Stop, origin: String) -> Result<Reply, Failure> {
         self.take_deltas();
         // Slots that hold only places say nothing that the reply does not.
         let holds_something = |slot: &Value| {
@@ -155,16 +192,25 @@ impl Draft {
                 .iter()
                 .any(|kind| slot[kind].as_object().is_some_and(|it| !it.is_empty()))
         };
-        let mut values = 0;
-        Reply {
+        let (mut calls, mut values, mut kept_bytes) = (Vec::new(), 0, 0);
+        for raw in self.calls {
+            let size = parsed_size(raw.arguments.as_bytes());
+            require_room(|| size + 2 * raw.arguments.len())?;
+            let call = raw.parse(stop, &mut values);
+            kept_bytes += if call.args.is_empty() { 0 } else { size };
+            calls.push(call);
+        }
+        let text_bytes = || json::literal_size(&self.text) + json::literal_size(&self.reasoning);
+        require_room(|| 2 * kept_bytes + COPIES * text_bytes())?;
+        Ok(Reply {
             text: Text::new(&self.text),
             reasoning: Text::new(&self.reasoning),
-            calls: self.calls.into_iter().map(|call| call.parse(stop, &mut values)).collect(),
+            calls,
             stop,
             usage: self.usage,
             origin,
             replay: self.slots.iter().any(holds_something).then_some(Value::Array(self.slots)),
-        }
+        })
     }
 }
 

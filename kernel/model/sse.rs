@@ -8,7 +8,9 @@ use std::mem;
 use serde_json::Value;
 
 use super::Failure;
-use super::draft::{MAX_BYTES, MAX_VALUES, over_limit, too_large};
+use super::draft::{
+    MAX_BYTES, MAX_VALUES, over_limit, require_room_to_extend, require_room_to_parse, too_large,
+};
 use super::failure::MAX_BODY;
 use crate::agent::{clip, json};
 
@@ -16,6 +18,8 @@ pub enum Event {
     Json(Value),
     /// `data: [DONE]`.
     Done,
+    /// `data:` and nothing more.
+    Blank,
 }
 
 #[derive(Default)]
@@ -44,6 +48,7 @@ impl Reader {
             if self.line.len() + self.data.len() + text.len() > MAX_BYTES {
                 return Err(too_large());
             }
+            require_room_to_extend(&self.line, text)?;
             self.line.extend(text);
             *input = rest.get(1..).unwrap_or_default();
             self.after_cr = rest.first() == Some(&b'\r');
@@ -65,6 +70,7 @@ impl Reader {
         let is_cut_data = self.line.starts_with(b"data:") && self.data.is_empty();
         match self.next(&mut &b"\n\n"[..]) {
             Err(failure) if is_cut_data && failure.server_error.is_none() => Ok(None),
+            Ok(Some(Event::Blank)) => Ok(None),
             last => last,
         }
     }
@@ -78,6 +84,7 @@ impl Reader {
         }
         match line.split_once(':').unwrap_or((line, "")) {
             ("data", _) if str::from_utf8(&bytes).is_err() => return Err(Failure::damaged(line)),
+            ("data", "") if self.data.is_empty() => return Ok(Some(Event::Blank)),
             ("data", data) if self.data.is_empty() && is_keep_alive(data) => {}
             ("data", data) => {
                 // Nearly every event is one line, and some servers leave out the blank one after it.
@@ -134,6 +141,7 @@ impl Reader {
         if data.trim() == "[DONE]" && self.name != "error" {
             return Ok(Some(Event::Done));
         }
+        require_room_to_parse(data.as_bytes())?;
         let mut parsed = json::parse(data.as_bytes(), MAX_VALUES);
         if matches!(parsed, Err(json::Error::Syntax(_))) {
             let mut half = self.half_character;

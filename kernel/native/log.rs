@@ -82,6 +82,7 @@ impl Log {
             ..SHORT_RESULT_BYTES if kind == "result" => 0,
             size => size,
         })?;
+        memory::require(self.history.bytes_to_grow()).map_err(|error| error.to_string())?;
         mask(&mut json, secrets);
         if kind == "compaction" {
             let summary = json["summary"].as_str().ok_or("\"summary\" must be a string")?;

@@ -1,35 +1,23 @@
 //! `moonlet.regex`: a regular expression, with methods that answer as Lua's string functions do.
 
 use mlua::{IntoLua, Lua, LuaString, MultiValue, UserData, UserDataMethods};
-use regex::Error;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
-use super::memory;
-use crate::os;
+use crate::tools::expression;
 
 /// A search takes memory for each group in each state.
 const MAX_GROUPS: usize = 64;
-/// The regex crate's own default.
-const MAX_COMPILED_BYTES: usize = 10 << 20;
-const PARSED_BYTES_PER_BYTE: usize = 400;
 
 pub struct Pattern(Regex);
 
 impl Pattern {
-    pub fn new(lua: &Lua, pattern: &str) -> mlua::Result<Result<Self, String>> {
-        memory::require(lua, PARSED_BYTES_PER_BYTE * pattern.len())?;
-        // Compiling takes several times the size of what it gives.
-        let room = os::memory::room(0, usize::MAX).map_or(usize::MAX, |room| room / 8);
-        Ok(match RegexBuilder::new(pattern).size_limit(room.min(MAX_COMPILED_BYTES)).build() {
-            Err(Error::CompiledTooBig(limit)) if limit < MAX_COMPILED_BYTES => {
-                Err(os::memory::refusal().to_string())
-            }
-            Err(error) => Err(error.to_string()),
-            Ok(regex) if regex.captures_len() - 1 > MAX_GROUPS => {
-                Err(format!("over the limit of {MAX_GROUPS} groups; write (?:...) for those not needed"))
-            }
-            Ok(regex) => Ok(Self(regex)),
-        })
+    pub fn new(pattern: &str) -> Result<Self, String> {
+        let compiled = expression::compile(&mut RegexBuilder::new(pattern), pattern.len());
+        let regex = compiled.map_err(|error| error.to_string())?.map_err(|error| error.to_string())?;
+        if regex.captures_len() - 1 > MAX_GROUPS {
+            return Err(format!("over the limit of {MAX_GROUPS} groups; write (?:...) for those not needed"));
+        }
+        Ok(Self(regex))
     }
 
     fn search<'a>(&self, text: &'a [u8], start: Option<usize>) -> Option<Captures<'a>> {

@@ -6,16 +6,23 @@ use mlua::{Lua, LuaString, MetaMethod, MultiValue, Table, UserData, UserDataMeth
 use serde_json::json;
 
 use super::log::Log;
-use super::{Host, Json, Runtime};
+use super::{Host, Json, Runtime, memory};
 use crate::agent::{Message, Prompt, Text};
 use crate::model::{Decoder, Delta, Failure, Model};
+use crate::os::memory::is_capped;
+
+/// What a request takes for a message beyond its long texts.
+const MESSAGE_BYTES: usize = 512;
 
 /// A request's body, which shares its text with the history. `tostring` makes a copy for a script to read.
 pub struct Body(pub Vec<Arc<[u8]>>);
 
 impl UserData for Body {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |lua, body, ()| lua.create_string(body.0.concat()));
+        methods.add_meta_method(MetaMethod::ToString, |lua, body, ()| {
+            memory::require(lua, body.0.iter().map(|piece| piece.len()).sum())?;
+            memory::string(lua, body.0.concat())
+        });
         methods.add_meta_method(MetaMethod::Len, |_, body, ()| {
             Ok(body.0.iter().map(|piece| piece.len()).sum::<usize>())
         });
@@ -92,6 +99,11 @@ fn build(
         None => (log.history.prompt.as_ref().unwrap_or(&standalone), log.history.items()),
     };
     let messages: Vec<_> = items.iter().map(|item| &item.message).chain(&extra_messages).collect();
+    if is_capped() {
+        let sizes = || messages.iter().map(|message| copied_size(message));
+        // While a message is written, it is held once more.
+        memory::require(lua, sizes().sum::<usize>() + sizes().max().unwrap_or(0))?;
+    }
     let outgoing = model.request(prompt, &messages, &id);
 
     let request = lua.create_table_from([("method", "POST"), ("url", &outgoing.url)])?;
@@ -100,6 +112,16 @@ fn build(
     let built = lua.create_table_from([("request", request)])?;
     built.set("decoder", ReplyReader(Some(model.decoder())))?;
     Ok(Ok(built))
+}
+
+/// About how much of a message a request copies. Long text it shares with the history.
+fn copied_size(message: &Message) -> usize {
+    let images = match message {
+        Message::User(user) => &user.images,
+        Message::Result(result) => &result.images,
+        Message::Reply(_) => return MESSAGE_BYTES + 2 * message.size(),
+    };
+    MESSAGE_BYTES + images.iter().map(|image| image.data.json().len()).sum::<usize>()
 }
 
 fn describe(failure: Failure) -> Json {

@@ -20,7 +20,7 @@ const LONGEST_CHARACTER: usize = 4;
 const DIFF_BYTES_PER_LINE: usize = 64;
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
-    runtime.define("regex", |lua, _, pattern: LuaString| Pattern::new(lua, &pattern.to_str()?))?;
+    runtime.define("regex", |_, _, pattern: LuaString| Ok(Pattern::new(&pattern.to_str()?)))?;
     runtime.define("hash", |_, _, text: LuaString| {
         Ok(hex(digest::digest(&digest::SHA256, &text.as_bytes()).as_ref()))
     })?;
@@ -76,12 +76,8 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
             memory::string(lua, filter.pass(chunk.as_deref()))
         })
     })?;
-    runtime.define("image", |lua, _, bytes: LuaString| {
-        let bytes = bytes.as_bytes();
-        if image::sniff(&bytes).is_some() && bytes.len() as u64 <= image::MAX_BYTES {
-            memory::require(lua, 6 * bytes.len())?;
-        }
-        Ok(image::load(&bytes).map(|image| Json(image.to_json())))
+    runtime.define("image", |_, _, bytes: LuaString| {
+        Ok(image::load(&bytes.as_bytes()).map(|image| Json(image.to_json())))
     })?;
     runtime.define("add_secret", |_, host, secret: LuaString| {
         host.secrets.add(&secret.to_string_lossy());

@@ -53,6 +53,12 @@ pub fn require(bytes: usize) -> io::Result<()> {
     if fits() { Ok(()) } else { Err(refusal()) }
 }
 
+/// Under a cap, large pieces of work hold this in turn. Side by side, each would count on the same room.
+pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    is_capped().then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
 /// The largest allocation that would leave `reserve` free, if there is a cap. Once it has found `enough`, it
 /// looks no further.
 pub fn room(reserve: usize, enough: usize) -> Option<usize> {

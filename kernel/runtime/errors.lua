@@ -76,6 +76,7 @@ local function explain_lack_of_memory(ok, ...)
   collectgarbage()
   -- Which line of ours asked for the last byte is of no use to anyone.
   message = message:gsub("^bundled:%S+%.lua:%d+: ", ""):gsub("memory error: ", "")
+  message = message:gsub("bad argument #%d+[^:]*: runtime error: ", "")
   return false, (message:gsub("not enough memory$", memory.refusal))
 end
 

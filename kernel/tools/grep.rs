@@ -10,8 +10,9 @@ use regex::bytes::{Regex, RegexBuilder};
 use super::lines::{Buffers, Lines, OVERLAP, Piece, excerpt};
 use super::target::{Target, shown};
 use super::walk::{Options, Walk, count};
-use super::{Args, Arguments, CANCELLED, Context, Outcome, Output};
+use super::{Args, Arguments, CANCELLED, Context, Outcome, Output, expression};
 use crate::agent::clip;
+use crate::os::memory;
 
 const MAX_LINE: usize = 400;
 const MAX_CONTEXT: usize = 100;
@@ -21,14 +22,13 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     if !target.metadata()?.is_dir() {
         target.open()?;
     }
-    let regex = RegexBuilder::new(args.pattern("pattern")?.unwrap_or_default())
-        .case_insensitive(args.flag("ignore_case"))
-        .multi_line(true)
-        .crlf(true)
-        .build()
-        .map_err(|error| {
-            format!("Invalid pattern: {error}\nEscape literal ( ) [ ] {{ }} . * + ? | with a backslash.")
-        })?;
+    let (_turn, pattern) = (memory::take_turn(), args.pattern("pattern")?.unwrap_or_default());
+    let mut builder = RegexBuilder::new(pattern);
+    builder.case_insensitive(args.flag("ignore_case")).multi_line(true).crlf(true);
+    let compiled = expression::compile(&mut builder, pattern.len());
+    let regex = compiled.map_err(|error| format!("The pattern is over a size limit: {error}."))?.map_err(
+        |error| format!("Invalid pattern: {error}\nEscape literal ( ) [ ] {{ }} . * + ? | with a backslash."),
+    )?;
     let search = Search {
         regex,
         around: args.count("context")?.unwrap_or(0).min(MAX_CONTEXT),

@@ -4,10 +4,13 @@ use base64::Engine;
 use memchr::memmem;
 
 use crate::agent::{Image, Text};
+use crate::os::memory;
 
 /// What is 5 MiB in Base64, the lowest limit among the providers.
 pub const MAX_BYTES: u64 = 3840 << 10;
 const MAX_SIDE: u32 = 8000;
+/// How many times its size a picture takes on its way to the log.
+const COPIES: usize = 8;
 
 /// The media type, judged by the first bytes.
 pub fn sniff(bytes: &[u8]) -> Option<&'static str> {
@@ -34,6 +37,7 @@ pub fn load(bytes: &[u8]) -> Result<Image, String> {
             "at {width}x{height} it is over the limit of {MAX_SIDE} pixels a side; make a smaller copy"
         ));
     }
+    memory::require(COPIES * bytes.len()).map_err(|error| error.to_string())?;
     let data = Text::new(&base64::engine::general_purpose::STANDARD.encode(bytes));
     Ok(Image { media_type: media_type.into(), data })
 }

@@ -7,6 +7,7 @@ pub mod diff;
 mod draft;
 mod edit_file;
 mod encoding;
+pub mod expression;
 pub mod glob;
 mod grep;
 pub mod image;

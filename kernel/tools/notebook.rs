@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::bash::Cleaner;
 use crate::agent::json;
 
-/// A larger notebook is shown as it is stored.
+/// A larger notebook, or one that a memory cap has no room for, is shown as it is stored.
 pub const MAX_BYTES: u64 = 32 << 20;
 const MAX_VALUES: usize = 1_000_000;
 /// Of a longer output, the middle is left out.

@@ -10,6 +10,8 @@ use super::stamp::LAST_LINE;
 use super::target::Target;
 use super::{Args, Arguments, Context, Outcome, Output, counted, image, notebook, stamp};
 use crate::agent::clip;
+use crate::agent::json::parsed_size;
+use crate::os::memory;
 
 const DEFAULT_LINES: usize = 2000;
 const MAX_LINE: usize = 2000;
@@ -48,13 +50,18 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
 }
 
 fn read_notebook(mut file: &File, name: &str) -> io::Result<Option<String>> {
-    if !notebook::is_named(name) || file.metadata()?.len() > notebook::MAX_BYTES {
+    let size = file.metadata()?.len();
+    if !notebook::is_named(name) || size > notebook::MAX_BYTES {
+        return Ok(None);
+    }
+    let _turn = memory::take_turn();
+    if memory::require(size as usize).is_err() {
         return Ok(None);
     }
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     file.rewind()?;
-    Ok(notebook::render(&bytes))
+    Ok(memory::require(parsed_size(&bytes) + bytes.len()).ok().and_then(|()| notebook::render(&bytes)))
 }
 
 fn describe(mut file: &File, kind: &str, name: &str) -> io::Result<Output> {
@@ -63,9 +70,11 @@ fn describe(mut file: &File, kind: &str, name: &str) -> io::Result<Output> {
         let text = format!("{name} is a binary file: {kind}, {size} bytes. It cannot be shown as text.");
         return Ok(Output { text, ..Output::default() });
     }
-    let mut bytes = Vec::new();
+    let (_turn, wanted) = (memory::take_turn(), size.min(image::MAX_BYTES + 1));
+    memory::require(wanted as usize)?;
+    let mut bytes = Vec::with_capacity(wanted as usize);
     file.rewind()?;
-    file.take(image::MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    file.take(wanted).read_to_end(&mut bytes)?;
     let text = format!("{name} is an image: {kind}, {size} bytes.");
     Ok(match image::load(&bytes) {
         Ok(image) => Output { text, images: vec![image], ..Output::default() },

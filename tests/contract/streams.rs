@@ -36,6 +36,8 @@ fn a_damaged_event_voids_the_attempt() {
             cases.push((api, touch().rewrite(move |stream| change_event(&stream, PIECE, change))));
         }
     }
+    let emptied = |_: &str| "data: \n\n".into();
+    cases.push((Api::Chat, touch().rewrite(move |stream| change_event(&stream, PIECE, emptied))));
     for (api, mark, old, new) in [
         (Api::Chat, PIECE, "choices", "x"),
         (Api::Chat, PIECE, "tool_calls", "x"),

@@ -41,6 +41,39 @@ fn each_primitive_refuses_what_there_is_no_room_for() {
 }
 
 #[test]
+fn a_reply_that_there_is_no_room_for_fails_its_run_alone() {
+    let crowded = json!({"path": "a", "more": vec![json!({"a": 1}); 45_000]});
+    for reply in [say("x".repeat(7 << 20)), write_file("a", &"x".repeat(7 << 20)), call("read_file", crowded)]
+    {
+        let (project, server) = (Project::new(), Server::new([reply, say("Done.")]));
+        assert_has(capped_at(MIB, &project, &server, "--yolo Go.").exits(1).stderr, REFUSAL);
+        capped_at(MIB, &project, &server, "-c Again.").exits(0);
+    }
+}
+
+#[test]
+fn a_picture_a_notebook_or_a_pattern_that_there_is_no_room_for() {
+    let project = Project::new();
+    let cell = json!({"cell_type": "code", "source": ["x = 1\n", "y = 2\n"], "outputs": [], "metadata": {}});
+    project.write("a.png", [PNG, &[0; 3_800_000]].concat());
+    project.write("a.ipynb", json!({"cells": vec![cell; 30_000]}).to_string());
+    assert_has(result_of(&project, read_file("a.png")), REFUSAL);
+    assert_has(result_of(&project, read_file("a.ipynb")), r#"{"cells":"#);
+    assert_has(result_of(&project, call("grep", json!({"pattern": r"[\w+/]{200,}"}))), REFUSAL);
+}
+
+#[test]
+fn a_session_that_there_is_no_room_for_is_refused_and_left_whole() {
+    let project = Project::new();
+    work(&project, &["Go."], []);
+    let exchange = format!("{}\n{}\n", project.entries_of("user")[0], project.entries_of("reply")[0]);
+    let log = project.read(project.session()) + &exchange.repeat(100_000);
+    project.write(project.session(), &log);
+    assert_has(capped_at(MIB, &project, &Server::new([]), "-c Again.").exits(2).stderr, REFUSAL);
+    assert!(project.read(project.session()) == log);
+}
+
+#[test]
 fn a_map_that_is_too_large_to_hold_is_the_same_as_with_no_cap() {
     let project = Project::new();
     write_dense_sources(&project, 700);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mlua::{Table, UserData, UserDataMethods};
 use serde_json::{Value, json};
 
-use super::{Log, MESSAGE_BYTES, item_size};
+use super::{Log, item_size};
 use crate::agent::{Call, INTERRUPTED, Item, Message, Prompt, Step, ToolSpec};
 use crate::native::{Json, Runtime, host, memory};
 use crate::os::memory::is_capped;
@@ -58,13 +58,17 @@ impl UserData for Log {
             let describe = if is_brief { brief_message } else { Item::to_json };
             let newest_first =
                 log.history.items().iter().rev().filter(|item| Some(item.seq) > after).take(last);
-            if is_capped() {
-                let size = |item| if is_brief { MESSAGE_BYTES } else { 2 * item_size(item) };
-                memory::require(lua, newest_first.clone().map(size).sum())?;
+            let mut items = Vec::from_iter(newest_first);
+            // One at a time, since as JSON values they take several times what Lua's tables do.
+            let messages: Table = lua.convert(Json(json!([])))?;
+            while let Some(item) = items.pop() {
+                // To measure a reply's calls is to write them out.
+                if is_capped() && (!is_brief || matches!(item.message, Message::Reply(_))) {
+                    memory::require(lua, 3 * item_size(item))?;
+                }
+                messages.raw_push(Json(describe(item)))?;
             }
-            let mut messages: Vec<_> = newest_first.map(describe).collect();
-            messages.reverse();
-            Ok(Json(messages.into()))
+            Ok(messages)
         });
     }
 }

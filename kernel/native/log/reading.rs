@@ -31,7 +31,7 @@ pub struct Replay {
 impl Replay {
     pub fn read(journal: &Journal, start: u64, until_seq: u64) -> io::Result<Self> {
         let mut replay = Self::default();
-        let mut has_gap = false;
+        let (mut has_gap, mut room) = (false, Ok(()));
         read_entries(journal, start, |offset, line, json| {
             let parsed = json.ok_or_else(|| "it is not JSON".to_owned());
             if !line.ends_with(b"\n") && offset + line.len() as u64 == journal.end() {
@@ -52,8 +52,10 @@ impl Replay {
                     replay.unlisted += 1;
                 }
             }
-            true
+            room = memory::require(replay.history.bytes_to_grow());
+            room.is_ok()
         })?;
+        room?;
         if has_gap {
             replay.history.drop_reasoning(0);
         }
