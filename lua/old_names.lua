@@ -145,6 +145,8 @@ local PAGES = {
   ["web.md"] = "panel.md",
 }
 local RESERVED = { packs = true, hooks = true, permissions = true, sandbox = true, secrets = true }
+---Their functions have the first release's names, but take or need other things. So their first lines are new too.
+local REDESIGNED = { ["map/rank.lua"] = true, ["map/render.lua"] = true, ["undo/restore.lua"] = true }
 
 local old_names = {}
 
@@ -229,16 +231,12 @@ local function what_is_lacking(ours, theirs)
   return names[1] and "lacks " .. table.concat(names, ", ")
 end
 
----Names such as "git" and "lists" are what anyone calls a helper, so only a copy of ours is meant to replace it.
 ---@param path string
 ---@param helper moonlet.Script
 ---@return boolean
-local function is_own_helper(path, helper)
-  if not path:find("^std/") then
-    return false
-  end
+local function has_our_heading(path, helper)
   local heading = assert(moonlet.fs.read("bundled:lua/" .. path)):match("[^\n]*")
-  return not (helper.source or moonlet.fs.read(helper.path) or ""):find(heading, 1, true)
+  return (helper.source or moonlet.fs.read(helper.path) or ""):find(heading, 1, true) ~= nil
 end
 
 ---A file of the user's at a module's old path takes its place, if it can do its work.
@@ -249,11 +247,13 @@ end
 ---@return any module
 function old_names.stand_in(path, ours, helpers, their_require)
   local helper = helpers[old_module(path)]
-  if not helper or is_own_helper(path, helper) then
+  -- Names such as "git" and "lists" are what anyone calls a helper, so only a copy of ours is meant to replace it.
+  if not helper or path:find("^std/") and not has_our_heading(path, helper) then
     return ours
   end
   local theirs = their_require((helper.name:match("^lib/(.*)%.lua$"):gsub("/", ".")))
   local lacking = what_is_lacking(ours, theirs)
+    or REDESIGNED[path] and not has_our_heading(path, helper) and "is not a copy of today's module"
   if lacking then
     local problem =
       "%s %s, so moonlet goes on with its own %s; if yours is only a helper, give it another name"

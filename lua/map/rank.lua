@@ -1,4 +1,4 @@
--- PageRank over references: a file hands its rank to the names it mentions, and a name to the files that define it.
+-- PageRank, a shard at a time: a file hands its rank to the names it mentions, and a name to the files that define it.
 
 local Spool = require("map.spool")
 local pause = require("map.index").pause

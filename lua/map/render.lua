@@ -1,4 +1,4 @@
--- The repo map and a file's outline, as text.
+-- The best-ranked definitions of a project, or all those of one file, as text.
 
 local definitions = require("map.definitions")
 local index = require("map.index")

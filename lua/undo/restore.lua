@@ -1,4 +1,4 @@
--- Putting a run's files back as they were before it, or after it.
+-- Putting a run's files back as they were before it, or after it, and keeping what that takes away.
 
 local activity = require("undo.activity")
 local announce = require("undo.announce")

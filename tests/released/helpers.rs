@@ -49,6 +49,25 @@ fn a_replacement_that_lacks_functions_is_named_and_not_used() {
 }
 
 #[test]
+fn the_first_releases_copy_of_a_redesigned_module_is_named_and_not_used() {
+    for (module, command, expected) in [
+        ("map/rank", "/map", "def greet"),
+        ("map/render", "/map", "def greet"),
+        ("undo/restore", "/undo", "to: b"),
+    ] {
+        let (project, path) = (Project::new(), format!("lib/{module}.lua"));
+        work(project.write("a.py", "def greet():\n").git_init(), &["Go."], [bash("touch b")]);
+        project.user_script(&path, &repository_file(&format!("tests/fixtures/5ec593e/{path}")));
+        let output = project.command(&[command]).exits(0);
+        assert_has(output.stdout, expected);
+        assert_has(output.stderr, &format!("{path} is not a copy of today's module"));
+
+        project.user_script(&path, &repository_file(&format!("lua/{module}.lua")));
+        assert_lacks(project.command(&[command]).exits(0).stderr, "goes on with its own");
+    }
+}
+
+#[test]
 fn a_library_past_the_limits_costs_a_pack_nothing_and_is_named_to_a_user() {
     let (project, deep) = (Project::new(), "lib/a/b/c/d/e/f/g/h/x.lua");
     let pack = project.config_dir.join("packs/kit/lua");
