@@ -41,7 +41,7 @@ pub fn parse(text: &[u8], max_values: usize) -> Result<Value, Error> {
 pub fn parsed_size(text: &[u8]) -> usize {
     let mut brackets = Brackets::default();
     brackets.follow(text);
-    text.len() + brackets.values * VALUE_BYTES + brackets.fields * FIELD_BYTES
+    text.len() + brackets.value_bytes()
 }
 
 /// About how much memory a copy of `value` takes, in itself or as text.
@@ -96,6 +96,11 @@ impl Brackets {
                 _ => {}
             }
         }
+    }
+
+    /// About the most memory that the values take once parsed, beyond their text.
+    pub fn value_bytes(&self) -> usize {
+        self.values * VALUE_BYTES + self.fields * FIELD_BYTES
     }
 
     /// Whether there was a bracket, and none is open.

@@ -28,10 +28,8 @@ pub fn over_limit(limit: impl Display) -> Failure {
     Failure::new(FailureKind::Invalid, format!("the server's reply is {limit}"))
 }
 
-/// Measuring takes time, which is spent only under a memory cap.
-pub fn require_room(bytes: impl FnOnce() -> usize) -> Result<(), Failure> {
-    memory::require(if memory::is_capped() { bytes() } else { 0 })
-        .map_err(|error| over_limit(format!("too large: {error}")))
+fn require_room(measure: impl FnOnce() -> usize) -> Result<(), Failure> {
+    memory::require_measured(measure).map_err(|error| over_limit(format!("too large: {error}")))
 }
 
 /// For a buffer, which grows by doubling.
@@ -49,7 +47,7 @@ pub fn require_room_to_parse(text: &[u8]) -> Result<(), Failure> {
 fn parsed_size(text: &[u8]) -> usize {
     let mut brackets = json::Brackets::default();
     brackets.follow(text);
-    brackets.check(MAX_VALUES).map_or(0, |()| json::parsed_size(text))
+    brackets.check(MAX_VALUES).map_or(0, |()| text.len() + brackets.value_bytes())
 }
 
 /// A piece of the reply, for showing as it comes.
@@ -194,8 +192,11 @@ impl Draft {
         };
         let (mut calls, mut values, mut kept_bytes) = (Vec::new(), 0, 0);
         for raw in self.calls {
-            let size = parsed_size(raw.arguments.as_bytes());
-            require_room(|| size + 2 * raw.arguments.len())?;
+            let mut size = 0;
+            require_room(|| {
+                size = parsed_size(raw.arguments.as_bytes());
+                size + 2 * raw.arguments.len()
+            })?;
             let call = raw.parse(stop, &mut values);
             kept_bytes += if call.args.is_empty() { 0 } else { size };
             calls.push(call);

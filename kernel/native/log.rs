@@ -149,9 +149,8 @@ impl Log {
     }
 }
 
-/// Measuring an entry takes time, which is spent only under a memory cap.
 fn require_room(size: impl FnOnce() -> usize) -> Result<(), String> {
-    memory::require(if memory::is_capped() { COPIES * size() } else { 0 }).map_err(|error| error.to_string())
+    memory::require_measured(|| COPIES * size()).map_err(|error| error.to_string())
 }
 
 fn snapshot(history: &History) -> Result<Value, String> {

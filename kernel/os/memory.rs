@@ -53,6 +53,11 @@ pub fn require(bytes: usize) -> io::Result<()> {
     if fits() { Ok(()) } else { Err(refusal()) }
 }
 
+/// `require`, for a size that takes time to measure. With no cap, that time is not spent.
+pub fn require_measured(measure: impl FnOnce() -> usize) -> io::Result<()> {
+    if is_capped() { require(measure()) } else { Ok(()) }
+}
+
 /// Under a cap, large pieces of work hold this in turn. Side by side, each would count on the same room.
 pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());

@@ -61,7 +61,8 @@ fn read_notebook(mut file: &File, name: &str) -> io::Result<Option<String>> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     file.rewind()?;
-    Ok(memory::require(parsed_size(&bytes) + bytes.len()).ok().and_then(|()| notebook::render(&bytes)))
+    let room = memory::require_measured(|| parsed_size(&bytes) + bytes.len());
+    Ok(room.ok().and_then(|()| notebook::render(&bytes)))
 }
 
 fn describe(mut file: &File, kind: &str, name: &str) -> io::Result<Output> {

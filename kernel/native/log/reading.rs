@@ -101,10 +101,8 @@ fn read_entries(
 ) -> io::Result<()> {
     let mut room = Ok(());
     journal.read_lines(start, |offset, line| {
-        if memory::is_capped() {
-            // The value, and the history's copy of it, which is escaped in a buffer that grows by doubling.
-            room = memory::require(2 * (parsed_size(line) + line.len()));
-        }
+        // The value, and the history's copy of it, which is escaped in a buffer that grows by doubling.
+        room = memory::require_measured(|| 2 * (parsed_size(line) + line.len()));
         room.is_ok() && visit(offset, line, serde_json::from_slice(line).ok())
     })?;
     room
