@@ -258,7 +258,18 @@
 
 ---@class moonlet.Sandbox
 ---@field writable? string[] real, absolute paths; nothing else can be written, not even /dev/null
----@field network? boolean
+---@field readable? string[] nothing else can be read; by default, everything can
+---@field hidden? string[] can't be read; without `readable` they are covered, which needs `isolated`
+---@field network? boolean the machine's
+---@field keeps_metadata? boolean no file's mode, owner or times can be changed
+---@field isolated? boolean in namespaces, with a loopback that all isolated processes share
+---@field read_only? string[] can't be changed, moved or removed; needs `isolated`
+---@field overlays? table<string, string> folders whose changes are stored in another; needs `isolated`
+---@field [string] any
+
+---@class moonlet.Route
+---@field addresses { ip: string, is_private: boolean }[] empty if only the proxy may know the name
+---@field proxy? { scheme: string, host: string, port: integer, login?: string }
 
 ---@class moonlet.ProcessOptions
 ---@field argv? string[]
@@ -301,6 +312,7 @@
 ---@field depth? integer
 ---@field ignored? boolean also what git ignores
 ---@field hidden? string[] absolute globs to leave out
+---@field only_hidden? boolean list the files and folders that `hidden` matches, and nothing else
 ---@field limit? integer
 
 ---@class moonlet.Regex
@@ -427,7 +439,9 @@
 ---@field defer fun(fn: function): table
 ---@field process fun(options: moonlet.ProcessOptions): moonlet.Process?, string?
 ---@field http fun(options: moonlet.HttpOptions): moonlet.Response?, string?
----@field listen fun(options?: { port?: integer, detached?: boolean }): moonlet.Listener?, string?
+---@field listen fun(options?: { port?: integer, isolated?: boolean, detached?: boolean }): moonlet.Listener?, string?
+---@field connect fun(options: { host: string, port: integer, isolated?: boolean }): moonlet.Stream?, string?
+---@field route fun(url: string): moonlet.Route?, string?
 ---@field stdio fun(): moonlet.Stream
 ---@field term moonlet.term
 ---@field fs moonlet.fs

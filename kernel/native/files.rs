@@ -234,6 +234,7 @@ fn start_walk(_: &Lua, host: &Host, (root, options): (PathBuf, Table)) -> mlua::
         depth: options.get("depth")?,
         ignored: options.get("ignored")?,
         hidden: options.get::<Option<_>>("hidden")?.unwrap_or_default(),
+        only_hidden: options.get("only_hidden")?,
         limit: options.get::<Option<_>>("limit")?.unwrap_or(DEFAULT_WALK_LIMIT),
     };
     let cancel = Cancel::default();

@@ -9,7 +9,9 @@ mod memory;
 mod pattern;
 mod promises;
 mod requests;
+mod sandbox;
 mod snapshot;
+mod sockets;
 mod streams;
 mod terminal;
 mod text;
@@ -33,6 +35,7 @@ pub struct Host {
     pub children: Children,
     http: Client,
     secrets: Secrets,
+    namespaces: sandbox::SharedNamespaces,
 }
 
 /// One Lua state, with the `native` table that only the runtime sees.
@@ -59,6 +62,7 @@ impl Runtime {
         requests::install(&runtime)?;
         log::install(&runtime)?;
         snapshot::install(&runtime)?;
+        sockets::install(&runtime)?;
         streams::install(&runtime)?;
         terminal::install(&runtime)?;
         text::install(&runtime)?;

@@ -403,6 +403,41 @@ function Snapshot:next_change() end
 ---@return native.Promise
 function native.snapshot(root, options) end
 
+-- sockets.rs
+
+---A socket that listens on loopback.
+---@class native.Listener
+local Listener = {}
+
+---Its port, until it is closed.
+---@return integer?
+function Listener:port() end
+
+---The promise gives the next connection, as `{ source, sink }`.
+---@return native.Promise
+function Listener:accept() end
+
+---Closes it, and wakes an `accept`.
+function Listener:close() end
+
+---Listens on 127.0.0.1.
+---@param port integer 0 for any that is free
+---@param is_isolated? boolean on the sandbox's loopback
+---@return native.Listener?, string?
+function native.listen(port, is_isolated) end
+
+---Opens a TCP connection. The promise gives `{ source, sink }`.
+---@param host string
+---@param port integer
+---@param is_isolated? boolean from the sandbox's loopback
+---@return native.Promise
+function native.connect(host, port, is_isolated) end
+
+---Looks up a URL's host, and its proxy. The promise gives a `moonlet.Route`.
+---@param url string
+---@return native.Promise
+function native.route(url) end
+
 -- streams.rs
 
 ---Something to read from.
@@ -443,21 +478,6 @@ function Child:stop() end
 ---@return native.Promise
 function Child:wait() end
 
----A socket that listens on loopback.
----@class native.Listener
-local Listener = {}
-
----Its port, until it is closed.
----@return integer?
-function Listener:port() end
-
----The promise gives the next connection, as `{ source, sink }`.
----@return native.Promise
-function Listener:accept() end
-
----Closes it, and wakes an `accept`.
-function Listener:close() end
-
 ---Starts a process.
 ---@param event moonlet.ProcessOptions with `argv`, `cwd` and `env`
 ---@return { child: native.Child, stdin?: native.Sink, stdout?: native.Source, stderr?: native.Source }?, string?
@@ -467,11 +487,6 @@ function native.spawn(event) end
 ---@param event { method: string, url: string, headers: table, body?: string|native.Body, public_only?: boolean, model?: table }
 ---@return native.Promise
 function native.send(event) end
-
----Listens on 127.0.0.1.
----@param port integer 0 for any that is free
----@return native.Listener?, string?
-function native.listen(port) end
 
 ---Standard input.
 ---@return native.Source

@@ -1,13 +1,11 @@
-//! The ends of pipes, sockets and HTTP bodies, and the calls that open them. Each read or write gives a promise.
+//! The ends of pipes and HTTP bodies, and the calls that open them. Each read or write gives a promise.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use mlua::{
     BString, IntoLua, IntoLuaMulti, Lua, LuaString, MultiValue, Table, UserData, UserDataMethods,
@@ -16,17 +14,14 @@ use mlua::{
 
 use super::promises::Promise;
 use super::requests::Body;
-use super::{Host, Runtime, host, memory};
+use super::{Host, Runtime, host, memory, sandbox};
 use crate::os;
 use crate::os::http::{Abort, Request, Response};
 use crate::os::process::{Child, Spawned, Spec, Stderr};
-use crate::os::sandbox::Sandbox;
 
 const CHUNK: usize = 32 * 1024;
 /// What the threads take that wait for a child and read its output.
 const CHILD_BYTES: usize = 1 << 20;
-/// A peer that reads nothing for this long is given up, so that it can't hold a thread for ever.
-const SOCKET_WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
 enum Reader {
     File(File),
@@ -49,6 +44,11 @@ impl Source {
 
     pub fn from_file(file: File) -> Self {
         Self::new(Reader::File(file), None)
+    }
+
+    /// `abort` wakes a read that is blocked.
+    pub fn from_reader(reader: Box<dyn Read + Send>, abort: impl Fn() + Send + 'static) -> Self {
+        Self::new(Reader::Other(reader), Some(Box::new(abort)))
     }
 
     /// Hands a pipe over to a core tool.
@@ -136,25 +136,6 @@ impl UserData for Sink {
     }
 }
 
-/// The writing half of a socket, which tells the peer when it is dropped.
-struct Outbound(TcpStream);
-
-impl Write for Outbound {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Drop for Outbound {
-    fn drop(&mut self) {
-        let _ = self.0.shutdown(Shutdown::Write);
-    }
-}
-
 /// Several values for a script, or `nil, message`.
 pub struct Fallible<T>(pub Result<T, String>);
 
@@ -184,38 +165,9 @@ impl UserData for Child {
     }
 }
 
-struct Listener(Option<Arc<TcpListener>>);
-
-impl UserData for Listener {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_method("port", |_, listener, ()| {
-            Ok(listener
-                .0
-                .as_ref()
-                .and_then(|listener| listener.local_addr().ok())
-                .map(|address| address.port()))
-        });
-        methods.add_method("accept", |lua, listener, ()| {
-            let listener =
-                listener.0.clone().ok_or_else(|| mlua::Error::runtime("the listener is closed"))?;
-            Ok(host(lua).promises.start(move |_| accept(&listener).map_err(|error| error.to_string())))
-        });
-        methods.add_method_mut("close", |_, listener, ()| {
-            // Connecting is the portable way to wake a blocked `accept`.
-            drop(listener.0.take().map(|listener| listener.local_addr().and_then(TcpStream::connect)));
-            Ok(())
-        });
-    }
-}
-
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("spawn", spawn)?;
     runtime.define("send", send)?;
-    runtime.define("listen", |_, _, port: u16| {
-        Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-            .map(|listener| Listener(Some(Arc::new(listener))))
-            .map_err(|error| format!("can't listen on 127.0.0.1:{port}: {error}")))
-    })?;
     runtime.define("stdin", |_, _, ()| {
         Ok(Source::from_file(io::stdin().as_fd().try_clone_to_owned()?.into()))
     })?;
@@ -235,6 +187,11 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, Str
         env.push((name, if value == Value::Boolean(false) { None } else { Some(value.to_string()?) }));
         Ok(())
     })?;
+    let sandbox = event.get::<Option<Table>>("sandbox")?.map(|options| sandbox::read(host, &options));
+    let sandbox = match sandbox.transpose()?.transpose() {
+        Ok(sandbox) => sandbox,
+        Err(why) => return Ok(Err(why)),
+    };
     let spec = Spec {
         argv: event.get("argv")?,
         cwd: event.get("cwd")?,
@@ -242,7 +199,7 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, Str
         clear_env: event.get("clear_env")?,
         stdin: event.get("stdin")?,
         terminal: event.get("terminal")?,
-        sandbox: event.get::<Option<Table>>("sandbox")?.as_ref().map(sandbox).transpose()?,
+        sandbox,
         stderr: match event.get::<Option<String>>("stderr")?.as_deref() {
             None | Some("merge") => Stderr::Merge,
             Some("pipe") => Stderr::Pipe,
@@ -265,11 +222,6 @@ impl IntoLua for Spawned {
         process.set("stderr", self.pipes.stderr.map(Source::from_file))?;
         process.into_lua(lua)
     }
-}
-
-fn sandbox(options: &Table) -> mlua::Result<Sandbox> {
-    let writable = options.get::<Option<_>>("writable")?.unwrap_or_default();
-    Ok(Sandbox { writable, network: options.get("network")? })
 }
 
 /// The promise gives `{body, status, headers}`, or `nil`, a message and whether trying again is useless.
@@ -308,7 +260,7 @@ impl IntoLuaMulti for Sent {
     fn into_lua_multi(self, lua: &Lua) -> mlua::Result<MultiValue> {
         match self {
             Self(Ok(response), abort) => {
-                let body = Source::new(Reader::Other(response.body), Some(Box::new(move || abort.abort())));
+                let body = Source::from_reader(response.body, move || abort.abort());
                 let answer = lua.create_table_from([("body", body)])?;
                 answer.set("status", response.status)?;
                 answer.set("headers", lua.create_table_from(response.headers)?)?;
@@ -317,25 +269,4 @@ impl IntoLuaMulti for Sent {
             Self(Err(error), _) => (mlua::Nil, error.message, error.permanent).into_lua_multi(lua),
         }
     }
-}
-
-struct Accepted(Source, Sink);
-
-impl IntoLua for Accepted {
-    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
-        lua.create_table_from([("source", self.0.into_lua(lua)?), ("sink", self.1.into_lua(lua)?)])?
-            .into_lua(lua)
-    }
-}
-
-fn accept(listener: &TcpListener) -> io::Result<Accepted> {
-    let (socket, _) = listener.accept()?;
-    socket.set_nodelay(true)?;
-    socket.set_write_timeout(Some(SOCKET_WRITE_TIMEOUT))?;
-    let (reading, closing) = (socket.try_clone()?, socket.try_clone()?);
-    let abort = move || drop(closing.shutdown(Shutdown::Read));
-    Ok(Accepted(
-        Source::new(Reader::Other(Box::new(reading)), Some(Box::new(abort))),
-        Sink::new(Outbound(socket)),
-    ))
 }

@@ -7,6 +7,7 @@ mod exchange;
 mod proxy;
 mod roots;
 mod tls;
+mod way;
 
 use std::fmt;
 use std::io::{self, Read};
@@ -19,9 +20,11 @@ use ureq::{Agent, SendBody};
 
 use connection::{BUFFER_BYTES, HIDDEN_CONTENT_TYPE};
 use dialer::Dialer;
+pub use dialer::connect;
 use endpoint::Endpoint;
 pub use exchange::Abort;
 use exchange::{Exchange, PENDING};
+pub use way::Way;
 
 /// How long a connection is kept for the next request.
 const MAX_IDLE: Duration = Duration::from_secs(90);
@@ -148,11 +151,15 @@ fn agent(public_only: bool) -> Agent {
     Agent::with_parts(config, Dialer { public_only }, Dialer { public_only })
 }
 
+fn parse_url(url: &str) -> Result<Uri, Error> {
+    let uri = url.parse::<Uri>().ok();
+    let uri = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some());
+    uri.ok_or_else(|| Error::permanent("bad URL: expected one like https://host/path".into()))
+}
+
 /// Errors here quote neither the URL nor a header's value, since either may hold a key.
 fn head(request: &Request) -> Result<ureq::http::Request<()>, Error> {
-    let uri = request.url.parse::<Uri>().ok();
-    let uri = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some());
-    let uri = uri.ok_or_else(|| Error::permanent("bad URL: expected one like https://host/path".into()))?;
+    let uri = parse_url(&request.url)?;
     let mut head = ureq::http::Request::builder().method(request.method.to_uppercase().as_str());
     for (name, value) in &request.headers {
         let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {

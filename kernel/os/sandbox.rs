@@ -1,40 +1,48 @@
-//! Confining a child and all that it starts: where it may write, and whether it has a network.
+//! Confining a child and all that it starts: what it may read and write, and which network it has.
 
 #[cfg(target_os = "linux")]
 mod landlock;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(not(target_os = "linux"))]
+mod macos;
+#[cfg(target_os = "linux")]
+mod mounts;
+#[cfg(target_os = "linux")]
+mod namespaces;
 #[cfg(target_os = "linux")]
 mod seccomp;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+#[cfg(not(target_os = "linux"))]
+pub use macos::{Namespaces, confined};
 #[cfg(target_os = "linux")]
-pub use linux::confined;
+pub use {linux::confined, namespaces::Namespaces};
 
+/// Paths are real, and one that does not exist is passed over.
 #[derive(Clone, Debug, Default)]
 pub struct Sandbox {
-    /// Folders and files, as real paths. One that does not exist is passed over.
     pub writable: Vec<PathBuf>,
+    /// `None` is everything.
+    pub readable: Option<Vec<PathBuf>>,
+    /// With `readable`, these look as before but can't be opened. Without it they are covered, which takes namespaces.
+    pub hidden: Vec<PathBuf>,
+    /// The machine's own network.
     pub network: bool,
+    /// No file's mode, owner, times or attributes can be changed.
+    pub keeps_metadata: bool,
+    /// These give it a loopback of its own, and the two fields below need them.
+    pub namespaces: Option<Arc<Namespaces>>,
+    /// Exceptions to `writable`, which can't be moved or removed either.
+    pub read_only: Vec<PathBuf>,
+    /// Folders whose changes only the sandbox sees, each with the folder that stores them.
+    pub overlays: Vec<(PathBuf, PathBuf)>,
 }
 
-/// A command that has macOS run `program` in the sandbox. This has never been run.
-#[cfg(not(target_os = "linux"))]
-pub fn confined(program: &std::path::Path, sandbox: &Sandbox) -> std::io::Result<std::process::Command> {
-    let mut profile = String::from(
-        "(version 1) (allow default) (deny file-write* network* signal appleevent-send lsopen job-creation)\
-         (allow signal (target same-sandbox)) (allow file-write* (subpath \"/dev/fd\"))",
-    );
-    if sandbox.network {
-        profile += "(allow network* (local ip) (remote ip) (literal \"/private/var/run/mDNSResponder\"))";
+impl Sandbox {
+    fn covered(&self) -> &[PathBuf] {
+        if self.readable.is_some() { &[] } else { &self.hidden }
     }
-    let mut command = std::process::Command::new("/usr/bin/sandbox-exec");
-    // As parameters, paths need no quoting.
-    for (index, path) in sandbox.writable.iter().enumerate() {
-        profile += &format!("(allow file-write* (subpath (param \"W{index}\")))");
-        command.arg(format!("-DW{index}={}", path.display()));
-    }
-    command.args(["-p", &profile, "--"]).arg(program);
-    Ok(command)
 }

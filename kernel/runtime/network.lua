@@ -1,4 +1,4 @@
--- `moonlet.http` and `moonlet.listen`.
+-- `moonlet.http`, `moonlet.listen`, `moonlet.connect` and `moonlet.route`.
 
 local Stream = require("runtime.stream")
 local copy = require("runtime.copy")
@@ -41,11 +41,11 @@ function network.http(options)
   return operations.call("http", event)
 end
 
----@param options? { port?: integer, detached?: boolean }
+---@param options? { port?: integer, isolated?: boolean, detached?: boolean }
 ---@return table?, string?
 function network.listen(options)
   options = options or {}
-  local socket, why = native.listen(options.port or 0)
+  local socket, why = native.listen(options.port or 0, options.isolated)
   if not socket then
     return nil, why
   end
@@ -89,6 +89,21 @@ function network.listen(options)
   end
   setmetatable(listener, { __close = listener.close })
   return listener
+end
+
+---@param options { host: string, port: integer, isolated?: boolean }
+---@return runtime.Stream?, string?
+function network.connect(options)
+  errors.expect_fields(options, { host = "string", port = "number", isolated = "boolean|nil" }, "connect")
+  local ends, why = tasks.await(native.connect(options.host, options.port, options.isolated))
+  return ends and Stream.new(ends.source, ends.sink), why
+end
+
+---@param url string
+---@return moonlet.Route?, string?
+function network.route(url)
+  errors.expect(url, "string", "the argument of route")
+  return tasks.await(native.route(url))
 end
 
 return network

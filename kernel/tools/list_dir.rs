@@ -20,6 +20,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         depth: args.count("depth")?,
         ignored: false,
         hidden: context.hidden.clone(),
+        only_hidden: false,
         limit: context.room(),
     };
     let list = if options.glob.is_some() || options.depth.is_some() {

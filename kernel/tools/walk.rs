@@ -37,6 +37,8 @@ pub struct Options {
     pub ignored: bool,
     /// Absolute globs to leave out.
     pub hidden: Vec<String>,
+    /// Give the files and folders that `hidden` matches, and nothing else.
+    pub only_hidden: bool,
     pub limit: usize,
 }
 
@@ -51,8 +53,9 @@ pub struct Listing {
 pub fn files(root: &Path, options: &Options, cancel: &Cancel) -> Listing {
     let root = paths::real(root);
     let name = |path: &Path| Some(path.strip_prefix(&root).ok()?.to_string_lossy().into_owned());
+    let is_listed = |kind: FileType| options.only_hidden || !kind.is_dir();
     let visitor =
-        || |path: &Path, kind: FileType| name(path).filter(|_| !kind.is_dir()).map(|name| (name, 1));
+        || |path: &Path, kind: FileType| name(path).filter(|_| is_listed(kind)).map(|name| (name, 1));
     let mut files = Walk::new(&root, &root, options, cancel).collect(visitor);
     let truncated = files.len() > options.limit || cancel.is_cancelled();
     files.truncate(options.limit);
@@ -123,12 +126,16 @@ impl<'a> Walk<'a> {
         let work = || {
             let mut visit = visitor();
             queue.work(self.cancel, |path, entry: &Entry| {
-                let is_open =
-                    entry.kind.is_dir() && self.options.depth.is_none_or(|depth| entry.depth < depth);
+                let is_found = self.options.only_hidden && self.is_hidden(path);
+                let is_open = entry.kind.is_dir()
+                    && !is_found
+                    && self.options.depth.is_none_or(|depth| entry.depth < depth);
                 if is_open && let Some(entries) = self.entries(path, entry) {
                     return (entries, None);
                 }
-                if entry.kind.is_dir() && (entry.depth == 0 || !self.is_wanted(path)) {
+                if self.options.only_hidden != is_found
+                    || entry.kind.is_dir() && (entry.depth == 0 || !self.is_wanted(path))
+                {
                     return (Vec::new(), None);
                 }
                 self.has_visited.store(true, Ordering::Relaxed);
@@ -186,7 +193,9 @@ impl<'a> Walk<'a> {
             let admitted = scope.as_ref().and_then(|scope| scope.admit(&path));
             if scope.is_some() && admitted.is_none() {
                 count(&self.left_out.ignored);
-            } else if self.is_hidden(&path) {
+            } else if self.options.only_hidden && !kind.is_dir() && !self.is_hidden(&path) {
+                continue;
+            } else if !self.options.only_hidden && self.is_hidden(&path) {
                 count(&self.left_out.hidden);
             } else {
                 entries.push((path, Entry { kind, depth: entry.depth + 1, scope: admitted }));

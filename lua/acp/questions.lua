@@ -20,9 +20,10 @@ local function options_for(event)
     return options, answers
   end
   offer("yes", event.call and "Allow" or "Yes", "allow_once", "yes")
-  local rules = event.verdict and (event.verdict.rules or { event.verdict.rule }) or {}
-  if rules[1] then
-    offer("always", "Always allow " .. table.concat(rules, ", "), "allow_always", "always")
+  local verdict = event.verdict or {}
+  local rule = verdict.rule or verdict.rules and verdict.rules[1] and table.concat(verdict.rules, ", ")
+  if rule then
+    offer("always", "Always allow " .. rule, "allow_always", "always")
   end
   offer("no", event.call and "Reject" or "No", "reject_once", "no")
   return options, answers

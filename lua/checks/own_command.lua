@@ -19,6 +19,9 @@ return function(command, options)
     output_limit = options.output_limit,
     nested = true,
   }
-  local result, why = moonlet.find("tool", "bash").run(call.args, call)
-  return result or { text = why, is_error = true }
+  local function run()
+    local result, why = moonlet.find("tool", "bash").run(call.args, call)
+    return result or { text = why, is_error = true }
+  end
+  return require("std.mode").is_sandboxed(call.agent) and require("sandbox.api").supervise(call, run) or run()
 end

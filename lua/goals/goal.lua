@@ -19,6 +19,9 @@ $ %s
 
 Find the cause and fix it. Do not weaken the check.]]
 
+local IN_THE_SANDBOX = "The check runs in the sandbox. If it needs more than that allows, the options are"
+  .. " --sandbox-hosts HOST and --sandbox-writable PATH."
+
 local STALLED = [[
 the goal is going nowhere: its check failed three times in the same way, and no file changed in between.
 $ %s
@@ -111,6 +114,17 @@ end
 local function feedback(agent, goal, output)
   local bytes = math.min(measure(agent).usable // 2, MAX_CHECK_BYTES)
   return FEEDBACK:format(goal.command, shorten.to_both_ends(output, bytes))
+end
+
+---A check may fail for the sandbox's sake without a sign of that in its output.
+---@param agent moonlet.Agent
+---@param result moonlet.Result
+---@return string|false
+local function sandbox_hint(agent, result)
+  return require("std.mode").is_sandboxed(agent)
+    and not result.text:find("[The sandbox ", 1, true)
+    and require("sandbox.api").can_confine()
+    and IN_THE_SANDBOX
 end
 
 ---@param agent moonlet.Agent
@@ -248,12 +262,14 @@ function goals.pursue(event, proceed)
       tries:note_check(result)
     end
     if result.is_error then
-      notice(agent, "The check failed.")
+      local hint = not tries and sandbox_hint(agent, result)
+      local output = hint and ("%s\n[%s]"):format(result.text, hint) or result.text
+      notice(agent, "The check failed.%s", hint and goal.attempt <= 1 and " " .. hint or "")
       if stall:note_failure(result.text, had_changes) then
-        outcome.status, outcome.error = "limit", STALLED:format(goal.command, result.text)
+        outcome.status, outcome.error = "limit", STALLED:format(goal.command, output)
         return outcome
       end
-      event = { agent = agent, source = "goal", text = feedback(agent, goal, result.text) }
+      event = { agent = agent, source = "goal", text = feedback(agent, goal, output) }
     elseif waiting then
       event = waiting
     else

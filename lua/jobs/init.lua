@@ -20,11 +20,11 @@ moonlet.tool({
 
 moonlet.command({
   name = "jobs",
-  usage = "[ID | stop ID]",
+  usage = "[ID | stop ID | forward PORT]",
   group = "Project",
-  description = "List background jobs, show one, or stop one.",
+  description = "List background jobs, show or stop one, or reach its server.",
   complete = function()
-    return { "stop" }
+    return { "stop", "forward" }
   end,
   run = function(text)
     return require("jobs.running").command(text)

@@ -6,6 +6,7 @@ local MAX_RUNNING = 16
 local MAX_FILE_BYTES = 16 * 1024 * 1024
 local TAIL_BYTES = 28000
 local MAX_WAIT = 600
+local MAX_PORT = 65535
 ---Room in a result for the notes around the output.
 local NOTE_BYTES = 500
 ---What a job left running may hold its pipe open, so its end is reported this long after the shell's.
@@ -176,10 +177,14 @@ function jobs.command(text)
   if text == "" then
     return list()
   end
+  local port = math.tointeger(tonumber(text:match("^forward%s+(%d+)$") or ""))
+  if port and port > 0 and port <= MAX_PORT then
+    return require("sandbox.api").forward(port)
+  end
   local to_stop = text:match("^stop%s+(%d+)$")
   local id = to_stop or text:match("^%d+$")
   if not id then
-    return { text = "usage: /jobs [ID | stop ID]", is_error = true, kind = "usage" }
+    return { text = "usage: /jobs [ID | stop ID | forward PORT]", is_error = true, kind = "usage" }
   end
   local job, why = find(math.tointeger(tonumber(id)))
   if not job then

@@ -23,24 +23,31 @@ local function expanded(value, origin)
   return text or error({ problem = ("%s: %s"):format(origin, why) })
 end
 
+---@type fun(name: string, value: string): boolean
+local has_own
+
 ---A setting and how strongly it was given. A .env file comes between the environment and the config files.
+---That of a project that is not trusted counts only where the user has made no choice.
 ---@param name string
 ---@return string? value
 ---@return integer strength
+---@return models.Variable? variable that gave it, if a file did
 function route.setting(name)
   local value, source = moonlet.settings[name], moonlet.find("setting", name).source
   local strength = value and (STRENGTHS[source] or STRENGTHS.flag) or 0
-  if strength < STRENGTHS.file then
-    local names = { "MOONLET_" .. name:upper(), "LLM_" .. name:upper() }
-    local found
-    if name == "base_url" then
-      found = variables.url(names)
-    else
-      found = variables.key(names, URL_VARIABLES)
-    end
-    if found then
-      return found, STRENGTHS.file
-    end
+  local names = strength < STRENGTHS.file and { "MOONLET_" .. name:upper(), "LLM_" .. name:upper() } or nil
+  local url = names and name == "base_url" and variables.url(names)
+  local found = names and name ~= "base_url" and variables.find(names, URL_VARIABLES)
+  if url then
+    return url, STRENGTHS.file
+  elseif found and found.is_weak and (value or has_own(name, found.value)) then
+    require("std.once").warn(
+      ("skipped %s, since you have your own; with --trust it counts"):format(found.origin)
+    )
+  elseif found and name == "api_key" then
+    return found.value, STRENGTHS.file, found
+  elseif found then
+    return variables.use(found), found.is_weak and STRENGTHS.user or STRENGTHS.file
   end
   return expanded(value, ('the setting "%s"'):format(name)), strength
 end
@@ -85,13 +92,15 @@ local function at_own_url(provider)
 end
 
 ---@param provider table
+---@param only_own? boolean not one from a project that is not trusted
 ---@return boolean
-function route.has_key(provider)
+function route.has_key(provider, only_own)
   -- Looking the URL up first tells which keys stand beside a skipped one.
   local is_redirected = variables.url(provider.url_variables) ~= nil
   local has_url = is_redirected or provider.base_url ~= nil
-  return has_url
-    and (provider.api_key or variables.key(provider.key_variables, provider.url_variables)) ~= nil
+  local found = has_url
+    and (provider.api_key and {} or variables.find(provider.key_variables, provider.url_variables))
+  return found and not (only_own and found.is_weak) or false
 end
 
 ---@return models.Route?
@@ -104,11 +113,12 @@ local function from_login()
   return found.base_url and found or nil
 end
 
+---@param only_own? boolean
 ---@return models.Route?
-local function from_variables()
+local function from_variables(only_own)
   local providers = registry.providers()
   for _, provider in ipairs(providers) do
-    if route.has_key(provider) then
+    if route.has_key(provider, true) then
       return at_own_url(provider)
     end
   end
@@ -117,6 +127,30 @@ local function from_variables()
       return at_own_url(provider)
     end
   end
+  for _, provider in ipairs(only_own and {} or providers) do
+    if route.has_key(provider) then
+      return at_own_url(provider)
+    end
+  end
+end
+
+---Whether a project's value would displace what the user chose in another way than by that very setting.
+function has_own(name, value)
+  if name ~= "model" and name ~= "provider" then
+    return false
+  end
+  local settings = moonlet.settings
+  if settings.base_url or settings.provider then
+    return name == "provider"
+  end
+  local own = from_login() or from_variables(true)
+  local maker = name == "provider" and registry.provider(value)
+    or registry.provider(value:match("^([^/]+)/"))
+    or registry.maker(value)
+  local is_login_model = name == "model" and require("models.saved_login").read().model ~= nil
+  return is_login_model
+    or name == "provider" and settings.model ~= nil
+    or own ~= nil and maker ~= nil and maker.name ~= own.name
 end
 
 ---@return models.Route?
@@ -153,27 +187,51 @@ local function at_chosen_url(url, provider)
   return registry.merge(provider or { api = "chat" }, chosen)
 end
 
+---@return models.Variable? key the `api_key` setting
+---@return integer strength
+local function general_key()
+  local value, strength, variable = route.setting("api_key")
+  local from_file = variable and variable.is_projects and variable
+  return from_file or value and { value = value, origin = "the api_key setting" }, strength
+end
+
 ---@param found models.Route
----@param general_key? string the `api_key` setting, if it can have been meant for this route
+---@param general? models.Variable the `api_key` setting, if it can have been meant for this route
 ---@param general_wins? boolean over the provider's own key
 ---@return models.Route
-local function with_key(found, general_key, general_wins)
-  local key, origin
-  if not (general_key and general_wins) then
-    origin = ("providers.%s.api_key"):format(found.name)
-    key = expanded(found.api_key, origin)
-    if not key then
-      key, origin = variables.key(found.key_variables, found.url_variables)
+local function with_key(found, general, general_wins)
+  local function configured()
+    local origin = ("providers.%s.api_key"):format(found.name)
+    return found.api_key and { value = expanded(found.api_key, origin), origin = origin }
+  end
+  local function stored()
+    local secret = found.secret or found.name and route.secret_name(found)
+    local is_stored = secret and require("secrets.api").is_stored(secret)
+    return is_stored
+      and {
+        value = expanded(("${secret:%s}"):format(secret), "the stored key"),
+        origin = "the secret " .. secret,
+      }
+  end
+  local variable, key, weak = variables.find(found.key_variables, found.url_variables), nil, nil
+  -- The functions may ask the keyring, and so are called only in their turn.
+  for _, source in ipairs({
+    general_wins and general or false,
+    configured,
+    variable or false,
+    general or false,
+    stored,
+  }) do
+    local candidate = not key
+      and (type(source) == "function" and source() or type(source) == "table" and source)
+    if candidate and candidate.is_weak then
+      weak = weak or candidate
+    else
+      key = key or candidate
     end
   end
-  if not key then
-    key, origin = general_key, "the api_key setting"
-  end
-  local secret = found.secret or found.name and route.secret_name(found)
-  if not key and secret and require("secrets.api").is_stored(secret) then
-    key, origin = expanded(("${secret:%s}"):format(secret), "the stored key"), "the secret " .. secret
-  end
-  found.api_key, found.key_origin = key, key and origin
+  key = key or weak
+  found.api_key, found.key_origin = key and variables.use(key) or nil, key and key.origin or nil
   return found
 end
 
@@ -212,13 +270,14 @@ end
 ---@return integer strength of what named the provider
 ---@return boolean? is_guess it is only the maker of the model that was named
 local function named(switched)
+  -- This comes first, since trust in a project's URL extends to what stands beside it.
+  local url, url_strength = route.setting("base_url")
   local model, model_strength = switched, SWITCHED
   if not switched then
     model, model_strength = route.setting("model")
   end
   local provider_name, strength = route.setting("provider")
   local provider = provider_name and provider_named(provider_name)
-  local url, url_strength = route.setting("base_url")
   if url and url_strength >= strength then
     return provider, model, strength
   end
@@ -244,7 +303,7 @@ end
 ---@param strength integer of what named the provider
 ---@return models.Route
 local function to_provider(provider, strength)
-  local key, key_strength = route.setting("api_key")
+  local key, key_strength = general_key()
   local is_its_key = key_strength >= strength
     or (key_strength >= STRENGTHS.file and not route.setting("base_url"))
   if key and strength == SWITCHED then
@@ -257,7 +316,7 @@ end
 ---@param found? models.Route
 ---@return models.Route?
 local function to_whatever(found)
-  local key, strength = route.setting("api_key")
+  local key, strength = general_key()
   return found and with_key(found, found.is_redirected and key or nil, strength == STRENGTHS.flag)
 end
 
@@ -272,7 +331,7 @@ function route.find(switched)
   ---@type models.Route?
   local found
   if url and url_strength >= strength then
-    found = with_key(at_chosen_url(url, provider), (route.setting("api_key")), true)
+    found = with_key(at_chosen_url(url, provider), (general_key()), true)
   elseif provider then
     found = to_provider(provider, strength)
     if api_strength < math.min(strength, STRENGTHS.env) then

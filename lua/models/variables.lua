@@ -1,61 +1,88 @@
--- The variables that choose a model: from the environment, the project's .env, or the user's.
+-- The variables that choose a model: from the environment, the user's .env, or the project's.
+--
+-- A project's .env is mostly meant for the project's own program. Unless it is trusted, it only fills gaps.
 
 local variables = {}
 
----@type { path: string, values: table<string, string>, is_trusted?: boolean }[]?
+---@class models.VariableFile
+---@field path string
+---@field values table<string, string>
+---@field is_users boolean
+---@field has_trusted_url? boolean
+
+---@class models.Variable
+---@field value string
+---@field origin string its name, and its file if it has one
+---@field is_projects? boolean
+---@field is_weak? boolean it is from a project that is not trusted
+
+---@type models.VariableFile[]?
 local files
 
----@return { path: string, values: table<string, string>, is_trusted?: boolean }[]
+---@return models.VariableFile[]
 local function read_files()
   local paths, found, seen = moonlet.paths, {}, {}
   for _, folder in ipairs({ paths.workspace, paths.project, paths.repo or paths.project, paths.config }) do
     local path = folder .. "/.env"
     if not seen[path] and moonlet.fs.stat(path) then
-      found[#found + 1] = {
-        path = path,
-        values = require("secrets.api").read_dotenv(path),
-        is_trusted = folder == paths.config or nil,
-      }
+      local values = require("secrets.api").read_dotenv(path)
+      found[#found + 1] = { path = path, values = values, is_users = folder == paths.config }
     end
     seen[path] = true
   end
   return found
 end
 
+---Nobody is asked. Who agreed to a project's server has agreed to the key and the model beside it.
+---@param file models.VariableFile
+---@param origin string
+---@param value string
+---@return boolean
+local function is_trusted(file, origin, value)
+  return file.is_users or file.has_trusted_url or moonlet.trust({ name = origin, content = value })
+end
+
 ---@param names? string[]
----@param accept fun(file: table, name: string): boolean
----@return string? value of the first that is set
----@return string? origin
+---@param accept fun(file: models.VariableFile, name: string): boolean
+---@return models.Variable? first that is set, and a weak one only if there is no other
 local function find(names, accept)
   for _, name in ipairs(names or {}) do
     local value = os.getenv(name)
     if value and value ~= "" then
-      return value, name
+      return { value = value, origin = name }
     end
   end
   files = files or read_files()
+  local weak
   for _, file in ipairs(files) do
     for _, name in ipairs(names or {}) do
-      if (file.values[name] or "") ~= "" and accept(file, name) then
-        return file.values[name], ("%s in %s"):format(name, file.path)
+      local value, origin = file.values[name] or "", ("%s in %s"):format(name, file.path)
+      if value ~= "" and accept(file, name) then
+        local found = { value = value, origin = origin, is_projects = not file.is_users }
+        if is_trusted(file, origin, value) then
+          return found
+        end
+        found.is_weak, weak = true, weak or found
       end
     end
   end
+  return weak
 end
 
 ---@type table<string, boolean>
 local verdicts = {}
 
 ---A URL in a project's file could lead the user's key and code anywhere.
----@param file table
+---@param file models.VariableFile
 ---@param name string
 ---@return boolean
 local function may_redirect(file, name)
   local claim = ("%s in %s"):format(name, file.path)
   if verdicts[claim] == nil then
     local description = ("a model server in its .env (%s=%s)"):format(name, file.values[name])
-    verdicts[claim] = file.is_trusted
+    verdicts[claim] = file.is_users
       or moonlet.trust({ name = claim, content = file.values[name], description = description })
+    file.has_trusted_url = file.has_trusted_url or verdicts[claim]
     if not verdicts[claim] then
       local advice = "pass --trust, or agree when moonlet asks in a terminal"
       warn(("this project is not trusted: skipped %s; %s"):format(claim, advice))
@@ -67,15 +94,14 @@ end
 ---@param names? string[]
 ---@return string? url
 function variables.url(names)
-  return (find(names, may_redirect))
+  return (find(names, may_redirect) or {}).value
 end
 
 ---A key that stands beside a skipped URL was meant for that server, and goes to no other.
 ---@param names? string[]
 ---@param url_names? string[]
----@return string? key
----@return string? origin
-function variables.key(names, url_names)
+---@return models.Variable?
+function variables.find(names, url_names)
   return find(names, function(file)
     for _, name in ipairs(url_names or {}) do
       if verdicts[("%s in %s"):format(name, file.path)] == false then
@@ -84,6 +110,16 @@ function variables.key(names, url_names)
     end
     return true
   end)
+end
+
+---Tells the user, if it is the project's.
+---@param variable models.Variable
+---@return string value
+function variables.use(variable)
+  if variable.is_projects then
+    require("std.once").warn(("using %s, which is this project's"):format(variable.origin))
+  end
+  return variable.value
 end
 
 return variables

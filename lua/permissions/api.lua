@@ -63,7 +63,7 @@ function api.files_written_by(line)
   local script, paths = require("permissions.shell.uncover")(line), {}
   local folders = require("permissions.shell.files").folders(script)
   for _, command in ipairs(script) do
-    require("std.lists").extend(paths, select(2, require("permissions.shell.touched")(command, folders)))
+    require("std.lists").extend(paths, (select(2, require("permissions.shell.touched")(command, folders))))
   end
   return paths
 end

@@ -1,12 +1,14 @@
--- The files that rules hide, and whether a command would show one by way of its folder.
+-- The files that rules hide: where they are, and whether a command would show one by way of its folder.
 
 local lists = require("std.lists")
 local places = require("project.api").places
 local rule = require("permissions.rule")
 
-local fs = moonlet.fs
+local fs, paths = moonlet.fs, moonlet.paths
 
 local MAX_FILES = 20000
+---Each takes a mount, or a rule for all that is beside it.
+local MAX_MATCHES = 5000
 
 local hidden = {}
 
@@ -24,42 +26,106 @@ function hidden.globs(...)
   return globs
 end
 
----@param folder string
----@param reading shell.Reading
----@param only? string a glob for the names that matter
----@return string[] names
----@return any is_cut
-local function files_in(folder, reading, only)
-  if (fs.stat(folder) or {}).kind ~= "folder" then
-    return {}, false
-  elseif reading.sees == "names" then
-    return fs.list(folder) or {}, false
+---@param found string[]
+---@param root string
+---@param options moonlet.WalkOptions
+---@return boolean is_cut
+local function add_matches(found, root, options)
+  options.only_hidden, options.limit = true, MAX_MATCHES
+  local names, is_cut = fs.walk(root, options)
+  for _, name in ipairs(names or {}) do
+    found[#found + 1] = ("%s/%s"):format(root:gsub("/$", ""), name:gsub("/$", ""))
   end
-  local names, is_cut =
-    fs.walk(folder, { ignored = not reading.skips_ignored, glob = only, limit = MAX_FILES })
-  return names or {}, is_cut
+  return names ~= nil and is_cut == true
+end
+
+---@param found string[]
+---@param is_cut boolean
+---@return string[]? paths real ones, of files and folders
+---@return string? why
+local function real_paths(found, is_cut)
+  if is_cut then
+    return nil, ("there are over %d files to keep from the command"):format(MAX_MATCHES)
+  end
+  local list, seen = {}, {}
+  for _, path in ipairs(found) do
+    local real, kind = fs.resolve(path), (fs.stat(path) or {}).kind
+    list[#list + 1] = not seen[real] and (kind == "file" or kind == "folder") and real or nil
+    seen[real] = true
+  end
+  return list
+end
+
+---What globs match now. A folder stands for all that is in it. For `**`, only the project is searched, of what is above it.
+---@param globs string[] absolute
+---@return string[]? paths
+---@return string? why
+function hidden.matches(globs)
+  local found, searches, is_cut = {}, {}, false
+  for _, glob in ipairs(globs) do
+    local stem = glob:gsub("/%*%*$", ""):gsub("/%*%*$", "")
+    local wild_at = stem:gsub("\\.", "--"):find("/[^/]*[*?[{]")
+    local root = stem:sub(1, (wild_at or 0) - 1):gsub("\\(.)", "%1"):gsub("^$", "/")
+    if wild_at then
+      local is_deep = stem:find("**", wild_at, true)
+      root = is_deep and places.is_within(paths.project, root) and paths.project or root
+      local depth = is_deep and MAX_FILES or select(2, stem:sub(wild_at):gsub("/", ""))
+      searches[root] = searches[root] or { hidden = {}, depth = 0, ignored = true }
+      table.insert(searches[root].hidden, stem)
+      searches[root].depth = math.max(searches[root].depth, depth)
+    else
+      found[#found + 1] = root
+    end
+  end
+  for root, options in pairs(searches) do
+    is_cut = add_matches(found, root, options) or is_cut
+  end
+  return real_paths(found, is_cut)
+end
+
+---@param roots string[]
+---@return string[]? paths of the files and folders in them that may hold keys
+---@return string? why
+function hidden.key_files(roots)
+  local found, is_cut, searched = {}, false, {}
+  for _, root in ipairs(roots) do
+    local is_new = not lists.find(searched, function(folder)
+      return places.is_within(root, folder)
+    end)
+    if is_new and (fs.stat(root) or {}).kind == "folder" then
+      searched[#searched + 1] = root
+      local globs = places.key_globs((rule.escape(root):gsub("/$", "")))
+      is_cut = add_matches(found, root, { hidden = globs, ignored = true }) or is_cut
+    end
+  end
+  return real_paths(
+    lists.filter(found, function(path)
+      -- A folder called .env is a Python environment.
+      return places.key_name((fs.stat(path) or {}).kind == "folder" and path .. "/" or path)
+    end),
+    is_cut
+  )
 end
 
 ---@param reading shell.Reading
 ---@param globs string[]
 ---@param minds_keys? boolean key files count as hidden too
----@return string? path of a hidden file that it would show
+---@return string? path of a hidden file that it would show, or of a hidden folder whose names it would
 ---@return boolean? is_unsure there were too many to look at
 function hidden.shown_by(reading, globs, minds_keys)
-  if not (reading.sees and (globs[1] or minds_keys)) then
-    return nil
-  end
   local is_unsure = false
-  for _, folder in ipairs(reading.paths) do
-    local names, is_cut = files_in(folder, reading, not globs[1] and places.KEY_FILES or nil)
-    is_unsure = is_unsure or is_cut and true
-    for _, name in ipairs(names) do
-      local path = (folder .. "/" .. name):gsub("/$", "")
-      local is_hidden = minds_keys and places.key_name(path)
-      for _, glob in ipairs(globs) do
-        is_hidden = is_hidden or moonlet.text.glob(glob, path)
-      end
-      if is_hidden and not (reading.skips_dotfiles and name:find("^%.")) then
+  for _, folder in ipairs((reading.sees == "tree" or reading.sees == "content") and reading.paths or {}) do
+    local found, all =
+      {}, lists.extend(minds_keys and places.key_globs((rule.escape(folder):gsub("/$", ""))) or {}, globs)
+    if all[1] and (fs.stat(folder) or {}).kind == "folder" then
+      is_unsure = add_matches(found, folder, { hidden = all, ignored = not reading.skips_ignored })
+        or is_unsure
+    end
+    for _, path in ipairs(found) do
+      local is_folder = (fs.stat(path) or {}).kind == "folder"
+      local is_skipped = reading.skips_dotfiles and path:find("/.", #folder + 1, true)
+      local is_environment = is_folder and not globs[1] and not places.key_name(path .. "/")
+      if not (is_skipped or is_environment) and (is_folder or reading.sees == "content") then
         return path
       end
     end

@@ -65,12 +65,22 @@ moonlet.on("permit", function(call, proceed)
   if verdict.decision == "deny" or judged[verdict] == verdict.decision then
     return verdict
   end
-  local only_reads = call.only_reads
+  local only_reads, query = call.only_reads, call.query
   return within_limits(call, function()
-    call.only_reads = call.only_reads or only_reads
+    call.only_reads, call.query = call.only_reads or only_reads, query or call.query
     return verdict
   end)
 end, { order = "last_word" })
+
+-- Inside the sandbox's layer, whose limits it adds to.
+moonlet.on("process", function(event, proceed)
+  local call = event.call
+  local has_rules = event.sandbox and (settings.deny[1] or settings.permissions.deny)
+  if call and (has_rules or call.runs_git or call.only_reads or call.git_attributes) then
+    return require("permissions.enforce")(event, proceed)
+  end
+  return proceed(event)
+end, { order = "innermost" })
 
 moonlet.on("ask", function(event, proceed)
   local answer = proceed(event)

@@ -15,10 +15,9 @@ local SANDBOX = " Commands run in a sandbox: they write only to the workspace an
 ---@return boolean is_binding whether it says more than the mode's name
 return function(agent)
   local name = mode.of(agent)
-  local network = moonlet.settings.sandbox_network and "" or ", and have no network"
   local has_sandbox = name ~= "plan" and mode.is_sandboxed(agent) and require("sandbox.api").is_available()
   local rules = (RULES[name] or "")
     .. (name == "plan" and not agent.options.parent and PLAN or "")
-    .. (has_sandbox and SANDBOX:format(network) or "")
+    .. (has_sandbox and SANDBOX:format(require("sandbox.api").describe_network()) or "")
   return ("The mode is now %s.%s"):format(name, rules), rules ~= ""
 end

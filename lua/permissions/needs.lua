@@ -6,6 +6,9 @@ local rulebook = require("permissions.rulebook")
 
 local first = rulebook.first
 
+---So much of a name, before any wildcard, says which file is meant.
+local MIN_NAMING_BYTES = 3
+
 ---One call being weighed.
 ---@class permissions.Needs
 ---@field rules permissions.Rules
@@ -18,7 +21,13 @@ local first = rulebook.first
 ---@field asks_to_read? boolean
 ---@field runs_programs? boolean one of its commands may do more than read
 ---@field redirects? boolean into a file
----@field runs_git? boolean as a command that only reads
+---@field globs_options? boolean
+---@field lists_hidden? boolean it would show the names in a hidden folder
+---@field may_confine boolean the call is one line of ours to run, and nothing else
+---@field query? shell.QueryLine it passes because the sandbox holds it to reading
+---@field git_commands shell.GitCommand[] those that only read
+---@field git_settings? permissions.GitSettings
+---@field git_attributes? string[]
 local Needs = {}
 Needs.__index = Needs
 
@@ -46,14 +55,18 @@ function Needs:is_allowed(kind, test, subject)
   return found ~= nil
 end
 
----A broad rule such as Edit(**) does not reach a guarded file. One must name it.
+---A broad rule such as Edit(**) or Edit(*.json) does not reach a guarded file. One must name it, or its kind.
 ---@param candidate permissions.Rule
 ---@param name? string
+---@param guard_of fun(path: string): string?
 ---@return boolean
-local function names(candidate, name)
+local function names(candidate, name, guard_of)
   for part in candidate.pattern:lower():gmatch("[^/]+") do
-    if name and part:find("[^*]") and moonlet.text.glob(part, name) then
-      return true
+    if name and moonlet.text.glob(part, name) then
+      local begins_alike = #part:match("^[^*?[]*") >= MIN_NAMING_BYTES
+      if begins_alike or guard_of("/" .. part:gsub("%*+", "x")) then
+        return true
+      end
     end
   end
   return not name
@@ -63,12 +76,13 @@ end
 ---@param path string
 function Needs:path(kind, path)
   local is_read = kind == "read"
-  local guard = (is_read and places.key_name or places.power_name)(path)
+  local guard_of = is_read and places.key_name or places.power_name
+  local guard = guard_of(path)
   local is_free = self.is_tool_allowed
     or is_read and places.is_readable(path)
     or self.accepts_edits and places.is_in_workspace(path)
   local function covers(candidate)
-    return names(candidate, guard) and rule.matches_path(candidate, path)
+    return names(candidate, guard, guard_of) and rule.matches_path(candidate, path)
   end
   if is_free and not guard or self:is_allowed(kind, covers) then
     return
@@ -86,14 +100,18 @@ end
 
 ---Weighs reading these apart, for a command that asks as a whole if one of them would.
 ---@param paths string[]
+---@param has_glob? boolean then their names are not for the model to learn
 ---@return string? reason
-function Needs:objection_to_reading(paths)
+function Needs:objection_to_reading(paths, has_glob)
   local apart = setmetatable({ reasons = {}, missing = {}, rules = self.rules, used = self.used }, Needs)
   for _, path in ipairs(paths) do
     apart:path("read", path)
   end
   self.is_guarded = self.is_guarded or apart.is_guarded
   return apart.reasons[1]
+      and has_glob
+      and apart.reasons[1]:gsub("^it reads .*,", "it reads a file,"):gsub("file, outside", "file outside")
+    or apart.reasons[1]
 end
 
 ---@param call moonlet.Call
@@ -121,7 +139,8 @@ end
 ---@return permissions.Needs
 return function(call, rules, options)
   local access = call.access
-  local self = setmetatable({ rules = rules, reasons = {}, missing = {}, used = {} }, Needs)
+  local self =
+    setmetatable({ rules = rules, reasons = {}, missing = {}, used = {}, git_commands = {} }, Needs)
   self.accepts_edits = options.accepts_edits == true
   self.is_tool_allowed = self:is_allowed(nil, rule.matches_call, call)
   if not (self.is_tool_allowed or is_described(call)) then
@@ -145,6 +164,7 @@ return function(call, rules, options)
       self:add("it connects to " .. host, ("WebFetch(domain:%s)"):format(host))
     end
   end
+  self.may_confine = call.name == "bash" and #access.commands == 1 and not self.reasons[1]
   for _, line in ipairs((self.is_tool_allowed or options.accepts_commands) and {} or access.commands) do
     require("permissions.shell_needs")(self, line)
   end

@@ -8,7 +8,7 @@ local KEY_FOLDERS = "{.ssh,.aws,.gnupg,.kube}"
 local SAMPLES = ".env.{example,sample,template,dist}"
 local POWERFUL = { ".git", ".moonlet", ".mcp.json", ".claude" }
 
-local places = { KEY_FILES = KEY_FILES }
+local places = {}
 
 ---@param path string
 ---@param folder string
@@ -78,11 +78,35 @@ function places.key_name(path)
   end
 end
 
+---@return string[] paths of the files in which moonlet's own keys may be stored
+function places.own_key_files()
+  local list = { paths.config .. "/config.json", paths.config .. "/.env", paths.state .. "/secrets.json" }
+  for index, path in ipairs(list) do
+    list[index] = fs.resolve(path)
+  end
+  return list
+end
+
 ---For a verdict's `hidden`.
 ---@param base string the glob of a folder
 ---@return string[]
 function places.key_globs(base)
   return { base .. "/**/" .. KEY_FILES, "!" .. base .. "/**/" .. SAMPLES, base .. "/**/" .. KEY_FOLDERS }
+end
+
+---@return string[] lines for a file of git's attributes, with which it takes key files for binary
+function places.key_attributes()
+  local lines = {}
+  for name in KEY_FILES:gmatch("[^{},]+") do
+    lines[#lines + 1] = name .. " -diff"
+  end
+  for name in KEY_FOLDERS:gmatch("[^{},]+") do
+    lines[#lines + 1] = ("**/%s/** -diff"):format(name)
+  end
+  for ending in SAMPLES:match("{(.*)}"):gmatch("[^,]+") do
+    lines[#lines + 1] = (".env.%s !diff"):format(ending)
+  end
+  return lines
 end
 
 ---@param path string

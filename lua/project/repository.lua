@@ -3,18 +3,6 @@
 local fs = moonlet.fs
 
 local MAX_BYTES = 256 * 1024
----Signs of a setting that makes even `git status` or `git diff` run a program.
-local RUNNERS = {
-  "%[%s*filter",
-  "%[%s*include",
-  "%[%s*gpg",
-  "%[%s*hook",
-  "textconv",
-  "external",
-  "command%s*=",
-  "promisor",
-  "partialclone",
-}
 
 local repository = {}
 
@@ -34,6 +22,7 @@ end
 ---@param folder string
 ---@return string? own the git folder of the working tree around `folder`
 ---@return string? shared the one that has the settings and hooks; another only for a linked worktree
+---@return string? root of that working tree
 function repository.folders(folder)
   ---@type string?
   local here = folder
@@ -41,13 +30,13 @@ function repository.folders(folder)
     here = here:match("^(.*)/")
   end
   local own = here and follow(here, read(here .. "/.git"):match("^gitdir: ([^\r\n]+)") or ".git")
-  return own, own and follow(own, read(own .. "/commondir"):match("[^\r\n]+"))
+  return own, own and follow(own, read(own .. "/commondir"):match("[^\r\n]+")), here
 end
 
 ---A clone can bring a folder that git takes for a repository, with settings of its own.
 ---@param folder string?
 ---@return boolean
-local function may_be_in_bare(folder)
+function repository.may_be_in_bare(folder)
   while folder and not fs.stat(folder .. "/.git/HEAD") do
     if fs.stat(folder .. "/HEAD", { follow = false }) then
       return true
@@ -58,16 +47,10 @@ local function may_be_in_bare(folder)
 end
 
 ---@param folder string
----@return boolean
-function repository.names_programs(folder)
-  local own, shared = repository.folders(folder)
-  local settings = own and (read(shared .. "/config") .. read(own .. "/config.worktree")):lower() or ""
-  for _, sign in ipairs(RUNNERS) do
-    if settings:find(sign) then
-      return true
-    end
-  end
-  return #settings >= MAX_BYTES or may_be_in_bare(folder)
+---@return string stamp which changes when the index of its repository does
+function repository.index_stamp(folder)
+  local stat = fs.stat((repository.folders(folder) or folder) .. "/index") or {}
+  return ("%s %s"):format(stat.inode, stat.changed)
 end
 
 return repository

@@ -10,6 +10,15 @@ moonlet.setting({
     return is_on or nil
   end,
 })
+moonlet.setting({
+  name = "sandbox_hosts",
+  type = "list",
+  placeholder = "HOST",
+  description = "Let the sandbox reach that host",
+  check = function(texts)
+    return require("sandbox.host_patterns").check_all(texts)
+  end,
+})
 moonlet.setting({ name = "sandbox_network", type = "boolean", description = "Give the sandbox the network" })
 moonlet.setting({
   name = "sandbox_writable",
@@ -20,7 +29,7 @@ moonlet.setting({
 
 moonlet.on("process", function(event, proceed)
   local call = event.call
-  if call and (call.runs_git or call.only_reads or mode.is_sandboxed(call.agent)) then
+  if call and (call.only_reads or mode.is_sandboxed(call.agent)) then
     return require("sandbox.confine").start(event, proceed)
   end
   return proceed(event)
@@ -28,8 +37,21 @@ end, { order = "base" })
 
 -- Outside the layer that starts background jobs.
 moonlet.on("execute", function(call, proceed)
-  if mode.is_sandboxed(call.agent) then
-    return require("sandbox.watch")(call, proceed)
+  if call.only_reads and call.access.commands[1] or mode.is_sandboxed(call.agent) then
+    return require("sandbox.supervise")(call, proceed)
   end
   return proceed(call)
 end, { order = "sandbox" })
+
+moonlet.command({
+  name = "sandbox",
+  description = "Show what the sandbox allows",
+  usage = "[forget HOST]",
+  group = "Safety",
+  complete = function()
+    return { "forget" }
+  end,
+  run = function(text, agent)
+    return require("sandbox.command")(text, agent)
+  end,
+})

@@ -8,9 +8,26 @@ local MAX_SEARCH_DEPTH = 4
 local MAX_FOUND = 100
 ---A value under a name that says nothing must be this long, and mix letters with digits.
 local MIN_UNNAMED_LENGTH = 12
+local MAX_CODE_LENGTH = 6
+local HAS_ENTRIES = { [".envrc"] = true, [".npmrc"] = true, [".pypirc"] = true, credentials = true }
+local SEARCHED = "{.env*,*.env,.npmrc,.pypirc,credentials}"
 local TEMPLATES = { example = true, sample = true, template = true, dist = true }
 
 local files = {}
+
+---Such as a region or a model's name: words, numbers and short codes, with signs between them.
+---@param value string
+---@return boolean
+local function reads_as_name(value)
+  for piece in value:gmatch("%w+") do
+    if #piece > MAX_CODE_LENGTH and not (piece:find("^%a+%d?%d?$") or piece:find("^%d+$")) then
+      return false
+    end
+  end
+  return value:find("^[%w_/-]+$") ~= nil
+    and value:find("[_/-]") ~= nil
+    and value:find("%f[%w]%a%l%l+%d?%f[%W]") ~= nil
+end
 
 ---@param text string
 local function learn_entries(text)
@@ -19,7 +36,7 @@ local function learn_entries(text)
       and value:find("^[%w_+/=!#%%&*^~-]+$") ~= nil
       and value:find("%d") ~= nil
       and value:find("%a") ~= nil
-      and not names.is_public(name)
+      and not (names.is_public(name) or reads_as_name(value))
     if not value:find("^%${?[%u_]+}?$") then
       names.mask_entry(name, value, looks_random)
       -- As it is spelled between double quotes.
@@ -37,7 +54,7 @@ local function kind_of(path)
     return "key"
   elseif
     extension == "env"
-    or name == ".envrc"
+    or HAS_ENTRIES[name]
     or (name:find("^%.env[._-]") and not TEMPLATES[extension])
   then
     return "env"
@@ -56,7 +73,7 @@ function files.learn(path, content)
     for line in text:gmatch("[^\n]+") do
       local equals = line:find("=", 2, true)
       if equals then
-        learn_entries(line:sub(line:sub(1, equals):match("^.*#()") or 1))
+        learn_entries(line:sub(line:sub(1, equals):match("^.*[#:]()") or 1))
       end
     end
   end
@@ -67,23 +84,42 @@ function files.learn(path, content)
 end
 
 ---@param access moonlet.Access
-function files.learn_named(access)
+---@param is_vague boolean a command may read files that it does not name
+function files.learn_named(access, is_vague)
   -- An edit's diff shows the lines around it, of a file that may never have been read.
   for _, paths in ipairs({ access.reads, access.writes }) do
     for _, path in ipairs(paths) do
       files.learn(path)
     end
   end
-  local is_vague = false
   for word in table.concat(access.commands, " "):gmatch("[^%s\"'<>|;&()=`]+") do
     files.learn(word)
     is_vague = is_vague or ("/" .. word):find("[/*]%.env") ~= nil
   end
   -- After a `cd`, or with a wildcard, the word alone does not tell which file is meant.
-  local search = { glob = ".env*", ignored = true, depth = MAX_SEARCH_DEPTH, limit = MAX_FOUND }
+  local search = { glob = SEARCHED, ignored = true, depth = MAX_SEARCH_DEPTH, limit = MAX_FOUND }
   for _, path in ipairs(is_vague and moonlet.fs.walk(".", search) or {}) do
     files.learn(path)
   end
+end
+
+---@param value any
+---@param name string the key that it stands under
+local function learn_values(value, name)
+  if type(value) == "string" and not value:find("${", 1, true) then
+    names.mask_entry(name, (value:gsub("^Bearer ", "")))
+  end
+  for key, inner in pairs(type(value) == "table" and value or {}) do
+    local is_stored_secret = key == "value" and "SECRET"
+    learn_values(inner, type(key) == "string" and (is_stored_secret or key) or "")
+  end
+end
+
+---The keys in moonlet's own files, whether or not this run uses them.
+---@param path string
+function files.learn_stored(path)
+  local text = moonlet.text.decode(moonlet.fs.read(path) or "")
+  learn_values(moonlet.json.decode(text or "", { lenient = true }), "")
 end
 
 ---@param listing string grep's result

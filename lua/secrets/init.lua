@@ -68,6 +68,14 @@ moonlet.on("choose", function(event, proceed)
 end, { order = "outer" })
 
 moonlet.on("process", function(event, proceed)
+  for _, provider in pairs(moonlet.settings.providers or {}) do
+    for _, name in ipairs(provider.key_variables or {}) do
+      withheld[name] = true
+    end
+    for name in tostring(provider.api_key):gmatch("%${env:([%w_]+)}") do
+      withheld[name] = true
+    end
+  end
   for name in pairs(withheld) do
     event.env[name] = event.env[name] or false
   end
@@ -78,7 +86,36 @@ end, { order = "inner" })
 ---@param text string
 ---@return any
 local function may_name_secrets(text)
-  return text:find(".env", 1, true) or text:find("%.pem%f[%W]") or text:find("%.key%f[%W]")
+  return text:find(".env", 1, true)
+    or text:find("%.pem%f[%W]")
+    or text:find("%.key%f[%W]")
+    or text:find("%.[np][py][mp]i?rc")
+    or text:find("credentials", 1, true)
+end
+
+---@param commands string
+---@return boolean
+local function may_search(commands)
+  local is_recursive = commands:find("grep", 1, true)
+    and (commands:find(" %-%a*[rR]") or commands:find(" %-%-rec"))
+  return (
+    is_recursive
+    or commands:find("%f[%w]rg ")
+    or commands:find("git grep")
+    or commands:find("xargs")
+    or commands:find(" %-exec")
+  ) ~= nil
+end
+
+local has_learnt_stored = false
+
+local function learn_stored()
+  has_learnt_stored = true
+  for _, path in ipairs({ paths.config .. "/config.json", paths.state .. "/secrets.json" }) do
+    if moonlet.fs.stat(path) then
+      require("secrets.files").learn_stored(path)
+    end
+  end
 end
 
 moonlet.on("execute", function(call, proceed)
@@ -93,12 +130,14 @@ moonlet.on("execute", function(call, proceed)
     local advice = "Take the value from its variable or file, or use edit_file on the text around it."
     return nil, ("Not run: %s stands for a secret, and is not its value. %s"):format(MARKER, advice)
   end
-  if
-    may_name_secrets(
-      table.concat({ commands, table.concat(access.writes, "\n"), table.unpack(access.reads) }, "\n")
-    )
-  then
-    require("secrets.files").learn_named(access)
+  if not has_learnt_stored then
+    learn_stored()
+  end
+  local named =
+    table.concat({ commands, table.concat(access.writes, "\n"), table.unpack(access.reads) }, "\n")
+  local is_search = may_search(commands)
+  if is_search or may_name_secrets(named) then
+    require("secrets.files").learn_named(access, is_search)
   end
   local result = proceed(call)
   if call.name == "grep" and may_name_secrets(result.text) then

@@ -72,7 +72,8 @@ impl Dialer {
     }
 }
 
-fn open(addresses: &[SocketAddr], abort: &Abort) -> io::Result<Arc<TcpStream>> {
+/// To the first of the addresses that answers.
+pub fn connect(addresses: &[SocketAddr]) -> io::Result<TcpStream> {
     let mut outcome = Err(ErrorKind::AddrNotAvailable.into());
     for address in addresses.iter().take(MAX_ADDRESSES_TRIED) {
         outcome = TcpStream::connect_timeout(address, CONNECT_TIMEOUT);
@@ -80,7 +81,11 @@ fn open(addresses: &[SocketAddr], abort: &Abort) -> io::Result<Arc<TcpStream>> {
             break;
         }
     }
-    let socket = Arc::new(outcome?);
+    outcome
+}
+
+fn open(addresses: &[SocketAddr], abort: &Abort) -> io::Result<Arc<TcpStream>> {
+    let socket = Arc::new(connect(addresses)?);
     socket.set_nodelay(true)?;
     socket.set_read_timeout(Some(CONNECT_TIMEOUT))?;
     abort.watch(&socket)?;

@@ -56,7 +56,7 @@ fn command(spec: &Spec) -> io::Result<Command> {
         Some(_) if spec.terminal => {
             return Err(io::Error::other("a child in the sandbox can't have the terminal"));
         }
-        Some(sandbox) => sandbox::confined(&program, sandbox)?,
+        Some(sandbox) => sandbox::confined(&program, &spec.cwd, sandbox)?,
         None => Command::new(program),
     };
     command.arg0(name).args(arguments);

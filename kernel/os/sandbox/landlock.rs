@@ -1,6 +1,7 @@
-//! Landlock: no writing but to the given paths, and no reaching processes outside.
+//! Landlock: no writing or reading but of the given paths, and no reaching processes outside.
 
-use std::fs::File;
+use std::collections::HashSet;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::OpenOptionsExt;
@@ -10,7 +11,12 @@ use std::ptr;
 use libc::{SYS_landlock_add_rule, SYS_landlock_create_ruleset, SYS_landlock_restrict_self, c_long};
 use nix::errno::Errno;
 
+use super::Sandbox;
+use super::linux::at;
+
 const WRITE_FILE: u64 = 1 << 1;
+const READ_FILE: u64 = 1 << 2;
+const LIST_FOLDER: u64 = 1 << 3;
 /// Removing anything, and making folders, files, sockets, pipes and links.
 const CHANGE_FOLDER: u64 = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 8 | 1 << 9 | 1 << 10 | 1 << 12;
 const MAKE_DEVICE: u64 = 1 << 6 | 1 << 11;
@@ -19,6 +25,8 @@ const TRUNCATE: u64 = 1 << 14;
 const CONTROL_DEVICE: u64 = 1 << 15;
 /// Granted nowhere, since the sockets of tmux and ssh-agent are in `/tmp`. It does not bar those made inside.
 const REACH_UNIX_SOCKET: u64 = 1 << 16;
+const WRITING: u64 = WRITE_FILE | TRUNCATE | CONTROL_DEVICE | CHANGE_FOLDER | MOVE;
+const ONLY_FOR_FOLDERS: u64 = LIST_FOLDER | CHANGE_FOLDER | MOVE;
 const SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS: u64 = 0b11;
 
 const ASK_VERSION: usize = 1;
@@ -43,7 +51,7 @@ pub struct Ruleset {
 }
 
 impl Ruleset {
-    pub fn new(writable: &[PathBuf]) -> io::Result<Self> {
+    pub fn new(sandbox: &Sandbox) -> io::Result<Self> {
         // SAFETY: asked for its version, the call reads no memory.
         let version =
             unsafe { libc::syscall(SYS_landlock_create_ruleset, ptr::null::<u8>(), 0_usize, ASK_VERSION) };
@@ -54,6 +62,7 @@ impl Ruleset {
         }
         let since = |needed, bits| if version >= needed { bits } else { 0 };
         let handled = (WRITE_FILE | CHANGE_FOLDER | MAKE_DEVICE | MOVE | TRUNCATE)
+            | sandbox.readable.as_ref().map_or(0, |_| READ_FILE | LIST_FOLDER)
             | since(SINCE_CONTROL_DEVICE, CONTROL_DEVICE)
             | since(SINCE_UNIX_SOCKETS, REACH_UNIX_SOCKET);
         // Files, ports and scopes. An older kernel accepts fields that it doesn't know if they are zero.
@@ -69,20 +78,43 @@ impl Ruleset {
             OwnedFd::from_raw_fd(Errno::result(made)? as RawFd)
         };
         let ruleset = Self { descriptor, version, handled };
-        for path in writable.iter().filter(|path| path.exists()) {
-            ruleset.allow(path).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        for path in sandbox.writable.iter().filter(|path| path.exists()) {
+            ruleset.allow(path, WRITING).map_err(at(path))?;
         }
+        for (folder, _) in &sandbox.overlays {
+            ruleset.allow(folder, WRITING | READ_FILE | LIST_FOLDER).map_err(at(folder))?;
+        }
+        ruleset.allow_reading(sandbox.readable.clone().unwrap_or_default(), &sandbox.hidden);
         Ok(ruleset)
+    }
+
+    /// Landlock can only allow. So on the way to a hidden path, all that is beside it is allowed, one by one.
+    /// What can't be opened here stays out of reach.
+    fn allow_reading(&self, mut waiting: Vec<PathBuf>, hidden: &[PathBuf]) {
+        let on_the_way: HashSet<&Path> = hidden.iter().flat_map(|path| path.ancestors()).collect();
+        let hidden: HashSet<&Path> = hidden.iter().map(PathBuf::as_path).collect();
+        waiting.retain(|path| !path.ancestors().any(|above| hidden.contains(above)));
+        while let Some(path) = waiting.pop() {
+            if !on_the_way.contains(path.as_path()) {
+                _ = self.allow(&path, READ_FILE | LIST_FOLDER);
+            } else if !hidden.contains(path.as_path()) {
+                _ = self.allow(&path, LIST_FOLDER);
+                let entries = fs::read_dir(path).into_iter().flatten().flatten();
+                // A rule for a link would be one for where it leads.
+                let is_real = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| !kind.is_symlink());
+                waiting.extend(entries.filter(is_real).map(|entry| entry.path()));
+            }
+        }
     }
 
     pub fn guards_unix_sockets(&self) -> bool {
         self.version >= SINCE_UNIX_SOCKETS
     }
 
-    fn allow(&self, path: &Path) -> io::Result<()> {
+    fn allow(&self, path: &Path, rights: u64) -> io::Result<()> {
         let place = File::options().read(true).custom_flags(libc::O_PATH).open(path)?;
-        let inside = if place.metadata()?.is_dir() { CHANGE_FOLDER | MOVE } else { 0 };
-        let allowed = (WRITE_FILE | TRUNCATE | CONTROL_DEVICE | inside) & self.handled;
+        let unfit = if place.metadata()?.is_dir() { 0 } else { ONLY_FOR_FOLDERS };
+        let allowed = rights & !unfit & self.handled;
         let rule = PathBeneath { allowed, parent: place.as_raw_fd() };
         // SAFETY: `rule` has the layout that this kind of rule calls for.
         Errno::result(unsafe {

@@ -1,9 +1,11 @@
-//! A seccomp filter for what Landlock does not cover: which sockets may be made.
+//! A seccomp filter for what Landlock does not cover: which sockets may be made, and changes to metadata.
 
 use std::io::{self, ErrorKind};
 
 use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET, BPF_W, sock_filter};
 use nix::errno::Errno;
+
+use super::Sandbox;
 
 /// `AUDIT_ARCH_*`. All of these are little-endian, so an argument's low half comes first.
 const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
@@ -16,6 +18,26 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 /// From here on, numbers belong to x32, a second set of calls under the same architecture.
 const FOREIGN_CALLS: u32 = 0x4000_0000;
 const SOCKET_TYPE_MASK: u32 = 0xf;
+
+#[rustfmt::skip]
+const METADATA_CALLS: &[libc::c_long] = &[
+    libc::SYS_fchmod, libc::SYS_fchmodat, libc::SYS_fchown, libc::SYS_fchownat, libc::SYS_utimensat,
+    libc::SYS_setxattr, libc::SYS_lsetxattr, libc::SYS_fsetxattr,
+    libc::SYS_removexattr, libc::SYS_lremovexattr, libc::SYS_fremovexattr,
+    // fchmodat2, setxattrat, removexattrat and file_setattr, which have one number on all processors.
+    452, 463, 466, 469,
+];
+#[cfg(target_arch = "x86_64")]
+const OLD_METADATA_CALLS: &[libc::c_long] = &[
+    libc::SYS_chmod,
+    libc::SYS_chown,
+    libc::SYS_lchown,
+    libc::SYS_utime,
+    libc::SYS_utimes,
+    libc::SYS_futimesat,
+];
+#[cfg(not(target_arch = "x86_64"))]
+const OLD_METADATA_CALLS: &[libc::c_long] = &[];
 
 /// Offsets in `seccomp_data`.
 const NUMBER: u32 = 0;
@@ -31,13 +53,13 @@ pub struct Filter(Vec<sock_filter>);
 
 impl Filter {
     /// A Unix socket can lead to Docker or the session bus, so it is allowed only where Landlock guards it.
-    pub fn new(network: bool, unix_sockets: bool) -> io::Result<Self> {
+    pub fn new(sandbox: &Sandbox, unix_sockets: bool) -> io::Result<Self> {
         let architecture = ARCHITECTURE.ok_or_else(|| {
             io::Error::new(ErrorKind::Unsupported, "the sandbox needs an x86-64 or ARM64 processor")
         })?;
         let mut families = vec![libc::AF_NETLINK];
         let mut pairs = vec![libc::SOCK_STREAM, libc::SOCK_SEQPACKET];
-        if network {
+        if sandbox.network || sandbox.namespaces.is_some() {
             families.extend([libc::AF_INET, libc::AF_INET6]);
         }
         if unix_sockets {
@@ -46,6 +68,7 @@ impl Filter {
             pairs.push(libc::SOCK_DGRAM);
         }
 
+        let refused = METADATA_CALLS.iter().chain(OLD_METADATA_CALLS).filter(|_| sandbox.keeps_metadata);
         let native_calls = [
             vec![load(NUMBER)],
             when(BPF_JGE, FOREIGN_CALLS, &[ABSENT]),
@@ -53,6 +76,7 @@ impl Filter {
             when(BPF_JEQ, libc::SYS_io_uring_setup as u32, &[ABSENT]),
             when(BPF_JEQ, libc::SYS_socket as u32, &only(FIRST_ARGUMENT, u32::MAX, &families)),
             when(BPF_JEQ, libc::SYS_socketpair as u32, &only(SECOND_ARGUMENT, SOCKET_TYPE_MASK, &pairs)),
+            refused.flat_map(|&call| when(BPF_JEQ, call as u32, &[REFUSE])).collect(),
             vec![ALLOW],
         ];
         Ok(Self(

@@ -183,7 +183,7 @@ fn options_narrow_and_widen_the_walk() {
     ["a.rs", "b.md", "src/c.rs", "src/deep/d.rs", "out/e.rs"].iter().for_each(|path| scratch.write(path, ""));
     scratch.write(".gitignore", "out\n.*\n");
     let list = |glob: &str, depth, ignored| {
-        let options = Options { glob: Some(glob.into()), depth, ignored, hidden: Vec::new(), limit: 9 };
+        let options = Options { glob: Some(glob.into()), depth, ignored, limit: 9, ..Options::default() };
         walk(&scratch.context.workspace, options).files.join(" ")
     };
     assert_eq!(list("*.rs", None, false), "a.rs src/c.rs src/deep/d.rs");

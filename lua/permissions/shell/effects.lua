@@ -9,7 +9,16 @@ local wrappers = require("permissions.shell.wrappers")
 ---Variables that can't change which code runs.
 local HARMLESS = lists.set("CI LANG LC_ALL NODE_ENV NO_COLOR PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TZ")
 
+---With git, these still leave a line blind to what is in a file.
+local FILE_TOOLS = lists.set("mkdir rm touch")
+
 local effects = {}
+
+---@param name string
+---@return boolean
+function effects.is_harmless_variable(name)
+  return HARMLESS[name] == true
+end
 
 ---@param command shell.Command
 ---@return boolean
@@ -57,6 +66,38 @@ function effects.only_reads(line)
     end
   end
   return true
+end
+
+---@param words shell.Word[]
+---@param folder string
+---@return boolean
+local function is_blind_git(words, folder)
+  for index, word in ipairs(words) do
+    if word.dynamic and not (index > 1 and words[index - 1].text:find("^%-%a*m$")) then
+      return false
+    end
+  end
+  local git = require("permissions.shell.git")
+  return words[1].text == "git" and git.is_blind_change(git.parse(wrappers.texts(words, 2), folder))
+end
+
+---Whether it runs no program that could get a file out of git's objects unseen.
+---@param line string
+---@return boolean
+function effects.is_only_git(line)
+  local script = parse(line)
+  local folders = script and files.folders(script) or {}
+  for _, command in ipairs(script or {}) do
+    local words = wrappers.strip(command.words)
+    local is_plain = not words[1]
+      or FILE_TOOLS[words[1].text]
+      or readers.read(words, folders[#folders])
+      or is_blind_git(words, folders[#folders])
+    if not (is_plain and effects.assigns_harmlessly(command)) then
+      return false
+    end
+  end
+  return script ~= nil
 end
 
 return effects

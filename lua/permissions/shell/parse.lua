@@ -23,12 +23,17 @@ local REDIRECTIONS = { "<<<", "<<%-?", "&>>?", "[<>]&", "<>", ">[>|]?", "<" }
 ---@field assignments shell.Word[]
 ---@field reads shell.Word[] the files of its redirections
 ---@field writes shell.Word[]
+---@field is_in_group? boolean a keyword stands before it
+---@field is_wrapped? boolean another program adds to its arguments
+---@field is_respelt? boolean it is another command of the script again, without git's own options
+---@field is_fed? boolean its input may come from a pipe, a file or a here-document
 
 ---@class shell.Script: { [integer]: shell.Command }
 ---@field has_loop? boolean
 
 ---@class shell.Parser: shell.Reader
 ---@field script shell.Script
+---@field input { is_shared?: boolean } something is fed to a loop or a group, and so to any command
 ---@field depth integer
 ---@field documents { delimiter: shell.Word, strips_tabs: boolean }[] here-documents whose text is still to come
 
@@ -47,6 +52,7 @@ local function nested(parser, text)
     at = 1,
     documents = {},
     script = parser.script,
+    input = parser.input,
     depth = parser.depth,
     substitute = parser.substitute,
   }
@@ -93,6 +99,7 @@ end
 ---@param command shell.Command
 ---@param operator string
 local function redirect(parser, command, operator)
+  command.is_fed = command.is_fed or operator:find("^<") ~= nil
   take(parser, "^[ \t]+")
   local target = not parser.text:find("^#", parser.at) and words.read(parser)
   if not target then
@@ -121,6 +128,7 @@ local function add_word(parser, command, word)
     table.insert(command.words, word)
   elseif LEADING[word.raw] and is_empty(command) then
     parser.script.has_loop = parser.script.has_loop or word.raw == "do"
+    command.is_in_group = true
   elseif UNSUPPORTED[word.raw] or word.raw:find("^[%a_][%w_]*%[") or word.raw:find("^%-") then
     give_up(('"%s"'):format(word.raw))
   else
@@ -191,15 +199,21 @@ local function read_list(parser, is_enclosed)
   then
     give_up("arithmetic, or nesting that is hard to follow")
   end
+  local is_piped = false
   repeat
     local command = read_command(parser)
-    local operator = take(parser, "^.")
+    local operator = take(parser, "^||") or take(parser, "^.")
+    command.is_fed = command.is_fed or is_piped
+    local is_group = command.is_in_group or operator == "(" or (command.words[1] or {}).raw == "for"
+    parser.input.is_shared = parser.input.is_shared or command.is_fed and is_group
+    is_piped = operator == "|" or is_piped and is_empty(command)
     if operator == "(" and (command.words[1] or command.assignments[1]) then
       give_up("a function or an array")
     end
     finish(parser, command)
     if operator == "(" then
       read_list(parser, true)
+      parser.input.is_shared = parser.input.is_shared or parser.text:find("^[^;&|\n]*<", parser.at) ~= nil
     elseif operator == "\n" then
       read_documents(parser)
     elseif is_enclosed and not operator or not is_enclosed and operator == ")" then
@@ -213,6 +227,8 @@ end
 ---@param parser shell.Parser
 ---@param source? string
 local function substitute(parser, source)
+  -- In `>(sh)`, and in `a | b $(sh)`.
+  parser.input.is_shared = parser.input.is_shared or parser.text:find("[|>]") ~= nil
   read_list(source and nested(parser, source) or parser, not source)
 end
 
@@ -220,9 +236,13 @@ end
 ---@return shell.Script? script
 ---@return string? obstacle what in it could not be read
 return function(text)
-  local parser = { text = text, at = 1, documents = {}, script = {}, depth = 0, substitute = substitute }
+  local parser =
+    { text = text, at = 1, documents = {}, script = {}, input = {}, depth = 0, substitute = substitute }
   local is_read, problem = pcall(read_list, parser, false)
   if is_read then
+    for _, command in ipairs(parser.script) do
+      command.is_fed = command.is_fed or parser.input.is_shared
+    end
     return parser.script
   end
   return nil, type(problem) == "table" and problem.what or error(problem, 0)

@@ -4,12 +4,13 @@
 ---@field short? string letters of the options that write, run something, follow links or name further files
 ---@field long? string the same for long options, between spaces
 ---@field valued? string letters of the options that take the next word
----@field sees? "names"|"tree"|"content"|"history"
+---@field sees? "names"|"tree"|"content"
 ---@field has_pattern? boolean not every operand is a path
 ---@field fits? fun(line: string, operands: string[]): any a further condition; `line` has a space before each word
 
 local FIND_ACTIONS = { "exec", "ok", "delete", "fprint", "fls", "follow", "files0", "L" }
 local CHECKSUM = { short = "c", long = "check" }
+local GREP = { short = "fRS", long = "file dereference-recursive", valued = "ABCDdem", has_pattern = true }
 
 ---@type table<string, shell.Program>
 return {
@@ -35,17 +36,14 @@ return {
   ls = { short = "L", long = "dereference", valued = "ITw", sees = "names" },
   du = { short = "LX", long = "dereference files0-from", valued = "Bdt", sees = "tree" },
   tree = { short = "loR", long = "fromfile fromtabfile", valued = "HILPT", sees = "tree" },
-  grep = { short = "fRS", long = "file dereference-recursive", valued = "ABCDdem", has_pattern = true },
+  grep = GREP,
+  egrep = GREP,
+  fgrep = GREP,
   rg = {
     short = "fLz",
     long = "file follow hostname-bin pre search-zip",
     valued = "ABCEMTdegjmrt",
     sees = "content",
-    has_pattern = true,
-  },
-  git = {
-    short = "O",
-    long = "contents ext-diff help no-exclude-standard no-index open-files-in-pager output show-signature textconv",
     has_pattern = true,
   },
   find = {

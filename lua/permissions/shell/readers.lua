@@ -8,16 +8,15 @@ local repository = require("project.api").repository
 ---What a command would look at. Paths are real.
 ---@class shell.Reading
 ---@field paths string[]
----@field sees? "names"|"tree"|"content"|"history" what it shows of the folders among them
+---@field sees? "names"|"tree"|"content" what it shows of the folders among them
 ---@field skips_dotfiles? boolean
 ---@field skips_ignored? boolean
----@field runs_git? boolean
+---@field globs_options? boolean a file that is made meanwhile could become one of its options
+---@field git? shell.GitCommand
 
 ---These open no file, whatever their arguments.
 local FILELESS =
   lists.set(": basename dirname echo exit false id nproc printf pwd seq sleep tr true uname which whoami")
-local GIT_LISTINGS = { branch = "^ %-[arv]+$", remote = "^ %-v$", tag = "^ %-l$" }
-local GIT_READERS = lists.set("blame describe diff grep log ls-files rev-list rev-parse shortlog show status")
 
 local readers = {}
 
@@ -62,72 +61,68 @@ local function paths_of(program, arguments, folder)
   return paths, last_exists and certain > (program.has_pattern and 1 or 0)
 end
 
----@param action string
----@param line string its arguments, each after a space
----@return boolean
-local function git_only_reads(action, line)
-  local listing = GIT_LISTINGS[action]
-  if listing then
-    return line == "" or line == " --show-current" or line == " --list" or line:find(listing) ~= nil
-  elseif action == "stash" then
-    return line == " list"
+---@param command shell.GitCommand
+---@return string[] paths its folder, and the files that it names
+function readers.git_paths(command)
+  local root = select(3, repository.folders(command.folder)) or command.folder
+  local paths =
+    lists.extend({ command.folder }, require("permissions.shell.git").named_from_root(command, root))
+  for _, word in ipairs(command.operands) do
+    local path = files.locate(command.folder, word)
+    paths[#paths + 1] = moonlet.fs.stat(path) and path or nil
   end
-  local takes_more_files = action == "grep" or action == "blame" or action == "ls-files"
-  return GIT_READERS[action] == true and not (takes_more_files and line:find(" %-%w*[fSX]"))
-end
-
----@param action string
----@param line string
----@return boolean
-local function git_may_show_files(action, line)
-  if action == "status" then
-    return line:find(" %-%S*v") ~= nil
-  elseif action == "log" then
-    local other_options = line:gsub(" %-%-oneline", ""):gsub(" %-n?%d*%f[%s\0]", "")
-    return other_options:find(" %-") ~= nil
+  -- These may be only in the history.
+  for _, word in ipairs(command.paths or {}) do
+    paths[#paths + 1] = not word:find("^:") and files.locate(command.folder, word) or nil
   end
-  return not (GIT_LISTINGS[action] or action == "rev-parse")
+  for _, option in ipairs(command.options) do
+    local value = option:match("^%-L.*:(.+)") or option:match("^%-%-[^=/]*=(.+)")
+    local path = value and files.locate(command.folder, value)
+    paths[#paths + 1] = path and moonlet.fs.stat(path) and path or nil
+  end
+  return paths
 end
 
 ---@param arguments string[]
 ---@param folder string
 ---@return shell.Reading?
 local function git_reading(arguments, folder)
-  if arguments[1] == "--no-pager" then
-    table.remove(arguments, 1)
-  end
-  local action = table.remove(arguments, 1) or ""
-  local line = arguments[1] and " " .. table.concat(arguments, " ") or ""
-  for index = 1, #arguments do
-    -- As in HEAD:path.
-    arguments[#arguments + 1] = arguments[index]:match("^[^-].-:(.+)")
-  end
-  local paths = git_only_reads(action, line) and paths_of(PROGRAMS.git, arguments, folder)
-  if not paths or repository.names_programs(folder) then
-    return nil
-  end
-  table.insert(paths, folder)
-  local sees = git_may_show_files(action, line) and "history" or nil
-  return { paths = paths, sees = sees, skips_ignored = true, runs_git = true }
+  local git = require("permissions.shell.git")
+  local command = git.parse(arguments, folder)
+  return git.is_query(command) and { paths = readers.git_paths(command), git = command } or nil
 end
 
 ---@param name string
 ---@param arguments string[]
 ---@param folder string
+---@param program shell.Program
 ---@return shell.Reading?
-local function program_reading(name, arguments, folder)
-  local program, line = PROGRAMS[name], " " .. table.concat(arguments, " ")
+local function program_reading(name, arguments, folder, program)
+  local line = " " .. table.concat(arguments, " ")
   local paths, names_its_start = paths_of(program, arguments, folder)
   if not paths then
     return nil
   end
   local reading = { paths = paths, sees = program.sees }
-  if name == "grep" and (line:find(" %-%w*[rd]") or line:find(" %-%-rec") or line:find(" %-%-di")) then
+  if
+    name:find("grep$") and (line:find(" %-%w*[rRd]") or line:find(" %-%-rec") or line:find(" %-%-d[ei]"))
+  then
     reading.sees = "content"
+  elseif name == "rg" then
+    -- A glob or a type that matches overrules what is ignored.
+    local sees_all = line:find(" %-%w*[u.gt]")
+      or line:find(" %-%-[hu]")
+      or line:find(" %-%-no%-ig")
+      or line:find(" %-%-i?glob")
+      or line:find(" %-%-type")
+      or os.getenv("RIPGREP_CONFIG_PATH")
+    reading.sees = line:find(" %-%-files%f[ \0]") and "tree" or "content"
+    reading.skips_dotfiles, reading.skips_ignored =
+      not sees_all, not sees_all and repository.folders(folder) ~= nil
   elseif name == "ls" then
     reading.sees = (line:find(" %-%w*R") or line:find(" %-%-rec")) and "tree" or "names"
     reading.skips_dotfiles = not (line:find(" %-%w*[aAf]") or line:find(" %-%-al"))
-  elseif name == "diff" then
+  elseif name == "diff" and program == PROGRAMS.diff then
     for _, path in ipairs(paths) do
       -- It follows the links that it finds in a folder.
       if (moonlet.fs.stat(path) or {}).kind == "folder" then
@@ -166,15 +161,16 @@ function readers.read(list, folder)
   local name = list[1].text
   if
     list[1].dynamic
-    or not (PROGRAMS[name] or FILELESS[name])
+    or not (PROGRAMS[name] or FILELESS[name] or name == "git")
     or name == "printf" and may_assign(list[2])
   then
     return nil
   end
-  local arguments = {}
+  local arguments, globs_options = {}, false
   for index = 2, #list do
+    globs_options = globs_options or (list[index].glob and list[index].text:find("^[-*?[]")) ~= nil
     -- Even `echo *` shows the names in a folder.
-    if PROGRAMS[name] or list[index].glob then
+    if not FILELESS[name] or list[index].glob then
       local texts = files.expand(list[index], folder)
       if not texts then
         return nil
@@ -182,10 +178,43 @@ function readers.read(list, folder)
       lists.extend(arguments, texts)
     end
   end
+  local program = PROGRAMS[name] or PROGRAMS.stat
+  local reading
   if name == "git" then
-    return git_reading(arguments, folder)
+    reading = git_reading(arguments, folder)
+  else
+    reading = program_reading(name, arguments, folder, program)
   end
-  return program_reading(PROGRAMS[name] and name or "stat", arguments, folder)
+  if reading then
+    reading.globs_options = globs_options
+      and (name == "git" or program.short or program.fits)
+      and name ~= "ls"
+      and true
+  end
+  return reading
+end
+
+---What a command searches, whatever else it does. This is for denying.
+---@param list shell.Word[]
+---@param folder string
+---@return shell.Reading? reading nil unless it looks into all the files of a folder
+function readers.search(list, folder)
+  local name = list[1].text:match("[^/]*$")
+  local program = PROGRAMS[(name == "ag" or name == "ack") and "rg" or name]
+  if not (program and (program.has_pattern or program.sees == "content")) then
+    return nil
+  end
+  local arguments, is_vague = {}, false
+  for index = 2, #list do
+    local texts = files.expand(list[index], folder)
+    is_vague = is_vague or not texts or list[index].text:find("^%-%a*[RL]") ~= nil
+    lists.extend(arguments, texts)
+  end
+  local lenient = { valued = program.valued, sees = program.sees, has_pattern = program.has_pattern }
+  local reading = assert(program_reading(name, arguments, folder, lenient))
+  -- A link that it follows may lead anywhere.
+  reading.paths[#reading.paths + 1] = is_vague and moonlet.paths.workspace or nil
+  return reading.sees == "content" and reading or nil
 end
 
 return readers

@@ -8,6 +8,8 @@ local wrappers = require("permissions.shell.wrappers")
 local WRITE_ALL = lists.set("chmod chown dd mkdir mv rm rmdir shred tee touch truncate unlink")
 local WRITE_LAST = lists.set("cp install ln rsync")
 local WRITE_IN_PLACE = lists.set("sed perl")
+local REMOVES = lists.set("chmod chown mv rm shred")
+local COPIES = lists.set("7z cp rsync tar zip")
 ---Stands for any file in a folder, since a rule for all that is in one covers the folder too.
 local ANY_FILE = "/\1"
 
@@ -22,12 +24,16 @@ end
 ---@param folders string[]
 ---@return string[] reads
 ---@return string[] writes
+---@return { changed: string[], copied: string[] } folders with all that is in them
 return function(command, folders)
   local reads, writes = files.named(command.reads, folders), files.named(command.writes, folders)
-  local words = command.words
+  local words, trees = command.words, { changed = {}, copied = {} }
+  local is_git = words[2] and wrappers.program(words[1]) == "git"
+  words = is_git and (words[2].text == "rm" or words[2].text == "mv") and lists.slice(words, 2, #words)
+    or words
   local name = words[1] and wrappers.program(words[1])
   if not name or readers.is_fileless(name) then
-    return reads, writes
+    return reads, writes, trees
   end
   local writes_all = WRITE_ALL[name] or WRITE_IN_PLACE[name] and wrappers.join(words):find(" %-%-?%a*i")
   for index = 2, #words do
@@ -37,8 +43,13 @@ return function(command, folders)
     for _, path in ipairs((files.named(with_value(words[index]), folders))) do
       local stat = moonlet.fs.stat(path)
       into[#into + 1] = (stat or is_written) and path or nil
-      into[#into + 1] = stat and stat.kind == "folder" and path .. ANY_FILE or nil
+      if stat and stat.kind == "folder" then
+        into[#into + 1] = path .. ANY_FILE
+        local is_target = index == #words and (WRITE_LAST[name] or name == "mv")
+        local tree = not is_target and (REMOVES[name] and trees.changed or COPIES[name] and trees.copied)
+        table.insert(tree or {}, path)
+      end
     end
   end
-  return reads, writes
+  return reads, writes, trees
 end

@@ -16,6 +16,8 @@ local WRAPPERS = lists.set([[
   builtin busybox caffeinate chroot chrt command doas env exec flock ionice nice nohup parallel
   setsid stdbuf strace su sudo taskset time timeout unshare watch xargs
 ]])
+---These add arguments that are not in sight.
+local APPENDING = lists.set("find parallel xargs")
 local SHELLS = lists.set("ash bash dash fish ksh sh zsh")
 ---These take shell source as an argument.
 local EVALUATORS = lists.set("alias env eval flock parallel su trap watch")
@@ -87,6 +89,12 @@ local function starts_in(list)
   return starts
 end
 
+---@param word shell.Word
+---@return true?
+local function is_appending(word)
+  return APPENDING[wrappers.program(word)]
+end
+
 ---`git -C x push` as `git push`.
 ---@param list shell.Word[]
 ---@return shell.Word[]
@@ -95,7 +103,7 @@ local function without_git_options(list)
   while list[at] and list[at].text:find("^%-") do
     at = at + (GIT_VALUED[list[at].text] and 2 or 1)
   end
-  return table.move(list, at, #list, 2, { list[1] })
+  return at > 2 and table.move(list, at, #list, 2, { list[1] }) or list
 end
 
 ---@param text string
@@ -109,7 +117,12 @@ return function(text)
   local function add_words(list, outer, depth)
     local name = wrappers.program(list[1])
     local bare = name == "git" and without_git_options(list) or list
-    found[#found + 1] = bare ~= outer and { words = bare, assignments = {}, reads = {}, writes = {} } or nil
+    local appender = list ~= outer and lists.find(outer, is_appending)
+    for _, words in ipairs({ list, bare ~= list and bare or nil }) do
+      local command = { words = words, assignments = {}, reads = {}, writes = {} }
+      command.is_wrapped, command.is_respelt = appender and true, words ~= list
+      found[#found + 1] = words ~= outer and command or nil
+    end
     if SHELLS[name] or EVALUATORS[name] then
       local sources, is_opaque = sources_of(name, list)
       obstacle = obstacle or is_opaque and "a shell whose commands are not in sight" or nil

@@ -19,6 +19,17 @@ function wrappers.join(list, field)
   return table.concat(texts, " ")
 end
 
+---@param list shell.Word[]
+---@param first integer
+---@return string[] texts from that word on
+function wrappers.texts(list, first)
+  local texts = {}
+  for index = first, #list do
+    texts[#texts + 1] = list[index].text
+  end
+  return texts
+end
+
 ---Removes the wrappers that change nothing about what a command may do. This is for allowing.
 ---@param list shell.Word[]
 ---@return shell.Word[]

@@ -1,0 +1,116 @@
+-- Files that a rule hides, and that git has copies of.
+
+local git = require("permissions.shell.git")
+local git_settings = require("permissions.git_settings")
+local lists = require("std.lists")
+local places = require("project.api").places
+local repository = require("project.api").repository
+
+local MAX_LISTING = 4 * 1024 * 1024
+
+local history = {}
+
+---@type table<string, { stamp?: string, paths: string[], seen: table<string, true> }>
+local known = {}
+
+---Git's own patterns are only a first sieve, so they may match more than the glob does.
+---@param glob string absolute
+---@param root string
+---@return string? pathspec
+local function sieve(glob, root)
+  local wide = glob:gsub("%b{}", "*"):gsub("%b[]", "*"):gsub("\\.", "?"):gsub("%*%*/", "*")
+  local prefix = root .. "/"
+  if wide:sub(1, #prefix) == prefix then
+    return ":(top)" .. wide:sub(#prefix + 1)
+  end
+  local fixed = wide:match("^[^*?]*")
+  local may_reach_in = #fixed < #wide and prefix:sub(1, #fixed) == fixed or prefix:find("[\\*?[{]")
+  return may_reach_in and ":(top)*" .. (wide:match("[^*/]*$")) or nil
+end
+
+---The whole history is searched once. After that, what comes into the index is added.
+---@param root string of a working tree
+---@param globs string[]
+---@return string[] paths real ones; the root itself if git could not tell
+function history.holds(root, globs)
+  local key = root .. "\0" .. table.concat(globs, "\0")
+  local entry, stamp, pathspecs = known[key] or { paths = {}, seen = {} }, repository.index_stamp(root), {}
+  for _, glob in ipairs(entry.stamp ~= stamp and globs or {}) do
+    pathspecs[#pathspecs + 1] = sieve(glob, root)
+  end
+  local searches = { { "ls-files", "-z", "--" } }
+  if not entry.stamp then
+    searches[2] = {
+      "log",
+      "--all",
+      "--reflog",
+      "--full-history",
+      "-m",
+      "--root",
+      "--no-renames",
+      "--name-only",
+      "--format=",
+      "-z",
+      "--",
+    }
+  end
+  for _, search in ipairs(pathspecs[1] and searches or {}) do
+    local listed = git_settings.run(root, MAX_LISTING, table.unpack(lists.extend(search, pathspecs)))
+    entry.paths[#entry.paths + 1] = listed and (listed.truncated or not listed.code) and root or nil
+    for name in (listed and listed.output or ""):gmatch("[^\0\n][^\0]*") do
+      local path = root .. "/" .. name
+      local is_hidden = not entry.seen[path]
+        and lists.find(globs, function(glob)
+          return moonlet.text.glob(glob, path)
+        end)
+      entry.seen[path], entry.paths[#entry.paths + 1] = true, is_hidden and path or nil
+    end
+  end
+  entry.stamp, known[key] = stamp, entry
+  return entry.paths
+end
+
+---Whether it names an object by its id that is no commit, and so could be any file or folder.
+---@param command shell.GitCommand
+---@return boolean
+function history.names_bare_object(command)
+  local shows_objects = command.action == "show"
+    or command.action == "diff"
+    or command.action == "grep"
+    or command.action == "cat-file"
+  for _, operand in ipairs(shows_objects and command.operands or {}) do
+    for id in operand:gsub(":.*", ""):gmatch("%f[%w]%x%x%x%x+%f[%W]") do
+      local kind = (git_settings.run(command.folder, nil, "cat-file", "-t", id) or {}).output
+      if kind == "blob\n" or kind == "tree\n" then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param command shell.GitCommand
+---@param globs string[]
+---@param is_vague boolean some of its words are not known
+---@return string? path of a hidden file that it may show
+function history.shown_by(command, globs, is_vague)
+  local root = select(3, repository.folders(command.folder))
+  local may_show = git.may_show(command)
+  local held = root and (may_show or command.action == "show") and history.holds(root, globs) or {}
+  if not (root and held[1]) then
+    return nil
+  elseif is_vague or history.names_bare_object(command) then
+    return held[1]
+  end
+  local within, except = git.scope(command, root)
+  -- Whatever its options, `show` prints a file that it is given.
+  within = may_show and within or git.named_from_root(command, root)
+  return lists.find(held, function(path)
+    local function holds(folder)
+      return places.is_within(path, folder)
+    end
+    return path == root or lists.find(within, holds) and not lists.find(except, holds)
+  end)
+end
+
+return history

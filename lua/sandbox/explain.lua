@@ -1,0 +1,152 @@
+-- Telling from a command's output that the sandbox stopped it, and which option would let it pass.
+
+local lists = require("std.lists")
+local places = require("project.api").places
+
+local fs = moonlet.fs
+
+local MAX_BYTES = 16 * 1024
+local MAX_LINE_BYTES = 600
+---Some programs give the reason a few lines below the path.
+local LINES_ABOVE = 3
+local FILE_SIGNS = "(?i)permission denied|read-only file system|resource busy|operation not permitted"
+  .. "|EACCES|EROFS|EBUSY|AccessDeniedException"
+local OUTSIDE_SIGNS = "(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|could not resolve|unable to resolve"
+  .. "|failure in name resolution|name or service not known|no such host|UnknownHostException"
+local LOOPBACK_SIGNS = "(?i)connection refused|ECONNREFUSED|(?:failed to|couldn't|could not) connect"
+local SOCKET_SIGNS =
+  "(?i)socket|listen|bind|connect|/dev/(?:tcp|udp)|PermissionError: .Errno 13. Permission denied$"
+---With these, a line can succeed though a part of it has failed. Only the system's own wording counts then.
+local HIDES_FAILURE, SYSTEM_WORDING = "[|;\n]", "[:%]] %u%l+[ -]%l[%l ]+%f[^%l ]"
+
+---@type table<string, moonlet.Regex>
+local compiled = setmetatable({}, {
+  __index = function(known, source)
+    known[source] = assert(moonlet.regex(source))
+    return known[source]
+  end,
+})
+
+---@param path string
+---@param list? string[]
+---@return string? entry that it is in
+local function holder(path, list)
+  return lists.find(list or {}, function(folder)
+    return places.is_within(path, folder)
+  end)
+end
+
+---@param text string
+---@return string[] paths that its words may be
+local function paths_in(text)
+  local found = {}
+  for word in text:gmatch("[%w_./~@+-]*[./][%w_./~@+-]*[%w_]") do
+    -- A program puts its own name first.
+    local is_program = text:sub(1, #word + 1) == word .. ":" and word:find("bin/")
+    found[#found + 1] = not is_program and fs.resolve(word) or nil
+  end
+  return found
+end
+
+---@param path string
+---@return string folder the nearest that exists, since only such can be made writable
+local function existing_folder(path)
+  while (fs.stat(path) or {}).kind ~= "folder" do
+    path = path:match("^(.+)/") or "/"
+  end
+  return path
+end
+
+---@param path string
+---@param limits moonlet.Sandbox
+---@return string? note
+local function about_path(path, limits)
+  local reasons = limits.reasons or {}
+  local hidden, fixed = holder(path, limits.hidden), holder(path, limits.read_only)
+  -- A folder that holds one of them can't be moved or removed.
+  if not (hidden or fixed) and path ~= moonlet.paths.workspace and holder(path, limits.writable) then
+    fixed = lists.find(lists.extend(lists.extend({}, limits.read_only), limits.hidden), function(inner)
+      return places.is_within(inner, path)
+    end)
+  end
+  local kept = hidden or fixed
+  if kept and reasons[kept] then
+    return ("The sandbox keeps %s from commands, because %s."):format(places.shown(kept), reasons[kept])
+  elseif hidden then
+    return ("The sandbox keeps %s from commands, because it may hold keys."):format(places.shown(hidden))
+  elseif fixed then
+    local note =
+      "The sandbox keeps %s read-only, since it decides what runs outside. The option --sandbox-writable %s lifts that."
+    return note:format(places.shown(fixed), places.shown(fixed))
+  end
+end
+
+---@param text string the line that has the sign, and those above it
+---@param limits moonlet.Sandbox
+---@param call moonlet.Call
+---@return string? note
+local function about_files(text, limits, call)
+  local outside
+  for _, path in ipairs(paths_in(text)) do
+    local note = about_path(path, limits)
+    if note then
+      return note
+    end
+    outside = not (holder(path, limits.writable) or places.is_in_workspace(path)) and path or outside
+  end
+  if call.only_reads then
+    return "This ran unasked, and so in a sandbox in which it can't change anything, nor read outside the workspace."
+      .. " If it has to, make its first line `# outside-sandbox: WHY`, and the user is asked."
+  elseif outside or not text:find("/") then
+    local note = "The sandbox lets commands write only to the workspace and temporary folders. If that is the cause,"
+      .. " the option --sandbox-writable %s lifts it."
+    return note:format(outside and existing_folder(outside) or "PATH")
+  end
+end
+
+---@param line string
+---@param limits moonlet.Sandbox
+---@return string? note
+local function about_network(line, limits)
+  if limits.network then
+    return nil
+  elseif limits.isolated and compiled[OUTSIDE_SIGNS]:find(line) then
+    return "The sandbox reaches other hosts only through the proxy in $HTTPS_PROXY, for those of --sandbox-hosts."
+      .. " The option --sandbox-network gives it the whole network."
+  elseif limits.isolated and compiled[LOOPBACK_SIGNS]:find(line) then
+    local note = "The sandbox has its own localhost, with only the servers that were started in it."
+      .. " For one of the machine's, the option is --sandbox-hosts 127.0.0.1:%s."
+    return note:format(line:match("port (%d+)") or line:match("[%d%]t][:/](%d%d+)") or "PORT")
+  end
+  local is_refused = compiled[FILE_SIGNS]:find(line) and compiled[SOCKET_SIGNS]:find(line)
+  local has_failed = compiled[OUTSIDE_SIGNS]:find(line) or compiled[LOOPBACK_SIGNS]:find(line)
+  if not limits.isolated and (is_refused or has_failed) then
+    return "The sandbox has no network here, not even localhost. The option --sandbox-network gives it the whole network."
+  end
+end
+
+---@param result moonlet.Result
+---@param call moonlet.Call
+---@param limits moonlet.Sandbox what the command ran under
+---@return string? note
+return function(result, call, limits)
+  local has_failed = result.is_error or ((result.details or {}).exit_code or 0) ~= 0
+  if not (has_failed or (call.access.commands[1] or ""):find(HIDES_FAILURE)) then
+    return nil
+  elseif limits.failure_note and result.text:find(limits.failure_note.sign) then
+    return limits.failure_note.text
+  end
+  local lines = lists.lines(require("std.shorten").to_both_ends(result.text, MAX_BYTES))
+  for index, line in ipairs(lines) do
+    if #line < MAX_LINE_BYTES and (has_failed or line:find(SYSTEM_WORDING)) then
+      local note = not call.only_reads and about_network(line, limits) or nil
+      if not note and compiled[FILE_SIGNS]:find(line) then
+        local first = line:find("/") and index or math.max(index - LINES_ABOVE, 1)
+        note = about_files(table.concat(lines, "\n", first, index):sub(-4 * MAX_LINE_BYTES), limits, call)
+      end
+      if note then
+        return note
+      end
+    end
+  end
+end

@@ -1,0 +1,175 @@
+-- Which hosts a command in the sandbox may reach: those that the user named, or agrees to when asked.
+
+local lists = require("std.lists")
+local mode = require("std.mode")
+local patterns = require("sandbox.host_patterns")
+local saved = require("sandbox.saved_hosts")
+
+local MAX_REFUSALS = 5
+local USUAL_PORTS = { [80] = true, [443] = true }
+
+---What holds while commands run.
+---@class sandbox.Visit
+---@field agent? moonlet.Agent the latest to start one
+---@field running integer
+---@field questions table<string, moonlet.Task> by host; each gives whether the user agreed
+---@field refusals string[] that nobody has been told of
+
+---@type sandbox.Visit
+local visit = moonlet.store.sandbox_visit or { running = 0, questions = {}, refusals = {} }
+moonlet.store.sandbox_visit = visit
+
+local hosts = {}
+
+---@return sandbox.Place[]
+function hosts.named()
+  local named = {}
+  for _, text in ipairs(lists.extend(saved.list(), moonlet.settings.sandbox_hosts)) do
+    named[#named + 1] = patterns.parse(text)
+  end
+  return named
+end
+
+---@return string clause for the model
+function hosts.describe()
+  local names = {}
+  for index, place in ipairs(hosts.named()) do
+    names[index] = patterns.spell(place)
+  end
+  if moonlet.settings.sandbox_network then
+    return ""
+  elseif not require("sandbox.support").is_isolated() then
+    return ", and have no network"
+  end
+  return (", have their own localhost, and reach %s"):format(
+    names[1] and table.concat(names, ", ") .. " through a proxy" or "other hosts only if the user agrees"
+  )
+end
+
+---When the last command has ended, the answers are forgotten, and a question that is still open is withdrawn.
+---@param agent moonlet.Agent
+---@return table attendance to close when its command ends
+function hosts.attend(agent)
+  visit.agent, visit.running = agent, visit.running + 1
+  return moonlet.defer(function()
+    visit.running = visit.running - 1
+    for name, question in pairs(visit.running == 0 and visit.questions or {}) do
+      question:cancel()
+      visit.questions[name] = nil
+    end
+  end)
+end
+
+---@return string[] sentences on what was refused since the last call
+function hosts.take_refusals()
+  local refusals = visit.refusals
+  visit.refusals = {}
+  return refusals
+end
+
+---@param place sandbox.Place
+---@return string
+local function spell_option(place)
+  return patterns.spell({ host = place.host, port = not USUAL_PORTS[place.port] and place.port or nil })
+end
+
+---@param format string
+---@param ... any
+---@return nil
+---@return string refusal
+local function refuse(format, ...)
+  local text = format:format(...)
+  visit.refusals =
+    lists.slice(lists.extend(lists.without(visit.refusals, { text }), { text }), 1, MAX_REFUSALS)
+  return nil, text
+end
+
+---@param name string
+---@param agent moonlet.Agent
+---@return boolean
+local function ask(name, agent)
+  local access = { readonly = true, reads = {}, writes = {}, commands = {}, hosts = { name } }
+  local call = { id = "host-" .. moonlet.random(4), name = "network", args = { host = name } }
+  call.agent, call.access = agent, access
+  local verdict = {
+    decision = "ask",
+    reason = "a command in the sandbox wants to reach this host",
+    rule = name .. " in this project",
+    rules = {},
+  }
+  local answer = moonlet.call("ask", { kind = "approval", agent = agent, call = call, verdict = verdict })
+  if answer.text == "always" and not answer.is_error then
+    local is_saved, why = saved.set(name, true)
+    if not is_saved then
+      warn(("the host %s was not saved: %s"):format(name, why))
+    end
+  end
+  return not answer.is_error and (answer.text == "yes" or answer.text == "always")
+end
+
+---Connections that come together share one question.
+---@param place sandbox.Place
+---@return boolean
+local function is_agreed(place)
+  local name, agent = spell_option(place), visit.agent
+  -- A client that can't reach a server of the sandbox's own has most likely started too early.
+  if not agent or mode.of(agent) == "dont-ask" or patterns.is_loopback(place.host) then
+    return false
+  end
+  visit.questions[name] = visit.questions[name]
+    or moonlet.spawn(function()
+      return ask(name, agent)
+    end, { detached = true })
+  return visit.questions[name]:wait() == true
+end
+
+---@param place sandbox.Place
+---@return boolean
+local function is_named(place)
+  return lists.find(hosts.named(), function(pattern)
+    return patterns.covers(pattern, place)
+  end) ~= nil
+end
+
+---The name is looked up only once it is allowed, since a look-up could carry data out.
+---@param place sandbox.Place with its port
+---@param scheme "http"|"https"
+---@return moonlet.Route? route with only the addresses that may be used
+---@return string? why
+---@return boolean? is_fault and not a refusal
+function hosts.route(place, scheme)
+  local name = spell_option(place)
+  if not (is_named(place) or is_agreed(place)) then
+    return refuse(
+      "The sandbox refused a connection to %s. The option --sandbox-hosts %s allows it.",
+      name,
+      name
+    )
+  end
+  local route, why = moonlet.route(("%s://%s"):format(scheme, patterns.spell(place)))
+  if not route then
+    return nil, why, true
+  end
+  local usable = lists.filter(route.addresses, function(address)
+    return not address.is_private
+      or patterns.is_address(place.host)
+      or is_named({ host = address.ip, port = place.port })
+  end)
+  -- A proxy picks among the addresses by itself.
+  local barred = (route.proxy or not usable[1]) and lists.without(route.addresses, usable)
+  if barred and barred[1] then
+    local address = lists.find(barred, function(found)
+      return not found.ip:find(":")
+    end) or barred[1]
+    return refuse(
+      "The sandbox refused a connection to %s, because it leads to the private address %s. The option --sandbox-hosts %s allows it.",
+      name,
+      address.ip,
+      spell_option({ host = address.ip, port = place.port })
+    )
+  end
+  route.addresses = usable
+  return route
+end
+
+return hosts
