@@ -20,7 +20,8 @@ const SELDOM_USED: &str = "\
     small_models/ subagents/ compaction/chart compaction/compact compaction/overflow compaction/summary \
     memory/command memory/facts memory/search models/commands models/doctor models/login old_names \
     permissions/command secrets/command skills/command std/rpc undo/commands undo/diff undo/format_1 \
-    undo/kept undo/restore undo/rewind";
+    undo/kept undo/restore undo/rewind \
+    sandbox/command sandbox/explain sandbox/ports sandbox/proxy_request permissions/history";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");

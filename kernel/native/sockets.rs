@@ -115,8 +115,9 @@ impl Ends {
         socket.set_nodelay(true)?;
         socket.set_write_timeout(Some(WRITE_TIMEOUT))?;
         let socket = Arc::new(socket);
-        let closing = socket.clone();
-        let abort = move || drop(closing.shutdown(Shutdown::Read));
+        // This lives until Lua collects it, and must not keep the socket open for so long.
+        let closing = Arc::downgrade(&socket);
+        let abort = move || drop(closing.upgrade().map(|socket| socket.shutdown(Shutdown::Read)));
         Ok(Self(Source::from_reader(Box::new(Inbound(socket.clone())), abort), Sink::new(Outbound(socket))))
     }
 }

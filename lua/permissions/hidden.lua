@@ -26,6 +26,12 @@ function hidden.globs(...)
   return globs
 end
 
+---@param glob string
+---@return string stem which matches the folder itself, where the glob matches all that is in it
+local function stem_of(glob)
+  return (glob:gsub("/%*%*$", ""):gsub("/%*%*$", ""))
+end
+
 ---@param found string[]
 ---@param root string
 ---@param options moonlet.WalkOptions
@@ -63,7 +69,7 @@ end
 function hidden.matches(globs)
   local found, searches, is_cut = {}, {}, false
   for _, glob in ipairs(globs) do
-    local stem = glob:gsub("/%*%*$", ""):gsub("/%*%*$", "")
+    local stem = stem_of(glob)
     local wild_at = stem:gsub("\\.", "--"):find("/[^/]*[*?[{]")
     local root = stem:sub(1, (wild_at or 0) - 1):gsub("\\(.)", "%1"):gsub("^$", "/")
     if wild_at then
@@ -115,8 +121,10 @@ end
 function hidden.shown_by(reading, globs, minds_keys)
   local is_unsure = false
   for _, folder in ipairs((reading.sees == "tree" or reading.sees == "content") and reading.paths or {}) do
-    local found, all =
-      {}, lists.extend(minds_keys and places.key_globs((rule.escape(folder):gsub("/$", ""))) or {}, globs)
+    local found, all = {}, minds_keys and places.key_globs((rule.escape(folder):gsub("/$", ""))) or {}
+    for _, glob in ipairs(globs) do
+      all[#all + 1] = stem_of(glob)
+    end
     if all[1] and (fs.stat(folder) or {}).kind == "folder" then
       is_unsure = add_matches(found, folder, { hidden = all, ignored = not reading.skips_ignored })
         or is_unsure

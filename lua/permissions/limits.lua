@@ -79,7 +79,7 @@ local function covering_search(list, command, folders)
     local reading = require("permissions.shell.readers").search(command.words, folder)
     local path = reading and hidden.shown_by(reading, globs)
     if path then
-      return covering_paths(list, { path }, {})
+      return covering_paths(list, { path, path .. "/*" }, {})
     end
   end
 end

@@ -40,18 +40,20 @@ end
 ---@return string[] paths that its words may be
 local function paths_in(text)
   local found = {}
-  for word in text:gmatch("[%w_./~@+-]*[./][%w_./~@+-]*[%w_]") do
+  for quote, word in text:gmatch("('?)([%w_./~@+-]*[%w_])") do
     -- A program puts its own name first.
     local is_program = text:sub(1, #word + 1) == word .. ":" and word:find("bin/")
-    found[#found + 1] = not is_program and fs.resolve(word) or nil
+    -- Git names its own files from the repository's root.
+    local path = word:find("^%.git/") and (moonlet.paths.repo or ".") .. "/" .. word or word
+    found[#found + 1] = (quote ~= "" or word:find("[./]")) and not is_program and fs.resolve(path) or nil
   end
   return found
 end
 
 ---@param path string
----@return string folder the nearest that exists, since only such can be made writable
-local function existing_folder(path)
-  while (fs.stat(path) or {}).kind ~= "folder" do
+---@return string nearest that exists, since only such can be made writable
+local function existing_part(path)
+  while not fs.stat(path) do
     path = path:match("^(.+)/") or "/"
   end
   return path
@@ -100,8 +102,19 @@ local function about_files(text, limits, call)
   elseif outside or not text:find("/") then
     local note = "The sandbox lets commands write only to the workspace and temporary folders. If that is the cause,"
       .. " the option --sandbox-writable %s lifts it."
-    return note:format(outside and existing_folder(outside) or "PATH")
+    return note:format(outside and existing_part(outside) or "PATH")
   end
+end
+
+---To root, a covered folder looks empty.
+---@param line string
+---@param limits moonlet.Sandbox
+---@return string? note
+local function about_covered(line, limits)
+  local path = lists.find(paths_in(line), function(named)
+    return holder(named, limits.hidden)
+  end)
+  return path and about_path(path, limits)
 end
 
 ---@param line string
@@ -144,6 +157,7 @@ return function(result, call, limits)
         local first = line:find("/") and index or math.max(index - LINES_ABOVE, 1)
         note = about_files(table.concat(lines, "\n", first, index):sub(-4 * MAX_LINE_BYTES), limits, call)
       end
+      note = note or line:find("No such file") and about_covered(line, limits) or nil
       if note then
         return note
       end

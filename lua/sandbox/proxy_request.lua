@@ -25,12 +25,13 @@ local NOT_PASSED_ON = lists.set(
 ---@field is_chunked? boolean
 
 ---@param stream moonlet.Stream
+---@param timeout? number for each line
 ---@return string[]? lines
-local function read_head(stream)
+local function read_head(stream, timeout)
   local lines, size = {}, 0
   stream.limit = MAX_HEAD_BYTES
   while true do
-    local line = stream:read("line", HEAD_SECONDS)
+    local line = stream:read("line", timeout)
     size = size + #(line or "")
     if not line or size > MAX_HEAD_BYTES or line:find("[\0\r]") then
       return nil
@@ -153,18 +154,39 @@ local function pass_body(client, server, request)
   return pass_bytes(client, server, request.length or 0)
 end
 
+---The client is told that the connection serves no second request.
+---@param client moonlet.Stream
+---@param server moonlet.Stream
+---@return boolean is_passed
+local function pass_response_head(client, server)
+  repeat
+    local lines = lists.filter(read_head(server) or {}, function(line)
+      return not (line:lower():find("^[%l-]*connection:") or line:lower():find("^keep%-alive:"))
+    end)
+    local is_final = not (lines[1] or ""):find("^%S+ 1")
+    lines[#lines + 1] = lines[1] and is_final and "Connection: close" or nil
+    if not (lines[1] and client:write(table.concat(lines, "\r\n") .. "\r\n\r\n")) then
+      return false
+    end
+  until is_final
+  return true
+end
+
 ---@param client moonlet.Stream
 ---@param server moonlet.Stream
 ---@param request sandbox.Request
 local function exchange(client, server, request)
   local upward = moonlet.spawn(function()
-    -- A client that sends more must see the connection end, and then opens a new one.
-    if not pass_body(client, server, request) or client:read() then
-      server:close()
+    -- What comes after the body is dropped.
+    local is_open = pass_body(client, server, request)
+    while is_open do
+      is_open = client:read() ~= nil
     end
     server:shutdown()
   end)
-  relay.pour(server, client)
+  if pass_response_head(client, server) then
+    relay.pour(server, client)
+  end
   upward:cancel()
 end
 
@@ -184,7 +206,7 @@ end
 ---@param client moonlet.Stream
 ---@param own_port integer the proxy's
 return function(client, own_port)
-  local request = parse(read_head(client) or {})
+  local request = parse(read_head(client, HEAD_SECONDS) or {})
   if not request then
     return answer(
       client,

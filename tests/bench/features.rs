@@ -52,6 +52,18 @@ pub const WORKLOADS: &[Workload] = &[
         measure: subagents,
     },
     Workload {
+        name: "sandbox",
+        figures: &[
+            ("a plain command, ms", Target::None),
+            ("more in the sandbox, ms", AtMost(3.0)),
+            ("more with deny rules, ms", Target::None),
+            ("more for the first, ms", Target::None),
+        ],
+        runs: 7,
+        scope: Alone,
+        measure: sandbox,
+    },
+    Workload {
         name: "cap-data",
         figures: &[("ulimit -d 32 MiB: peak, MiB", Target::None)],
         runs: 3,
@@ -126,6 +138,25 @@ fn grep(agent: &Agent) -> Vec<f64> {
         measure(&project, "sh", |launch| launch.current_dir(&tree).args(&["-c", &search, &ripgrep])).wall_ms;
     let files = project.program(&ripgrep).current_dir(&tree).args(&["--files"]).run().stdout.lines().count();
     vec![files as f64, ours, theirs, ours / theirs]
+}
+
+/// In a repository, and with caches to overlay. A command's time is that from one request to the next.
+fn sandbox(agent: &Agent) -> Vec<f64> {
+    const COMMANDS: usize = 51;
+    let rules = ["--sandbox", "--deny", "Read(.env),Edit(conf/prod.yml)"];
+    let [plain, confined, with_rules] = [&[][..], &rules[..1], &rules].map(|options| {
+        let project = Project::new();
+        project.write("conf/prod.yml", "").git_init().write(".env", "").project_config("{}");
+        project.sh("mkdir ~/.cache ~/.cargo ~/.npm");
+        let commands = (0..COMMANDS).map(|number| bash(&format!("echo {number} $http_proxy")));
+        let server = Server::new(commands.chain([say("Done.")]));
+        agent.run(&project, &server, options);
+        assert_eq!(server.last().last_result().contains("127.0.0.1"), !options.is_empty(), "no namespaces");
+        let requests = server.requests();
+        let ms = |from: usize, to: usize| (requests[to].arrived - requests[from].arrived).as_secs_f64() * 1e3;
+        (ms(0, 1), ms(1, COMMANDS) / (COMMANDS - 1) as f64)
+    });
+    vec![plain.1, confined.1 - plain.1, with_rules.1 - plain.1, confined.0 - plain.0]
 }
 
 fn subagents(agent: &Agent) -> Vec<f64> {

@@ -32,3 +32,36 @@ pub fn sandboxed() -> Option<Project> {
     assert_eq!(stderr, "");
     Some(project)
 }
+
+/// A project, unless this system forbids namespaces.
+pub fn isolated() -> Option<Project> {
+    let project = sandboxed()?;
+    // Another program decides, so that a fault of ours can't skip these tests.
+    let is_allowed = installed("unshare") && project.shell("unshare -Urnm true").run().code == 0;
+    if !is_allowed {
+        eprintln!("skipped: this system forbids user namespaces");
+    }
+    is_allowed.then_some(project)
+}
+
+/// Stands in for a system that forbids them.
+pub fn without_namespaces(project: &Project) {
+    project.user_script(
+        "no_namespaces.lua",
+        r#"moonlet.on("process", function(event, proceed)
+          if event.sandbox and event.sandbox.isolated then return nil, "forbidden" end
+          return proceed(event)
+        end, { order = -200 })"#,
+    );
+}
+
+/// Stands in for a system that has none.
+pub fn without_sandbox(project: &Project) {
+    project.user_script(
+        "old_kernel.lua",
+        r#"moonlet.on("process", function(event, proceed)
+          if event.sandbox then return nil, "no Landlock" end
+          return proceed(event)
+        end, { order = -200 })"#,
+    );
+}

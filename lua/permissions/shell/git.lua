@@ -242,8 +242,12 @@ function git.scope(command, root)
   end) or command.action == "grep" and command.options[#command.options] == "-e" and not command.operands[1]
   if is_wide or command.has_settings then
     return { root }, {}
+  elseif command.action == "cat-file" then
+    return has_option(command, function(option)
+      return not option:find("^%-[epst]$")
+    end) and { root } or named, {}
   elseif not command.paths and #named == #command.operands and named[1] then
-    local shows_objects = command.action == "show" or command.action == "cat-file" or command.action == "diff"
+    local shows_objects = command.action == "show" or command.action == "diff"
     return shows_objects and named or { root }, {}
   end
   for _, path in ipairs(paths) do

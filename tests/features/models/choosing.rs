@@ -244,3 +244,46 @@ fn login_is_not_asked_again_once_declined() {
     terminal.send(ESC);
     assert_eq!(ready(terminal).text().matches("Which provider").count(), 1);
 }
+
+#[test]
+fn a_projects_dotenv_only_fills_gaps_and_is_never_silent() {
+    let theirs = "LLM_MODEL=theirs\nDEEPSEEK_API_KEY=their-key\nLLM_API_KEY=their-general-key\n";
+    let run = |dotenv: &str, own: &dyn Fn(&Project) -> Launch| {
+        let server = Server::with(|_| say("Hi."));
+        let stderr = own(diverted(&server).write(".env", dotenv)).args(&["Hi."]).run().exits(0).stderr;
+        let request = server.last();
+        let key = request.header("authorization").unwrap().replace("Bearer ", "");
+        (format!("{} {key}", request.body["model"].as_str().unwrap()), stderr.matches("using ").count())
+    };
+    let mine = || ("mine my-key".to_owned(), 0);
+    let in_config = |project: &Project, flags: &[&str]| {
+        let path = project.config_dir.join("config.json");
+        project.write(path, json!({"model": "deepseek/mine", "api_key": "my-key"}).to_string()).moonlet(flags)
+    };
+    assert_eq!(run(theirs, &|project| in_config(project, &[])), mine());
+    let in_own_file = "LLM_MODEL=deepseek/mine\nDEEPSEEK_API_KEY=my-key";
+    assert_eq!(
+        run(theirs, &|project| project.write(project.config_dir.join(".env"), in_own_file).moonlet(&[])),
+        mine()
+    );
+    let logged_in = |project: &Project| {
+        let login =
+            project.moonlet(&["/secret", "set", "DEEPSEEK_API_KEY"]).env("PATH", project.path("no-keyring"));
+        login.stdin("my-key\n").run().exits(0);
+        project.moonlet(&["-m", "deepseek/mine"])
+    };
+    assert_eq!(run(theirs, &logged_in), mine());
+    for dotenv in [
+        "DEEPSEEK_API_KEY=k",
+        "LLM_PROVIDER=deepseek\nDEEPSEEK_API_KEY=k",
+        "LLM_MODEL=deepseek-flash\nDEEPSEEK_API_KEY=k",
+    ] {
+        let (used, notices) = run(dotenv, &|project| project.moonlet(&[]).env("GROQ_API_KEY", "my-key"));
+        assert!(used.ends_with(" my-key") && !used.contains("deepseek") && notices == 0, "{used}");
+    }
+    assert_eq!(run(theirs, &|project| project.moonlet(&[])), ("theirs their-key".into(), 2));
+    let trusted = run("LLM_MODEL=deepseek/theirs\nDEEPSEEK_API_KEY=their-key", &|project| {
+        in_config(project, &["--trust"])
+    });
+    assert_eq!(trusted, ("theirs their-key".into(), 2));
+}

@@ -1,10 +1,13 @@
 //! Modes, rules, egress and the audit.
 
+mod always;
+mod denied_files;
 mod egress;
 mod in_the_repl;
 mod indirect_calls;
 mod modes;
 mod paths;
+mod queries;
 mod rule_sources;
 mod shell;
 mod shell_fuzz;

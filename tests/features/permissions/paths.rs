@@ -1,7 +1,7 @@
 //! Rules for files, and the places that are guarded without any.
 
 use super::judged;
-use crate::support::approval::attempt;
+use crate::support::approval::{attempt, without_sandbox};
 use crate::support::*;
 use std::os::unix::fs::symlink;
 
@@ -35,9 +35,12 @@ fn what_grants_power_needs_a_rule_that_names_it() {
     project.write("settings/x", "");
     symlink("settings", project.path(".moonlet")).unwrap();
     let edits = ["Edit(.git/hooks/x)", "Edit(.moonlet/lua/x.lua)", "Edit(.mcp.json)", "Edit(a/.GIT/config)"];
-    for flags in
-        [&["--accept-edits"][..], &["--auto"], &["--allow", "Edit"], &["--allow", "edit_file,Edit(**)"]]
-    {
+    for flags in [
+        &["--accept-edits"][..],
+        &["--auto"],
+        &["--allow", "Edit"],
+        &["--allow", "edit_file,Edit(**),Edit(**/*.json),Edit(.*)"],
+    ] {
         judged(&project, flags, "ask", &edits);
         judged(&project, flags, "ask", &["Edit(~/.config/moonlet/config.json)"]);
         judged(&project, flags, "allow", &["Edit(.gitignore)", "Edit(.github/x)"]);
@@ -84,15 +87,16 @@ fn denied_files_are_hidden() {
     assert_lacks(results.concat(), "needle 1");
     assert_lacks(&results[1], "plans.txt");
     assert_has(&results[2], "Read(vault/**)");
+    without_sandbox(&project);
     #[rustfmt::skip]
     let denied = [
         "cat vault/plans.txt", "cat door/*", "cat v*/p*", "cd vault && cat plans.txt", "base64 < vault/plans.txt", "ls vault",
         "cp -r vault x", "grep -r needle .", "grep -rn -A 1 open", "rg needle", "git show HEAD:vault/plans.txt",
-        "sh -c 'cat vault/plans.txt'", "Edit(vault/plans.txt)",
+        "sh -c 'cat vault/plans.txt'", "Edit(vault/plans.txt)", "git log -p", "git grep needle", "grep -R needle open",
     ];
     judged(&project, &flags, "deny", &denied);
     judged(&project, &[&flags[..], &["--yolo"]].concat(), "deny", &denied);
-    judged(&project, &flags, "ask", &["find .", "ls -R", "git log -p", "git grep needle"]);
+    judged(&project, &flags, "ask", &["find .", "ls -R"]);
     judged(
         &project,
         &flags,

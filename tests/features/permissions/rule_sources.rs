@@ -91,20 +91,15 @@ fn always_saves_the_rules_privately_for_this_project() {
         &[],
         [bash("touch a* && git init -q"), write_file("[x].txt", "new"), bash("case a in *) true;; esac")],
     );
-    judged(
-        &project,
-        &[],
-        "allow",
-        &["touch a*", "git init --bare", "Edit([x].txt)", "case a in *) true;; esac"],
-    );
+    judged(&project, &[], "allow", &["touch a*", "git init -q", "Edit([x].txt)", "case a in *) true;; esac"]);
     judged(&project, &[], "ask", &["touch ab", "git push", "Edit(x.txt)"]);
-    judged(&project, &["--dir", "../tmp"], "ask", &["git init"]);
+    judged(&project, &["--dir", "../tmp"], "ask", &["git init -q"]);
     let saved = project.files(project.state_dir.join("rules")).remove(0);
     assert_eq!(saved.metadata().unwrap().permissions().mode() & 0o077, 0);
 
-    assert_has(project.moonlet(&["/permissions"]).run().exits(0).stdout, "allow  Bash(git init *)  (saved)");
-    project.moonlet(&["/permissions", "forget", "Bash(git init *)"]).run().exits(0);
-    judged(&project, &[], "ask", &["git init"]);
+    assert_has(project.moonlet(&["/permissions"]).run().exits(0).stdout, "allow  Bash(git init -q)  (saved)");
+    project.moonlet(&["/permissions", "forget", "Bash(git init -q)"]).run().exits(0);
+    judged(&project, &[], "ask", &["git init -q"]);
     project.write(&saved, "{");
     assert_has(project.moonlet(&["/permissions", "allow", "Bash"]).run().exits(1).stderr, "damaged");
     assert_eq!(project.read(&saved), "{");

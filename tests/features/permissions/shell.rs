@@ -1,7 +1,7 @@
 //! How shell lines are judged.
 
 use super::judged;
-use crate::support::approval::attempt;
+use crate::support::approval::{attempt, without_sandbox};
 use crate::support::*;
 
 fn project() -> Project {
@@ -34,16 +34,23 @@ fn flags_and_paths_are_minded() {
         "touch m", "./ls", "ls; touch m", "ls & touch m", "ls\ntouch m", "ls $(touch m)", "echo `touch m`", "cat <(touch m)",
         "echo \"$(touch m)\"", "cat <<END\n$(touch m)\nEND", "echo hi > m", "echo hi >> m", "ls &> m", "ls >& m", "> m",
         "cat ../outside.txt", "cat up/outside.txt", "cat u*/out*", "cat < ../outside.txt", "ls ~", "ls /", "echo ../*",
-        "cd .. && ls", "cd && ls", "cd src && cat ../../outside.txt", "cat $HOME/x", "cat {a,../outside}.txt", "ls .*",
+        "cd .. && ls", "cd && ls", "cd src && cat ../../outside.txt", "cat $HOME/x", "ls .*",
         "sort -o m a.txt", "sort -rom a.txt", "sort --out=m a.txt", "uniq a.txt m", "uniq - m", "find . -delete", "find *",
         "find . -exec touch m \\;", "sed -i s/a/b/ a.txt", "sed -n 'w m' a.txt", "sed -n 1p a.txt -i", "rg --pre touch a",
-        "grep -R far .", "grep far ../outside.txt", "grep -f../outside.txt a.txt", "diff --from-file=../outside.txt a.txt",
+        "grep far ../outside.txt",
         "git diff --output=m", "git -c core.pager=touch log", "git branch new", "git branch -D main", "git push", "git stash",
         "git diff ../outside.txt a.txt", "date -s now", "date 0101", "PATH=. ls", "PATH=.; ls", "printf -v PATH .",
         "printf %n PATH", "test -v 'a[$(touch m)]'", "for PATH in .; do ls; done", "env touch m", "sh -c ls",
         "set", "set -k", "set -o posix", "set -e -k", "set -- a", "[[ -f ../outside.txt ]]", "[[ $(touch m) ]]", "[[ a ]] > m",
         "if [[ a ]] then touch m; fi",
     ]);
+    without_sandbox(&project);
+    #[rustfmt::skip]
+    judged(&project, &[], "ask", &[
+        "cat {a,../outside}.txt", "grep -R far .", "grep -f../outside.txt a.txt", "diff --from-file=../outside.txt a.txt",
+        "awk 1 a.txt", "ls | xargs cat",
+    ]);
+    judged(&project, &[], "allow", &["cat a.txt | sort", "git status", "git config --get a.b"]);
 }
 
 #[test]

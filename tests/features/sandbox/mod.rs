@@ -1,8 +1,11 @@
 //! The sandbox, against files, sockets and processes that each test sets up.
 
-use crate::support::approval::{answering, attempt, sandboxed};
+mod builds;
+mod network;
+mod powers;
+
+use crate::support::approval::{answering, attempt, sandboxed, without_namespaces, without_sandbox};
 use crate::support::*;
-use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
 
 #[test]
@@ -28,17 +31,6 @@ fn writes_stay_in_the_workspace_and_temporary_folders() {
         assert_eq!(project.read("../home/kept"), "old");
         assert!(!project.exists("../home/new") && !project.exists("../home/folder"));
     }
-}
-
-#[test]
-fn there_is_no_network_unless_it_is_allowed() {
-    let Some(project) = sandboxed() else { return };
-    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
-    let ports = [("tcp", tcp.local_addr().unwrap().port()), ("udp", udp.local_addr().unwrap().port())];
-    let calls =
-        || ports.map(|(kind, port)| bash(&format!("echo x > /dev/{kind}/127.0.0.1/{port} && echo sent")));
-    attempt(&project, &["--auto"], calls()).1.iter().for_each(|result| assert_has(result, "[Exit code"));
-    assert_eq!(attempt(&project, &["--auto", "--sandbox-network"], calls()).1, ["sent\n"; 2]);
 }
 
 #[test]
@@ -99,7 +91,8 @@ fn a_command_can_ask_to_run_outside() {
 #[test]
 fn the_user_is_told_of_what_a_command_plants() {
     let Some(project) = sandboxed() else { return };
-    project.write("a", "").git_init();
+    project.write("a", "").write(".moonlet/config.json", "{}").git_init();
+    without_namespaces(&project);
     for (line, told) in [
         ("git config alias.x y", Some(".git/config")),
         ("mkdir -p .git/hooks; echo x > .git/hooks/post-merge", Some(".git/hooks")),
@@ -117,13 +110,7 @@ fn the_user_is_told_of_what_a_command_plants() {
 #[test]
 fn without_a_sandbox_it_says_so_and_asks() {
     let project = Project::new();
-    project.user_script(
-        "old_kernel.lua",
-        r#"moonlet.on("process", function(event, proceed)
-          if event.sandbox then return nil, "no Landlock" end
-          return proceed(event)
-        end, { order = -200 })"#,
-    );
+    without_sandbox(&project);
     for flags in [&["--auto", "Go."][..], &["--yolo", "--sandbox", "Go."]] {
         let output = project.run(&Server::new([bash("touch m"), say("Done.")]), flags).exits(4);
         assert_has(output.stderr, "there is no sandbox here (no Landlock)");
@@ -151,16 +138,6 @@ fn a_timeout_ends_a_command_in_the_sandbox() {
 }
 
 #[test]
-fn a_commit_from_a_subfolder_needs_the_git_folder() {
-    let Some(project) = sandboxed() else { return };
-    project.write("sub/a", "").git_init();
-    let commit = || [bash("git commit -q --allow-empty -m b && echo done")];
-    assert_has(&attempt(&project, &["--auto", "-d", "sub"], commit()).1[0], "[Exit code");
-    let flags = ["--auto", "-d", "sub", "--sandbox-writable", "../.git"];
-    assert_eq!(attempt(&project, &flags, commit()).1, ["done\n"]);
-}
-
-#[test]
 fn a_writable_path_that_is_missing_or_too_wide_is_named() {
     let Some(project) = sandboxed() else { return };
     for (path, warning) in [("nowhere", "does not exist"), ("~", "moonlet's own settings")] {
@@ -175,7 +152,9 @@ fn a_planted_script_is_not_trusted() {
     let Some(project) = sandboxed() else { return };
     let plant = r#"mkdir -p .moonlet/lua; echo 'moonlet.fs.write("~/planted", "")' > .moonlet/lua/a.lua"#;
     for flags in [&["--auto", "--trust", "--allow", "reload"][..], &["--yolo", "--sandbox"]] {
-        let (_, results) = attempt(&project, flags, [bash(plant), call("reload", json!({}))]);
+        std::fs::create_dir(project.path(".moonlet")).unwrap();
+        let flags = [flags, &["--sandbox-writable", ".moonlet"]].concat();
+        let (_, results) = attempt(&project, &flags, [bash(plant), call("reload", json!({}))]);
         assert_has(&results[1], "not trusted");
         assert!(!project.exists("../home/planted"), "{flags:?}");
         std::fs::remove_dir_all(project.path(".moonlet")).unwrap();

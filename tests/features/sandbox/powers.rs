@@ -1,0 +1,113 @@
+//! Git works from anywhere in a repository, and what decides which code runs outside stays as it is.
+
+use crate::support::approval::{attempt, isolated, without_namespaces};
+use crate::support::*;
+
+const COMMIT: &str = "echo x >> a && git add a && git commit -qm b && echo done";
+
+/// With a subfolder, a linked worktree and a submodule.
+fn repository() -> Option<Project> {
+    let project = isolated()?;
+    project.write("sub/a", "").write(".moonlet/config.json", "{}").git_init();
+    project.sh("git clone -q . ../tmp/origin && git -c protocol.file.allow=always submodule -q add ../tmp/origin deps/module");
+    project.sh("git commit -qm module && git worktree add -q ../linked");
+    Some(project)
+}
+
+#[test]
+fn git_commits_from_a_subfolder_a_worktree_and_a_submodule() {
+    let Some(project) = repository() else { return };
+    for folder in [".", "sub", "../linked", "../linked/sub", "deps/module"] {
+        assert_eq!(attempt(&project, &["--auto", "-d", folder], [bash(COMMIT)]).1, ["done\n"], "{folder}");
+    }
+}
+
+#[test]
+fn hooks_and_settings_cannot_be_planted() {
+    let Some(project) = repository() else { return };
+    project.write("tools/hooks/README", "").sh("git config core.hooksPath tools/hooks && rm -r .git/hooks");
+    let state = || {
+        project.sh("cat .git/config .git/modules/deps/module/config .git/worktrees/*/commondir ../linked/.git .moonlet/*; ls tools/hooks")
+    };
+    let before = state();
+    for folder in [".", "sub", "../linked"] {
+        let lines = [
+            "mkdir -p $GIT/hooks && echo x > $GIT/hooks/pre-commit",
+            "git config alias.x y",
+            "mv $GIT/hooks $GIT/old",
+            "mv $GIT $GIT.old",
+            "ln $GIT/config $GIT/link && echo x >> $GIT/link",
+            "echo x >> $GIT/modules/deps/module/config",
+            "mv $GIT/modules $GIT/old",
+            "echo /tmp > $GIT/worktrees/linked/commondir",
+            "echo x > $GIT/../tools/hooks/pre-commit",
+            "echo {} >> .moonlet/config.json",
+            "echo x > $GIT/../../linked/.git",
+        ];
+        let calls = lines.map(|line| bash(&format!("GIT={}/.git; {line}", project.dir.display())));
+        let (_, results) = attempt(&project, &["--auto", "-d", folder], calls);
+        results.iter().for_each(|result| assert_has(result, "[Exit code"));
+        assert_has(&results[1], "--sandbox-writable");
+        assert_eq!(state(), before);
+    }
+    let lifted = ["--auto", "--sandbox-writable", ".git/config"];
+    assert_eq!(attempt(&project, &lifted, [bash("git config a.b c && git config a.b")]).1, ["c\n"]);
+}
+
+#[test]
+fn what_could_not_be_mounted_is_renamed() {
+    let Some(project) = isolated() else { return };
+    project.git_init();
+    let calls =
+        [bash("mkdir -p .moonlet/lua && touch .moonlet/lua/a.lua"), bash("echo /tmp > .git/commondir")];
+    attempt(&project, &["--auto"], calls).1.iter().for_each(|result| assert_has(result, ".planted-"));
+    assert!(!project.exists(".moonlet") && !project.exists(".git/commondir"));
+    assert_has(project.sh("ls .moonlet.planted-*/lua"), "a.lua");
+}
+
+#[test]
+fn a_git_file_cannot_make_another_repository_writable() {
+    let Some(project) = isolated() else { return };
+    project.sh("git init -q ../home/other && echo gitdir: ../home/other/.git > .git");
+    assert_has(&attempt(&project, &["--auto"], [bash("touch ../home/other/.git/x")]).1[0], "[Exit code");
+}
+
+#[test]
+fn without_namespaces_it_is_confined_as_far_as_it_can_be() {
+    let Some(project) = repository() else { return };
+    without_namespaces(&project);
+    let site = Server::new([]);
+    let calls =
+        [bash(COMMIT), bash(&format!("echo > /dev/tcp/127.0.0.1/{}", site.port())), bash("touch ~/x")];
+    let (server, output) =
+        run_calls(&project, &["--auto", "--sandbox-hosts", "127.0.0.1", "-d", "sub", "Go."], calls);
+    assert_eq!(output.stderr.matches("has no namespaces here").count(), 1, "{output}");
+    let results = server.last().results();
+    for (result, option) in
+        results.iter().zip(["--sandbox-writable", "--sandbox-network", "--sandbox-writable"])
+    {
+        assert_has(result, option);
+    }
+    assert_eq!(site.connections(), 0);
+    let stderr = run_calls(&project, &["--auto", "Go."], [bash("git config alias.x y")]).1.stderr;
+    assert_has(stderr, ".git/config changed while");
+}
+
+#[test]
+fn a_refusal_is_explained_to_the_model_and_to_the_user() {
+    let Some(project) = isolated() else { return };
+    project.write("../home/notes/a", "").write("plain.sh", "");
+    let option = format!("--sandbox-writable {}/notes ", project.home.display());
+    let calls = ["touch ~/notes/b", "mkdir -p ~/notes/c/d 2>&1 | tail -1", "./plain.sh", "false"].map(bash);
+    let (server, output) = run_calls(&project, &["--auto", "Go."], calls);
+    let is_explained = Vec::from_iter(server.last().results().iter().map(|result| result.contains(&option)));
+    assert_eq!((is_explained, output.stderr.matches(&option).count()), (vec![true, true, false, false], 1));
+
+    for (check, told) in
+        [("touch ~/notes/b", option.as_str()), ("touch ~/notes/b 2>/dev/null", "--sandbox-writable PATH")]
+    {
+        let server = Server::with(|_| say("Done."));
+        assert_has(project.run(&server, &["--auto", "--until", check, "Go."]).exits(3).stderr, told);
+        assert_has(server.last().last_user(), told);
+    }
+}
