@@ -16,12 +16,12 @@ const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
 /// Bytecode loads faster than text, but takes three times the room. Most runs need none of the files whose paths
 /// begin so, beyond what the index lists, so those are compiled on first use.
 const SELDOM_USED: &str = "\
-    acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ packs/ panel/ questions/ sessions/ \
-    small_models/ subagents/ compaction/chart compaction/compact compaction/overflow compaction/summary \
-    memory/command memory/facts memory/search models/commands models/doctor models/login old_names \
-    permissions/command secrets/command skills/command std/rpc undo/commands undo/diff undo/format_1 \
-    undo/kept undo/restore undo/rewind \
-    sandbox/command sandbox/explain sandbox/ports sandbox/proxy_request permissions/history";
+    acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ packs/ panel/ permissions/ questions/ sandbox/ \
+    sessions/ small_models/ subagents/ checks/run compaction/chart compaction/compact compaction/overflow \
+    compaction/summary deferred_tools/lookup front/config_edit memory/command memory/facts memory/search \
+    models/commands models/doctor models/login old_names recovery/other_names recovery/server_errors \
+    repl/completion secrets/command secrets/files secrets/store skills/command std/rpc undo/commands undo/diff \
+    undo/format_1 undo/kept undo/restore undo/rewind";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");

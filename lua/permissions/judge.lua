@@ -189,7 +189,7 @@ function judge.within_limits(call, proceed)
       ),
     }
   elseif name == "plan" and may_change(call) then
-    local reason = "in plan mode nothing may change, and only plainly read-only commands run."
+    local reason = "in plan mode nothing may change, and only read-only commands run."
       .. (call.agent.options.parent and "" or " Present a plan instead.")
     return { decision = "deny", by = "mode", reason = reason }
   end

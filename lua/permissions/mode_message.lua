@@ -3,7 +3,7 @@
 local mode = require("std.mode")
 
 local RULES = {
-  plan = " Nothing can change, and only plainly read-only commands run.",
+  plan = " Nothing can change, and only read-only commands run.",
   ["dont-ask"] = " A call that would need approval is refused.",
 }
 local PLAN = " Look into the task, then answer with a plan for the user to approve."

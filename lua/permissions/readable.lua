@@ -6,7 +6,7 @@ local fs = moonlet.fs
 
 local SYSTEM = lists.set([[
   /bin /gnu /lib /lib32 /lib64 /nix /opt /proc /sbin /snap /sys /usr /System /Library /Applications /private/var/db
-  /dev/null /dev/zero /dev/random /dev/urandom ~/.rustup ~/.config/git/ignore ~/.config/pip ~/.config/go
+  /dev/null /dev/zero /dev/random /dev/urandom ~/.config/git/ignore ~/.config/pip ~/.config/go
 ]])
 ---Beside a folder of PATH, these hold the rest of its programs.
 local INSTALLED =
@@ -22,6 +22,7 @@ local function find()
   for path in pairs(SYSTEM) do
     add(path)
   end
+  add(os.getenv("RUSTUP_HOME") or "~/.rustup")
   -- Root could read the rest too.
   for _, name in ipairs(fs.list("/etc") or {}) do
     if name ~= "ssh" and (fs.stat("/etc/" .. name) or { mode = 0 }).mode & OTHERS_MAY_READ ~= 0 then

@@ -1,6 +1,5 @@
 -- What a command may do in the sandbox.
 
-local lists = require("std.lists")
 local mode = require("std.mode")
 local support = require("sandbox.support")
 local writable = require("sandbox.writable")
@@ -12,10 +11,9 @@ local confine = {}
 ---@param limits moonlet.Sandbox
 ---@param event moonlet.ProcessOptions
 local function isolate(limits, event)
-  local powers = require("sandbox.powers")
-  limits.isolated = true
-  lists.extend(limits.writable, powers.git_folders())
-  limits.read_only = powers.protected()
+  local powers = event.call.powers or require("sandbox.powers").survey()
+  limits.isolated, limits.read_only = true, powers.protected_paths
+  limits.writable[#limits.writable + 1] = powers.git_folder
   limits.hidden = require("project.api").places.own_key_files()
   if not limits.network then
     require("sandbox.proxy").point_to(event.env)

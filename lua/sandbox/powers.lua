@@ -7,15 +7,24 @@ local repository = require("project.api").repository
 local fs, paths = moonlet.fs, moonlet.paths
 
 ---In a git folder, these name programs, or lead to a folder that does.
-local IN_GIT_FOLDER = { "config", "config.worktree", "commondir", "hooks" }
+local IN_GIT_FOLDER = lists.set("config config.worktree commondir hooks hooks/")
+local GITS_OWN = lists.set("branches/ info/ lfs/ logs/ objects/ refs/ reftable/ rr-cache/")
+---One beyond these is read-only as a whole.
 local MAX_INNER_FOLDERS = 500
+local MAX_BYTES = 256 * 1024
+
+---How things stand before a command.
+---@class sandbox.Powers
+---@field git_folder? string the repository's, which a commit writes to
+---@field protected_paths string[] to keep read-only
+---@field absent string[] would have power, but can't be mounted, as they don't exist
 
 local powers = {}
 
 ---@param path string
 ---@return string
 local function read(path)
-  return (fs.stat(path) or {}).kind == "file" and fs.read(path, { limit = 256 * 1024 }) or ""
+  return fs.read(path, { limit = MAX_BYTES }) or ""
 end
 
 ---@param base string
@@ -25,63 +34,59 @@ local function follow(base, path)
   return path and fs.resolve(path:find("^[/~]") and path or base .. "/" .. path)
 end
 
----The repository's git folders, so that a commit works from a subfolder, a linked worktree or a submodule.
----A `.git` file can name any folder, so that one must point back.
----@return string[]
-function powers.git_folders()
-  local own, shared, root = repository.folders(paths.workspace)
-  if not (own and shared) then
-    return {}
+---A `.git` file can name any folder, so that one must point back, as those of worktrees and submodules do.
+---@param own string
+---@param shared string
+---@param root string
+---@return boolean
+local function belongs_to(own, shared, root)
+  if own ~= shared then
+    return own:match("^(.*)/worktrees/[^/]+$") == shared
+      and follow(own, read(own .. "/gitdir"):match("[^\r\n]+")) == root .. "/.git"
   end
-  local is_worktree = own:match("^(.*)/worktrees/[^/]+$") == shared
-    and follow(own, read(own .. "/gitdir"):match("[^\r\n]+")) == root .. "/.git"
-  local is_main = own == shared
-    and (
-      own == root .. "/.git"
-      or follow(own, read(own .. "/config"):match("\n%s*worktree = ([^\r\n]+)")) == root
-    )
-  return (is_worktree or is_main) and { shared } or {}
+  return own == root .. "/.git"
+    or follow(own, read(own .. "/config"):match("\n%s*worktree = ([^\r\n]+)")) == root
 end
 
----@param shared string
----@return string[] folders it, and the git folders of its worktrees and submodules
-local function with_inner_folders(shared)
-  local found, waiting = {}, { shared }
+---A git folder is known by files that are protected, since a command could take away any other sign.
+---@param top string
+---@return string[] paths in it, and in the git folders of its worktrees and submodules
+local function in_git_folders(top)
+  local found, waiting = {}, { top }
   for _, folder in ipairs(waiting) do
-    local is_git = fs.stat(folder .. "/HEAD") ~= nil
-    found[#found + 1] = is_git and folder or nil
-    -- A submodule's name may have slashes.
-    for _, parent in ipairs(is_git and { folder .. "/worktrees", folder .. "/modules" } or { folder }) do
-      for _, name in ipairs(fs.list(parent, { mark_folders = true }) or {}) do
-        local is_taken = name:find("/$") and #waiting < MAX_INNER_FOLDERS
-        waiting[#waiting + 1] = is_taken and parent .. "/" .. name:sub(1, -2) or nil
-      end
+    local names, has = fs.list(folder, { mark_folders = true }) or {}, {}
+    for _, name in ipairs(names) do
+      has[name] = true
+    end
+    local is_git = folder == top or has.config or has.commondir
+    -- Only what exists can be protected, and git does not mind an empty one.
+    if has.config and not (has.hooks or has["hooks/"]) then
+      names[#names + 1] = fs.mkdir(folder .. "/hooks") and "hooks/"
+    end
+    for _, name in ipairs(names) do
+      local path = ("%s/%s"):format(folder, name:gsub("/$", ""))
+      -- A submodule's name may have slashes.
+      local leads_further = name:find("/$") and not (is_git and (GITS_OWN[name] or IN_GIT_FOLDER[name]))
+      local is_past_limit = leads_further and #waiting >= MAX_INNER_FOLDERS
+      found[#found + 1] = (is_git and IN_GIT_FOLDER[name] or is_past_limit) and path or nil
+      waiting[#waiting + 1] = leads_further and not is_past_limit and path or nil
     end
   end
   return found
 end
 
----@return string[] paths whether or not they exist
-local function candidates()
-  local list = { paths.project .. "/.moonlet", paths.workspace .. "/.moonlet" }
-  local own, shared, root = repository.folders(paths.workspace)
-  if not (shared and root) then
-    return list
-  end
-  list[#list + 1] = own ~= root .. "/.git" and fs.stat(root .. "/.git").kind == "file" and root .. "/.git"
-    or nil
-  for _, folder in ipairs(with_inner_folders(shared)) do
-    for _, name in ipairs(IN_GIT_FOLDER) do
-      list[#list + 1] = folder .. "/" .. name
-    end
-  end
+---@param shared string
+---@param root string
+---@return string[] paths of the hooks and the further settings that git's config names
+local function named_in_config(shared, root)
+  local found = {}
   for name, value in read(shared .. "/config"):gmatch('\n%s*(%a+)%s*=%s*"?([^"\r\n]+)') do
     local base = ({ hookspath = root, path = shared })[name:lower()]
     local path = base and follow(base, value)
-    list[#list + 1] = path and not (places.is_within(paths.workspace, path) or path == "/dev/null") and path
+    found[#found + 1] = path and not (places.is_within(paths.workspace, path) or path == "/dev/null") and path
       or nil
   end
-  return list
+  return found
 end
 
 ---@param path string
@@ -92,43 +97,47 @@ local function is_lifted(path)
   end) ~= nil
 end
 
----@return string[] paths to keep read-only
-function powers.protected()
-  local list, seen = {}, {}
-  local shared = powers.git_folders()[1]
-  -- Only what exists can be protected, and git does not mind an empty one.
-  if shared and not fs.stat(shared .. "/hooks", { follow = false }) and fs.stat(shared .. "/HEAD") then
-    fs.mkdir(shared .. "/hooks")
-  end
-  for _, path in ipairs(candidates()) do
-    local stat = not seen[path] and fs.stat(path, { follow = false })
-    seen[path] = true
-    if stat and not is_lifted(path) then
-      list[#list + 1] = path
-      list[#list + 1] = stat.kind == "link" and fs.resolve(path) or nil
+---@return sandbox.Powers
+function powers.survey()
+  local found = { protected_paths = {}, absent = {} }
+  local candidates = {
+    paths.workspace .. "/.moonlet",
+    paths.project ~= paths.workspace and paths.project .. "/.moonlet" or nil,
+  }
+  local own, shared, root = repository.folders(paths.workspace)
+  if own and shared and root then
+    candidates[#candidates + 1] = own ~= root .. "/.git" and root .. "/.git" or nil
+    if belongs_to(own, shared, root) then
+      found.git_folder = shared
+      lists.extend(lists.extend(candidates, in_git_folders(shared)), named_in_config(shared, root))
+      candidates[#candidates + 1] = shared .. "/commondir"
+    elseif own == root .. "/.git" then
+      lists.extend(candidates, in_git_folders(own))
     end
   end
-  return list
+  for _, path in ipairs(candidates) do
+    local stat = fs.stat(path, { follow = false })
+    local is_link = stat and stat.kind == "link"
+    -- A link is protected itself, and so is what it leads to, unless that is all of git's folder.
+    local target = is_link and fs.resolve(path) ~= own and fs.resolve(path) or nil
+    local may_be_planted = path:find("/%.moonlet$") or path:find("/commondir$")
+    if not is_lifted(path) then
+      lists.extend(stat and found.protected_paths or may_be_planted and found.absent or {}, { path, target })
+    end
+  end
+  return found
 end
 
----What does not exist can't be mounted. So if a command makes it, it is renamed, and then has no power.
----@return fun(): string[] disarm gives the new names
-function powers.note_absent()
-  local shared = powers.git_folders()[1]
-  local absent = lists.filter(
-    { paths.workspace .. "/.moonlet", shared and shared .. "/commondir" },
-    function(path)
-      return not (fs.stat(path, { follow = false }) or is_lifted(path))
-    end
-  )
-  return function()
-    local renamed = {}
-    for _, path in ipairs(absent) do
-      local aside = fs.stat(path, { follow = false }) and ("%s.planted-%s"):format(path, moonlet.random(2))
-      renamed[#renamed + 1] = aside and os.rename(path, aside) and aside or nil
-    end
-    return renamed
+---Renames what a command has made in the place of one that was absent, so that it has no power.
+---@param before sandbox.Powers
+---@return string[] paths the new ones
+function powers.disarm(before)
+  local renamed = {}
+  for _, path in ipairs(before.absent) do
+    local aside = fs.stat(path, { follow = false }) and ("%s.planted-%s"):format(path, moonlet.random(2))
+    renamed[#renamed + 1] = aside and os.rename(path, aside) and aside or nil
   end
+  return renamed
 end
 
 return powers

@@ -19,9 +19,10 @@ local job_limits
 ---@param notes string[] to add to
 ---@return moonlet.Result
 local function run_command(call, proceed, notes)
-  local disarm = not call.leaves_sandbox and require("sandbox.powers").note_absent()
+  local powers = require("sandbox.powers")
+  call.powers = not call.leaves_sandbox and powers.survey() or nil
   local function finish()
-    for _, path in ipairs(disarm and disarm() or {}) do
+    for _, path in ipairs(call.powers and powers.disarm(call.powers) or {}) do
       notes[#notes + 1] = PLANTED:format(places.shown(path))
     end
   end

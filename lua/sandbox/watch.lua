@@ -1,5 +1,6 @@
 -- Telling the user when a command in the sandbox has changed something that would later run outside it.
 
+local lists = require("std.lists")
 local mode = require("std.mode")
 local places = require("project.api").places
 local repository = require("project.api").repository
@@ -21,15 +22,18 @@ local function fingerprint(root)
       "\0"
     )
     for _, name in ipairs(stat.kind == "folder" and fs.list(path) or {}) do
-      waiting[#waiting + 1] = #waiting < MAX_FILES and path .. "/" .. name or nil
+      -- Git never runs its samples, and reading them would double the cost of a command.
+      local is_watched = #waiting < MAX_FILES and not name:find("%.sample$")
+      waiting[#waiting + 1] = is_watched and path .. "/" .. name or nil
     end
   end
   return moonlet.hash(table.concat(marks))
 end
 
+---@param git? string the repository's folder, if that is at hand
 ---@return string[]
-local function watched()
-  local git = select(2, repository.folders(paths.workspace)) or paths.workspace .. "/.git"
+local function watched(git)
+  git = git or select(2, repository.folders(paths.workspace)) or paths.workspace .. "/.git"
   local list =
     { git .. "/config", git .. "/hooks", paths.project .. "/.moonlet", paths.project .. "/.mcp.json" }
   list[#list + 1] = paths.project ~= paths.workspace and paths.workspace .. "/.moonlet" or nil
@@ -39,10 +43,13 @@ end
 
 ---Compares with the last look, so a change by a background job is told too, though later.
 ---@param is_quiet? boolean the change was approved
-local function look(is_quiet)
+---@param call? moonlet.Call that has just run; what it could not write needs no look
+local function look(is_quiet, call)
   local before, now, changed = moonlet.store.watched, { workspace = paths.workspace }, {}
-  for _, path in ipairs(watched()) do
-    now[path] = fingerprint(path)
+  local read_only = call and call.sandbox and call.sandbox.read_only or {}
+  for _, path in ipairs(watched(call and call.powers and call.powers.git_folder)) do
+    local is_fixed = before and lists.without({ path }, read_only)[1] == nil
+    now[path] = is_fixed and before[path] or fingerprint(path)
     changed[#changed + 1] = before and before[path] ~= now[path] and places.shown(path) or nil
   end
   moonlet.store.watched = now
@@ -73,8 +80,10 @@ return function(call, proceed)
   if not (has_command or call.access.writes[1] and moonlet.store.watched) then
     return proceed(call)
   end
-  look()
+  if not (has_command and moonlet.store.watched) then
+    look()
+  end
   local result = proceed(call)
-  look(not has_command)
+  look(not has_command, call)
   return result
 end

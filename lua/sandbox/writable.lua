@@ -6,6 +6,12 @@ local places = require("project.api").places
 local fs, paths = moonlet.fs, moonlet.paths
 
 local DEVICES = { "/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts" }
+local TEMPORARY = {
+  fs.resolve(os.getenv("TMPDIR") or "/tmp"),
+  fs.resolve("/tmp"),
+  fs.resolve("/var/tmp"),
+  fs.resolve("/dev/shm"),
+}
 
 local writable = {}
 
@@ -19,9 +25,9 @@ end
 ---@param only_reads? boolean
 ---@return string[] paths the devices and the temporary folders
 function writable.scratch(only_reads)
-  local list, own = { table.unpack(DEVICES) }, fs.resolve(os.getenv("TMPDIR") or "/tmp")
-  for _, folder in ipairs({ own, fs.resolve("/tmp"), fs.resolve("/var/tmp"), fs.resolve("/dev/shm") }) do
-    local is_left_out = folder ~= own and holds_ours(folder)
+  local list = { table.unpack(DEVICES) }
+  for _, folder in ipairs(TEMPORARY) do
+    local is_left_out = folder ~= TEMPORARY[1] and holds_ours(folder)
       or only_reads and places.is_within(paths.workspace, folder)
     list[#list + 1] = not is_left_out and folder or nil
   end

@@ -245,7 +245,8 @@ function git.scope(command, root)
   elseif command.action == "cat-file" then
     return has_option(command, function(option)
       return not option:find("^%-[epst]$")
-    end) and { root } or named, {}
+    end) and { root } or named,
+      {}
   elseif not command.paths and #named == #command.operands and named[1] then
     local shows_objects = command.action == "show" or command.action == "diff"
     return shows_objects and named or { root }, {}

@@ -39,6 +39,8 @@ fn hooks_and_settings_cannot_be_planted() {
             "ln $GIT/config $GIT/link && echo x >> $GIT/link",
             "echo x >> $GIT/modules/deps/module/config",
             "mv $GIT/modules $GIT/old",
+            "touch $GIT/modules/{HEAD,config}; rm $GIT/modules/deps/module/HEAD; false",
+            "echo x >> $GIT/modules/deps/module/config",
             "echo /tmp > $GIT/worktrees/linked/commondir",
             "echo x > $GIT/../tools/hooks/pre-commit",
             "echo {} >> .moonlet/config.json",
