@@ -23,35 +23,6 @@ local function expanded(value, origin)
   return text or error({ problem = ("%s: %s"):format(origin, why) })
 end
 
----@type fun(name: string, value: string): boolean
-local has_own
-
----A setting and how strongly it was given. A .env file comes between the environment and the config files.
----That of a project that is not trusted counts only where the user has made no choice.
----@param name string
----@return string? value
----@return integer strength
----@return models.Variable? variable that gave it, if a file did
-function route.setting(name)
-  local value, source = moonlet.settings[name], moonlet.find("setting", name).source
-  local strength = value and (STRENGTHS[source] or STRENGTHS.flag) or 0
-  local names = strength < STRENGTHS.file and { "MOONLET_" .. name:upper(), "LLM_" .. name:upper() } or nil
-  local url = names and name == "base_url" and variables.url(names)
-  local found = names and name ~= "base_url" and variables.find(names, URL_VARIABLES)
-  if url then
-    return url, STRENGTHS.file
-  elseif found and found.is_weak and (value or has_own(name, found.value)) then
-    require("std.once").warn(
-      ("skipped %s, since you have your own; with --trust it counts"):format(found.origin)
-    )
-  elseif found and name == "api_key" then
-    return found.value, STRENGTHS.file, found
-  elseif found then
-    return variables.use(found), found.is_weak and STRENGTHS.user or STRENGTHS.file
-  end
-  return expanded(value, ('the setting "%s"'):format(name)), strength
-end
-
 ---@param url? string
 ---@return string?
 local function origin_of(url)
@@ -134,23 +105,61 @@ local function from_variables(only_own)
   end
 end
 
----Whether a project's value would displace what the user chose in another way than by that very setting.
-function has_own(name, value)
-  if name ~= "model" and name ~= "provider" then
-    return false
-  end
-  local settings = moonlet.settings
-  if settings.base_url or settings.provider then
+---@param name string of a setting
+---@return string[]
+local function variables_for(name)
+  return { "MOONLET_" .. name:upper(), "LLM_" .. name:upper() }
+end
+
+---@param name string of a setting
+---@return string? value unless only a project that is not trusted gives one
+local function own_setting(name)
+  local found = variables.find(variables_for(name), URL_VARIABLES)
+  return moonlet.settings[name] or found and not found.is_weak and found.value or nil
+end
+
+---Whether a project's value would displace a choice of the user's, which may have been made in another way.
+---@param name string of a setting
+---@param value string
+---@return any
+local function would_displace(name, value)
+  if moonlet.settings[name] or (name ~= "model" and name ~= "provider") then
+    return moonlet.settings[name]
+  elseif own_setting("base_url") then
     return name == "provider"
   end
-  local own = from_login() or from_variables(true)
-  local maker = name == "provider" and registry.provider(value)
-    or registry.provider(value:match("^([^/]+)/"))
-    or registry.maker(value)
-  local is_login_model = name == "model" and require("models.saved_login").read().model ~= nil
-  return is_login_model
-    or name == "provider" and settings.model ~= nil
-    or own ~= nil and maker ~= nil and maker.name ~= own.name
+  local prefix = name == "provider" and value or value:match("^([^/]+)/")
+  local own = registry.provider(own_setting("provider")) or from_login() or from_variables(true)
+  local theirs = registry.provider(prefix) or not own_setting("provider") and registry.maker(value)
+  local has_model = name == "model" and require("models.saved_login").read().model
+  local own_model = name == "provider" and own_setting("model")
+  own = own or own_model and (registry.provider(own_model:match("^([^/]+)/")) or registry.maker(own_model))
+  return has_model or own and theirs and own.name ~= theirs.name
+end
+
+---A setting and how strongly it was given. A .env file comes between the environment and the config files.
+---That of a project that is not trusted counts only where the user has made no choice.
+---@param name string
+---@return string? value
+---@return integer strength
+---@return models.Variable? variable that gave the key, if a file did
+function route.setting(name)
+  local value, source = moonlet.settings[name], moonlet.find("setting", name).source
+  local strength = value and (STRENGTHS[source] or STRENGTHS.flag) or 0
+  local names = strength < STRENGTHS.file and variables_for(name) or nil
+  local url = names and name == "base_url" and variables.url(names)
+  local found = names and name ~= "base_url" and variables.find(names, URL_VARIABLES)
+  if url then
+    return url, STRENGTHS.file
+  elseif found and found.is_weak and would_displace(name, found.value) then
+    require("std.once").warn(
+      ("skipped %s, since you have your own; with --trust it counts"):format(found.origin)
+    )
+  elseif found then
+    -- Whether a key is used is decided later.
+    return name == "api_key" and found.value or variables.use(found), STRENGTHS.file, found
+  end
+  return expanded(value, ('the setting "%s"'):format(name)), strength
 end
 
 ---@return models.Route?
@@ -196,42 +205,36 @@ local function general_key()
 end
 
 ---@param found models.Route
+---@return models.Variable?
+local function configured_key(found)
+  local origin = ("providers.%s.api_key"):format(found.name)
+  return found.api_key and { value = expanded(found.api_key, origin), origin = origin }
+end
+
+---@param found models.Route
+---@return models.Variable?
+local function stored_key(found)
+  local secret = found.secret or found.name and route.secret_name(found)
+  if secret and require("secrets.api").is_stored(secret) then
+    return {
+      value = expanded(("${secret:%s}"):format(secret), "the stored key"),
+      origin = "the secret " .. secret,
+    }
+  end
+end
+
+---@param found models.Route
 ---@param general? models.Variable the `api_key` setting, if it can have been meant for this route
 ---@param general_wins? boolean over the provider's own key
 ---@return models.Route
 local function with_key(found, general, general_wins)
-  local function configured()
-    local origin = ("providers.%s.api_key"):format(found.name)
-    return found.api_key and { value = expanded(found.api_key, origin), origin = origin }
+  local function own(key)
+    return key and not key.is_weak and key
   end
-  local function stored()
-    local secret = found.secret or found.name and route.secret_name(found)
-    local is_stored = secret and require("secrets.api").is_stored(secret)
-    return is_stored
-      and {
-        value = expanded(("${secret:%s}"):format(secret), "the stored key"),
-        origin = "the secret " .. secret,
-      }
-  end
-  local variable, key, weak = variables.find(found.key_variables, found.url_variables), nil, nil
-  -- The functions may ask the keyring, and so are called only in their turn.
-  for _, source in ipairs({
-    general_wins and general or false,
-    configured,
-    variable or false,
-    general or false,
-    stored,
-  }) do
-    local candidate = not key
-      and (type(source) == "function" and source() or type(source) == "table" and source)
-    if candidate and candidate.is_weak then
-      weak = weak or candidate
-    else
-      key = key or candidate
-    end
-  end
-  key = key or weak
-  found.api_key, found.key_origin = key and variables.use(key) or nil, key and key.origin or nil
+  local first, variable = general_wins and general, variables.find(found.key_variables, found.url_variables)
+  local users = own(first) or configured_key(found) or own(variable) or own(general) or stored_key(found)
+  local key = users or first or variable or general
+  found.api_key, found.key_origin = key and variables.use(key), key and key.origin
   return found
 end
 

@@ -85,20 +85,24 @@ end
 ---A covered file would look changed to git, which would then commit that. And git has copies of it. So a line that
 ---is plainly only git finds the file as it is, but can't open it, and any other line is kept from git's objects.
 ---@param limits moonlet.Sandbox
----@param call moonlet.Call
+---@param line string
 ---@param rules permissions.Rule[]
-local function guard_history(limits, call, rules)
-  local _, shared, root = repository.folders(paths.workspace)
-  local globs = hidden.globs(rules)
-  if not (root and globs[1] and require("permissions.history").holds(root, globs)[1]) then
-    return
+local function guard_history(limits, line, rules)
+  local globs, stores, seen = hidden.globs(rules), {}, {}
+  -- A hidden file may belong to a submodule.
+  for _, path in ipairs(globs[1] and { paths.workspace, table.unpack(limits.hidden) } or {}) do
+    local _, shared, root = repository.folders(path)
+    if root and not seen[root] then
+      seen[root] = true
+      stores[#stores + 1] = require("permissions.history").holds(root, globs)[1]
+        and fs.resolve(shared .. "/objects")
+    end
   end
-  local line = call.access and call.access.commands[1]
-  if line and require("permissions.shell.effects").is_only_git(line) then
+  if stores[1] and require("permissions.shell.effects").is_only_git(line) then
     limits.readable = { "/" }
     lists.extend(limits.read_only, limits.hidden)
-  else
-    table.insert(limits.hidden, fs.resolve(shared .. "/objects"))
+  elseif stores[1] then
+    lists.extend(limits.hidden, stores)
     limits.failure_note = { sign = "fatal: ", text = HISTORY_NOTE }
   end
 end
@@ -126,9 +130,8 @@ end
 ---@return moonlet.Process?, string?
 return function(event, proceed)
   local call, limits = assert(event.call), event.sandbox
-  local runs_git = call.runs_git
-    or call.git_attributes
-    or call.only_reads and call.access.commands[1]:find("git")
+  local line = call.access and call.access.commands[1] or ""
+  local runs_git = call.runs_git or call.git_attributes or call.only_reads and line:find("git")
   local extra = runs_git and tame_git(event, call) or {}
   local problem
   if call.query then
@@ -136,7 +139,7 @@ return function(event, proceed)
   elseif limits and limits.isolated then
     local rules = rulebook.current().deny
     problem = keep(limits, "hidden", rules, "read") or keep(limits, "read_only", rules, "write")
-    guard_history(limits, call, rules)
+    guard_history(limits, line, rules)
   end
   if problem then
     return nil, problem

@@ -1,6 +1,6 @@
 -- What git's queries need before they run unasked: the repository's programs kept idle, and key files kept out of sight.
 
-local git = require("permissions.shell.git")
+local git_output = require("permissions.shell.git_output")
 local git_settings = require("permissions.git_settings")
 local history = require("permissions.history")
 local lists = require("std.lists")
@@ -15,8 +15,12 @@ local paths = moonlet.paths
 ---@return string? reason
 local function weigh_output(needs, command)
   local root = select(3, repository.folders(command.folder))
-  local is_blind = not git.may_show(command) and command.action ~= "show"
-  if not root or is_blind or git.minds_attributes(command) and not history.names_bare_object(command) then
+  local is_blind = not git_output.has_content(command) and command.action ~= "show"
+  if
+    not root
+    or is_blind
+    or git_output.minds_attributes(command) and not history.names_bare_object(command)
+  then
     return nil
   end
   local base = rule.escape(root)
@@ -24,7 +28,7 @@ local function weigh_output(needs, command)
     return not glob:find("^!")
   end)
   key_globs[#key_globs + 1] = key_globs[#key_globs] .. "/**"
-  local within = git.scope(command, root)
+  local within = git_output.scope(command, root)
   local may_show_key = lists.find(history.holds(root, key_globs), function(path)
     return places.key_name(path) or path == root
   end) and history.shown_by(command, key_globs, false)

@@ -1,6 +1,7 @@
 -- Files that a rule hides, and that git has copies of.
 
 local git = require("permissions.shell.git")
+local git_output = require("permissions.shell.git_output")
 local git_settings = require("permissions.git_settings")
 local lists = require("std.lists")
 local places = require("project.api").places
@@ -95,14 +96,14 @@ end
 ---@return string? path of a hidden file that it may show
 function history.shown_by(command, globs, is_vague)
   local root = select(3, repository.folders(command.folder))
-  local may_show = git.may_show(command)
+  local may_show = git_output.has_content(command)
   local held = root and (may_show or command.action == "show") and history.holds(root, globs) or {}
   if not (root and held[1]) then
     return nil
   elseif is_vague or history.names_bare_object(command) then
     return held[1]
   end
-  local within, except = git.scope(command, root)
+  local within, except = git_output.scope(command, root)
   -- Whatever its options, `show` prints a file that it is given.
   within = may_show and within or git.named_from_root(command, root)
   return lists.find(held, function(path)

@@ -1,5 +1,6 @@
 -- The verdict on a call, in two halves, between which hooks and scripts have their say.
 
+local confinement = require("permissions.confinement")
 local hidden = require("permissions.hidden")
 local limits = require("permissions.limits")
 local lists = require("std.lists")
@@ -33,16 +34,6 @@ local function hint_for(needs, call)
   )
 end
 
----In `auto` mode any command may read a key file, but none should come to light by the way, in a diff.
----@param call moonlet.Call
-local function hide_keys_from_git(call)
-  local line = call.access.commands[1]
-  local query = line:find("git ") and require("permissions.shell.query_line")(line)
-  if query and query.git_commands[1] and not lists.find(query.paths, places.key_name) then
-    call.git_attributes = places.key_attributes()
-  end
-end
-
 ---What the mode and the allow rules say.
 ---@param call moonlet.Call
 ---@return moonlet.Verdict
@@ -72,15 +63,8 @@ function judge.by_mode(call)
     used[#used + 1] = text
   end
   table.sort(used)
-  -- Git obeys the repository's settings, so it is held to what it was allowed for.
-  call.runs_git = needs.git_commands[1] ~= nil
-  call.tames_git = call.runs_git and not needs.runs_programs
-  call.git_settings, call.git_attributes = needs.git_settings, needs.git_attributes
-  call.only_reads = call.only_reads or needs.query ~= nil or call.tames_git and not needs.redirects
-  if needs.query then
-    call.query = needs.query
-  elseif is_sandboxed then
-    hide_keys_from_git(call)
+  if call.access.commands[1] then
+    confinement.note_needs(call, needs, is_sandboxed)
   end
   return {
     decision = "allow",
@@ -91,34 +75,11 @@ function judge.by_mode(call)
   }
 end
 
----Has the sandbox keep a query from changing anything, and from what deny rules hide.
----@param call moonlet.Call
----@return boolean is_confined
-local function confine_if_query(call)
-  local lines = call.access.commands
-  local query = call.name == "bash" and #lines == 1 and require("permissions.shell.query_line")(lines[1])
-  if query and require("sandbox.api").can_confine() then
-    call.query, call.only_reads, query.reads_anywhere = query, true, true
-  end
-  return call.query ~= nil
-end
-
----Whether the sandbox keeps a command from the files that deny rules hide, however it gets to them.
----@param call moonlet.Call
----@return boolean
-local function enforces_rules(call)
-  local sandbox = require("sandbox.api")
-  local is_isolated = mode.is_sandboxed(call.agent)
-    and mode.of(call.agent) ~= "plan"
-    and sandbox.is_isolated()
-  return is_isolated and call.name == "bash" and not sandbox.asks_to_leave(call) or confine_if_query(call)
-end
-
 ---@param call moonlet.Call
 ---@return boolean
 local function may_change(call)
   for _, line in ipairs(call.access.commands) do
-    if not (require("permissions.shell.effects").only_reads(line) or confine_if_query(call)) then
+    if not (require("permissions.shell.effects").only_reads(line) or confinement.hold_if_query(call)) then
       return true
     end
   end
@@ -176,7 +137,7 @@ function judge.within_limits(call, proceed)
   local rules, name = rulebook.current(), mode.of(call.agent)
   call.only_reads, call.query = name == "plan" or nil, nil
   local denied, doubt = limits.covering(rules.deny, call, function()
-    return enforces_rules(call)
+    return confinement.enforces_rules(call)
   end)
   if denied then
     return {
@@ -194,15 +155,7 @@ function judge.within_limits(call, proceed)
     return { decision = "deny", by = "mode", reason = reason }
   end
   local asked, second_doubt = limits.covering(rules.ask, call)
-  -- A query may reach a hidden file in ways that its words don't show.
-  if
-    call.access.commands[1]
-    and rulebook.first(rules.deny, "read")
-    and not call.query
-    and not require("permissions.shell.effects").only_reads(call.access.commands[1])
-  then
-    enforces_rules(call)
-  end
+  confinement.mind_rules(call, rules)
   local question = unavoidable_question(call, asked, doubt or second_doubt)
   call.needs_user = question ~= nil
 

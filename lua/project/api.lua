@@ -9,6 +9,12 @@ local api = {
   repository = require("project.repository"),
 }
 
+---@param options { folder: string, field: string, noun: string, check: fun(texts: string[]): any }
+---@return project.SavedList
+function api.saved_list(options)
+  return require("project.saved_list").new(options)
+end
+
 ---@return string[] folders from the repository's root down to the workspace
 function api.folders()
   local folders = { paths.repo or paths.workspace }

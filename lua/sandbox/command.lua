@@ -1,6 +1,5 @@
 -- /sandbox.
 
-local lists = require("std.lists")
 local mode = require("std.mode")
 local saved = require("sandbox.saved_hosts")
 local support = require("sandbox.support")
@@ -24,7 +23,7 @@ local function overview(agent)
       or "The sandbox is off; --auto or --sandbox turns it on.",
     "Also writable: " .. listed(settings.sandbox_writable),
     "Hosts: " .. (settings.sandbox_network and "all" or listed(settings.sandbox_hosts)),
-    "Saved hosts: " .. listed(saved.list()),
+    "Saved hosts: " .. listed(saved:texts()),
     "Caches: " .. require("sandbox.caches").folder(),
   }
   lines[#lines + 1] = not support.is_isolated() and ("Note: %s."):format(support.lack_of_isolation()) or nil
@@ -40,9 +39,7 @@ return function(text, agent)
     return overview(agent)
   elseif not host then
     return { text = "usage: /sandbox [forget HOST]", is_error = true, kind = "usage" }
-  elseif lists.without({ host }, saved.list())[1] then
-    return nil, host .. " is not a saved host; /sandbox lists them"
   end
-  local is_done, why = saved.set(host, false)
+  local is_done, why = saved:set(host, false)
   return is_done and ("Forgot %s for this project."):format(host), why
 end

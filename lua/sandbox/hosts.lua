@@ -24,7 +24,7 @@ local hosts = {}
 ---@return sandbox.Place[]
 function hosts.named()
   local named = {}
-  for _, text in ipairs(lists.extend(saved.list(), moonlet.settings.sandbox_hosts)) do
+  for _, text in ipairs(lists.extend({ table.unpack(saved:texts()) }, moonlet.settings.sandbox_hosts)) do
     named[#named + 1] = patterns.parse(text)
   end
   return named
@@ -99,7 +99,7 @@ local function ask(name, agent)
   }
   local answer = moonlet.call("ask", { kind = "approval", agent = agent, call = call, verdict = verdict })
   if answer.text == "always" and not answer.is_error then
-    local is_saved, why = saved.set(name, true)
+    local is_saved, why = saved:set(name, true)
     if not is_saved then
       warn(("the host %s was not saved: %s"):format(name, why))
     end

@@ -97,7 +97,7 @@ function effects.is_only_git(line)
       return false
     end
   end
-  return script ~= nil
+  return script ~= nil and script[1] ~= nil
 end
 
 return effects

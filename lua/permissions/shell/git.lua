@@ -36,22 +36,6 @@ local SUBCOMMANDS = {
 ---Without a subcommand these only list.
 local LISTS_BY_DEFAULT = lists.set("notes reflog remote submodule")
 
----These show a file's content unless told otherwise.
-local SHOWING =
-  lists.set("annotate archive blame cat-file diff fast-export format-patch grep range-diff show unpack-file")
----These show it if told to.
-local MAY_SHOW = lists.set("diff-files diff-index diff-tree log reflog stash whatchanged")
-local SUMMARIES =
-  lists.set("-s --name-only --name-status --no-patch --numstat --quiet --raw --shortstat --stat --summary")
----Options that are known to bring no content to light.
-local DISCREET = lists.set([[
-  -a -b -i -m -n -q -r -u -w -z -M --abbrev --abbrev-commit --after --all --author --before --branches --cached --color
-  --date --decorate --diff-filter --exit-code --first-parent --follow --format --graph --grep --include-untracked
-  --left-right --max-count --merges --message --no-color --no-commit-id --no-merges --oneline --pretty --remotes --reverse
-  --since --skip --staged --tags --topo-order --until
-]])
----With these, more is shown than the paths that were named.
-local WIDENING = "^%-%-f[oui]"
 ---These change the repository, and neither show nor hand on what is in a file.
 local BLIND_CHANGES = lists.set([[
   add branch checkout cherry-pick clean commit fetch merge mv pull rebase reset restore revert rm stash switch tag
@@ -88,59 +72,74 @@ function git.parse(arguments, folder)
 end
 
 ---@param command shell.GitCommand
----@param test fun(option: string, name: string): any gets it with and without its value
+---@param ... string patterns
 ---@return boolean
-local function has_option(command, test)
-  return lists.find(command.options, function(option)
-    return test(option, option:match("^[^=]*"))
-  end) ~= nil
+function git.has_option(command, ...)
+  for _, pattern in ipairs({ ... }) do
+    for _, option in ipairs(command.options) do
+      if option:find(pattern) then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param command shell.GitCommand
+---@param ... table<string, true?> sets of options, each without its value
+---@return string[] others its options that are in none of them, but for counts such as -5
+function git.other_options(command, ...)
+  local sets = { ... }
+  return lists.filter(command.options, function(option)
+    local name = option:match("^[^=]*")
+    return not option:find("^%-n?%d+$") and not lists.find(sets, function(set)
+      return set[name]
+    end)
+  end)
 end
 
 ---@param command shell.GitCommand
 ---@param names table<string, true?>
 ---@return boolean
-local function has_one_of(command, names)
-  return has_option(command, function(_, name)
-    return names[name]
-  end)
+function git.has_one_of(command, names)
+  return lists.find(command.options, function(option)
+    return names[option:match("^[^=]*")]
+  end) ~= nil
 end
 
+---For the actions that only read in some of their forms.
 ---@type table<string, fun(command: shell.GitCommand): any>
 local CONDITIONS = {}
 
 function CONDITIONS.branch(command)
-  return not has_option(command, function(option, name)
-    return not (NARROWING[name] or LISTING[name] or option:find("^%-[alrv]+$") or option:find("^%-n%d+$"))
-  end) and (not (command.operands[1] or command.paths) or has_one_of(command, NARROWING))
+  local others = table.concat(git.other_options(command, NARROWING, LISTING))
+  local has_names = command.operands[1] or command.paths
+  return not others:gsub("%-[alrv]+", ""):find(".") and (not has_names or git.has_one_of(command, NARROWING))
 end
 CONDITIONS.tag = CONDITIONS.branch
 
 function CONDITIONS.config(command)
   local first, second = command.operands[1] or "", command.operands[2]
-  local reads = has_one_of(command, CONFIG_READING)
-    or first == "get"
-    or first == "list"
-    or first:find("%.") and not second
-  return reads
-    and not command.paths
-    and not has_option(command, function(_, name)
-      return not (CONFIG_READING[name] or CONFIG_OPTIONS[name])
-    end)
+  local is_one_key = first:find("%.") and not second
+  local reads = git.has_one_of(command, CONFIG_READING) or first == "get" or first == "list" or is_one_key
+  return reads and not (command.paths or git.other_options(command, CONFIG_READING, CONFIG_OPTIONS)[1])
 end
 
 function CONDITIONS.clean(command)
-  return (command.options[1] == "--dry-run" or (command.options[1] or ""):find("^%-[dfxX]*n[dfxX]*$"))
-    and not has_option(command, function(option)
-      return not (option == "--dry-run" or option:find("^%-[dfnxX]+$"))
-    end)
+  local letters = table.concat(command.options):gsub("%-%-dry%-run", "-n")
+  return letters:find("n") and letters:find("^[-dfnxX]+$")
 end
 
 CONDITIONS["symbolic-ref"] = function(command)
   return #command.operands == 1
-    and not command.paths
-    and not has_option(command, function(option)
-      return option ~= "--short" and option ~= "-q"
-    end)
+    and not (command.paths or git.other_options(command, lists.set("--short -q"))[1])
+end
+
+---@param option string
+---@return boolean
+local function is_barred(option)
+  local name = option:match("^%-%-([^=]+)")
+  return name ~= nil and name ~= "text" and BARRED:find(" " .. name, 1, true) ~= nil
 end
 
 ---Whether it only reads.
@@ -149,65 +148,24 @@ end
 function git.is_query(command)
   local action, first = command.action, command.operands[1]
   local takes_more_files = action == "grep" or action == "blame" or action == "ls-files"
-  local is_barred = has_option(command, function(option, name)
-    return BARRED:find(" " .. (name:match("^%-%-(.+)") or "\0"), 1, true) and name ~= "--text"
-      or option:find(takes_more_files and "^%-%w*[fOSX]" or "^%-O")
-  end)
-  if command.has_settings or is_barred then
+  local does_more = lists.find(command.options, is_barred)
+    or git.has_option(command, takes_more_files and "^%-%w*[fOSX]" or "^%-O")
+    -- In `git stash -m list`, the word is a message.
+    or action == "stash" and git.has_option(command, "^%-%a*m", "^%-%-me")
+  if command.has_settings or does_more then
     return false
   elseif SUBCOMMANDS[action] then
-    -- In `git stash -m list`, the word is a message.
-    local is_plain = action ~= "stash"
-      or not has_option(command, function(option)
-        return option:find("^%-%a*m") or option:find("^%-%-me")
-      end)
-    return is_plain and SUBCOMMANDS[action][first or ""] or not first and LISTS_BY_DEFAULT[action] or false
+    return (first and SUBCOMMANDS[action] or LISTS_BY_DEFAULT)[first or action] == true
   end
-  return QUERIES[action] or CONDITIONS[action] ~= nil and CONDITIONS[action](command) and true or false
-end
-
----Whether it may show what is in a file.
----@param command shell.GitCommand
----@return boolean
-function git.may_show(command)
-  local action = command.action
-  if action == "status" or action == "commit" then
-    return has_option(command, function(option)
-      return option:find("^%-%a*v") or option:find("^%-%-v")
-    end)
-  end
-  local is_discreet = not has_option(command, function(option, name)
-    local is_patch = option == "-u" and action ~= "stash"
-    return is_patch or not (DISCREET[name] or SUMMARIES[name] or option:find("^%-n?%d+$"))
-  end)
-  if action == "diff" or action == "show" then
-    return not (is_discreet and has_one_of(command, SUMMARIES))
-  end
-  return SHOWING[action] or MAY_SHOW[action] and not is_discreet or false
+  return (QUERIES[action] or CONDITIONS[action] and CONDITIONS[action](command)) and true or false
 end
 
 ---Whether it changes the repository and does no more.
 ---@param command shell.GitCommand
 ---@return boolean
 function git.is_blind_change(command)
-  return BLIND_CHANGES[command.action]
-      and not command.has_settings
-      and not has_option(command, function(option)
-        return lists.find(NOT_BLIND, function(pattern)
-          return option:find(pattern)
-        end)
-      end)
-    or false
-end
-
----Whether it shows files only as diffs or matches, and so leaves out those that count as binary.
----@param command shell.GitCommand
----@return boolean
-function git.minds_attributes(command)
-  return command.action ~= "cat-file"
-    and not has_option(command, function(option)
-      return option:find("^%-%a*a") or option:find("^%-%-te") or option:find("^%-%-bi") or option:find("^%-L")
-    end)
+  local does_more = command.has_settings or git.has_option(command, table.unpack(NOT_BLIND))
+  return BLIND_CHANGES[command.action] == true and not does_more
 end
 
 ---The files that it names as in HEAD:path or :/path, which start at the repository's root.
@@ -223,41 +181,6 @@ function git.named_from_root(command, root)
     paths[#paths + 1] = path and files.locate(path:find("^%.%.?/") and command.folder or root, path) or nil
   end
   return paths
-end
-
----Where the files are that it may show.
----@param command shell.GitCommand
----@param root string
----@return string[] within
----@return string[] except
-function git.scope(command, root)
-  local within, except, named = {}, {}, git.named_from_root(command, root)
-  local last = command.operands[#command.operands]
-  local paths = command.paths or command.action == "blame" and { last } or {}
-  local is_wide = has_option(command, function(option)
-    return option:find(WIDENING) and not option:find("^%-%-for") and not option:find("^%-%-fir")
-      or option:find("^%-%a*[CL]")
-        and command.action ~= "grep"
-        and not (command.action == "blame" and option:find("^%-L"))
-  end) or command.action == "grep" and command.options[#command.options] == "-e" and not command.operands[1]
-  if is_wide or command.has_settings then
-    return { root }, {}
-  elseif command.action == "cat-file" then
-    return has_option(command, function(option)
-      return not option:find("^%-[epst]$")
-    end) and { root } or named,
-      {}
-  elseif not command.paths and #named == #command.operands and named[1] then
-    local shows_objects = command.action == "show" or command.action == "diff"
-    return shows_objects and named or { root }, {}
-  end
-  for _, path in ipairs(paths) do
-    local excluded = path:match("^:[!^](.+)") or path:match("^:%(exclude%)(.+)")
-    local fixed = path:find("^:") and root
-      or (path:match("^([^*?[\\]*/)[^/]*[*?[\\]") or path:find("[*?[\\]") and "." or path)
-    table.insert(excluded and except or within, files.locate(command.folder, excluded or fixed))
-  end
-  return lists.extend(within[1] and within or { root }, named), except
 end
 
 return git
