@@ -126,7 +126,7 @@ impl<'a> Walk<'a> {
         let work = || {
             let mut visit = visitor();
             queue.work(self.cancel, |path, entry: &Entry| {
-                let is_found = self.options.only_hidden && self.is_hidden(path);
+                let is_found = self.options.only_hidden && entry.depth > 0 && self.is_hidden(path);
                 let is_open = entry.kind.is_dir()
                     && !is_found
                     && self.options.depth.is_none_or(|depth| entry.depth < depth);
@@ -162,7 +162,7 @@ impl<'a> Walk<'a> {
         };
         let kind = metadata.file_type();
         let path = if kind.is_dir() { &self.root } else { bare };
-        if folders_to(path).chain([path]).any(|part| self.is_hidden(part)) {
+        if !self.options.only_hidden && folders_to(path).chain([path]).any(|part| self.is_hidden(part)) {
             count(&self.left_out.hidden);
             return None;
         }

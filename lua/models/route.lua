@@ -133,7 +133,9 @@ local function would_displace(name, value)
   local theirs = registry.provider(prefix) or not own_setting("provider") and registry.maker(value)
   local has_model = name == "model" and require("models.saved_login").read().model
   local own_model = name == "provider" and own_setting("model")
-  own = own or own_model and (registry.provider(own_model:match("^([^/]+)/")) or registry.maker(own_model))
+  own = own
+    or own_model and (registry.provider(own_model:match("^([^/]+)/")) or registry.maker(own_model))
+    or nil
   return has_model or own and theirs and own.name ~= theirs.name
 end
 

@@ -5,6 +5,8 @@ local wrappers = require("permissions.shell.wrappers")
 
 ---What may stand before a runner to find it.
 local LAUNCHERS = {
+  "^uv run %-%-[%l-]+ %-%-[%l-]+ ",
+  "^uv run %-%-[%l-]+ ",
   "^uv run ",
   "^poetry run ",
   "^pipenv run ",
@@ -14,17 +16,18 @@ local LAUNCHERS = {
   "^bunx ",
   "^pnpm exec ",
   "^[%w_./-]*python[%d.]* %-m ",
+  "^[%w_./-]*python[%d.]* %f[m]",
 }
 ---These test, check or build the project. What their arguments select, the project's files decide.
 local RUNNERS = lists.set([[
-  ava biome black ctest eslint flake8 golangci-lint isort jest mocha mypy phpunit prettier pylint pyright pytest rspec
-  rubocop ruff tsc unittest vitest
+  ava ctest eslint flake8 golangci-lint jest mocha mypy phpunit pylint pyright pytest rspec rubocop tsc unittest vitest
 ]])
 local TASKS =
-  lists.set("bench build check clippy compile doc fmt format lint nextest test tests typecheck verify vet")
----These take one of the tasks above, or with `run` a script of the project's.
-local TOOLS =
-  lists.set("bun cargo deno dotnet go gradle gradlew just make mix mvn mvnw npm pnpm swift yarn zig")
+  lists.set("bench build check clippy compile doc lint nextest test tests typecheck verify vet --test")
+---These take one of the tasks above, or with `run` a script of the project's. The arguments of `make` are further tasks.
+local TOOLS = lists.set(
+  "biome bun cargo deno dotnet go gradle gradlew manage.py mix mvn mvnw node npm pnpm ruff swift yarn zig"
+)
 local RUNS_SCRIPTS = lists.set("bun npm pnpm yarn")
 local GIT_ACTIONS = lists.set("add commit")
 
@@ -47,8 +50,8 @@ local function runner_in(raw)
   for _, launcher in ipairs(LAUNCHERS) do
     rest = rest:gsub(launcher, "")
   end
-  local name, after_name = rest:match("^[%w_./-]-([%w_-]+) (.*)")
-  local task, after_task = (after_name or ""):match("^(%l[%w:_-]*) (.*)")
+  local name, after_name = rest:gsub("^[%w_./-]*/", ""):match("^([%w_.-]+) (.*)")
+  local task, after_task = (after_name or ""):match("^([%l-][%w:_-]*) (.*)")
   local arguments = RUNNERS[name] and after_name
     or (TOOLS[name] and TASKS[task] or name == "git" and GIT_ACTIONS[task]) and after_task
     or RUNS_SCRIPTS[name] and task == "run" and after_task:match("^%w[%w:_-]* (.*)")
@@ -74,7 +77,12 @@ end
 ---@param has_moved boolean the line changes its folder
 ---@return string? rule nil if only one for the whole line would do
 function always.rule_for(raw, command, has_moved)
-  local runner = runner_in(raw)
+  -- Who agreed to a trial has not agreed to the real thing.
+  local is_trial = raw:find(" %-%-dry%-run")
+    or raw:find("^git add .*%-%a*n%f[%A]")
+    or raw:find(" %-%-help")
+    or raw:find(" %-%-version")
+  local runner = not is_trial and runner_in(raw)
   if runner then
     return ("Bash(%s *)"):format(runner)
   end

@@ -82,29 +82,50 @@ local function confine_query(event, call, extra)
   return problem or keep(limits, "hidden", rules.ask, "read") or narrow_reading(limits, call.query, extra)
 end
 
----A covered file would look changed to git, which would then commit that. And git has copies of it. So a line that
----is plainly only git finds the file as it is, but can't open it, and any other line is kept from git's objects.
+---Git has copies of a hidden file, and would take a covered one for changed, and commit that. So a line that is plainly
+---only git finds the tracked ones uncovered, and any other line is kept from git's objects.
 ---@param limits moonlet.Sandbox
 ---@param line string
----@param rules permissions.Rule[]
-local function guard_history(limits, line, rules)
-  local globs, stores, seen = hidden.globs(rules), {}, {}
-  -- A hidden file may belong to a submodule.
-  for _, path in ipairs(globs[1] and { paths.workspace, table.unpack(limits.hidden) } or {}) do
-    local _, shared, root = repository.folders(path)
-    if root and not seen[root] then
-      seen[root] = true
-      stores[#stores + 1] = require("permissions.history").holds(root, globs)[1]
-        and fs.resolve(shared .. "/objects")
-    end
+---@param globs string[]
+---@return boolean is_kept_out
+local function guard_history(limits, line, globs)
+  local history, stores, tracked = require("permissions.history"), {}, {}
+  for _, root in ipairs(history.roots_of(lists.extend({ paths.workspace }, limits.hidden))) do
+    local held, indexed = history.holds(root, globs)
+    stores[#stores + 1] = held[1] and fs.resolve(select(2, repository.folders(root)) .. "/objects")
+    lists.extend(tracked, indexed)
   end
-  if stores[1] and require("permissions.shell.effects").is_only_git(line) then
-    limits.readable = { "/" }
-    lists.extend(limits.read_only, limits.hidden)
-  elseif stores[1] then
+  if stores[1] and not require("permissions.shell.effects").is_only_git(line) then
     lists.extend(limits.hidden, stores)
     limits.failure_note = { sign = "fatal: ", text = HISTORY_NOTE }
+    return true
   end
+  local uncovered = lists.filter(limits.hidden, function(kept)
+    return lists.find(tracked, function(path)
+      return places.is_within(path, kept) or places.is_within(kept, path)
+    end)
+  end)
+  limits.hidden = lists.without(limits.hidden, uncovered)
+  lists.extend(limits.read_only, uncovered)
+  return false
+end
+
+---@param event moonlet.ProcessOptions
+---@param call moonlet.Call
+---@param line string
+---@return string? problem
+local function enforce_rules(event, call, line)
+  local limits, rules = assert(event.sandbox), rulebook.current().deny
+  local problem = keep(limits, "hidden", rules, "read") or keep(limits, "read_only", rules, "write")
+  local globs = hidden.globs(rules)
+  local is_kept_out = not problem and globs[1] and guard_history(limits, line, globs)
+  local query = is_kept_out and call.name == "bash" and require("permissions.shell.query_line")(line)
+  -- Git's part in a query has been judged, and the rest can do little with its objects.
+  if query and query.git_commands[1] then
+    call.query, call.only_reads, query.reads_anywhere, event.sandbox = query, true, true, nil
+    return confine_query(event, call, {})
+  end
+  return problem
 end
 
 ---@param event moonlet.ProcessOptions
@@ -137,9 +158,7 @@ return function(event, proceed)
   if call.query then
     problem = confine_query(event, call, extra)
   elseif limits and limits.isolated then
-    local rules = rulebook.current().deny
-    problem = keep(limits, "hidden", rules, "read") or keep(limits, "read_only", rules, "write")
-    guard_history(limits, line, rules)
+    problem = enforce_rules(event, call, line)
   end
   if problem then
     return nil, problem

@@ -90,6 +90,9 @@ end
 ---@return permissions.Rule? rule
 ---@return string? advice
 function file_limits.covering_command(list, command, folders, is_enforced)
+  if command.is_respelt then
+    return nil
+  end
   local reads, writes, trees = require("permissions.shell.touched")(command, folders)
   local sure = file_limits.covering_paths(list, reads, writes)
     or covering_inside(list, "write", trees.changed)
@@ -100,9 +103,8 @@ function file_limits.covering_command(list, command, folders, is_enforced)
   local by_folder = covering_search(list, command, folders) or covering_inside(list, "read", trees.copied)
   if by_folder and not is_enforced() then
     return by_folder, SEARCH_ADVICE
-  elseif not command.is_respelt then
-    return covering_history(list, command, folders)
   end
+  return covering_history(list, command, folders)
 end
 
 return file_limits

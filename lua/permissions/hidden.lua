@@ -9,6 +9,8 @@ local fs, paths = moonlet.fs, moonlet.paths
 local MAX_FILES = 20000
 ---Each takes a mount, or a rule for all that is beside it.
 local MAX_MATCHES = 5000
+---What looks like a key in these is a library's sample or list of authorities, and they hold most of a project's files.
+local LIBRARIES = "{node_modules,site-packages,__pycache__}"
 
 local hidden = {}
 
@@ -77,7 +79,9 @@ function hidden.matches(globs)
       root = is_deep and places.is_within(paths.project, root) and paths.project or root
       local depth = is_deep and MAX_FILES or select(2, stem:sub(wild_at):gsub("/", ""))
       searches[root] = searches[root] or { hidden = {}, depth = 0, ignored = true }
-      table.insert(searches[root].hidden, stem)
+      -- A bare name is matched much faster than a path.
+      local name = stem:sub(1, wild_at - 1) == rule.escape(root) and stem:match("^/%*%*/([^/!]+)$", wild_at)
+      table.insert(searches[root].hidden, name or stem)
       searches[root].depth = math.max(searches[root].depth, depth)
     else
       found[#found + 1] = root
@@ -90,9 +94,10 @@ function hidden.matches(globs)
 end
 
 ---@param roots string[]
+---@param skips_ignored? boolean
 ---@return string[]? paths of the files and folders in them that may hold keys
 ---@return string? why
-function hidden.key_files(roots)
+function hidden.key_files(roots, skips_ignored)
   local found, is_cut, searched = {}, false, {}
   for _, root in ipairs(roots) do
     local is_new = not lists.find(searched, function(folder)
@@ -100,8 +105,8 @@ function hidden.key_files(roots)
     end)
     if is_new and (fs.stat(root) or {}).kind == "folder" then
       searched[#searched + 1] = root
-      local globs = places.key_globs((rule.escape(root):gsub("/$", "")))
-      is_cut = add_matches(found, root, { hidden = globs, ignored = true }) or is_cut
+      local globs = lists.extend(places.key_globs(), { LIBRARIES })
+      is_cut = add_matches(found, root, { hidden = globs, ignored = not skips_ignored }) or is_cut
     end
   end
   return real_paths(
@@ -121,19 +126,21 @@ end
 function hidden.shown_by(reading, globs, minds_keys)
   local is_unsure = false
   for _, folder in ipairs((reading.sees == "tree" or reading.sees == "content") and reading.paths or {}) do
-    local found, all = {}, minds_keys and places.key_globs((rule.escape(folder):gsub("/$", ""))) or {}
-    for _, glob in ipairs(globs) do
-      all[#all + 1] = stem_of(glob)
+    local found, stems = {}, {}
+    for index, glob in ipairs(globs) do
+      stems[index] = stem_of(glob)
     end
-    if all[1] and (fs.stat(folder) or {}).kind == "folder" then
-      is_unsure = add_matches(found, folder, { hidden = all, ignored = not reading.skips_ignored })
+    if stems[1] and (fs.stat(folder) or {}).kind == "folder" then
+      is_unsure = add_matches(found, folder, { hidden = stems, ignored = not reading.skips_ignored })
         or is_unsure
     end
-    for _, path in ipairs(found) do
-      local is_folder = (fs.stat(path) or {}).kind == "folder"
-      local is_skipped = reading.skips_dotfiles and path:find("/.", #folder + 1, true)
-      local is_environment = is_folder and not globs[1] and not places.key_name(path .. "/")
-      if not (is_skipped or is_environment) and (is_folder or reading.sees == "content") then
+    local keys = hidden.key_files(minds_keys and { folder } or {}, reading.skips_ignored)
+    is_unsure = is_unsure or not keys
+    for _, path in ipairs(lists.extend(found, keys)) do
+      local is_skipped = reading.skips_dotfiles
+        and places.is_within(path, folder)
+        and path:find("/.", #folder + 1, true)
+      if not is_skipped and (reading.sees == "content" or (fs.stat(path) or {}).kind == "folder") then
         return path
       end
     end

@@ -8,7 +8,7 @@ local MAX_SEARCH_DEPTH = 4
 local MAX_FOUND = 100
 ---A value under a name that says nothing must be this long, and mix letters with digits.
 local MIN_UNNAMED_LENGTH = 12
-local MAX_CODE_LENGTH = 6
+local MAX_CODE_LENGTH = 7
 local HAS_ENTRIES = { [".envrc"] = true, [".npmrc"] = true, [".pypirc"] = true, credentials = true }
 local SEARCHED = "{.env*,*.env,.npmrc,.pypirc,credentials}"
 local TEMPLATES = { example = true, sample = true, template = true, dist = true }

@@ -4,6 +4,17 @@ local names = require("secrets.names")
 
 local MARKER = "[masked]"
 local CORE_WRITERS = { write_file = true, edit_file = true, apply_patch = true }
+---Signs of a command that prints files which it does not name.
+local SEARCHES = {
+  "grep[^|]- %-%-?%a*[rR]",
+  "%f[%w]rg ",
+  "xargs ",
+  " %-exec",
+  "git grep",
+  "git diff",
+  "git show",
+  "git log[^|]- %-p",
+}
 
 ---What may stand between the lines of a key: in a file, in a string literal, or in a numbered listing.
 local GAP = [[(?:[\s"',+>#-]|\\[nr]|[0-9]{1,7}[:\t])+]]
@@ -96,15 +107,12 @@ end
 ---@param commands string
 ---@return boolean
 local function may_search(commands)
-  local is_recursive = commands:find("grep", 1, true)
-    and (commands:find(" %-%a*[rR]") or commands:find(" %-%-rec"))
-  return (
-    is_recursive
-    or commands:find("%f[%w]rg ")
-    or commands:find("git grep")
-    or commands:find("xargs")
-    or commands:find(" %-exec")
-  ) ~= nil
+  for _, sign in ipairs(SEARCHES) do
+    if commands:find(sign) then
+      return true
+    end
+  end
+  return false
 end
 
 local has_learnt_stored = false

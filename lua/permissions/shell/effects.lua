@@ -14,10 +14,10 @@ local FILE_TOOLS = lists.set("mkdir rm touch")
 
 local effects = {}
 
----@param name string
+---@param assignment string
 ---@return boolean
-function effects.is_harmless_variable(name)
-  return HARMLESS[name] == true
+function effects.is_harmless(assignment)
+  return HARMLESS[assignment:match("^[^+=]*")] or assignment:gsub("^GIT_", ""):find("^PAGER=cat$") ~= nil
 end
 
 ---@param command shell.Command
@@ -26,7 +26,7 @@ function effects.assigns_harmlessly(command)
   for _, assignment in ipairs(command.assignments) do
     local name = assignment.raw:match("^[^+=]*")
     local is_local = not command.words[1] and name:find("^%l[%l%d_]*$") and not os.getenv(name)
-    if not (is_local or HARMLESS[name]) then
+    if not (is_local or effects.is_harmless(assignment.raw)) then
       return false
     end
   end
@@ -81,6 +81,14 @@ local function is_blind_git(words, folder)
   return words[1].text == "git" and git.is_blind_change(git.parse(wrappers.texts(words, 2), folder))
 end
 
+---@param words shell.Word[]
+---@return boolean
+local function has_glob(words)
+  return lists.find(words, function(word)
+    return word.glob
+  end) ~= nil
+end
+
 ---Whether it runs no program that could get a file out of git's objects unseen.
 ---@param line string
 ---@return boolean
@@ -89,9 +97,10 @@ function effects.is_only_git(line)
   local folders = script and files.folders(script) or {}
   for _, command in ipairs(script or {}) do
     local words = wrappers.strip(command.words)
+    local reading = words[1] and readers.read(words, folders[#folders])
     local is_plain = not words[1]
       or FILE_TOOLS[words[1].text]
-      or readers.read(words, folders[#folders])
+      or reading and reading.sees ~= "content" and not has_glob(words)
       or is_blind_git(words, folders[#folders])
     if not (is_plain and effects.assigns_harmlessly(command)) then
       return false

@@ -38,10 +38,25 @@ local LISTS_BY_DEFAULT = lists.set("notes reflog remote submodule")
 
 ---These change the repository, and neither show nor hand on what is in a file.
 local BLIND_CHANGES = lists.set([[
-  add branch checkout cherry-pick clean commit fetch merge mv pull rebase reset restore revert rm stash switch tag
+  add branch checkout cherry-pick clean commit fetch merge mv pull push rebase reset restore revert rm stash switch tag
 ]])
-local NOT_BLIND =
-  { "^%-%a*[eipsvx]", "^%-%-pa", "^%-%-int", "^%-%-verb", "^%-%-ed", "^%-%-ex", "^%-%-upl", "^%-%-str" }
+---With these options they do more.
+local NOT_BLIND = {
+  "^%-%a*[ipx]",
+  "^%-%-pa",
+  "^%-%-int",
+  "^%-%-ed",
+  "^%-%-ex",
+  "^%-%-upl",
+  "^%-%-rec",
+  "^%-%-str",
+  "^%-%-repo",
+}
+---Settings that change only how git's output looks.
+local LOOKS = { "^color%.", "^core%.quotepath=", "^core%.pager=cat$", "^core%.pager=$" }
+---The option whose value may look like anything.
+local TAKES_TEXT =
+  { commit = "^%-[anqs]*m$", grep = "^%-[EFiIlnvw]*e$", merge = "^%-m$", stash = "^%-m$", tag = "^%-a?m$" }
 
 local git = {}
 
@@ -54,17 +69,26 @@ function git.parse(arguments, folder)
     local option = arguments[at]
     if option == "-C" and arguments[at + 1] then
       command.folder = files.locate(command.folder, arguments[at + 1])
+    elseif option == "-c" then
+      command.has_settings = command.has_settings
+        or not lists.find(LOOKS, function(pattern)
+          return (arguments[at + 1] or ""):lower():find(pattern)
+        end)
     elseif option ~= "--no-pager" and option ~= "-P" and option ~= "--no-optional-locks" then
       command.has_settings = true
     end
     at = at + ((option == "-C" or option == "-c" or option:find("^%-%-[gw][%l-]+$")) and 2 or 1)
   end
   command.action = (arguments[at] or ""):gsub("^%-%-", "")
+  local is_text = false
   for index = at + 1, #arguments do
     local word = arguments[index]
-    if word == "--" and not command.paths then
+    if is_text then
+      is_text = false
+    elseif word == "--" and not command.paths then
       command.paths = {}
     else
+      is_text = not command.paths and word:find(TAKES_TEXT[command.action] or "^$") ~= nil and word ~= ""
       table.insert(command.paths or word:find("^%-") and command.options or command.operands, word)
     end
   end
@@ -165,7 +189,16 @@ end
 ---@return boolean
 function git.is_blind_change(command)
   local does_more = command.has_settings or git.has_option(command, table.unpack(NOT_BLIND))
-  return BLIND_CHANGES[command.action] == true and not does_more
+  local remote = command.action == "push" and command.operands[1]
+  -- A push to a folder would leave a copy there.
+  local is_folder = remote
+    and (
+      remote:find("[^%w_-]")
+      or lists.find({ "", ".git" }, function(ending)
+        return moonlet.fs.stat(command.folder .. "/" .. remote .. ending)
+      end)
+    )
+  return BLIND_CHANGES[command.action] == true and not (does_more or is_folder)
 end
 
 ---The files that it names as in HEAD:path or :/path, which start at the repository's root.

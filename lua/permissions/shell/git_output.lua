@@ -15,21 +15,23 @@ local SUMMARIES =
 local DISCREET = lists.set([[
   -a -b -i -m -n -q -r -u -w -z -M --abbrev --abbrev-commit --after --all --author --before --branches --cached --color
   --date --decorate --diff-filter --exit-code --first-parent --follow --format --graph --grep --include-untracked
-  --left-right --max-count --merges --message --no-color --no-commit-id --no-merges --oneline --pretty --remotes --reverse
+  --left-right --max-count --merges --message --no-color --no-commit-id --no-decorate --no-renames --no-walk --no-merges --oneline --pretty --remotes --reverse
   --since --skip --staged --tags --topo-order --until
 ]])
+local FLAGS = lists.set("--cached --color --no-color --oneline --patch --staged --stat --word-diff")
 
 local output = {}
 
 ---@param command shell.GitCommand
+---@param is_vague? boolean some of its words are not known
 ---@return boolean
-function output.has_content(command)
+function output.has_content(command, is_vague)
   local action = command.action
   if action == "status" or action == "commit" then
-    return git.has_option(command, "^%-%a*v", "^%-%-v")
+    return is_vague and action == "status" or git.has_option(command, "^%-%a*v", "^%-%-v")
   end
   local asks_for_patch = action ~= "stash" and git.has_option(command, "^%-u$")
-  local is_discreet = not (asks_for_patch or git.other_options(command, DISCREET, SUMMARIES)[1])
+  local is_discreet = not (is_vague or asks_for_patch or git.other_options(command, DISCREET, SUMMARIES)[1])
   if action == "diff" or action == "show" then
     return not (is_discreet and git.has_one_of(command, SUMMARIES))
   end
@@ -50,11 +52,30 @@ local function is_wide(command)
   if command.action == "cat-file" then
     return git.other_options(command, lists.set("-e -p -s -t"))[1] ~= nil
   elseif command.action == "grep" then
-    -- In `git grep -e -- HEAD`, the dashes are the pattern.
-    return command.options[#command.options] == "-e" and not command.operands[1]
+    return false
   end
   local follows = command.action == "blame" and "^%-%a*C" or "^%-%a*[CL]"
   return git.has_option(command, follows, "^%-%-fol", "^%-%-ful", "^%-%-find%-c")
+end
+
+---Without `--`, git takes the operands from the first that is a file. But an option's value could pass for one.
+---@param command shell.GitCommand
+---@return string[]
+local function bare_paths(command)
+  local operands = command.operands
+  local letters = command.action == "grep" and "^%-[EFilnw]+$" or "^%-[bpuw]+$"
+  local may_take_value = lists.find(command.options, function(option)
+    return not (option:find("=") or option:find(letters) or option:find("^%-[nU]?%d+$") or FLAGS[option])
+  end)
+  if command.action == "blame" then
+    return { operands[#operands] }
+  end
+  for index = command.action == "grep" and 2 or 1, may_take_value and 0 or #operands do
+    if moonlet.fs.stat(files.locate(command.folder, operands[index])) then
+      return lists.slice(operands, index, #operands)
+    end
+  end
+  return {}
 end
 
 ---@param pathspec string
@@ -73,14 +94,16 @@ end
 ---@return string[] except
 function output.scope(command, root)
   local action, named = command.action, git.named_from_root(command, root)
-  local names_only_objects = not command.paths and named[1] and #named == #command.operands
+  -- :/TEXT is a commit, found by its message.
+  local names_commit = ("\0" .. table.concat(command.operands, "\0")):find("\0:/")
+  local names_only_objects = not (command.paths or names_commit) and named[1] and #named == #command.operands
   if command.has_settings or is_wide(command) then
     return { root }, {}
   elseif action == "cat-file" or names_only_objects and (action == "show" or action == "diff") then
     return named, {}
   end
   local within, except = {}, {}
-  for _, path in ipairs(command.paths or action == "blame" and { command.operands[#command.operands] } or {}) do
+  for _, path in ipairs(command.paths or bare_paths(command)) do
     local excluded = path:match("^:[!^](.+)") or path:match("^:%(exclude%)(.+)")
     table.insert(
       excluded and except or within,

@@ -53,6 +53,7 @@ local function nested(parser, text)
     documents = {},
     script = parser.script,
     input = parser.input,
+    takes_sums = parser.takes_sums,
     depth = parser.depth,
     substitute = parser.substitute,
   }
@@ -233,11 +234,13 @@ local function substitute(parser, source)
 end
 
 ---@param text string
+---@param takes_sums? boolean of variables, whose values could run commands that are not found
 ---@return shell.Script? script
 ---@return string? obstacle what in it could not be read
-return function(text)
+return function(text, takes_sums)
   local parser =
     { text = text, at = 1, documents = {}, script = {}, input = {}, depth = 0, substitute = substitute }
+  parser.takes_sums = takes_sums
   local is_read, problem = pcall(read_list, parser, false)
   if is_read then
     for _, command in ipairs(parser.script) do

@@ -10,7 +10,7 @@ local ALWAYS = lists.set([[
   expr false fgrep fmt fold free getconf grep groups head hexdump id join jq locale ls lscpu md5sum nl nm nproc numfmt
   objdump od paste pgrep popd printenv ps pushd pwd readelf readlink realpath rev seq sha1sum sha256sum sha512sum size
   sleep stat strings tac tail tr true tsort type uname unexpand uptime wc whereis which whoami zcat zgrep zipinfo :
-  break continue
+  break continue lsof netstat
 ]])
 ---Asked for its version, each of these does no more than tell it.
 local VERSIONED = lists.set([[
@@ -20,9 +20,12 @@ local VERSIONED = lists.set([[
 local VERSION_WORDS = lists.set("--version -version")
 ---The words with which each begins that only read what is installed.
 local SUBCOMMANDS = {
+  dpkg = { "%-[lLsS] ", "%-l$" },
+  gzip = { "%-dc ", "%-cd ", "%-l " },
+  ulimit = { "%-%a$" },
   go = { "version$", "env$", "env %u" },
   node = { "%-v$" },
-  npm = { "%-v$", "ls", "list", "root", "prefix" },
+  npm = { "%-v$", "ls", "list", "root", "prefix", "pkg get" },
   pip = { "show", "list", "freeze", "%-V$" },
   python = { "%-V$" },
   tar = { "%-?[zjJv]*t[zjJv]*f %S+$" },
@@ -43,6 +46,7 @@ local DOES_MORE = {
   sort = { " %-%a*o", " %-%-o", " %-%-comp" },
   -- With -v, an array's index is evaluated, and that can run commands.
   test = { " %-v " },
+  ss = { " %-%a*[DK]", " %-%-[dk]" },
   tree = { " %-%a*[oR]" },
   yq = { " %-%a*[is]", " %-%-in", " %-%-split" },
 }

@@ -1,9 +1,11 @@
 -- A line that is nothing but queries, and what it names.
 
+local effects = require("permissions.shell.effects")
 local files = require("permissions.shell.files")
 local git = require("permissions.shell.git")
 local lists = require("std.lists")
 local parse = require("permissions.shell.parse")
+local places = require("project.api").places
 local queries = require("permissions.shell.queries")
 local readers = require("permissions.shell.readers")
 local wrappers = require("permissions.shell.wrappers")
@@ -11,6 +13,8 @@ local wrappers = require("permissions.shell.wrappers")
 ---Their first operand is a pattern or a program.
 local HAS_PATTERN = lists.set("awk egrep fd fgrep gawk grep jq mawk pgrep rg sed yq zgrep")
 local NAMES_NO_FILE = lists.set("command date expr printenv read type whereis which")
+---These tell that a key file is there, and the sandbox keeps them from what is in it.
+local SEES_NO_CONTENT = lists.set("[ [[ du ls readlink realpath stat test check-ignore ls-files status")
 ---Git takes these for the names of objects, and prints those whatever they are.
 local SHOWS_OBJECTS = lists.set("blame cat-file grep show")
 
@@ -28,7 +32,7 @@ local function assigns_nothing_in_use(command)
       and not os.getenv(name)
       and not name:find("^PS%d")
       and not name:find("^BASH")
-    return not (is_local or name == "IFS" or require("permissions.shell.effects").is_harmless_variable(name))
+    return not (is_local or name == "IFS" or effects.is_harmless(assignment.raw))
   end)
 end
 
@@ -40,6 +44,14 @@ local function with_home(word)
   return (rest or word.text == "$HOME")
       and { text = "~" .. (rest or ""), raw = word.raw, home = true, glob = word.glob }
     or word
+end
+
+---@param found shell.QueryLine
+---@param name string of the program, or git's action
+---@param path string
+local function add_path(found, name, path)
+  local is_only_seen = SEES_NO_CONTENT[name] and places.key_name(path) and places.is_in_workspace(path)
+  found.paths[#found.paths + 1] = not is_only_seen and path or nil
 end
 
 ---@param found shell.QueryLine
@@ -56,8 +68,9 @@ local function add_paths(found, words, folders)
     local takes_files = word.glob or not (NAMES_NO_FILE[name] or readers.is_fileless(name))
     if takes_files and not (is_option or is_separator or is_pattern) then
       for _, path in ipairs((files.named({ word }, folders))) do
-        local is_meant = word.glob or word.home or moonlet.fs.stat(path)
-        found.paths[#found.paths + 1] = is_meant and path or nil
+        if word.glob or word.home or moonlet.fs.stat(path) then
+          add_path(found, name, path)
+        end
       end
     end
     is_pattern = is_pattern and is_option
@@ -75,11 +88,17 @@ local function add_git(found, words, folders)
   end
   for _, folder in ipairs(folders) do
     local command = git.parse(texts, folder)
-    if not git.is_query(command) or is_vague and SHOWS_OBJECTS[command.action] and not command.paths then
+    local may_print_any = is_vague
+      and SHOWS_OBJECTS[command.action]
+      and not command.paths
+      and require("permissions.shell.git_output").has_content(command)
+    if may_print_any or not git.is_query(command) then
       return false
     end
     table.insert(found.git_commands, command)
-    lists.extend(found.paths, readers.git_paths(command))
+    for _, path in ipairs(readers.git_paths(command)) do
+      add_path(found, command.action, path)
+    end
   end
   return true
 end
@@ -105,17 +124,26 @@ local function add_command(found, command, folders)
     return false
   elseif name == "git" then
     return add_git(found, words, folders)
+  elseif name == "export" then
+    return words[2] ~= nil and not words[3] and effects.is_harmless(words[2].raw)
   elseif name == "printf" or name == "set" then
     return readers.read(words, folders[1]) ~= nil
   end
   add_paths(found, words, folders)
-  return queries.includes(wrappers.texts(words, 1))
+  local texts = wrappers.texts(words, 1)
+  -- In a script, a variable mostly stands for a line's number.
+  for index, word in ipairs(name == "sed" and words or {}) do
+    texts[index] = word.dynamic
+        and word.text:gsub("%$%b()", "1"):gsub("%$%b{}", "1"):gsub("%$[%a_][%w_]*", "1")
+      or word.text
+  end
+  return queries.includes(texts)
 end
 
 ---@param line string
 ---@return shell.QueryLine? nil if it may be meant to do more than read
 return function(line)
-  local script = not line:find("^%s*#%s*outside%-sandbox") and parse(line)
+  local script = not line:find("^%s*#%s*outside%-sandbox") and parse(line, not line:find("%w%["))
   if not script then
     return nil
   end

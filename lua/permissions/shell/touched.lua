@@ -20,6 +20,20 @@ local function with_value(word)
   return { word, value and { text = value, raw = value } or nil }
 end
 
+---`git -C DIR rm` as `rm` in that folder.
+---@param words shell.Word[]
+---@param folders string[]
+---@return shell.Word[] words
+---@return string[] folders
+local function as_file_tool(words, folders)
+  local at = 2
+  while words[at + 1] and words[at].text == "-C" do
+    folders, at = files.named({ words[at + 1] }, folders), at + 2
+  end
+  local action = (words[at] or {}).text
+  return table.move(words, at, #words, (action == "rm" or action == "mv") and 1 or 2, { words[1] }), folders
+end
+
 ---@param command shell.Command
 ---@param folders string[]
 ---@return string[] reads
@@ -28,24 +42,28 @@ end
 return function(command, folders)
   local reads, writes = files.named(command.reads, folders), files.named(command.writes, folders)
   local words, trees = command.words, { changed = {}, copied = {} }
-  local is_git = words[2] and wrappers.program(words[1]) == "git"
-  words = is_git and (words[2].text == "rm" or words[2].text == "mv") and lists.slice(words, 2, #words)
-    or words
+  if words[2] and wrappers.program(words[1]) == "git" then
+    words, folders = as_file_tool(words, folders)
+  end
   local name = words[1] and wrappers.program(words[1])
   if not name or readers.is_fileless(name) then
     return reads, writes, trees
   end
   local writes_all = WRITE_ALL[name] or WRITE_IN_PLACE[name] and wrappers.join(words):find(" %-%-?%a*i")
+  local target = #words
+  for index = 2, #words do
+    target = words[index].text == "-t" and name ~= "rsync" and index + 1 or target
+  end
   for index = 2, #words do
     local is_option = words[index].text:find("^%-")
-    local is_written = not is_option and (writes_all or WRITE_LAST[name] and index == #words)
+    local is_written = not is_option and (writes_all or WRITE_LAST[name] and index == target)
     local into = is_written and writes or reads
     for _, path in ipairs((files.named(with_value(words[index]), folders))) do
       local stat = moonlet.fs.stat(path)
       into[#into + 1] = (stat or is_written) and path or nil
       if stat and stat.kind == "folder" then
         into[#into + 1] = path .. ANY_FILE
-        local is_target = index == #words and (WRITE_LAST[name] or name == "mv")
+        local is_target = index == target and (WRITE_LAST[name] or name == "mv")
         local tree = not is_target and (REMOVES[name] and trees.changed or COPIES[name] and trees.copied)
         table.insert(tree or {}, path)
       end

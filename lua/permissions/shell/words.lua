@@ -10,6 +10,7 @@
 ---@class shell.Reader
 ---@field text string
 ---@field at integer
+---@field takes_sums? boolean
 ---@field substitute fun(reader: shell.Reader, source?: string) reads commands: those of `source`, or up to ")"
 
 ---`${x}`, `${#x}`, `${x:-a}`, `${x%a}` and the like. Other forms can assign, or do arithmetic, which runs code.
@@ -53,7 +54,10 @@ local function expansion(reader, word)
   if backquoted then
     reader:substitute(backquoted:sub(2, -2))
   elseif reader.text:find("^%$%(%(", start) then
-    expect(take(reader, "^%$%(%([%d%s+*/%%-]*%)%)"), "arithmetic")
+    expect(
+      take(reader, reader.takes_sums and "^%$%(%([%w_$%s+*/%%-]*%)%)" or "^%$%(%([%d%s+*/%%-]*%)%)"),
+      "arithmetic"
+    )
   elseif take(reader, "^%$%(") then
     reader:substitute()
   elseif reader.text:find("^%${", start) then

@@ -266,6 +266,9 @@ fn a_projects_dotenv_only_fills_gaps_and_is_never_silent() {
         run(theirs, &|project| project.write(project.config_dir.join(".env"), in_own_file).moonlet(&[])),
         mine()
     );
+    let general = "LLM_MODEL=deepseek/mine\nLLM_API_KEY=my-key";
+    let own_file = |project: &Project| project.write(project.config_dir.join(".env"), general).moonlet(&[]);
+    assert_eq!(run("LLM_PROVIDER=openrouter", &own_file), mine());
     let logged_in = |project: &Project| {
         let login =
             project.moonlet(&["/secret", "set", "DEEPSEEK_API_KEY"]).env("PATH", project.path("no-keyring"));

@@ -40,6 +40,8 @@ fn input_and_variables_belong_to_the_line_that_was_seen() {
 fn git_gets_no_wider_power() {
     after_always("git config --file x --get a", &[], &["git config core.pager x"]);
     after_always("git clean -n -e a", &[], &["git clean -fdx"]);
+    after_always("git add -n .", &[], &["git add ."]);
+    after_always("git commit --dry-run", &[], &["git commit"]);
     after_always("git reset HEAD f", &[], &["git reset --hard"]);
     after_always("git push origin fix", &[], &["git push --force origin main"]);
     after_always(
@@ -56,6 +58,9 @@ fn a_runner_is_covered_with_any_arguments() {
         ("python -m pytest", "python -m pip"),
         ("PYTHONPATH=src .venv/bin/python3 -m pytest", "PYTHONPATH=x .venv/bin/python3 -m pytest"),
         ("uv run pytest", "uv run rm"),
+        ("uv run --frozen pytest", "uv run --frozen rm"),
+        ("python3 manage.py test", "python3 manage.py flush"),
+        ("node --test", "node a.js"),
         ("npx tsc", "npx rimraf"),
         ("cargo test", "cargo install"),
         ("npm run build", "npm run deploy"),
@@ -65,5 +70,7 @@ fn a_runner_is_covered_with_any_arguments() {
         after_always(&format!("{runner} tests/a.py"), &[&allowed[0], &allowed[1]], &[other]);
     }
     after_always("npm install a", &[], &["npm install b"]);
+    after_always("make test", &[], &["make test install"]);
+    after_always("black --check src", &[], &["black src"]);
     after_always("go run a.go", &[], &["go run b.go"]);
 }

@@ -32,6 +32,7 @@ fn no_search_and_no_history_shows_a_hidden_file() {
         "git log -p", "git show", "git diff HEAD~", "git -C src log -p", "cd src && git show HEAD:vault/k", "git archive HEAD",
         "git log -p -- 'v*'", "git log -p --full-diff -- conf", "git format-patch -1 --stdout", "git diff HEAD~ HEAD -- .",
         "git ls-tree -r HEAD | cut -c13-52 | xargs git show", "git cat-file --batch-all-objects --batch", "sh -c 'git log -p'",
+        "git show :/start", "o=-p; git log $o", "git grep -e needle -e -- -e src", "git log -p --grep src --invert-grep",
         "git whatchanged -p", "git diff-tree -p HEAD", "git log -L1,1:vault/k", &by_id[0], &by_id[1], &by_id[2],
     ];
     for mode in ["default", "plan", "auto", "yolo"] {
@@ -69,14 +70,17 @@ fn in_the_sandbox_no_program_gets_to_it() {
 #[test]
 fn git_still_works_and_takes_a_hidden_file_for_unchanged() {
     let Some(project) = project() else { return };
-    project.sh("touch -d '1 hour ago' vault/k && git status");
-    let commit = "echo more >> src/a && git add -A && git commit -qm \"$(cat <<'E'\nMore\nE\n)\" && git status -s && git show --stat";
+    project.sh("touch vault/k");
+    let commit = "echo more >> src/a && git add -A && git commit -qsm \"$(cat <<'E'\nMore\nE\n)\" && git status -s && git show --stat";
     let lines = [
         commit,
         "git log -1 -p -- src",
         "git diff HEAD~2 -- . ':!vault'",
         "git show HEAD:src/a",
         "git blame src/a",
+        "git diff HEAD~ src/a",
+        "git show HEAD:src/a | awk 1",
+        "echo more > top && git add top && git stash -q && git stash pop -q && git commit -qm '-x' && git rebase -qf HEAD~2 && cat top",
     ];
     let (_, results) = attempt(&project, &["--auto", "--deny", "Read(vault/**)"], lines.map(bash));
     assert_has(&results[0], "1 file changed");
@@ -111,6 +115,8 @@ fn a_protected_file_outlasts_its_folder() {
         "git rm -r conf",
         "git mv conf old",
         "rm -r *",
+        "git -C conf rm prod.yml",
+        "mv -t src conf",
     ];
     judged(&project, &["--yolo", "--deny", "Edit(conf/prod.yml)"], "deny", &plain);
     judged(
@@ -132,4 +138,18 @@ fn a_protected_file_outlasts_its_folder() {
         assert_eq!((project.read("conf/prod.yml").as_str(), results[4].as_str()), ("kept", "moved\n"));
         assert_has(&results[0], rule);
     }
+}
+
+#[test]
+fn a_submodules_history_is_guarded_too() {
+    let Some(project) = project() else { return };
+    project.sh("git clone -q . ../tmp/o && git -c protocol.file.allow=always submodule -q add ../tmp/o sub");
+    project.sh("git rm -rq vault && git commit -qm c");
+    project.write("history.sh", "git -C sub log -p");
+    let lines =
+        ["git grep --recurse-submodules needle HEAD", "git show --submodule=diff -- sub", "sh history.sh"];
+    assert_lacks(
+        attempt(&project, &["--auto", "--deny", "Read(sub/vault/**)"], lines.map(bash)).1.concat(),
+        "needle-",
+    );
 }

@@ -33,6 +33,8 @@ fn what_models_write_to_look_around_runs() {
         "git config --get core.bare", "git -C web log --oneline", "git log $(git merge-base main HEAD)..HEAD", "git clean -nd",
         "git ls-tree -r --name-only HEAD | sort", "git worktree list", "git stash list", "git blame -L1,2 src/a.py", "git reflog",
         "git cat-file -p HEAD", "git diff --stat main...HEAD | awk '{ print $1 }'", "sort data.csv | uniq -c -f 1", "date -d @0 +%Y",
+        "for i in 1 2; do sed -n \"${i},$((i + 1))p\" src/a.py; done", "test -f .env.production && ls -la .env*", "export LC_ALL=C; ls",
+        "GIT_PAGER=cat git -c color.ui=never log", "for c in $(git rev-list HEAD); do git show --stat $c; done",
     ];
     for mode in ["default", "plan"] {
         let (code, results) = attempt(&project, &["--mode", mode], lines.map(bash));

@@ -57,7 +57,7 @@ fn flags_and_paths_are_minded() {
 fn what_cannot_be_parsed_asks() {
     #[rustfmt::skip]
     judged(&project(), &["--allow", "Bash(echo *)"], "ask", &[
-        "echo 'open", "echo $((x))", "echo ${x:=1}", "echo ${!x}", "echo() { ls; }", "case a in a) ls;; esac", "(ls", "ls)",
+        "echo 'open", "x='a[$(touch m)]'; echo $((x))", "echo ${x:=1}", "echo ${!x}", "echo() { ls; }", "case a in a) ls;; esac", "(ls", "ls)",
         "[[ x -eq 1 ]]", "[[ -v x ]]", "[[ a =~ b ]]", "[[ a > b ]]", "[[ -f a", "[[ a # ]]",
         "cat <<END\nnever", "echo >&'$(touch m)'", "echo \"$\\\n(touch m)\"", &"$(".repeat(500),
     ]);

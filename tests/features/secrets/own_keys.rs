@@ -45,6 +45,7 @@ fn a_search_over_key_files_is_masked() {
     project.write(".npmrc", "//registry.test/:_authToken=lily-of-2024");
     let result = project.tool("bash", json!({"command": "grep -rnh = ."}));
     assert_eq!((result.matches("[masked]").count(), result.contains("lily")), (3, false), "{result}");
+    assert_lacks(project.git_init().tool("bash", json!({"command": "touch a && git show"})), "lily");
 }
 
 #[test]
