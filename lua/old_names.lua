@@ -146,7 +146,23 @@ local PAGES = {
 }
 local RESERVED = { packs = true, hooks = true, permissions = true, sandbox = true, secrets = true }
 ---Their functions have the first release's names, but take or need other things. So their first lines are new too.
-local REDESIGNED = { ["map/rank.lua"] = true, ["map/render.lua"] = true, ["undo/restore.lua"] = true }
+local REDESIGNED = {
+  ["map/rank.lua"] = true,
+  ["map/render.lua"] = true,
+  ["undo/restore.lua"] = true,
+  ["models/route.lua"] = true,
+  ["permissions/judge.lua"] = true,
+  ["permissions/needs.lua"] = true,
+  ["permissions/shell_needs.lua"] = true,
+  ["permissions/shell/touched.lua"] = true,
+}
+---These have only gained functions, which an older copy borrows from ours.
+local GROWN = {
+  ["permissions/hidden.lua"] = true,
+  ["permissions/shell/effects.lua"] = true,
+  ["permissions/shell/wrappers.lua"] = true,
+  ["project/places.lua"] = true,
+}
 
 local old_names = {}
 
@@ -252,6 +268,9 @@ function old_names.stand_in(path, ours, helpers, their_require)
     return ours
   end
   local theirs = their_require((helper.name:match("^lib/(.*)%.lua$"):gsub("/", ".")))
+  if GROWN[path] and type(theirs) == "table" and has_our_heading(path, helper) then
+    setmetatable(theirs, { __index = ours })
+  end
   local lacking = what_is_lacking(ours, theirs)
     or REDESIGNED[path] and not has_our_heading(path, helper) and "is not a copy of today's module"
   if lacking then

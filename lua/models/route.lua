@@ -1,4 +1,4 @@
--- Where requests go: the provider, its URL and its key. A key is only ever paired with its own destination.
+-- Where requests go: the provider, its URL and its key. A key is paired only with its own destination.
 
 local registry = require("models.registry")
 local variables = require("models.variables")

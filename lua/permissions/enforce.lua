@@ -159,6 +159,9 @@ return function(event, proceed)
     problem = confine_query(event, call, extra)
   elseif limits and limits.isolated then
     problem = enforce_rules(event, call, line)
+  elseif call.needs_enforcing then
+    problem =
+      "it would reach a file that a deny rule hides, and a script has changed the sandbox that was to prevent that"
   end
   if problem then
     return nil, problem

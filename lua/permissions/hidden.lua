@@ -1,4 +1,4 @@
--- The files that rules hide: where they are, and whether a command would show one by way of its folder.
+-- The files that rules hide, and whether a command would show one by way of its folder.
 
 local lists = require("std.lists")
 local places = require("project.api").places
@@ -98,14 +98,16 @@ end
 ---@return string[]? paths of the files and folders in them that may hold keys
 ---@return string? why
 function hidden.key_files(roots, skips_ignored)
-  local found, is_cut, searched = {}, false, {}
+  local found, is_cut, searched, globs = {}, false, {}, { LIBRARIES }
+  for _, glob in ipairs(places.key_globs("")) do
+    globs[#globs + 1] = glob:gsub("/%*%*/", "")
+  end
   for _, root in ipairs(roots) do
     local is_new = not lists.find(searched, function(folder)
       return places.is_within(root, folder)
     end)
     if is_new and (fs.stat(root) or {}).kind == "folder" then
       searched[#searched + 1] = root
-      local globs = lists.extend(places.key_globs(), { LIBRARIES })
       is_cut = add_matches(found, root, { hidden = globs, ignored = not skips_ignored }) or is_cut
     end
   end

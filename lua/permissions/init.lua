@@ -76,7 +76,9 @@ end, { order = "last_word" })
 moonlet.on("process", function(event, proceed)
   local call = event.call
   local has_rules = event.sandbox and (settings.deny[1] or settings.permissions.deny)
-  if call and (has_rules or call.runs_git or call.only_reads or call.git_attributes) then
+  if
+    call and (has_rules or call.needs_enforcing or call.runs_git or call.only_reads or call.git_attributes)
+  then
     return require("permissions.enforce")(event, proceed)
   end
   return proceed(event)

@@ -1,4 +1,4 @@
--- The verdict on a call, in two halves, between which hooks and scripts have their say.
+-- The verdict on a call, in two halves. Hooks and scripts have their say between them.
 
 local confinement = require("permissions.confinement")
 local hidden = require("permissions.hidden")
@@ -137,7 +137,8 @@ function judge.within_limits(call, proceed)
   local rules, name = rulebook.current(), mode.of(call.agent)
   call.only_reads, call.query = name == "plan" or nil, nil
   local denied, doubt = limits.covering(rules.deny, call, function()
-    return confinement.enforces_rules(call)
+    call.needs_enforcing = confinement.enforces_rules(call)
+    return call.needs_enforcing
   end)
   if denied then
     return {

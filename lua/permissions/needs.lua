@@ -1,4 +1,4 @@
--- What a call needs approval for, given the mode and the allow rules.
+-- What a call needs approval for, given the mode and the allow rules, and what must hold if it needs none.
 
 local places = require("project.api").places
 local rule = require("permissions.rule")

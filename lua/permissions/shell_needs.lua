@@ -1,4 +1,4 @@
--- What a shell line needs approval for. Every part of it must be allowed, or plainly only read.
+-- What a shell line needs approval for. Every part of it must be allowed or plainly only read, or it must be a query.
 
 local always = require("permissions.always")
 local effects = require("permissions.shell.effects")

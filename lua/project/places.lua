@@ -88,11 +88,10 @@ function places.own_key_files()
 end
 
 ---For a verdict's `hidden`.
----@param base? string the glob of a folder; without it they are for names alone
+---@param base string the glob of a folder
 ---@return string[]
 function places.key_globs(base)
-  local start = base and base .. "/**/" or ""
-  return { start .. KEY_FILES, "!" .. start .. SAMPLES, start .. KEY_FOLDERS }
+  return { base .. "/**/" .. KEY_FILES, "!" .. base .. "/**/" .. SAMPLES, base .. "/**/" .. KEY_FOLDERS }
 end
 
 ---@return string[] lines for a file of git's attributes, with which it takes key files for binary

@@ -5,7 +5,7 @@ local api = {}
 ---Says so, once, if it is not.
 ---@return boolean
 function api.is_available()
-  return require("sandbox.support").is_available()
+  return require("sandbox.confine").is_available()
 end
 
 ---Whether it has namespaces, and so a loopback and exceptions within the workspace.
@@ -23,7 +23,7 @@ end
 ---@param call moonlet.Call
 ---@return boolean
 function api.asks_to_leave(call)
-  return call.access.commands[1]:find("^%s*#%s*outside%-sandbox") ~= nil
+  return require("sandbox.confine").asks_to_leave(call)
 end
 
 ---Runs a command that does not pass the gate with the care that the `execute` layer takes.

@@ -17,6 +17,7 @@ local MAX_AT_ONCE = 32
 ---@field is_read? "offline"|"always" tools read the real one, so it is replaced only to download, or never
 ---@field settings? string[] files in it that a replacement links to
 
+local PNPM = { "PNPM_HOME", "~/.local/share/pnpm" }
 ---@type sandbox.Cache[]
 local CACHES = {
   { "XDG_CACHE_HOME", "~/.cache", is_read = "always" },
@@ -32,7 +33,7 @@ local CACHES = {
     settings = { "config", "config.toml", "credentials.toml" },
   },
   { "npm_config_cache", "~/.npm" },
-  { "PNPM_HOME", "~/.local/share/pnpm" },
+  PNPM,
   { "MAVEN_USER_HOME", "~/.m2", is_read = "offline" },
   { "GRADLE_USER_HOME", "~/.gradle", settings = { "gradle.properties", "init.gradle", "init.d" } },
 }
@@ -41,6 +42,7 @@ local CACHES = {
 ---@field overlays table<string, string>
 ---@field writable string[]
 ---@field env table<string, string>
+---@field pnpm_store? string
 
 local caches = {}
 
@@ -138,23 +140,46 @@ end
 ---@type sandbox.Caches?
 local chosen
 
+---@return string? home of pnpm, if that is installed and keeps its store in the usual place
+local function pnpm_home()
+  local settings = (fs.read("~/.config/pnpm/rc") or "")
+    .. (fs.read("~/.npmrc") or "")
+    .. (fs.read(".npmrc") or "")
+  for folder in (settings:find("store%-dir") and "" or os.getenv("PATH") or ""):gmatch("[^:]+") do
+    if paths.home and fs.stat(folder .. "/pnpm") and not os.getenv("npm_config_store_dir") then
+      return locate(PNPM, {})
+    end
+  end
+end
+
 ---@param limits moonlet.Sandbox
 ---@return sandbox.Caches
 local function choose(limits)
+  -- A project remembers where its store is, so that must be the same place inside and outside.
+  local pnpm = limits.isolated and pnpm_home()
+  if pnpm then
+    fs.mkdir(pnpm)
+  end
   local may_download = limits.network or limits.isolated or false
   local made = plan(limits.writable, limits.isolated and claim_storage() or nil, may_download)
   if next(made.overlays) and support.try({ isolated = true, overlays = made.overlays }) then
     return plan(limits.writable, nil, limits.network or require("sandbox.hosts").named()[1] ~= nil)
   end
+  made.pnpm_store = pnpm and made.overlays[pnpm] and pnpm .. "/store" or nil
   return made
 end
 
 ---@param limits moonlet.Sandbox
----@param env table<string, string|false>
-function caches.provide(limits, env)
+---@param event moonlet.ProcessOptions
+function caches.provide(limits, event)
+  local env = assert(event.env)
   chosen = chosen or choose(limits)
   limits.overlays = chosen.overlays
   lists.extend(limits.writable, chosen.writable)
+  -- pnpm would leave a store that it can't make links from. npm warns of this variable, so it is not always set.
+  if chosen.pnpm_store and (table.concat(event.argv, " "):find("pnpm") or fs.stat("pnpm-lock.yaml")) then
+    env.npm_config_store_dir, env.pnpm_config_store_dir = chosen.pnpm_store, chosen.pnpm_store
+  end
   for name, value in pairs(chosen.env) do
     env[name] = name == "MAVEN_OPTS" and ("%s %s"):format(env[name] or os.getenv(name) or "", value) or value
   end

@@ -6,7 +6,13 @@ local writable = require("sandbox.writable")
 
 local paths, settings = moonlet.paths, moonlet.settings
 
-local confine = {}
+local confine = { is_available = support.is_available }
+
+---@param call moonlet.Call
+---@return boolean
+function confine.asks_to_leave(call)
+  return call.access.commands[1]:find("^%s*#%s*outside%-sandbox") ~= nil
+end
 
 ---@param limits moonlet.Sandbox
 ---@param event moonlet.ProcessOptions
@@ -29,7 +35,7 @@ local function for_work(event)
   elseif moonlet.os == "linux" or settings.sandbox_hosts[1] then
     require("std.once").warn(support.lack_of_isolation())
   end
-  require("sandbox.caches").provide(limits, event.env)
+  require("sandbox.caches").provide(limits, event)
   return limits
 end
 

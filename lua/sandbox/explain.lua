@@ -11,11 +11,16 @@ local MAX_LINE_BYTES = 600
 local LINES_ABOVE = 3
 local FILE_SIGNS = "(?i)permission denied|read-only file system|resource busy|operation not permitted"
   .. "|EACCES|EROFS|EBUSY|AccessDeniedException"
-local OUTSIDE_SIGNS = "(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|could not resolve|unable to resolve"
+local OUTSIDE_SIGNS = "(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|(?:could not|unable to) resolve host"
   .. "|failure in name resolution|name or service not known|no such host|UnknownHostException"
 local LOOPBACK_SIGNS = "(?i)connection refused|ECONNREFUSED|(?:failed to|couldn't|could not) connect"
 local SOCKET_SIGNS =
   "(?i)socket|listen|bind|connect|/dev/(?:tcp|udp)|PermissionError: .Errno 13. Permission denied$"
+---An overlay can't take over another group's folder, and pnpm wants the store that it had.
+local CACHE_SIGNS =
+  "Value too large for defined data type|EOVERFLOW|ERR_PNPM_UNEXPECTED_STORE|ERR_PNPM_ABORTED_REMOVE"
+local CACHE_NOTE = "The sandbox keeps commands from changing the user's caches. If that is the cause, the option"
+  .. " --sandbox-writable with the tool's cache folder lifts it."
 ---With these, a line can succeed though a part of it has failed. Only the system's own wording counts then.
 local HIDES_FAILURE, SYSTEM_WORDING = "[|;\n]", "[:%]] %u%l+[ -]%l[%l ]+%f[^%l ]"
 
@@ -50,13 +55,20 @@ local function paths_in(text)
   return found
 end
 
----@param path string
----@return string nearest that exists, since only such can be made writable
-local function existing_part(path)
-  while not fs.stat(path) do
-    path = path:match("^(.+)/") or "/"
+---@param path string that could not be written
+---@return string path to add, which is never all of the home folder
+local function to_add(path)
+  local _, shared = require("project.api").repository.folders(moonlet.paths.workspace)
+  if shared and places.is_within(path, shared) then
+    return shared
   end
-  return path
+  local folder = path
+  while not fs.stat(folder) do
+    path, folder = folder, folder:match("^(.+)/") or "/"
+  end
+  local is_too_wide = places.is_within(moonlet.paths.config, folder)
+    or places.is_within(moonlet.paths.state, folder)
+  return is_too_wide and path ~= folder and path .. " (once that exists)" or is_too_wide and "PATH" or folder
 end
 
 ---@param path string
@@ -77,8 +89,8 @@ local function about_path(path, limits)
   elseif hidden then
     return ("The sandbox keeps %s from commands, because it may hold keys."):format(places.shown(hidden))
   elseif fixed then
-    local note =
-      "The sandbox keeps %s read-only, since it decides what runs outside. The option --sandbox-writable %s lifts that."
+    local note = "The sandbox keeps %s read-only, since it decides what runs outside. The option --sandbox-writable %s lifts that."
+      .. " A command whose first line is `# outside-sandbox: WHY` asks to run outside."
     return note:format(places.shown(fixed), places.shown(fixed))
   end
 end
@@ -99,10 +111,10 @@ local function about_files(text, limits, call)
   if call.only_reads then
     return "This ran unasked, and so in a sandbox in which it can't change anything, nor read outside the workspace."
       .. " If it has to, make its first line `# outside-sandbox: WHY`, and the user is asked."
-  elseif outside or not text:find("/") then
+  elseif outside or text:find("os error") and not text:find("/") then
     local note = "The sandbox lets commands write only to the workspace and temporary folders. If that is the cause,"
       .. " the option --sandbox-writable %s lifts it."
-    return note:format(outside and existing_part(outside) or "PATH")
+    return note:format(outside and to_add(outside) or "PATH")
   end
 end
 
@@ -132,7 +144,9 @@ local function about_network(line, limits)
     return note:format(line:match("port (%d+)") or line:match("[%d%]t][:/](%d%d+)") or "PORT")
   end
   local is_refused = compiled[FILE_SIGNS]:find(line) and compiled[SOCKET_SIGNS]:find(line)
-  local has_failed = compiled[OUTSIDE_SIGNS]:find(line) or compiled[LOOPBACK_SIGNS]:find(line)
+  local has_failed = compiled[OUTSIDE_SIGNS]:find(line)
+    or compiled[LOOPBACK_SIGNS]:find(line)
+    or line:find("usable wildcard IP")
   if not limits.isolated and (is_refused or has_failed) then
     return "The sandbox has no network here, not even localhost. The option --sandbox-network gives it the whole network."
   end
@@ -141,8 +155,9 @@ end
 ---@param result moonlet.Result
 ---@param call moonlet.Call
 ---@param limits moonlet.Sandbox what the command ran under
+---@param has_refusal boolean a host was refused, which is told apart
 ---@return string? note
-return function(result, call, limits)
+return function(result, call, limits, has_refusal)
   local has_failed = result.is_error or ((result.details or {}).exit_code or 0) ~= 0
   if not (has_failed or (call.access.commands[1] or ""):find(HIDES_FAILURE)) then
     return nil
@@ -152,11 +167,12 @@ return function(result, call, limits)
   local lines = lists.lines(require("std.shorten").to_both_ends(result.text, MAX_BYTES))
   for index, line in ipairs(lines) do
     if #line < MAX_LINE_BYTES and (has_failed or line:find(SYSTEM_WORDING)) then
-      local note = not call.only_reads and about_network(line, limits) or nil
+      local note = not (call.only_reads or has_refusal) and about_network(line, limits) or nil
       if not note and compiled[FILE_SIGNS]:find(line) then
-        local first = line:find("/") and index or math.max(index - LINES_ABOVE, 1)
+        local first = not line:find("os error") and index or math.max(index - LINES_ABOVE, 1)
         note = about_files(table.concat(lines, "\n", first, index):sub(-4 * MAX_LINE_BYTES), limits, call)
       end
+      note = note or compiled[CACHE_SIGNS]:find(line) and CACHE_NOTE or nil
       note = note or line:find("No such file") and about_covered(line, limits) or nil
       if note then
         return note

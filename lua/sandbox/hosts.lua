@@ -6,17 +6,19 @@ local patterns = require("sandbox.host_patterns")
 local saved = require("sandbox.saved_hosts")
 
 local MAX_REFUSALS = 5
+local NOT_NAMED = "The sandbox refused a connection to %s%s. The option --sandbox-hosts %s allows it."
 local USUAL_PORTS = { [80] = true, [443] = true }
 
 ---What holds while commands run.
 ---@class sandbox.Visit
 ---@field agent? moonlet.Agent the latest to start one
 ---@field running integer
----@field questions table<string, moonlet.Task> by host; each gives whether the user agreed
+---@field questions table<string, moonlet.Task> by host, those that are open
+---@field answers table<string, true|string> by host: a yes, or what the user said against it
 ---@field refusals string[] that nobody has been told of
 
 ---@type sandbox.Visit
-local visit = moonlet.store.sandbox_visit or { running = 0, questions = {}, refusals = {} }
+local visit = moonlet.store.sandbox_visit or { running = 0, questions = {}, answers = {}, refusals = {} }
 moonlet.store.sandbox_visit = visit
 
 local hosts = {}
@@ -46,20 +48,6 @@ function hosts.describe()
   )
 end
 
----When the last command has ended, the answers are forgotten, and a question that is still open is withdrawn.
----@param agent moonlet.Agent
----@return table attendance to close when its command ends
-function hosts.attend(agent)
-  visit.agent, visit.running = agent, visit.running + 1
-  return moonlet.defer(function()
-    visit.running = visit.running - 1
-    for name, question in pairs(visit.running == 0 and visit.questions or {}) do
-      question:cancel()
-      visit.questions[name] = nil
-    end
-  end)
-end
-
 ---@return string[] sentences on what was refused since the last call
 function hosts.take_refusals()
   local refusals = visit.refusals
@@ -84,9 +72,27 @@ local function refuse(format, ...)
   return nil, text
 end
 
+---Answers hold from the start of a command to its end. A question that is open then is withdrawn.
+---@param agent moonlet.Agent
+---@param has_jobs boolean then the question may be a job's, and stays
+---@return table attendance to close when its command ends
+function hosts.attend(agent, has_jobs)
+  visit.answers = visit.running == 0 and {} or visit.answers
+  visit.agent, visit.running = agent, visit.running + 1
+  return moonlet.defer(function()
+    visit.running = visit.running - 1
+    visit.answers = visit.running == 0 and {} or visit.answers
+    for name, question in pairs(visit.running == 0 and not has_jobs and visit.questions or {}) do
+      visit.questions[name] = nil
+      question:cancel()
+      refuse(NOT_NAMED, name, "", name)
+    end
+  end)
+end
+
 ---@param name string
 ---@param agent moonlet.Agent
----@return boolean
+---@return true|string answer
 local function ask(name, agent)
   local access = { readonly = true, reads = {}, writes = {}, commands = {}, hosts = { name } }
   local call = { id = "host-" .. moonlet.random(4), name = "network", args = { host = name } }
@@ -104,23 +110,28 @@ local function ask(name, agent)
       warn(("the host %s was not saved: %s"):format(name, why))
     end
   end
-  return not answer.is_error and (answer.text == "yes" or answer.text == "always")
+  local is_agreed = not answer.is_error and (answer.text == "yes" or answer.text == "always")
+  return is_agreed or answer.reason and (" (the user says: %s)"):format(answer.reason) or ""
 end
 
 ---Connections that come together share one question.
 ---@param place sandbox.Place
----@return boolean
-local function is_agreed(place)
+---@return true|string|nil answer nil if the question was withdrawn
+local function answer_for(place)
   local name, agent = spell_option(place), visit.agent
   -- A client that can't reach a server of the sandbox's own has most likely started too early.
   if not agent or mode.of(agent) == "dont-ask" or patterns.is_loopback(place.host) then
-    return false
+    return ""
+  elseif visit.answers[name] then
+    return visit.answers[name]
   end
   visit.questions[name] = visit.questions[name]
     or moonlet.spawn(function()
-      return ask(name, agent)
+      local answer = ask(name, agent)
+      visit.questions[name], visit.answers[name] = nil, answer
+      return answer
     end, { detached = true })
-  return visit.questions[name]:wait() == true
+  return (visit.questions[name]:wait())
 end
 
 ---@param place sandbox.Place
@@ -139,12 +150,11 @@ end
 ---@return boolean? is_fault and not a refusal
 function hosts.route(place, scheme)
   local name = spell_option(place)
-  if not (is_named(place) or is_agreed(place)) then
-    return refuse(
-      "The sandbox refused a connection to %s. The option --sandbox-hosts %s allows it.",
-      name,
-      name
-    )
+  local answer = is_named(place) or answer_for(place)
+  if not answer then
+    return nil, "The question was withdrawn."
+  elseif answer ~= true then
+    return refuse(NOT_NAMED, name, answer, name)
   end
   local route, why = moonlet.route(("%s://%s"):format(scheme, patterns.spell(place)))
   if not route then

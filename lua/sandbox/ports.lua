@@ -10,10 +10,14 @@ local open = moonlet.store.sandbox_ports
 local ports = {}
 
 ---@param port integer
----@return moonlet.Stream?, string?
-function ports.connect_inside(port)
-  local server, why = moonlet.connect({ host = "127.0.0.1", port = port, isolated = true })
-  return server or moonlet.connect({ host = "::1", port = port, isolated = true }), why
+---@param host? string by default, either address of localhost
+---@return moonlet.Stream?
+function ports.connect_inside(port, host)
+  return moonlet.connect({
+    host = host and host:match("^127%..*") or "127.0.0.1",
+    port = port,
+    isolated = true,
+  }) or moonlet.connect({ host = "::1", port = port, isolated = true })
 end
 
 ---@param listener moonlet.Listener

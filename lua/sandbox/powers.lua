@@ -7,7 +7,7 @@ local repository = require("project.api").repository
 local fs, paths = moonlet.fs, moonlet.paths
 
 ---In a git folder, these name programs, or lead to a folder that does.
-local IN_GIT_FOLDER = lists.set("config config.worktree commondir hooks hooks/")
+local IN_GIT_FOLDER = lists.set("config config.worktree commondir gitdir hooks hooks/")
 local GITS_OWN = lists.set("branches/ info/ lfs/ logs/ objects/ refs/ reftable/ rr-cache/")
 ---One beyond these is read-only as a whole.
 local MAX_INNER_FOLDERS = 500
@@ -48,6 +48,20 @@ local function belongs_to(own, shared, root)
     or follow(own, read(own .. "/config"):match("\n%s*worktree = ([^\r\n]+)")) == root
 end
 
+---A worktree that commands can write to has nothing left to protect, and they may remove it.
+---@param folder string its git folder
+---@return boolean
+local function is_scratch_worktree(folder)
+  local link = folder:find("/%.git/worktrees/[^/]+$") and read(folder .. "/gitdir"):match("[^\r\n]+")
+  local root = (follow(folder, link) or ""):match("^(.+)/%.git$")
+  return root ~= nil
+    and not places.is_within(paths.workspace, root)
+    and lists.find({ paths.workspace, table.unpack(require("sandbox.writable").scratch()) }, function(open)
+        return places.is_within(root, open)
+      end)
+      ~= nil
+end
+
 ---A git folder is known by files that are protected, since a command could take away any other sign.
 ---@param top string
 ---@return string[] paths in it, and in the git folders of its worktrees and submodules
@@ -63,7 +77,7 @@ local function in_git_folders(top)
     if has.config and not (has.hooks or has["hooks/"]) then
       names[#names + 1] = fs.mkdir(folder .. "/hooks") and "hooks/"
     end
-    for _, name in ipairs(names) do
+    for _, name in ipairs(is_scratch_worktree(folder) and {} or names) do
       local path = ("%s/%s"):format(folder, name:gsub("/$", ""))
       -- A submodule's name may have slashes.
       local leads_further = name:find("/$") and not (is_git and (GITS_OWN[name] or IN_GIT_FOLDER[name]))
@@ -82,9 +96,12 @@ local function named_in_config(shared, root)
   local found = {}
   for name, value in read(shared .. "/config"):gmatch('\n%s*(%a+)%s*=%s*"?([^"\r\n]+)') do
     local base = ({ hookspath = root, path = shared })[name:lower()]
-    local path = base and follow(base, value)
-    found[#found + 1] = path and not (places.is_within(paths.workspace, path) or path == "/dev/null") and path
-      or nil
+    -- Husky's hooks only call those in the folder above.
+    local path = base and follow(base, (value:gsub("/_$", "")))
+    local is_inside = path
+      and (places.is_within(path, root) or places.is_within(path, shared))
+      and not places.is_within(paths.workspace, path)
+    found[#found + 1] = is_inside and path or nil
   end
   return found
 end
@@ -97,33 +114,45 @@ local function is_lifted(path)
   end) ~= nil
 end
 
+---@param found sandbox.Powers
+---@param path string
+local function add(found, path)
+  local stat = fs.stat(path, { follow = false })
+  if is_lifted(path) then
+    return
+  end
+  table.insert(stat and found.protected_paths or found.absent, path)
+  -- A link is protected itself, and so is what it leads to.
+  if stat and stat.kind == "link" and not path:find("/%.git$") then
+    table.insert(found.protected_paths, fs.resolve(path))
+  end
+  for _, name in ipairs(path:find("/hooks$") and fs.list(path) or {}) do
+    local target = not name:find("%.sample$") and fs.resolve(path .. "/" .. name)
+    found.protected_paths[#found.protected_paths + 1] = target
+        and not places.is_within(target, path)
+        and target
+      or nil
+  end
+end
+
 ---@return sandbox.Powers
 function powers.survey()
-  local found = { protected_paths = {}, absent = {} }
-  local candidates = {
-    paths.workspace .. "/.moonlet",
-    paths.project ~= paths.workspace and paths.project .. "/.moonlet" or nil,
-  }
+  local found, candidates = { protected_paths = {}, absent = {} }, { paths.workspace .. "/.moonlet" }
+  candidates[2] = paths.project ~= paths.workspace and paths.project .. "/.moonlet" or nil
   local own, shared, root = repository.folders(paths.workspace)
   if own and shared and root then
     candidates[#candidates + 1] = own ~= root .. "/.git" and root .. "/.git" or nil
     if belongs_to(own, shared, root) then
       found.git_folder = shared
-      lists.extend(lists.extend(candidates, in_git_folders(shared)), named_in_config(shared, root))
-      candidates[#candidates + 1] = shared .. "/commondir"
+      local inner = in_git_folders(shared)
+      lists.extend(candidates, lists.without({ shared .. "/commondir", own .. "/config.worktree" }, inner))
+      lists.extend(lists.extend(candidates, inner), named_in_config(shared, root))
     elseif own == root .. "/.git" then
       lists.extend(candidates, in_git_folders(own))
     end
   end
   for _, path in ipairs(candidates) do
-    local stat = fs.stat(path, { follow = false })
-    local is_link = stat and stat.kind == "link"
-    -- A link is protected itself, and so is what it leads to, unless that is all of git's folder.
-    local target = is_link and fs.resolve(path) ~= own and fs.resolve(path) or nil
-    local may_be_planted = path:find("/%.moonlet$") or path:find("/commondir$")
-    if not is_lifted(path) then
-      lists.extend(stat and found.protected_paths or may_be_planted and found.absent or {}, { path, target })
-    end
+    add(found, path)
   end
   return found
 end

@@ -8,11 +8,19 @@ local VARIABLES = lists.set([[
   http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY npm_config_proxy npm_config_https_proxy
   CARGO_HTTP_PROXY PIP_PROXY
 ]])
-local LOOPBACK = { "localhost", "127.0.0.1", "::1", "0.0.0.0" }
+local LOOPBACK = {
+  "localhost",
+  "127.0.0.1",
+  "::1",
+  "0.0.0.0",
+  (moonlet.fs.read("/proc/sys/kernel/hostname") or ""):match("%S+"),
+}
 ---Java reads no proxy from the environment.
 local JAVA_VARIABLES = { "MAVEN_OPTS", "GRADLE_OPTS" }
 local JAVA_OPTIONS = "%s -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d -Dhttps.proxyHost=127.0.0.1"
   .. " -Dhttps.proxyPort=%d -Daether.connector.http.useSystemProperties=true"
+---A daemon would outlive moonlet, and serve later commands with the powers of the one that started it.
+local NO_DAEMON = " -Dorg.gradle.daemon=false"
 
 local proxy = {}
 
@@ -57,6 +65,9 @@ function proxy.point_to(env)
   for _, name in ipairs(JAVA_VARIABLES) do
     env[name] = JAVA_OPTIONS:format(env[name] or os.getenv(name) or "", port, port)
   end
+  env.GRADLE_OPTS = env.GRADLE_OPTS .. NO_DAEMON
+  -- Some versions of Node warn of this at every start.
+  env.NODE_USE_ENV_PROXY = hosts.named()[1] and "1" or nil
 end
 
 return proxy

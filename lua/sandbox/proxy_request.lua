@@ -216,7 +216,8 @@ return function(client, own_port)
   end
   local place = request.place
   local is_inside = patterns.is_loopback(place.host) and place.port ~= own_port
-  local found, route, why, is_fault = is_inside and ports.connect_inside(place.port) or nil, nil, nil, nil
+  local found, route, why, is_fault =
+    is_inside and ports.connect_inside(place.port, place.host) or nil, nil, nil, nil
   if not found then
     route, why, is_fault = hosts.route(place, request.path and "http" or "https")
   end

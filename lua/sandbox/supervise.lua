@@ -7,28 +7,44 @@ local places = require("project.api").places
 
 ---Room in a result for the notes.
 local NOTE_BYTES = 1000
-local PLANTED = "The command made a file that would decide what runs outside the sandbox, so it was renamed to %s."
+local PLANTED = "The sandbox renamed a new file to %s, since it appeared while a command ran, and would decide what runs outside."
   .. " Use write_file for such files, and the user is asked."
 
----What the latest job was started under.
----@type moonlet.Sandbox?
-local job_limits
+---The latest call that started a job.
+---@type moonlet.Call?
+local job_call
+
+---@param powers sandbox.Powers
+---@param notes string[] to add to
+local function disarm(powers, notes)
+  for _, path in ipairs(require("sandbox.powers").disarm(powers)) do
+    notes[#notes + 1] = PLANTED:format(places.shown(path))
+  end
+end
+
+---A job may plant at any time. But so may the user make a .moonlet/, and that one needs their trust anyway.
+---@param notes string[]
+local function disarm_for_jobs(notes)
+  local powers = job_call and job_call.powers
+  if powers and powers.git_folder then
+    local absent = lists.filter(powers.absent, function(path)
+      return places.is_within(path, powers.git_folder)
+    end)
+    disarm({ protected_paths = {}, absent = absent }, notes)
+  end
+end
 
 ---@param call moonlet.Call
 ---@param proceed fun(call: moonlet.Call): moonlet.Result
 ---@param notes string[] to add to
 ---@return moonlet.Result
 local function run_command(call, proceed, notes)
-  local powers = require("sandbox.powers")
-  call.powers = not call.leaves_sandbox and powers.survey() or nil
-  local function finish()
-    for _, path in ipairs(call.powers and powers.disarm(call.powers) or {}) do
-      notes[#notes + 1] = PLANTED:format(places.shown(path))
-    end
-  end
+  call.powers = not call.leaves_sandbox and require("sandbox.powers").survey() or nil
   return require("sandbox.watch")(call, function()
-    local _ <close> = moonlet.defer(finish)
-    local _ <close> = require("sandbox.hosts").attend(call.agent)
+    local _ <close> = call.powers and moonlet.defer(function()
+      disarm(call.powers, notes)
+    end)
+    local _ <close> = require("sandbox.hosts").attend(call.agent, job_call ~= nil)
     return proceed(call)
   end)
 end
@@ -41,16 +57,16 @@ return function(call, proceed)
   if not (has_command or call.name == "job_output") then
     return require("sandbox.watch")(call, proceed)
   end
-  local limit = call.output_limit
+  local limit, notes = call.output_limit, {}
   call.output_limit = math.max(limit - NOTE_BYTES, limit // 2)
-  local notes = {}
+  disarm_for_jobs(notes)
   local result = has_command and not call.only_reads and run_command(call, proceed, notes) or proceed(call)
-  call.output_limit = limit
-  job_limits = call.args.background and call.sandbox or job_limits
-  local limits = call.sandbox or not has_command and job_limits
+  disarm_for_jobs(notes)
+  call.output_limit, job_call = limit, call.args.background and call.sandbox and call or job_call
+  local limits = call.sandbox or not has_command and job_call and job_call.sandbox
   local refusals = is_sandboxed and require("sandbox.hosts").take_refusals() or {}
   lists.extend(notes, refusals)
-  notes[#notes + 1] = limits and not refusals[1] and require("sandbox.explain")(result, call, limits) or nil
+  notes[#notes + 1] = limits and require("sandbox.explain")(result, call, limits, refusals[1] ~= nil) or nil
   for _, note in ipairs(notes) do
     result.text = ("%s%s[%s]"):format(result.text, result.text:find("[^\n]$") and "\n" or "", note)
     if not call.only_reads then

@@ -34,8 +34,13 @@ end
 ---@return string[]
 local function watched(git)
   git = git or select(2, repository.folders(paths.workspace)) or paths.workspace .. "/.git"
-  local list =
-    { git .. "/config", git .. "/hooks", paths.project .. "/.moonlet", paths.project .. "/.mcp.json" }
+  local list = {
+    git .. "/config",
+    git .. "/hooks",
+    git .. "/commondir",
+    paths.project .. "/.moonlet",
+    paths.project .. "/.mcp.json",
+  }
   list[#list + 1] = paths.project ~= paths.workspace and paths.workspace .. "/.moonlet" or nil
   list[#list + 1] = places.is_within(paths.config, paths.workspace) and paths.config or nil
   return list

@@ -77,3 +77,14 @@ fn a_library_past_the_limits_costs_a_pack_nothing_and_is_named_to_a_user() {
     assert_eq!(project.command(&["/todos"]).exits(0).stderr, "deep\n");
     assert_has(project.user_script(deep, "").command(&["/todos"]).exits(0).stderr, "over the limit of");
 }
+
+#[test]
+fn a_users_copy_of_the_guarded_places_still_guards() {
+    let project = Project::new();
+    let theirs =
+        repository_file("tests/fixtures/5ec593e/lib/safety/places.lua").replace(".netrc,", "plans.txt,");
+    project.write("plans.txt", "needle").user_script("lib/safety/places.lua", &theirs);
+    let (server, output) = run_calls(&project, &["Go."], [read_file("plans.txt"), bash("grep -r needle .")]);
+    assert_lacks(output.exits(4).stderr, "goes on with its own");
+    assert_lacks(server.last().results().concat(), ":needle");
+}

@@ -1,4 +1,4 @@
--- The files that a command seems to read and write. This is for denying, so any word may be a path.
+-- The files and folders that a command seems to read and write. This is for denying, so any word may be a path.
 
 local files = require("permissions.shell.files")
 local lists = require("std.lists")

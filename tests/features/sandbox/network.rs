@@ -168,7 +168,9 @@ fn a_new_host_asks_once_or_always() {
     ]);
     let launch = || project.moonlet(&["--auto"]).server(&server).env("http_proxy", proxy.origin());
     let terminal = ready(launch().terminal(60, 120));
-    for (round, (keys, end)) in [("y", "One."), ("n\r", "Two."), ("a", "Three.")].into_iter().enumerate() {
+    for (round, (keys, end)) in
+        [("y", "One."), ("nnot that one\r", "Two."), ("a", "Three.")].into_iter().enumerate()
+    {
         terminal.line("go");
         terminal.wait_until("it asks", |seen| {
             seen.text().matches("host: new.test").count() == round + 1
@@ -177,7 +179,7 @@ fn a_new_host_asks_once_or_always() {
         terminal.send(keys);
         terminal.wait_for(end);
         wait_for_prompt(&terminal, ">");
-        assert_eq!(server.last().last_result() == "by proxyby proxy", keys != "n\r");
+        assert_has(server.last().last_result(), if round == 1 { "not that one" } else { "by proxyby proxy" });
     }
     launch().args(&["Go."]).run().exits(0);
     assert_eq!(server.last().last_result(), "by proxyby proxy");

@@ -32,6 +32,7 @@ fn hooks_and_settings_cannot_be_planted() {
     let before = state();
     for folder in [".", "sub", "../linked"] {
         let lines = [
+            "echo $TMPDIR/.git > $GIT/gitdir; false",
             "mkdir -p $GIT/hooks && echo x > $GIT/hooks/pre-commit",
             "git config alias.x y",
             "mv $GIT/hooks $GIT/old",
@@ -49,7 +50,7 @@ fn hooks_and_settings_cannot_be_planted() {
         let calls = lines.map(|line| bash(&format!("GIT={}/.git; {line}", project.dir.display())));
         let (_, results) = attempt(&project, &["--auto", "-d", folder], calls);
         results.iter().for_each(|result| assert_has(result, "[Exit code"));
-        assert_has(&results[1], "--sandbox-writable");
+        assert_has(&results[2], "--sandbox-writable");
         assert_eq!(state(), before);
     }
     let lifted = ["--auto", "--sandbox-writable", ".git/config"];
@@ -64,7 +65,41 @@ fn what_could_not_be_mounted_is_renamed() {
         [bash("mkdir -p .moonlet/lua && touch .moonlet/lua/a.lua"), bash("echo /tmp > .git/commondir")];
     attempt(&project, &["--auto"], calls).1.iter().for_each(|result| assert_has(result, ".planted-"));
     assert!(!project.exists(".moonlet") && !project.exists(".git/commondir"));
+    project.sh("git config core.hooksPath own-hooks && git config extensions.worktreeConfig true");
+    let job = call("bash", json!({"command": "sleep 0.2; echo /tmp > .git/commondir", "background": true}));
+    let calls = [
+        bash("mkdir own-hooks"),
+        bash("git config --worktree a.b c"),
+        job,
+        call("job_output", json!({"id": 1, "wait": 60})),
+    ];
+    attempt(&project, &["--auto"], calls);
+    assert!(["own-hooks", ".git/config.worktree", ".git/commondir"].iter().all(|path| !project.exists(path)));
     assert_has(project.sh("ls .moonlet.planted-*/lua"), "a.lua");
+}
+
+#[test]
+fn what_a_hook_leads_to_is_read_only_too() {
+    let Some(project) = isolated() else { return };
+    project
+        .write("hook.sh", "")
+        .write(".husky/_/h", "")
+        .git_init()
+        .link("../../hook.sh", ".git/hooks/pre-commit");
+    project.git(&["config", "core.hooksPath", ".husky/_"]);
+    let (_, results) =
+        attempt(&project, &["--auto"], [bash("echo x >> hook.sh"), bash("echo x > .husky/pre-commit")]);
+    results.iter().for_each(|result| assert_has(result, "Read-only file system"));
+}
+
+#[test]
+fn a_command_can_remove_a_worktree_that_it_added() {
+    let Some(project) = repository() else { return };
+    let calls = [
+        bash("git worktree add -q $TMPDIR/w"),
+        bash("git worktree remove $TMPDIR/w && git gc -q && echo done"),
+    ];
+    assert_eq!(attempt(&project, &["--auto"], calls).1[1], "done\n");
 }
 
 #[test]
@@ -104,6 +139,8 @@ fn a_refusal_is_explained_to_the_model_and_to_the_user() {
     let (server, output) = run_calls(&project, &["--auto", "Go."], calls);
     let is_explained = Vec::from_iter(server.last().results().iter().map(|result| result.contains(&option)));
     assert_eq!((is_explained, output.stderr.matches(&option).count()), (vec![true, true, false, false], 1));
+
+    assert_has(&attempt(&project, &["--auto"], [bash("mkdir ~/new")]).1[0], "/home/new (once that exists)");
 
     for (check, told) in
         [("touch ~/notes/b", option.as_str()), ("touch ~/notes/b 2>/dev/null", "--sandbox-writable PATH")]
