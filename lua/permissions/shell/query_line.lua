@@ -10,6 +10,8 @@ local queries = require("permissions.shell.queries")
 local readers = require("permissions.shell.readers")
 local wrappers = require("permissions.shell.wrappers")
 
+---Reading the scripts of sed and awk takes quadratic time.
+local MAX_BYTES = 8 * 1024
 ---Their first operand is a pattern or a program.
 local HAS_PATTERN = lists.set("awk egrep fd fgrep gawk grep jq mawk pgrep rg sed yq zgrep")
 local NAMES_NO_FILE = lists.set("command date expr printenv read type whereis which")
@@ -143,7 +145,9 @@ end
 ---@param line string
 ---@return shell.QueryLine? nil if it may be meant to do more than read
 return function(line)
-  local script = not line:find("^%s*#%s*outside%-sandbox") and parse(line, not line:find("%w%["))
+  local is_candidate = #line <= MAX_BYTES and not line:find("^%s*#%s*outside%-sandbox")
+  -- An array's index in a sum could hide a command.
+  local script = is_candidate and parse(line, not line:find("%w%["))
   if not script then
     return nil
   end

@@ -1,6 +1,7 @@
 //! Garbage and deep nesting: every line gets a verdict, and none hides a command.
 
 use super::verdicts;
+use crate::support::approval::sandboxed;
 use crate::support::*;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
@@ -64,11 +65,35 @@ fn no_depth_of_nesting_hides_a_command() {
     assert_none_passes(&lines);
 }
 
+/// `verdicts` fails if a script does.
+#[test]
+fn garbage_in_a_query_gets_a_verdict_and_hides_no_command() {
+    #[rustfmt::skip]
+    let starts = vec![
+        "sed ", "sed s", "sed -e ", "awk ", "find . ", "xargs ", "git ", "git -C ", "git show ", "git log -p ", "git grep -e ",
+        "git config ", "git branch ", "git rm ", "git diff :", "grep -R ", "rg ", "read ", "export ", "mv -t ", "tar ",
+    ];
+    let scraps = prop::collection::vec(prop::sample::select(&SCRAPS[..]), 0..6);
+    let lines = samples(
+        (prop::sample::select(starts), scraps).prop_map(|(start, rest)| start.to_owned() + &rest.concat()),
+        300,
+    );
+    let project = Project::new();
+    project.write("vault/a", "").write(".env", "").git_init();
+    for flags in [&[][..], &["--deny", "Read(vault/**)"]] {
+        assert!(
+            verdicts(&project, flags, &lines).iter().any(|verdict| verdict.ends_with("in the sandbox"))
+                || sandboxed().is_none()
+        );
+    }
+    assert_none_passes(&Vec::from_iter(lines.iter().map(|line| format!("ls | touch m\n{line}"))));
+}
+
 /// A pattern that takes quadratic time would not finish.
 #[test]
 fn a_huge_word_gets_its_verdict() {
     let mut lines = Vec::new();
-    for start in ["cat ", "cat *", "git show ", "cd "] {
+    for start in ["cat ", "cat *", "git show ", "cd ", "sed "] {
         lines.extend(["x", "[", " "].map(|filler| format!("touch m; {start}{}", filler.repeat(200_000))));
     }
     assert_none_passes(&lines);
