@@ -9,7 +9,7 @@ local rulebook = require("permissions.rulebook")
 local fs, paths = moonlet.fs, moonlet.paths
 
 local HISTORY_NOTE = "The sandbox keeps git's history from this command, because a deny rule hides a file that is in it."
-  .. " Run git in a call of its own."
+  .. " Run git in a call of its own, and only with everyday actions such as status, add, commit, checkout and merge."
 
 ---@param limits moonlet.Sandbox
 ---@param field "hidden"|"read_only"

@@ -10,6 +10,24 @@ local rule = require("permissions.rule")
 
 local paths = moonlet.paths
 
+local MAX_ATTRIBUTES_BYTES = 64 * 1024
+local USUAL_KEY_FILES = { ".env", ".env.production", "a.pem", "a.key" }
+
+---A repository's own attributes count for more than ours.
+---@param root string
+---@return boolean
+local function diffs_key_files(root)
+  local text = "\n" .. (moonlet.fs.read(root .. "/.gitattributes", { limit = MAX_ATTRIBUTES_BYTES }) or "")
+  for pattern in text:gmatch("\n%s*([^#%s]+)[^\n]-%sdiff") do
+    for _, name in ipairs(USUAL_KEY_FILES) do
+      if moonlet.text.glob(pattern:match("[^/]*$"), name) or places.key_name("/" .. pattern) then
+        return true
+      end
+    end
+  end
+  return false
+end
+
 ---@param needs permissions.Needs
 ---@param command shell.GitCommand
 ---@return string? reason
@@ -19,7 +37,8 @@ local function weigh_output(needs, command)
   if
     not root
     or is_blind
-    or git_output.minds_attributes(command) and not history.names_bare_object(command)
+    or git_output.minds_attributes(command)
+      and not (diffs_key_files(root) or history.names_bare_object(command))
   then
     return nil
   end

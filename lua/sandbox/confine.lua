@@ -60,6 +60,12 @@ function confine.start(event, proceed)
     return proceed(event)
   elseif not support.problem() then
     event.sandbox = call.only_reads and for_reading() or for_work(event)
+    local line = event.sandbox.isolated and call.access and call.access.commands[1] or ""
+    local refusal = line:find("git ") and require("sandbox.checkouts").refusal(line, event.sandbox)
+    if refusal then
+      require("std.once").warn(refusal)
+      return nil, refusal
+    end
     call.sandbox = event.sandbox
   elseif settings.sandbox and not call.only_reads then
     return nil,

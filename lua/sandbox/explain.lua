@@ -10,9 +10,9 @@ local MAX_LINE_BYTES = 600
 ---Some programs give the reason a few lines below the path.
 local LINES_ABOVE = 3
 local FILE_SIGNS = "(?i)permission denied|read-only file system|resource busy|operation not permitted"
-  .. "|EACCES|EROFS|EBUSY|AccessDeniedException"
-local OUTSIDE_SIGNS = "(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|(?:could not|unable to) resolve host"
-  .. "|failure in name resolution|name or service not known|no such host|UnknownHostException"
+  .. "|(?-i)EACCES|EROFS|EBUSY|AccessDeniedException"
+local OUTSIDE_SIGNS = "(?i)network is unreachable|(?:could not|unable to) resolve host"
+  .. "|failure in name resolution|name or service not known|no such host|(?-i)UnknownHostException|ENETUNREACH|EAI_AGAIN|ENOTFOUND"
 local LOOPBACK_SIGNS = "(?i)connection refused|ECONNREFUSED|(?:failed to|couldn't|could not) connect"
 local SOCKET_SIGNS =
   "(?i)socket|listen|bind|connect|/dev/(?:tcp|udp)|PermissionError: .Errno 13. Permission denied$"
@@ -21,6 +21,9 @@ local CACHE_SIGNS =
   "Value too large for defined data type|EOVERFLOW|ERR_PNPM_UNEXPECTED_STORE|ERR_PNPM_ABORTED_REMOVE"
 local CACHE_NOTE = "The sandbox keeps commands from changing the user's caches. If that is the cause, the option"
   .. " --sandbox-writable with the tool's cache folder lifts it."
+local STALE_NOTE = "The sandbox kept git from updating %s, so that file now looks changed. Don't commit it."
+  .. " It has to be restored outside the sandbox."
+local COVERED_SIGNS = "No such file|can only add regular files|unsupported file type"
 ---With these, a line can succeed though a part of it has failed. Only the system's own wording counts then.
 local HIDES_FAILURE, SYSTEM_WORDING = "[|;\n]", "[:%]] %u%l+[ -]%l[%l ]+%f[^%l ]"
 
@@ -118,7 +121,7 @@ local function about_files(text, limits, call)
   end
 end
 
----To root, a covered folder looks empty.
+---To root, a covered folder looks empty. To git, a covered file is a device.
 ---@param line string
 ---@param limits moonlet.Sandbox
 ---@return string? note
@@ -126,7 +129,8 @@ local function about_covered(line, limits)
   local path = lists.find(paths_in(line), function(named)
     return holder(named, limits.hidden)
   end)
-  return path and about_path(path, limits)
+  local advice = line:find("No such") and "" or " Leave it out, with -- . ':!PATH'."
+  return path and about_path(path, limits) .. advice
 end
 
 ---@param line string
@@ -159,7 +163,11 @@ end
 ---@return string? note
 return function(result, call, limits, has_refusal)
   local has_failed = result.is_error or ((result.details or {}).exit_code or 0) ~= 0
-  if not (has_failed or (call.access.commands[1] or ""):find(HIDES_FAILURE)) then
+  local command = call.access.commands[1] or ""
+  local stale = command:find("git ") and result.text:match("unable to unlink [old ]*'([^\n']+)'")
+  if stale then
+    return STALE_NOTE:format(stale)
+  elseif not (has_failed or command:find(HIDES_FAILURE)) then
     return nil
   elseif limits.failure_note and result.text:find(limits.failure_note.sign) then
     return limits.failure_note.text
@@ -173,7 +181,7 @@ return function(result, call, limits, has_refusal)
         note = about_files(table.concat(lines, "\n", first, index):sub(-4 * MAX_LINE_BYTES), limits, call)
       end
       note = note or compiled[CACHE_SIGNS]:find(line) and CACHE_NOTE or nil
-      note = note or line:find("No such file") and about_covered(line, limits) or nil
+      note = note or compiled[COVERED_SIGNS]:find(line) and about_covered(line, limits) or nil
       if note then
         return note
       end

@@ -73,7 +73,7 @@ local function in_git_folders(top)
       has[name] = true
     end
     local is_git = folder == top or has.config or has.commondir
-    -- Only what exists can be protected, and git does not mind an empty one.
+    -- An empty one can be protected.
     if has.config and not (has.hooks or has["hooks/"]) then
       names[#names + 1] = fs.mkdir(folder .. "/hooks") and "hooks/"
     end
@@ -144,8 +144,14 @@ function powers.survey()
     candidates[#candidates + 1] = own ~= root .. "/.git" and root .. "/.git" or nil
     if belongs_to(own, shared, root) then
       found.git_folder = shared
+      -- Only what exists can be protected, and git does not mind an empty one.
+      if
+        not fs.stat(own .. "/config.worktree") and read(shared .. "/config"):lower():find("worktreeconfig")
+      then
+        fs.write(own .. "/config.worktree", "")
+      end
       local inner = in_git_folders(shared)
-      lists.extend(candidates, lists.without({ shared .. "/commondir", own .. "/config.worktree" }, inner))
+      lists.extend(candidates, lists.without({ shared .. "/commondir" }, inner))
       lists.extend(lists.extend(candidates, inner), named_in_config(shared, root))
     elseif own == root .. "/.git" then
       lists.extend(candidates, in_git_folders(own))

@@ -19,18 +19,25 @@ local job_call
 local function disarm(powers, notes)
   for _, path in ipairs(require("sandbox.powers").disarm(powers)) do
     notes[#notes + 1] = PLANTED:format(places.shown(path))
+    -- An interrupted call has no result to tell it with.
+    once.warn(notes[#notes])
   end
+end
+
+---@param powers sandbox.Powers
+---@return sandbox.Powers part that is in git's folder, where nothing appears for a good reason
+local function only_gits(powers)
+  local absent = lists.filter(powers.absent, function(path)
+    return powers.git_folder and places.is_within(path, powers.git_folder)
+  end)
+  return { protected_paths = {}, absent = absent }
 end
 
 ---A job may plant at any time. But so may the user make a .moonlet/, and that one needs their trust anyway.
 ---@param notes string[]
 local function disarm_for_jobs(notes)
-  local powers = job_call and job_call.powers
-  if powers and powers.git_folder then
-    local absent = lists.filter(powers.absent, function(path)
-      return places.is_within(path, powers.git_folder)
-    end)
-    disarm({ protected_paths = {}, absent = absent }, notes)
+  if job_call and job_call.powers then
+    disarm(only_gits(job_call.powers), notes)
   end
 end
 
@@ -41,9 +48,13 @@ end
 local function run_command(call, proceed, notes)
   call.powers = not call.leaves_sandbox and require("sandbox.powers").survey() or nil
   return require("sandbox.watch")(call, function()
-    local _ <close> = call.powers and moonlet.defer(function()
-      disarm(call.powers, notes)
-    end)
+    local _ <close> = call.powers
+      and moonlet.defer(function()
+        -- A branch may bring such files along, and renaming them would be a change to commit.
+        local line = call.access.commands[1]
+        local is_checkout = line:find("git ") and require("sandbox.checkouts").action_in(line)
+        disarm(is_checkout and only_gits(call.powers) or call.powers, notes)
+      end)
     local _ <close> = require("sandbox.hosts").attend(call.agent, job_call ~= nil)
     return proceed(call)
   end)

@@ -122,6 +122,20 @@ function files.learn_stored(path)
   learn_values(moonlet.json.decode(text or "", { lenient = true }), "")
 end
 
+---What git prints of a file may be a version that is no longer on disk.
+---@param commands string
+---@param output string
+function files.learn_from_git(commands, output)
+  for path in commands:gmatch("%S:([^%s\"';|&]+)") do
+    files.learn(path, output)
+  end
+  for path, start in output:gmatch("diff %-%-git a/[^\n]- b/([^\n]+)()") do
+    if kind_of(path) then
+      files.learn(path, (output:sub(start, output:find("\ndiff --git ", start, true)):gsub("\n[-+ ]", "\n")))
+    end
+  end
+end
+
 ---@param listing string grep's result
 function files.learn_listed(listing)
   local last

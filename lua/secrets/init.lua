@@ -150,6 +150,8 @@ moonlet.on("execute", function(call, proceed)
   local result = proceed(call)
   if call.name == "grep" and may_name_secrets(result.text) then
     require("secrets.files").learn_listed(result.text)
+  elseif commands:find("git ", 1, true) and (may_name_secrets(commands) or may_name_secrets(result.text)) then
+    require("secrets.files").learn_from_git(commands, result.text)
   end
   return result
 end, { order = "inspect" })

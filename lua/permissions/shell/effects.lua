@@ -8,6 +8,8 @@ local wrappers = require("permissions.shell.wrappers")
 
 ---Variables that can't change which code runs.
 local HARMLESS = lists.set("CI LANG LC_ALL NODE_ENV NO_COLOR PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TZ")
+---As moonlet sets them anyway, with or without GIT_ before them.
+local IDLE_HELPERS = lists.set("PAGER=cat EDITOR=true")
 
 ---With git, these still leave a line blind to what is in a file.
 local FILE_TOOLS = lists.set("mkdir rm touch")
@@ -17,7 +19,7 @@ local effects = {}
 ---@param assignment string
 ---@return boolean
 function effects.is_harmless(assignment)
-  return HARMLESS[assignment:match("^[^+=]*")] or assignment:gsub("^GIT_", ""):find("^PAGER=cat$") ~= nil
+  return HARMLESS[assignment:match("^[^+=]*")] or IDLE_HELPERS[(assignment:gsub("^GIT_", ""))] == true
 end
 
 ---@param command shell.Command
@@ -25,7 +27,9 @@ end
 function effects.assigns_harmlessly(command)
   for _, assignment in ipairs(command.assignments) do
     local name = assignment.raw:match("^[^+=]*")
-    local is_local = not command.words[1] and name:find("^%l[%l%d_]*$") and not os.getenv(name)
+    local is_local = (command.words[1] or { raw = ":" }).raw == ":"
+      and name:find("^%l[%l%d_]*$")
+      and not os.getenv(name)
     if not (is_local or effects.is_harmless(assignment.raw)) then
       return false
     end

@@ -38,11 +38,11 @@ local LISTS_BY_DEFAULT = lists.set("notes reflog remote submodule")
 
 ---These change the repository, and neither show nor hand on what is in a file.
 local BLIND_CHANGES = lists.set([[
-  add branch checkout cherry-pick clean commit fetch merge mv pull push rebase reset restore revert rm stash switch tag
+  add branch checkout cherry-pick clean commit fetch gc merge mv pull push rebase reset restore revert rm stash switch tag
 ]])
 ---With these options they do more.
 local NOT_BLIND = {
-  "^%-%a*[ipx]",
+  "^%-%l*[ip]",
   "^%-%-pa",
   "^%-%-int",
   "^%-%-ed",
@@ -52,8 +52,9 @@ local NOT_BLIND = {
   "^%-%-str",
   "^%-%-repo",
 }
----Settings that change only how git's output looks.
-local LOOKS = { "^color%.", "^core%.quotepath=", "^core%.pager=cat$", "^core%.pager=$" }
+---Settings that change only how git's output looks, or who commits.
+local LOOKS =
+  { "^user%.name=", "^user%.email=", "^color%.", "^core%.quotepath=", "^core%.pager=cat$", "^core%.pager=$" }
 ---The option whose value may look like anything.
 local TAKES_TEXT =
   { commit = "^%-[anqs]*m$", grep = "^%-[EFiIlnvw]*e$", merge = "^%-m$", stash = "^%-m$", tag = "^%-a?m$" }
@@ -188,7 +189,9 @@ end
 ---@param command shell.GitCommand
 ---@return boolean
 function git.is_blind_change(command)
-  local does_more = command.has_settings or git.has_option(command, table.unpack(NOT_BLIND))
+  local does_more = command.has_settings
+    or git.has_option(command, table.unpack(NOT_BLIND))
+    or command.action == "rebase" and git.has_option(command, "^%-%l*x")
   local remote = command.action == "push" and command.operands[1]
   -- A push to a folder would leave a copy there.
   local is_folder = remote

@@ -144,7 +144,11 @@ local function finish(parser, command)
   if list[1] and list[1].raw == "for" then
     expect(list[3] and list[3].raw == "in", "an unusual loop")
     table.insert(command.assignments, { text = list[2].raw .. "=", raw = list[2].raw .. "=", dynamic = true })
-    command.words = {}
+    -- A wildcard in its list reads a folder, as it would for any command.
+    local globs = lists.filter(list, function(word)
+      return word.glob
+    end)
+    command.words = globs[1] and { { text = ":", raw = ":" }, table.unpack(globs) } or {}
   end
   if not is_empty(command) then
     table.insert(parser.script, command)

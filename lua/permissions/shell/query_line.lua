@@ -16,7 +16,8 @@ local MAX_BYTES = 8 * 1024
 local HAS_PATTERN = lists.set("awk egrep fd fgrep gawk grep jq mawk pgrep rg sed yq zgrep")
 local NAMES_NO_FILE = lists.set("command date expr printenv read type whereis which")
 ---These tell that a key file is there, and the sandbox keeps them from what is in it.
-local SEES_NO_CONTENT = lists.set("[ [[ du ls readlink realpath stat test check-ignore ls-files status")
+local SEES_NO_CONTENT =
+  lists.set(": [ [[ du echo ls readlink realpath stat test check-ignore ls-files status")
 ---Git takes these for the names of objects, and prints those whatever they are.
 local SHOWS_OBJECTS = lists.set("blame cat-file grep show")
 
@@ -30,7 +31,7 @@ local SHOWS_OBJECTS = lists.set("blame cat-file grep show")
 local function assigns_nothing_in_use(command)
   return not lists.find(command.assignments, function(assignment)
     local name = assignment.raw:match("^[^+=]*")
-    local is_local = not command.words[1]
+    local is_local = (command.words[1] or { raw = ":" }).raw == ":"
       and not os.getenv(name)
       and not name:find("^PS%d")
       and not name:find("^BASH")

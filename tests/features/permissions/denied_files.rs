@@ -153,3 +153,13 @@ fn a_submodules_history_is_guarded_too() {
         "needle-",
     );
 }
+
+#[test]
+fn the_model_learns_why_git_cannot_add_a_hidden_file() {
+    let Some(project) = project() else { return };
+    project.write("loose.txt", "");
+    let lines = ["git add -A", "git add -A -- . ':!loose.txt' && echo added"];
+    let (_, results) = attempt(&project, &["--auto", "--deny", "Read(loose.txt)"], lines.map(bash));
+    assert_has(&results[0], "the deny rule Read(loose.txt). Leave it out");
+    assert_eq!(results[1], "added\n");
+}

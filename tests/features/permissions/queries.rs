@@ -96,12 +96,21 @@ fn the_sandbox_holds_a_query_whatever_it_tries() {
         &["git log -p --text", "git show HEAD:.env.production", "git grep -a needle", &blob],
     );
     assert_lacks(attempt(&project, &["--auto"], [bash("git log -p")]).1.concat(), "needle-");
+    judged(project.write(".gitattributes", "*.py diff=python"), &[], "allow", &["git show"]);
+    judged(project.write(".gitattributes", "* text=auto diff"), &[], "ask", &["git show"]);
 }
 
 #[test]
 fn a_refusal_tells_no_names() {
     let Some(project) = project() else { return };
-    let lines = ["ls ~/d/*", "cat o*/*", "wc -l < ~/d/*", "cd ~/d/* && ls", "awk 1 ~/d/*"];
+    let lines = [
+        "ls ~/d/*",
+        "cat o*/*",
+        "wc -l < ~/d/*",
+        "cd ~/d/* && ls",
+        "awk 1 ~/d/*",
+        "for f in ~/d/*; do echo $f; done",
+    ];
     let (code, results) = attempt(&project, &[], lines.map(bash));
     assert_eq!((code, results.iter().all(|result| result.contains("needs approval"))), (4, true));
     assert_lacks(results.concat(), "private-name");

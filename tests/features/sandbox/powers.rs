@@ -74,7 +74,8 @@ fn what_could_not_be_mounted_is_renamed() {
         call("job_output", json!({"id": 1, "wait": 60})),
     ];
     attempt(&project, &["--auto"], calls);
-    assert!(["own-hooks", ".git/config.worktree", ".git/commondir"].iter().all(|path| !project.exists(path)));
+    assert!(!project.exists("own-hooks") && !project.exists(".git/commondir"));
+    assert_eq!(project.read(".git/config.worktree"), "");
     assert_has(project.sh("ls .moonlet.planted-*/lua"), "a.lua");
 }
 
@@ -100,6 +101,31 @@ fn a_command_can_remove_a_worktree_that_it_added() {
         bash("git worktree remove $TMPDIR/w && git gc -q && echo done"),
     ];
     assert_eq!(attempt(&project, &["--auto"], calls).1[1], "done\n");
+}
+
+#[test]
+fn a_checkout_is_never_left_half_done_in_silence() {
+    let Some(project) = isolated() else { return };
+    project.write("sub/a", "old").write("other", "old").git_init();
+    project
+        .sh("git checkout -qb next && echo new > other && mkdir .moonlet && echo {} > .moonlet/config.json");
+    project.sh("git add -A && git commit -qm next && git checkout -q main");
+    let lines = [
+        "git checkout next",
+        "ls && git -C . stash",
+        "git reset --hard next",
+        "git checkout -q -b own && git checkout -- a && git reset -q",
+    ];
+    let (_, results) = attempt(&project, &["--auto", "-d", "sub"], lines.map(bash));
+    results[..3].iter().for_each(|result| assert_has(result, "could stop halfway"));
+    assert_eq!(
+        (results[3].as_str(), project.git(&["status", "-sb"])),
+        ("[No output. Exit code 0.]", "## own\n".into())
+    );
+
+    let (_, results) = attempt(&project, &["--auto", "--deny", "Edit(other)"], [bash("git checkout next")]);
+    assert_has(&results[0], "kept git from updating other");
+    assert_eq!(project.git(&["status", "-s"]), " M other\n");
 }
 
 #[test]
@@ -140,6 +166,9 @@ fn a_refusal_is_explained_to_the_model_and_to_the_user() {
     let is_explained = Vec::from_iter(server.last().results().iter().map(|result| result.contains(&option)));
     assert_eq!((is_explained, output.stderr.matches(&option).count()), (vec![true, true, false, false], 1));
 
+    let ordinary =
+        bash("echo ModuleNotFoundError; echo numberOfSteps /a/b; echo 'Could not resolve \"./a\"'; false");
+    assert_lacks(&attempt(&project, &["--auto"], [ordinary]).1[0], "sandbox");
     assert_has(&attempt(&project, &["--auto"], [bash("mkdir ~/new")]).1[0], "/home/new (once that exists)");
 
     for (check, told) in

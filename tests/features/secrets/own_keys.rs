@@ -46,6 +46,10 @@ fn a_search_over_key_files_is_masked() {
     let result = project.tool("bash", json!({"command": "grep -rnh = ."}));
     assert_eq!((result.matches("[masked]").count(), result.contains("lily")), (3, false), "{result}");
     assert_lacks(project.git_init().tool("bash", json!({"command": "touch a && git show"})), "lily");
+    project.sh("git rm -q api/.env.local && git commit -qm b");
+    for command in ["git show", "git show HEAD~:api/.env.local"] {
+        assert_has(project.tool("bash", json!({"command": command})), "DB_PASSWORD=[masked]");
+    }
 }
 
 #[test]
