@@ -268,7 +268,7 @@
 ---@field [string] any
 
 ---@class moonlet.Route
----@field addresses { ip: string, is_private: boolean }[] empty if only the proxy may know the name
+---@field addresses { ip: string, is_public: boolean }[] empty if only the proxy may know the name
 ---@field proxy? { scheme: string, host: string, port: integer, login?: string }
 
 ---@class moonlet.ProcessOptions

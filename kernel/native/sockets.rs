@@ -50,8 +50,7 @@ fn connect(_: &Lua, host: &Host, (name, port, is_isolated): (String, u16, bool))
 }
 
 fn describe(way: Way) -> Json {
-    let addresses =
-        way.addresses.iter().map(|(ip, is_private)| json!({ "ip": ip, "is_private": is_private }));
+    let addresses = way.addresses.iter().map(|(ip, is_public)| json!({ "ip": ip, "is_public": is_public }));
     let mut route = json!({ "addresses": Vec::from_iter(addresses) });
     if let Some(proxy) = way.proxy {
         let host = proxy.host().trim_matches(['[', ']']);

@@ -193,11 +193,9 @@ impl<'a> Walk<'a> {
             let admitted = scope.as_ref().and_then(|scope| scope.admit(&path));
             if scope.is_some() && admitted.is_none() {
                 count(&self.left_out.ignored);
-            } else if self.options.only_hidden && !kind.is_dir() && !self.is_hidden(&path) {
-                continue;
             } else if !self.options.only_hidden && self.is_hidden(&path) {
                 count(&self.left_out.hidden);
-            } else {
+            } else if !self.options.only_hidden || kind.is_dir() || self.is_hidden(&path) {
                 entries.push((path, Entry { kind, depth: entry.depth + 1, scope: admitted }));
             }
         }

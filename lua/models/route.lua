@@ -1,27 +1,19 @@
 -- Where requests go: the provider, its URL and its key. A key is paired only with its own destination.
 
+local keys = require("models.keys")
 local registry = require("models.registry")
 local variables = require("models.variables")
+
+local expanded = variables.expanded
 
 local STRENGTHS = { user = 1, project = 2, file = 3, env = 4, flag = 5 }
 local SWITCHED = 6
 local URL_VARIABLES = { "MOONLET_BASE_URL", "LLM_BASE_URL" }
 
-local route = {}
+local route = { secret_name = keys.secret_name }
 
 ---A provider's fields, with `base_url` and `api_key` settled. Without `name`, it is just some server.
 ---@alias models.Route table<string, any>
-
----@param value any
----@param origin string where the value stands, for the error
----@return any
-local function expanded(value, origin)
-  if type(value) ~= "string" or not value:find("${", 1, true) then
-    return value
-  end
-  local text, why = require("secrets.api").expand(value)
-  return text or error({ problem = ("%s: %s"):format(origin, why) })
-end
 
 ---@param url? string
 ---@return string?
@@ -34,13 +26,6 @@ end
 function route.is_loopback(url)
   local host = (origin_of(url) or ""):gsub("^.*[/@]", ""):gsub(":%d+$", "")
   return host == "localhost" or host == "[::1]" or host == "0.0.0.0" or host:find("^127[%d.]+$") ~= nil
-end
-
----@param provider table
----@return string
-function route.secret_name(provider)
-  return provider.key_variables and provider.key_variables[1]
-    or provider.name:upper():gsub("%W", "_") .. "_API_KEY"
 end
 
 ---@param provider table
@@ -118,6 +103,18 @@ local function own_setting(name)
   return moonlet.settings[name] or found and not found.is_weak and found.value or nil
 end
 
+---@param name? string
+---@return table? provider
+---@return string? name without its prefix
+local function split_prefix(name)
+  local prefix, rest = (name or ""):match("^([^/]+)/(.*)$")
+  local provider = registry.provider(prefix)
+  if not provider then
+    return nil, name
+  end
+  return provider, rest ~= "" and rest or nil
+end
+
 ---Whether a project's value would displace a choice of the user's, which may have been made in another way.
 ---@param name string of a setting
 ---@param value string
@@ -128,14 +125,12 @@ local function would_displace(name, value)
   elseif own_setting("base_url") then
     return name == "provider"
   end
-  local prefix = name == "provider" and value or value:match("^([^/]+)/")
+  local prefixed = name == "provider" and registry.provider(value) or name == "model" and split_prefix(value)
   local own = registry.provider(own_setting("provider")) or from_login() or from_variables(true)
-  local theirs = registry.provider(prefix) or not own_setting("provider") and registry.maker(value)
+  local theirs = prefixed or not own_setting("provider") and registry.maker(value)
   local has_model = name == "model" and require("models.saved_login").read().model
   local own_model = name == "provider" and own_setting("model")
-  own = own
-    or own_model and (registry.provider(own_model:match("^([^/]+)/")) or registry.maker(own_model))
-    or nil
+  own = own or own_model and (split_prefix(own_model) or registry.maker(own_model)) or nil
   return has_model or own and theirs and own.name ~= theirs.name
 end
 
@@ -206,40 +201,6 @@ local function general_key()
   return from_file or value and { value = value, origin = "the api_key setting" }, strength
 end
 
----@param found models.Route
----@return models.Variable?
-local function configured_key(found)
-  local origin = ("providers.%s.api_key"):format(found.name)
-  return found.api_key and { value = expanded(found.api_key, origin), origin = origin }
-end
-
----@param found models.Route
----@return models.Variable?
-local function stored_key(found)
-  local secret = found.secret or found.name and route.secret_name(found)
-  if secret and require("secrets.api").is_stored(secret) then
-    return {
-      value = expanded(("${secret:%s}"):format(secret), "the stored key"),
-      origin = "the secret " .. secret,
-    }
-  end
-end
-
----@param found models.Route
----@param general? models.Variable the `api_key` setting, if it can have been meant for this route
----@param general_wins? boolean over the provider's own key
----@return models.Route
-local function with_key(found, general, general_wins)
-  local function own(key)
-    return key and not key.is_weak and key
-  end
-  local first, variable = general_wins and general, variables.find(found.key_variables, found.url_variables)
-  local users = own(first) or configured_key(found) or own(variable) or own(general) or stored_key(found)
-  local key = users or first or variable or general
-  found.api_key, found.key_origin = key and variables.use(key), key and key.origin
-  return found
-end
-
 ---@param name string
 ---@return table
 local function provider_named(name)
@@ -254,18 +215,6 @@ local function provider_named(name)
   local suggestion = moonlet.text.suggest(name, names)
   local help = suggestion ~= "" and suggestion or "; the providers are " .. table.concat(names, ", ")
   error({ problem = ('unknown provider "%s"%s'):format(name, help) })
-end
-
----@param name? string
----@return table? provider
----@return string? name without its prefix
-local function split_prefix(name)
-  local prefix, rest = (name or ""):match("^([^/]+)/(.*)$")
-  local provider = registry.provider(prefix)
-  if not provider then
-    return nil, name
-  end
-  return provider, rest ~= "" and rest or nil
 end
 
 ---Which provider the settings name, if any.
@@ -314,7 +263,7 @@ local function to_provider(provider, strength)
   if key and strength == SWITCHED then
     is_its_key = (named() or {}).name == provider.name
   end
-  return with_key(at_own_url(provider), is_its_key and key or nil, key_strength == STRENGTHS.flag)
+  return keys.attach(at_own_url(provider), is_its_key and key or nil, key_strength == STRENGTHS.flag)
 end
 
 ---A key given for no provider in particular goes only to a URL that the user set.
@@ -322,7 +271,7 @@ end
 ---@return models.Route?
 local function to_whatever(found)
   local key, strength = general_key()
-  return found and with_key(found, found.is_redirected and key or nil, strength == STRENGTHS.flag)
+  return found and keys.attach(found, found.is_redirected and key or nil, strength == STRENGTHS.flag)
 end
 
 ---Raises `{ problem }` when the settings can't be followed.
@@ -336,7 +285,7 @@ function route.find(switched)
   ---@type models.Route?
   local found
   if url and url_strength >= strength then
-    found = with_key(at_chosen_url(url, provider), (general_key()), true)
+    found = keys.attach(at_chosen_url(url, provider), (general_key()), true)
   elseif provider then
     found = to_provider(provider, strength)
     if api_strength < math.min(strength, STRENGTHS.env) then

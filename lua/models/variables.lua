@@ -122,4 +122,16 @@ function variables.use(variable)
   return variable.value
 end
 
+---Raises `{ problem }` if a placeholder in it has no value.
+---@param value any
+---@param origin string where the value stands, for the error
+---@return any
+function variables.expanded(value, origin)
+  if type(value) ~= "string" or not value:find("${", 1, true) then
+    return value
+  end
+  local text, why = require("secrets.api").expand(value)
+  return text or error({ problem = ("%s: %s"):format(origin, why) })
+end
+
 return variables

@@ -62,12 +62,7 @@ end
 ---@param command shell.Command
 ---@return boolean
 function always.stands_alone(command)
-  local is_vague = lists.find(
-    lists.extend({ table.unpack(command.assignments) }, command.words),
-    function(word)
-      return word.dynamic
-    end
-  )
+  local is_vague = wrappers.has(command.assignments, "dynamic") or wrappers.has(command.words, "dynamic")
   -- `tee` only copies what it is fed.
   return not is_vague and not (command.is_fed and wrappers.join(command.words):find("^tee ") == nil)
 end

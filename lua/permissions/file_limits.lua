@@ -40,9 +40,7 @@ local function covering_inside(list, kind, folders)
   return folders[1]
     and first(list, kind, function(candidate)
       return lists.find(hidden.matches(rule.globs(candidate)) or folders, function(path)
-        return lists.find(folders, function(folder)
-          return places.is_within(path, folder)
-        end)
+        return places.holder(path, folders)
       end)
     end)
 end
@@ -71,10 +69,7 @@ end
 local function covering_history(list, command, folders)
   local wrappers, words, globs = require("permissions.shell.wrappers"), command.words, hidden.globs(list)
   for _, folder in ipairs(globs[1] and words[1] and wrappers.program(words[1]) == "git" and folders or {}) do
-    local is_vague = command.is_wrapped
-      or lists.find(words, function(word)
-        return word.dynamic
-      end) ~= nil
+    local is_vague = command.is_wrapped or wrappers.has(words, "dynamic")
     local git = require("permissions.shell.git").parse(wrappers.texts(words, 2), folder)
     local path = require("permissions.history").shown_by(git, globs, is_vague)
     if path then
@@ -86,7 +81,7 @@ end
 ---@param list permissions.Rule[]
 ---@param command shell.Command
 ---@param folders string[]
----@param is_enforced fun(): boolean
+---@param is_enforced? fun(): boolean
 ---@return permissions.Rule? rule
 ---@return string? advice
 function file_limits.covering_command(list, command, folders, is_enforced)
@@ -101,7 +96,7 @@ function file_limits.covering_command(list, command, folders, is_enforced)
     return sure
   end
   local by_folder = covering_search(list, command, folders) or covering_inside(list, "read", trees.copied)
-  if by_folder and not is_enforced() then
+  if by_folder and not (is_enforced and is_enforced()) then
     return by_folder, SEARCH_ADVICE
   end
   return covering_history(list, command, folders)

@@ -32,7 +32,7 @@ end
 ---@param command shell.GitCommand
 ---@return string? reason
 local function weigh_output(needs, command)
-  local root = select(3, repository.folders(command.folder))
+  local root = repository.root(command.folder)
   local is_blind = not git_output.has_content(command) and command.action ~= "show"
   if
     not root
@@ -61,9 +61,9 @@ end
 ---@return string[] lines of attributes, under which git shows nothing of what may not be read
 local function attributes(needs, folders)
   local lines = places.key_attributes()
-  local root = select(3, repository.folders(paths.workspace))
+  local root = repository.root(paths.workspace)
   local is_elsewhere = lists.find(folders, function(folder)
-    return select(3, repository.folders(folder)) ~= root
+    return repository.root(folder) ~= root
   end)
   -- Other programs of the line may run git in repositories of their own.
   if root and not (needs.runs_programs or is_elsewhere) and needs:objection_to_reading({ root }) then

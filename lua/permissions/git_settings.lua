@@ -37,6 +37,7 @@ local FETCHERS =
 
 local settings = {}
 
+---Not `std.git`, which clears git's variables and overrides its settings: this must find what the command will.
 ---@param folder string
 ---@param limit? integer
 ---@param ... string
@@ -119,7 +120,7 @@ function settings.read(folders)
     found.obstacle = found.obstacle
       or repository.may_be_in_bare(folder) and "a folder that git takes for a bare repository"
       or nil
-    waiting[#waiting + 1] = select(3, repository.folders(folder))
+    waiting[#waiting + 1] = repository.root(folder)
   end
   for index, root in ipairs(waiting) do
     if index > MAX_SUBMODULES then

@@ -6,7 +6,8 @@ local rule = require("permissions.rule")
 
 local fs, paths = moonlet.fs, moonlet.paths
 
-local MAX_FILES = 20000
+---Deeper than a path can be.
+local ANY_DEPTH = 20000
 ---Each takes a mount, or a rule for all that is beside it.
 local MAX_MATCHES = 5000
 ---What looks like a key in these is a library's sample or list of authorities, and they hold most of a project's files.
@@ -77,7 +78,7 @@ function hidden.matches(globs)
     if wild_at then
       local is_deep = stem:find("**", wild_at, true)
       root = is_deep and places.is_within(paths.project, root) and paths.project or root
-      local depth = is_deep and MAX_FILES or select(2, stem:sub(wild_at):gsub("/", ""))
+      local depth = is_deep and ANY_DEPTH or select(2, stem:sub(wild_at):gsub("/", ""))
       searches[root] = searches[root] or { hidden = {}, depth = 0, ignored = true }
       -- A bare name is matched much faster than a path.
       local name = stem:sub(1, wild_at - 1) == rule.escape(root) and stem:match("^/%*%*/([^/!]+)$", wild_at)
@@ -103,10 +104,7 @@ function hidden.key_files(roots, skips_ignored)
     globs[#globs + 1] = glob:gsub("/%*%*/", "")
   end
   for _, root in ipairs(roots) do
-    local is_new = not lists.find(searched, function(folder)
-      return places.is_within(root, folder)
-    end)
-    if is_new and (fs.stat(root) or {}).kind == "folder" then
+    if not places.holder(root, searched) and (fs.stat(root) or {}).kind == "folder" then
       searched[#searched + 1] = root
       is_cut = add_matches(found, root, { hidden = globs, ignored = not skips_ignored }) or is_cut
     end
@@ -126,12 +124,12 @@ end
 ---@return string? path of a hidden file that it would show, or of a hidden folder whose names it would
 ---@return boolean? is_unsure there were too many to look at
 function hidden.shown_by(reading, globs, minds_keys)
-  local is_unsure = false
+  local is_unsure, stems = false, {}
+  for index, glob in ipairs(globs) do
+    stems[index] = stem_of(glob)
+  end
   for _, folder in ipairs((reading.sees == "tree" or reading.sees == "content") and reading.paths or {}) do
-    local found, stems = {}, {}
-    for index, glob in ipairs(globs) do
-      stems[index] = stem_of(glob)
-    end
+    local found = {}
     if stems[1] and (fs.stat(folder) or {}).kind == "folder" then
       is_unsure = add_matches(found, folder, { hidden = stems, ignored = not reading.skips_ignored })
         or is_unsure

@@ -80,7 +80,7 @@ end
 function history.roots_of(paths)
   local roots, seen = {}, {}
   for _, path in ipairs(paths) do
-    local root = select(3, repository.folders(path))
+    local root = repository.root(path)
     if root and not seen[root] then
       seen[root], roots[#roots + 1] = true, root
     end
@@ -125,7 +125,7 @@ end
 ---@param is_vague boolean some of its words are not known
 ---@return string? path of a hidden file that it may show
 function history.shown_by(command, globs, is_vague)
-  local root = select(3, repository.folders(command.folder))
+  local root = repository.root(command.folder)
   local may_show = git_output.has_content(command, is_vague)
   local held = root and (may_show or command.action == "show") and held_within(root, globs) or {}
   if not (root and held[1]) then
@@ -137,10 +137,7 @@ function history.shown_by(command, globs, is_vague)
   -- Whatever its options, `show` prints a file that it is given.
   within = may_show and within or git.named_from_root(command, root)
   return lists.find(held, function(path)
-    local function holds(folder)
-      return places.is_within(path, folder)
-    end
-    return path == root or lists.find(within, holds) and not lists.find(except, holds)
+    return path == root or places.holder(path, within) and not places.holder(path, except)
   end)
 end
 

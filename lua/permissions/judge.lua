@@ -136,7 +136,7 @@ end
 function judge.within_limits(call, proceed)
   local rules, name = rulebook.current(), mode.of(call.agent)
   call.only_reads, call.query = name == "plan" or nil, nil
-  local denied, doubt = limits.covering(rules.deny, call, function()
+  local denied, doubt, advice = limits.covering(rules.deny, call, function()
     call.needs_enforcing = confinement.enforces_rules(call)
     return call.needs_enforcing
   end)
@@ -147,7 +147,7 @@ function judge.within_limits(call, proceed)
       matched = denied.text,
       reason = ("the deny rule %s covers this call%s"):format(
         denied.text,
-        doubt and ". " .. doubt .. "." or ""
+        advice and ". " .. advice .. "." or ""
       ),
     }
   elseif name == "plan" and may_change(call) then

@@ -30,9 +30,10 @@ end
 
 ---@param list permissions.Rule[]
 ---@param line string
----@param is_enforced fun(): boolean
+---@param is_enforced? fun(): boolean
 ---@return permissions.Rule? sure
----@return string? doubt or, with `sure`, advice
+---@return string? doubt
+---@return string? advice
 local function covering_line(list, line, is_enforced)
   local script, obstacle, is_cut = require("permissions.shell.uncover")(line)
   local folders = require("permissions.shell.files").folders(script)
@@ -44,36 +45,33 @@ local function covering_line(list, line, is_enforced)
     if has_path_rules and not sure then
       local by_files, advice = file_limits.covering_command(list, command, folders, is_enforced)
       if by_files then
-        return by_files, advice
+        return by_files, nil, advice
       end
     end
   end
   possible = possible or obstacle and first(list, "command") or is_cut and has_path_rules or nil
-  return sure,
-    not sure and possible and ("%s may hide what %s covers"):format(obstacle or "an expansion", possible.text)
-      or nil
+  return sure, possible and ("%s may hide what %s covers"):format(obstacle or "an expansion", possible.text)
 end
 
 ---@param list permissions.Rule[] the deny rules, or the ask rules
 ---@param call moonlet.Call
 ---@param is_enforced? fun(): boolean whether the sandbox will keep it from the files in a folder that the rules hide
 ---@return permissions.Rule? sure one that covers the call
----@return string? doubt why it can't be ruled out that one does; or, with `sure`, what to do instead
+---@return string? doubt why it can't be ruled out that one does
+---@return string? advice what to do instead of what it covers
 function limits.covering(list, call, is_enforced)
   local access = call.access
   local sure = first(list, nil, rule.matches_call, call)
     or file_limits.covering_paths(list, access.reads, access.writes)
-  local doubt
+  local doubt, advice
   for _, host in ipairs(access.hosts) do
     sure = sure or first(list, "host", rule.matches_host, host)
   end
   for _, line in ipairs(list[1] and access.commands or {}) do
-    local found, why = covering_line(list, line, is_enforced or function()
-      return false
-    end)
-    sure, doubt = sure or found, (found or not doubt) and why or doubt
+    local found, why, way_out = covering_line(list, line, is_enforced)
+    sure, doubt, advice = sure or found, doubt or why, advice or way_out
   end
-  return sure, doubt
+  return sure, doubt, advice
 end
 
 return limits

@@ -135,13 +135,11 @@ end
 ---@param command shell.Command
 ---@param line permissions.Line
 local function weigh_redirections(needs, command, line)
-  for kind, words in pairs({ read = command.reads, write = command.writes }) do
+  for _, kind in ipairs({ "read", "write" }) do
+    local words = kind == "read" and command.reads or command.writes
     local paths, is_complete =
       files.named(words, line.folders[1] and line.folders or { moonlet.paths.workspace })
-    local has_glob = lists.find(words, function(word)
-      return word.glob
-    end)
-    local is_known = is_complete and not has_glob and (line.folders[1] or not paths[1])
+    local is_known = is_complete and not wrappers.has(words, "glob") and (line.folders[1] or not paths[1])
     needs.redirects = needs.redirects or not is_known or kind == "write" and paths[1] ~= nil
     for _, path in ipairs(is_known and paths or {}) do
       needs:path(kind, path)
@@ -203,7 +201,8 @@ return function(needs, text)
     end
   end
   -- A rule for the whole line makes those for its parts needless.
-  if lists.without({ always.exactly(text) }, needs.missing)[1] == nil then
-    needs.missing = { always.exactly(text) }
+  local whole = always.exactly(text)
+  for _, missing in ipairs(needs.missing) do
+    needs.missing = missing == whole and { whole } or needs.missing
   end
 end

@@ -5,6 +5,7 @@ local paths = moonlet.paths
 local api = {
   commands = require("project.commands"),
   imports = require("project.imports"),
+  is_installed = require("project.is_installed"),
   places = require("project.places"),
   repository = require("project.repository"),
 }

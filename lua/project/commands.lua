@@ -1,6 +1,7 @@
 -- The commands that test and lint a project, as its manifests show them. Nothing is run to find out.
 
 local encoding = require("std.encoding")
+local is_installed = require("project.is_installed")
 local lists = require("std.lists")
 
 local MAX_MANIFEST_BYTES = 256 * 1024
@@ -14,17 +15,6 @@ local MAX_MANIFEST_BYTES = 256 * 1024
 local function read(names, name)
   local is_file = names[name] and (moonlet.fs.stat(name) or {}).kind == "file"
   return encoding.plain(is_file and moonlet.fs.read(name, { limit = MAX_MANIFEST_BYTES }) or "")
-end
-
----@param program string
----@return boolean
-local function is_installed(program)
-  for folder in (os.getenv("PATH") or ""):gmatch("[^:]+") do
-    if moonlet.fs.stat(folder .. "/" .. program) then
-      return true
-    end
-  end
-  return false
 end
 
 ---@param names project.Names

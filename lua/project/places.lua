@@ -8,13 +8,24 @@ local KEY_FOLDERS = "{.ssh,.aws,.gnupg,.kube}"
 local SAMPLES = ".env.{example,sample,template,dist}"
 local POWERFUL = { ".git", ".moonlet", ".mcp.json", ".claude" }
 
-local places = {}
+local places = { KEY_FILES = KEY_FILES }
 
 ---@param path string
 ---@param folder string
 ---@return boolean
 function places.is_within(path, folder)
   return path == folder or folder == "/" or path:sub(1, #folder + 1) == folder .. "/"
+end
+
+---@param path string
+---@param folders? string[] real paths
+---@return string? first of them that it is in
+function places.holder(path, folders)
+  for _, folder in ipairs(folders or {}) do
+    if places.is_within(path, folder) then
+      return folder
+    end
+  end
 end
 
 ---@param path string

@@ -6,18 +6,20 @@ local MAX_BYTES = 256 * 1024
 
 local repository = {}
 
----@param path string
----@return string
-local function read(path)
-  return (fs.stat(path) or {}).kind == "file" and fs.read(path, { limit = MAX_BYTES }) or ""
+---@param path string of one of git's small files
+---@return string text empty if there is none
+function repository.read(path)
+  return fs.read(path, { limit = MAX_BYTES }) or ""
 end
 
 ---@param base string
----@param path? string
----@return string
-local function follow(base, path)
-  return path and fs.resolve(path:find("^/") and path or base .. "/" .. path) or base
+---@param path? string as one of those files gives it
+---@return string?
+function repository.follow(base, path)
+  return path and fs.resolve(path:find("^/") and path or base .. "/" .. path)
 end
+
+local read, follow = repository.read, repository.follow
 
 ---@param folder string
 ---@return string? own the git folder of the working tree around `folder`
@@ -30,7 +32,13 @@ function repository.folders(folder)
     here = here:match("^(.*)/")
   end
   local own = here and follow(here, read(here .. "/.git"):match("^gitdir: ([^\r\n]+)") or ".git")
-  return own, own and follow(own, read(own .. "/commondir"):match("[^\r\n]+")), here
+  return own, own and (follow(own, read(own .. "/commondir"):match("[^\r\n]+")) or own), here
+end
+
+---@param folder string
+---@return string? root of the working tree around it
+function repository.root(folder)
+  return (select(3, repository.folders(folder)))
 end
 
 ---A clone can bring a folder that git takes for a repository, with settings of its own.

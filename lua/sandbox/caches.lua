@@ -68,15 +68,6 @@ local function claim_storage()
   return kept.folder
 end
 
----@param path string
----@param folders string[]
----@return boolean
-local function is_within_any(path, folders)
-  return lists.find(folders, function(folder)
-    return places.is_within(path, folder)
-  end) ~= nil
-end
-
 ---@param cache sandbox.Cache
 ---@param known table<string, string> where the earlier ones are
 ---@return string
@@ -119,7 +110,7 @@ local function plan(granted, storage, may_download)
       return places.is_within(path, folder)
     end)
     local is_needed = exists and (cache.is_read == "always" or cache.is_read and not may_download)
-    if is_within_any(folder, covered) then
+    if places.holder(folder, covered) then
       known[cache[1]] = folder
     elseif storage and exists and not holds_more then
       made.overlays[folder] = ("%s/%s-%s"):format(storage, cache[1]:lower(), moonlet.hash(folder):sub(1, 8))
@@ -142,14 +133,15 @@ local chosen
 
 ---@return string? home of pnpm, if that is installed and keeps its store in the usual place
 local function pnpm_home()
+  if
+    not (paths.home and require("project.api").is_installed("pnpm")) or os.getenv("npm_config_store_dir")
+  then
+    return nil
+  end
   local settings = (fs.read("~/.config/pnpm/rc") or "")
     .. (fs.read("~/.npmrc") or "")
     .. (fs.read(".npmrc") or "")
-  for folder in (settings:find("store%-dir") and "" or os.getenv("PATH") or ""):gmatch("[^:]+") do
-    if paths.home and fs.stat(folder .. "/pnpm") and not os.getenv("npm_config_store_dir") then
-      return locate(PNPM, {})
-    end
-  end
+  return not settings:find("store%-dir") and locate(PNPM, {}) or nil
 end
 
 ---@param limits moonlet.Sandbox

@@ -37,11 +37,8 @@ end
 ---@param limits moonlet.Sandbox
 ---@return string? refusal if the workspace is only a part of the working tree
 function checkouts.refusal(line, limits)
-  local root = select(3, require("project.api").repository.folders(moonlet.paths.workspace))
-  local is_writable = not root
-    or lists.find(limits.writable, function(folder)
-      return places.is_within(root, folder)
-    end)
+  local root = require("project.api").repository.root(moonlet.paths.workspace)
+  local is_writable = not root or places.holder(root, limits.writable)
   local action = not is_writable and checkouts.action_in(line)
   return action and REFUSAL:format(action, root) or nil
 end

@@ -35,15 +35,6 @@ local compiled = setmetatable({}, {
   end,
 })
 
----@param path string
----@param list? string[]
----@return string? entry that it is in
-local function holder(path, list)
-  return lists.find(list or {}, function(folder)
-    return places.is_within(path, folder)
-  end)
-end
-
 ---@param text string
 ---@return string[] paths that its words may be
 local function paths_in(text)
@@ -69,8 +60,7 @@ local function to_add(path)
   while not fs.stat(folder) do
     path, folder = folder, folder:match("^(.+)/") or "/"
   end
-  local is_too_wide = places.is_within(moonlet.paths.config, folder)
-    or places.is_within(moonlet.paths.state, folder)
+  local is_too_wide = require("sandbox.writable").holds_ours(folder)
   return is_too_wide and path ~= folder and path .. " (once that exists)" or is_too_wide and "PATH" or folder
 end
 
@@ -79,9 +69,9 @@ end
 ---@return string? note
 local function about_path(path, limits)
   local reasons = limits.reasons or {}
-  local hidden, fixed = holder(path, limits.hidden), holder(path, limits.read_only)
+  local hidden, fixed = places.holder(path, limits.hidden), places.holder(path, limits.read_only)
   -- A folder that holds one of them can't be moved or removed.
-  if not (hidden or fixed) and path ~= moonlet.paths.workspace and holder(path, limits.writable) then
+  if not (hidden or fixed) and path ~= moonlet.paths.workspace and places.holder(path, limits.writable) then
     fixed = lists.find(lists.extend(lists.extend({}, limits.read_only), limits.hidden), function(inner)
       return places.is_within(inner, path)
     end)
@@ -109,7 +99,7 @@ local function about_files(text, limits, call)
     if note then
       return note
     end
-    outside = not (holder(path, limits.writable) or places.is_in_workspace(path)) and path or outside
+    outside = not (places.holder(path, limits.writable) or places.is_in_workspace(path)) and path or outside
   end
   if call.only_reads then
     return "This ran unasked, and so in a sandbox in which it can't change anything, nor read outside the workspace."
@@ -127,7 +117,7 @@ end
 ---@return string? note
 local function about_covered(line, limits)
   local path = lists.find(paths_in(line), function(named)
-    return holder(named, limits.hidden)
+    return places.holder(named, limits.hidden)
   end)
   local advice = line:find("No such") and "" or " Leave it out, with -- . ':!PATH'."
   return path and about_path(path, limits) .. advice

@@ -7,6 +7,8 @@ local saved = require("sandbox.saved_hosts")
 
 local MAX_REFUSALS = 5
 local NOT_NAMED = "The sandbox refused a connection to %s%s. The option --sandbox-hosts %s allows it."
+---The ranges for examples and benchmarks are not public, but some proxies and mirrors give them out for public hosts.
+local STAND_INS = { "^192%.0%.2%.", "^198%.51%.100%.", "^203%.0%.113%.", "^198%.1[89]%." }
 local USUAL_PORTS = { [80] = true, [443] = true }
 
 ---What holds while commands run.
@@ -142,6 +144,14 @@ local function is_named(place)
   end) ~= nil
 end
 
+---@param ip string
+---@return boolean
+local function is_stand_in(ip)
+  return lists.find(STAND_INS, function(range)
+    return ip:find(range)
+  end) ~= nil
+end
+
 ---The name is looked up only once it is allowed, since a look-up could carry data out.
 ---@param place sandbox.Place with its port
 ---@param scheme "http"|"https"
@@ -161,7 +171,8 @@ function hosts.route(place, scheme)
     return nil, why, true
   end
   local usable = lists.filter(route.addresses, function(address)
-    return not address.is_private
+    return address.is_public
+      or is_stand_in(address.ip)
       or patterns.is_address(place.host)
       or is_named({ host = address.ip, port = place.port })
   end)

@@ -5,13 +5,13 @@ local places = require("project.api").places
 local repository = require("project.api").repository
 
 local fs, paths = moonlet.fs, moonlet.paths
+local read, follow = repository.read, repository.follow
 
 ---In a git folder, these name programs, or lead to a folder that does.
 local IN_GIT_FOLDER = lists.set("config config.worktree commondir gitdir hooks hooks/")
 local GITS_OWN = lists.set("branches/ info/ lfs/ logs/ objects/ refs/ reftable/ rr-cache/")
 ---One beyond these is read-only as a whole.
 local MAX_INNER_FOLDERS = 500
-local MAX_BYTES = 256 * 1024
 
 ---How things stand before a command.
 ---@class sandbox.Powers
@@ -20,19 +20,6 @@ local MAX_BYTES = 256 * 1024
 ---@field absent string[] would have power, but can't be mounted, as they don't exist
 
 local powers = {}
-
----@param path string
----@return string
-local function read(path)
-  return fs.read(path, { limit = MAX_BYTES }) or ""
-end
-
----@param base string
----@param path? string
----@return string?
-local function follow(base, path)
-  return path and fs.resolve(path:find("^[/~]") and path or base .. "/" .. path)
-end
 
 ---A `.git` file can name any folder, so that one must point back, as those of worktrees and submodules do.
 ---@param own string
@@ -54,12 +41,8 @@ end
 local function is_scratch_worktree(folder)
   local link = folder:find("/%.git/worktrees/[^/]+$") and read(folder .. "/gitdir"):match("[^\r\n]+")
   local root = (follow(folder, link) or ""):match("^(.+)/%.git$")
-  return root ~= nil
-    and not places.is_within(paths.workspace, root)
-    and lists.find({ paths.workspace, table.unpack(require("sandbox.writable").scratch()) }, function(open)
-        return places.is_within(root, open)
-      end)
-      ~= nil
+  local open = root and { paths.workspace, table.unpack(require("sandbox.writable").scratch()) }
+  return root ~= nil and not places.is_within(paths.workspace, root) and places.holder(root, open) ~= nil
 end
 
 ---A git folder is known by files that are protected, since a command could take away any other sign.
@@ -97,9 +80,10 @@ local function named_in_config(shared, root)
   for name, value in read(shared .. "/config"):gmatch('\n%s*(%a+)%s*=%s*"?([^"\r\n]+)') do
     local base = ({ hookspath = root, path = shared })[name:lower()]
     -- Husky's hooks only call those in the folder above.
-    local path = base and follow(base, (value:gsub("/_$", "")))
+    local named = value:gsub("/_$", "")
+    local path = base and (named:find("^~") and fs.resolve(named) or follow(base, named))
     local is_inside = path
-      and (places.is_within(path, root) or places.is_within(path, shared))
+      and places.holder(path, { root, shared })
       and not places.is_within(paths.workspace, path)
     found[#found + 1] = is_inside and path or nil
   end
@@ -128,10 +112,9 @@ local function add(found, path)
   end
   for _, name in ipairs(path:find("/hooks$") and fs.list(path) or {}) do
     local target = not name:find("%.sample$") and fs.resolve(path .. "/" .. name)
-    found.protected_paths[#found.protected_paths + 1] = target
-        and not places.is_within(target, path)
-        and target
-      or nil
+    if target and not places.is_within(target, path) then
+      table.insert(found.protected_paths, target)
+    end
   end
 end
 
@@ -164,11 +147,11 @@ function powers.survey()
 end
 
 ---Renames what a command has made in the place of one that was absent, so that it has no power.
----@param before sandbox.Powers
+---@param absent string[]
 ---@return string[] paths the new ones
-function powers.disarm(before)
+function powers.disarm(absent)
   local renamed = {}
-  for _, path in ipairs(before.absent) do
+  for _, path in ipairs(absent) do
     local aside = fs.stat(path, { follow = false }) and ("%s.planted-%s"):format(path, moonlet.random(2))
     renamed[#renamed + 1] = aside and os.rename(path, aside) and aside or nil
   end

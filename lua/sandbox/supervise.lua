@@ -14,10 +14,10 @@ local PLANTED = "The sandbox renamed a new file to %s, since it appeared while a
 ---@type moonlet.Call?
 local job_call
 
----@param powers sandbox.Powers
+---@param absent string[]
 ---@param notes string[] to add to
-local function disarm(powers, notes)
-  for _, path in ipairs(require("sandbox.powers").disarm(powers)) do
+local function disarm(absent, notes)
+  for _, path in ipairs(require("sandbox.powers").disarm(absent)) do
     notes[#notes + 1] = PLANTED:format(places.shown(path))
     -- An interrupted call has no result to tell it with.
     once.warn(notes[#notes])
@@ -25,12 +25,11 @@ local function disarm(powers, notes)
 end
 
 ---@param powers sandbox.Powers
----@return sandbox.Powers part that is in git's folder, where nothing appears for a good reason
+---@return string[] absent those that are in git's folder, where nothing appears for a good reason
 local function only_gits(powers)
-  local absent = lists.filter(powers.absent, function(path)
+  return lists.filter(powers.absent, function(path)
     return powers.git_folder and places.is_within(path, powers.git_folder)
   end)
-  return { protected_paths = {}, absent = absent }
 end
 
 ---A job may plant at any time. But so may the user make a .moonlet/, and that one needs their trust anyway.
@@ -53,7 +52,7 @@ local function run_command(call, proceed, notes)
         -- A branch may bring such files along, and renaming them would be a change to commit.
         local line = call.access.commands[1]
         local is_checkout = line:find("git ") and require("sandbox.checkouts").action_in(line)
-        disarm(is_checkout and only_gits(call.powers) or call.powers, notes)
+        disarm(is_checkout and only_gits(call.powers) or call.powers.absent, notes)
       end)
     local _ <close> = require("sandbox.hosts").attend(call.agent, job_call ~= nil)
     return proceed(call)

@@ -18,7 +18,7 @@ local writable = {}
 ---Without namespaces, what is inside a writable folder can't be fenced off.
 ---@param folder string
 ---@return boolean
-local function holds_ours(folder)
+function writable.holds_ours(folder)
   return places.is_within(paths.config, folder) or places.is_within(paths.state, folder)
 end
 
@@ -27,7 +27,7 @@ end
 function writable.scratch(only_reads)
   local list = { table.unpack(DEVICES) }
   for _, folder in ipairs(TEMPORARY) do
-    local is_left_out = folder ~= TEMPORARY[1] and holds_ours(folder)
+    local is_left_out = folder ~= TEMPORARY[1] and writable.holds_ours(folder)
       or only_reads and places.is_within(paths.workspace, folder)
     list[#list + 1] = not is_left_out and folder or nil
   end
@@ -53,7 +53,7 @@ function writable.all()
     end
   end
   for _, folder in ipairs(list) do
-    if holds_ours(folder) then
+    if writable.holds_ours(folder) then
       once.warn(
         ("the sandbox can write to %s, so a command could change moonlet's own settings or rules"):format(
           folder

@@ -47,15 +47,8 @@ impl fmt::Display for Endpoint {
     }
 }
 
-/// Whether an address belongs to this machine or a network around it. The ranges for examples and benchmarks are
-/// not public either, but some proxies and mirrors give those out for public hosts.
-pub fn is_private(address: IpAddr) -> bool {
-    let is_stand_in = matches!(address, IpAddr::V4(address) if address.is_documentation() || matches!(address.octets(), [198, 18 | 19, ..]));
-    !(is_public(address) || is_stand_in)
-}
-
 /// Whether an address belongs to the open internet, and not to this machine or a network around it.
-fn is_public(address: IpAddr) -> bool {
+pub fn is_public(address: IpAddr) -> bool {
     let embedded = |high: u16, low: u16| IpAddr::V4((u32::from(high) << 16 | u32::from(low)).into());
     match address.to_canonical() {
         IpAddr::V4(address) => !matches!(

@@ -4,11 +4,11 @@ use std::net::IpAddr;
 
 use ureq::Proxy;
 
-use super::endpoint::{Endpoint, is_private};
+use super::endpoint::{Endpoint, is_public};
 use super::{Error, parse_url, proxy};
 
 pub struct Way {
-    /// Each with whether it is private. None, if only the proxy may know the name.
+    /// Each with whether it is public. None, if only the proxy may know the name.
     pub addresses: Vec<(IpAddr, bool)>,
     /// The one that the environment names for it.
     pub proxy: Option<Proxy>,
@@ -22,7 +22,7 @@ impl Way {
             Err(_) if proxy.is_some() => Vec::new(),
             found => found?,
         };
-        let addresses = found.iter().map(|found| (found.ip().to_canonical(), is_private(found.ip())));
+        let addresses = found.iter().map(|found| (found.ip().to_canonical(), is_public(found.ip())));
         Ok(Self { addresses: addresses.collect(), proxy })
     }
 }

@@ -22,14 +22,19 @@ function effects.is_harmless(assignment)
   return HARMLESS[assignment:match("^[^+=]*")] or IDLE_HELPERS[(assignment:gsub("^GIT_", ""))] == true
 end
 
+---Its variables then reach no program. The head of a loop over a wildcard is parsed as `:`.
+---@param command shell.Command
+---@return boolean
+function effects.only_assigns(command)
+  return not command.words[1] or command.words[1].raw == ":"
+end
+
 ---@param command shell.Command
 ---@return boolean
 function effects.assigns_harmlessly(command)
   for _, assignment in ipairs(command.assignments) do
     local name = assignment.raw:match("^[^+=]*")
-    local is_local = (command.words[1] or { raw = ":" }).raw == ":"
-      and name:find("^%l[%l%d_]*$")
-      and not os.getenv(name)
+    local is_local = effects.only_assigns(command) and name:find("^%l[%l%d_]*$") and not os.getenv(name)
     if not (is_local or effects.is_harmless(assignment.raw)) then
       return false
     end
@@ -85,14 +90,6 @@ local function is_blind_git(words, folder)
   return words[1].text == "git" and git.is_blind_change(git.parse(wrappers.texts(words, 2), folder))
 end
 
----@param words shell.Word[]
----@return boolean
-local function has_glob(words)
-  return lists.find(words, function(word)
-    return word.glob
-  end) ~= nil
-end
-
 ---Whether it runs no program that could get a file out of git's objects unseen.
 ---@param line string
 ---@return boolean
@@ -104,7 +101,7 @@ function effects.is_only_git(line)
     local reading = words[1] and readers.read(words, folders[#folders])
     local is_plain = not words[1]
       or FILE_TOOLS[words[1].text]
-      or reading and reading.sees ~= "content" and not has_glob(words)
+      or reading and reading.sees ~= "content" and not wrappers.has(words, "glob")
       or is_blind_git(words, folders[#folders])
     if not (is_plain and effects.assigns_harmlessly(command)) then
       return false

@@ -81,7 +81,7 @@ function git.parse(arguments, folder)
     at = at + ((option == "-C" or option == "-c" or option:find("^%-%-[gw][%l-]+$")) and 2 or 1)
   end
   command.action = (arguments[at] or ""):gsub("^%-%-", "")
-  local is_text = false
+  local takes_text, is_text = TAKES_TEXT[command.action], false
   for index = at + 1, #arguments do
     local word = arguments[index]
     if is_text then
@@ -89,7 +89,7 @@ function git.parse(arguments, folder)
     elseif word == "--" and not command.paths then
       command.paths = {}
     else
-      is_text = not command.paths and word:find(TAKES_TEXT[command.action] or "^$") ~= nil and word ~= ""
+      is_text = takes_text ~= nil and not command.paths and word:find(takes_text) ~= nil
       table.insert(command.paths or word:find("^%-") and command.options or command.operands, word)
     end
   end

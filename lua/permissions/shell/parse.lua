@@ -33,7 +33,7 @@ local REDIRECTIONS = { "<<<", "<<%-?", "&>>?", "[<>]&", "<>", ">[>|]?", "<" }
 
 ---@class shell.Parser: shell.Reader
 ---@field script shell.Script
----@field input { is_shared?: boolean } something is fed to a loop or a group, and so to any command
+---@field input { is_shared?: boolean, has_substitution?: boolean } `is_shared`: something is fed to a loop or a group, and so to any command
 ---@field depth integer
 ---@field documents { delimiter: shell.Word, strips_tabs: boolean }[] here-documents whose text is still to come
 
@@ -232,8 +232,7 @@ end
 ---@param parser shell.Parser
 ---@param source? string
 local function substitute(parser, source)
-  -- In `>(sh)`, and in `a | b $(sh)`.
-  parser.input.is_shared = parser.input.is_shared or parser.text:find("[|>]") ~= nil
+  parser.input.has_substitution = true
   read_list(source and nested(parser, source) or parser, not source)
 end
 
@@ -247,8 +246,10 @@ return function(text, takes_sums)
   parser.takes_sums = takes_sums
   local is_read, problem = pcall(read_list, parser, false)
   if is_read then
+    -- As in `>(sh)`, and in `a | b $(sh)`.
+    local is_shared = parser.input.is_shared or parser.input.has_substitution and text:find("[|>]") ~= nil
     for _, command in ipairs(parser.script) do
-      command.is_fed = command.is_fed or parser.input.is_shared
+      command.is_fed = command.is_fed or is_shared
     end
     return parser.script
   end

@@ -183,15 +183,10 @@ function queries.includes(words)
     return true
   elseif SUBCOMMANDS[name] then
     return lists.find(SUBCOMMANDS[name], begins_line) ~= nil
+  elseif CONDITIONS[name] then
+    return CONDITIONS[name](arguments, line) and true or false
   end
-  return (
-    ALWAYS[name]
-    or DOES_MORE[name]
-    or name == "xargs"
-    or CONDITIONS[name] and CONDITIONS[name](arguments, line)
-  )
-      and true
-    or false
+  return (ALWAYS[name] or DOES_MORE[name]) ~= nil or name == "xargs"
 end
 
 return queries

@@ -31,7 +31,7 @@ local SHOWS_OBJECTS = lists.set("blame cat-file grep show")
 local function assigns_nothing_in_use(command)
   return not lists.find(command.assignments, function(assignment)
     local name = assignment.raw:match("^[^+=]*")
-    local is_local = (command.words[1] or { raw = ":" }).raw == ":"
+    local is_local = effects.only_assigns(command)
       and not os.getenv(name)
       and not name:find("^PS%d")
       and not name:find("^BASH")
@@ -85,10 +85,7 @@ end
 ---@param folders string[]
 ---@return boolean is_query
 local function add_git(found, words, folders)
-  local texts, is_vague = wrappers.texts(words, 2), false
-  for _, word in ipairs(words) do
-    is_vague = is_vague or word.dynamic == true
-  end
+  local texts, is_vague = wrappers.texts(words, 2), wrappers.has(words, "dynamic")
   for _, folder in ipairs(folders) do
     local command = git.parse(texts, folder)
     local may_print_any = is_vague

@@ -64,7 +64,7 @@ end
 ---@param command shell.GitCommand
 ---@return string[] paths its folder, and the files that it names
 function readers.git_paths(command)
-  local root = select(3, repository.folders(command.folder)) or command.folder
+  local root = repository.root(command.folder) or command.folder
   local paths =
     lists.extend({ command.folder }, require("permissions.shell.git").named_from_root(command, root))
   for _, word in ipairs(command.operands) do

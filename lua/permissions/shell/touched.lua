@@ -64,8 +64,8 @@ return function(command, folders)
       if stat and stat.kind == "folder" then
         into[#into + 1] = path .. ANY_FILE
         local is_target = index == target and (WRITE_LAST[name] or name == "mv")
-        local tree = not is_target and (REMOVES[name] and trees.changed or COPIES[name] and trees.copied)
-        table.insert(tree or {}, path)
+        trees.changed[#trees.changed + 1] = REMOVES[name] and not is_target and path or nil
+        trees.copied[#trees.copied + 1] = COPIES[name] and not is_target and path or nil
       end
     end
   end

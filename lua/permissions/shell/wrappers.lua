@@ -30,6 +30,18 @@ function wrappers.texts(list, first)
   return texts
 end
 
+---@param list shell.Word[]
+---@param mark "dynamic"|"glob"
+---@return boolean
+function wrappers.has(list, mark)
+  for _, word in ipairs(list) do
+    if word[mark] then
+      return true
+    end
+  end
+  return false
+end
+
 ---Removes the wrappers that change nothing about what a command may do. This is for allowing.
 ---@param list shell.Word[]
 ---@return shell.Word[]
