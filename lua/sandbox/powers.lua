@@ -128,9 +128,8 @@ function powers.survey()
     if belongs_to(own, shared, root) then
       found.git_folder = shared
       -- Only what exists can be protected, and git does not mind an empty one.
-      if
-        not fs.stat(own .. "/config.worktree") and read(shared .. "/config"):lower():find("worktreeconfig")
-      then
+      local is_absent = not fs.stat(own .. "/config.worktree", { follow = false })
+      if is_absent and read(shared .. "/config"):lower():find("worktreeconfig") then
         fs.write(own .. "/config.worktree", "")
       end
       local inner = in_git_folders(shared)

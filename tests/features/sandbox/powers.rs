@@ -80,6 +80,15 @@ fn what_could_not_be_mounted_is_renamed() {
 }
 
 #[test]
+fn a_dangling_link_in_the_git_folder_is_not_written_through() {
+    let Some(project) = isolated() else { return };
+    project.git_init().sh("git config extensions.worktreeConfig true");
+    project.link("../../home/outside", ".git/config.worktree");
+    assert_eq!(attempt(&project, &["--auto"], [bash("echo done")]).1, ["done\n"]);
+    assert!(!project.home.join("outside").exists());
+}
+
+#[test]
 fn what_a_hook_leads_to_is_read_only_too() {
     let Some(project) = isolated() else { return };
     project
