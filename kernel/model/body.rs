@@ -70,6 +70,15 @@ impl Body {
         if is_blank(text) { self.raw(EMPTY) } else { self.text(text) }
     }
 
+    /// A list of one text block, up to whose end the server is to cache the request.
+    pub fn cached_text(&mut self, text: &Text, marker: &Value) -> &mut Self {
+        self.raw(r#"[{"type":"text","text":"#)
+            .content(text)
+            .raw(r#","cache_control":"#)
+            .value(marker)
+            .raw("}]")
+    }
+
     /// The one place where large text is copied: the URL starts inside the literal's quotes.
     pub fn data_url(&mut self, image: &Image) -> &mut Self {
         self.string(&format!("data:{};base64,", image.media_type)).pending.pop();

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::body::{Body, IMAGE_NOTE, arguments};
+use super::body::{Body, IMAGE_NOTE, arguments, is_blank};
 use super::decoder::Protocol;
+use super::dialect::PICTURES_FOLLOW;
 use super::draft::{Draft, RawCall};
 use super::fields::{
     append, arguments_text, count, damaged, has_text_beyond, is_empty, list, pick, string, vital,
@@ -15,6 +16,10 @@ use crate::agent::json::Brackets;
 use crate::agent::{Image, Message, Prompt, Reply, Stop, Text, Usage};
 
 const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
+/// What a call brings for its own model: Gemini's signature, from Google itself or through LiteLLM.
+const CALL_FIELDS: [&str; 2] = ["extra_content", "provider_specific_fields"];
+/// After this, LiteLLM carries a signature in a call's id, which makes the id too long for any other model.
+const SIGNATURE_IN_ID: &str = "__thought__";
 /// Dollars. More is no real cost, and could add up to infinity, which JSON cannot hold.
 const MAX_COST: f64 = 1e9;
 
@@ -35,20 +40,26 @@ pub fn request(model: &Model, mut fields: Value, prompt: &Prompt, messages: &[&M
     }
     body.raw(r#","messages":["#);
     if !prompt.system.is_empty() {
-        body.item(r#"{"role":"system","content":"#).text(&prompt.system).raw("}");
+        body.item(r#"{"role":"system","content":"#);
+        match model.extra.get("cache_control").filter(|marker| marker.is_object()) {
+            Some(marker) => body.cached_text(&prompt.system, marker),
+            None => body.text(&prompt.system),
+        };
+        body.raw("}");
     }
     // A tool's message holds only text, so its pictures follow the last result.
     let mut pictures = Vec::new();
+    let mut ids = Vec::new().into_iter();
     for (at, message) in messages.iter().enumerate() {
         match message {
             Message::User(user) => write_user(&mut body, model, &user.text, &Vec::from_iter(&user.images)),
-            Message::Reply(reply) => write_reply(&mut body, model, reply),
+            Message::Reply(reply) => ids = write_reply(&mut body, model, reply).into_iter(),
             Message::Result(result) => {
-                body.item(r#"{"role":"tool","tool_call_id":"#).string(&result.id);
+                body.item(r#"{"role":"tool","tool_call_id":"#).string(ids.next().unwrap_or(&result.id));
                 body.raw(r#","content":"#).content(&result.text).raw("}");
                 pictures.extend(&result.images);
                 if !pictures.is_empty() && !matches!(messages.get(at + 1), Some(Message::Result(_))) {
-                    write_user(&mut body, model, &Text::new("Pictures from the results above:"), &pictures);
+                    write_user(&mut body, model, &Text::new(PICTURES_FOLLOW), &pictures);
                     pictures.clear();
                 }
             }
@@ -74,14 +85,22 @@ fn write_user(body: &mut Body, model: &Model, text: &Text, images: &[&Image]) {
     }
 }
 
-fn write_reply(body: &mut Body, model: &Model, reply: &Reply) {
+/// Gives the ids under which the calls went, for their results.
+fn write_reply<'a>(body: &mut Body, model: &Model, reply: &'a Reply) -> Vec<&'a str> {
+    let mut ids = Vec::new();
     let parts = replay::parts(reply, model.replay(reply));
     let thought = match parts.first() {
-        None => return,
+        None => return ids,
         Some(Part::Reasoning(thought)) => thought,
         Some(_) => &Value::Null,
     };
-    body.item(r#"{"role":"assistant","content":"#).text(&reply.text).fields(thought, &["reasoning_details"]);
+    body.item(r#"{"role":"assistant","content":"#);
+    if is_blank(&reply.text) && !model.dialect.no_null {
+        body.raw("null")
+    } else {
+        body.text(&reply.text)
+    };
+    body.fields(thought, &["reasoning_details", "thinking_blocks"]);
     let came_in = thought["field"].as_str();
     if let Some(field) = model.reasoning_field.as_deref().or(came_in) {
         body.raw(",").string(field).raw(":");
@@ -95,10 +114,13 @@ fn write_reply(body: &mut Body, model: &Model, reply: &Reply) {
         body.raw(r#","tool_calls":["#);
         let mut default_extra = model.default_call_extra.as_ref();
         for part in &parts {
-            let Part::Call(call, fields) = part else { continue };
-            body.item(r#"{"id":"#).string(&call.id).raw(r#","type":"function","function":{"name":"#);
+            let Part::Call(call, fields) = *part else { continue };
+            let id = fields["id"].as_str().unwrap_or(&call.id);
+            ids.push(id);
+            body.item(r#"{"id":"#).string(id).raw(r#","type":"function","function":{"name":"#);
             body.string(&call.name).raw(r#","arguments":"#).string(&arguments(&call.args)).raw("}");
-            if let Some(extra) = fields.get("extra_content").or(default_extra.take()) {
+            body.fields(fields, &CALL_FIELDS);
+            if let Some(extra) = default_extra.take().filter(|_| fields["extra_content"].is_null()) {
                 body.raw(r#","extra_content":"#).value(extra);
             }
             body.raw("}");
@@ -106,6 +128,7 @@ fn write_reply(body: &mut Body, model: &Model, reply: &Reply) {
         body.raw("]");
     }
     body.raw("}");
+    ids
 }
 
 #[derive(Default)]
@@ -113,6 +136,7 @@ pub struct Stream {
     calls: Vec<OpenCall>,
     reasoning_field: Option<&'static str>,
     reasoning_details: Vec<Value>,
+    thinking_blocks: Vec<Value>,
     refused: bool,
 }
 
@@ -156,14 +180,24 @@ impl Protocol for Stream {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft) -> Result<(), Failure> {
-        let details = Some(self.reasoning_details).filter(|details| !details.is_empty());
-        let thought = json!({ "field": self.reasoning_field, "reasoning_details": details });
-        draft.slots.push(replay::reasoning_slot(pick(&thought, &["field", "reasoning_details"])));
-        for open in self.calls {
+    fn finish(mut self: Box<Self>, draft: &mut Draft) -> Result<(), Failure> {
+        // Claude refuses thinking that is not signed.
+        self.thinking_blocks.retain(is_sealed);
+        let unless_empty = |list: Vec<Value>| Some(list).filter(|list| !list.is_empty());
+        let thought = json!({
+            "field": self.reasoning_field,
+            "reasoning_details": unless_empty(self.reasoning_details),
+            "thinking_blocks": unless_empty(self.thinking_blocks),
+        });
+        let kept = pick(&thought, &["field", "reasoning_details", "thinking_blocks"]);
+        draft.slots.push(replay::reasoning_slot(kept));
+        for mut open in self.calls {
             // It is a piece of another call, with a wrong index.
             if open.call.id.is_empty() && open.call.name.is_empty() && !open.call.arguments.is_empty() {
                 return Err(Failure::damaged(&open.call.arguments));
+            }
+            if open.call.id.contains(SIGNATURE_IN_ID) {
+                open.fields["id"] = open.call.id.as_str().into();
             }
             draft.slots.push(replay::call_slot(open.fields));
             draft.calls.push(open.call);
@@ -180,6 +214,9 @@ impl Stream {
         }
         for detail in list(&delta["reasoning_details"]) {
             self.take_detail(detail, draft);
+        }
+        for piece in list(&delta["thinking_blocks"]) {
+            self.take_thinking(piece, draft);
         }
         let content = vital(delta, "content", |content| content.is_string() || content.is_array())?;
         draft.add_text(string(content));
@@ -212,6 +249,21 @@ impl Stream {
         append(last, key, string(&detail[key]));
         if !string(&detail["signature"]).is_empty() {
             last["signature"] = detail["signature"].clone();
+        }
+    }
+
+    /// LiteLLM streams Claude's thinking in pieces, of which the last has the signature.
+    fn take_thinking(&mut self, piece: &Value, draft: &mut Draft) {
+        let is_open = |last: &&mut Value| last["type"] == piece["type"] && !is_sealed(last);
+        let Some(last) = self.thinking_blocks.last_mut().filter(is_open) else {
+            draft.charge_part(piece);
+            return self.thinking_blocks.push(pick(piece, &["type", "thinking", "signature", "data"]));
+        };
+        // Some versions repeat all of the text beside the signature.
+        let is_repeated = is_sealed(piece) && piece["thinking"] == last["thinking"];
+        for key in ["signature", "thinking"].into_iter().take(if is_repeated { 1 } else { 2 }) {
+            draft.charge(string(&piece[key]).len());
+            append(last, key, string(&piece[key]));
         }
     }
 
@@ -258,12 +310,17 @@ impl Stream {
         draft.charge(arguments.len());
         call.arguments.push_str(&arguments);
         brackets.follow(arguments.as_bytes());
-        if piece["extra_content"].is_object() {
-            *fields = pick(piece, &["extra_content"]);
-            draft.charge_value(fields);
+        for key in CALL_FIELDS.into_iter().filter(|key| piece[key].is_object() && !is_empty(&piece[key])) {
+            draft.charge_value(&piece[key]);
+            fields[key] = piece[key].clone();
         }
         Ok(())
     }
+}
+
+/// Whether a block of thinking is complete: signed, or redacted.
+fn is_sealed(block: &Value) -> bool {
+    ["signature", "data"].iter().any(|key| !string(&block[key]).is_empty())
 }
 
 fn read_usage(usage: &Value) -> Usage {

@@ -14,6 +14,7 @@ use crate::agent::{Reply, Stop};
 
 /// Several times what the longest reply takes; a stream of empty events must end too.
 const MAX_EVENTS: u64 = 4_000_000;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// What each protocol does with its events.
 pub trait Protocol: Send {
@@ -65,7 +66,9 @@ impl Decoder {
         while !bytes.is_empty() && !self.draft.done {
             match &mut self.framing {
                 Framing::Unknown => {
-                    bytes = bytes.trim_ascii_start();
+                    // A byte order mark may come in pieces too.
+                    let is_lead = |byte: &&u8| byte.is_ascii_whitespace() || BYTE_ORDER_MARK.contains(byte);
+                    bytes = &bytes[bytes.iter().take_while(is_lead).count()..];
                     match bytes.first() {
                         Some(b'{' | b'[') => self.framing = Framing::Whole(Vec::new(), Brackets::default()),
                         Some(_) => self.framing = Framing::Events(sse::Reader::default()),

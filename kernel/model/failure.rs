@@ -42,6 +42,7 @@ impl Failure {
 
     /// Reads a response whose status was not 2xx.
     pub fn from_response(status: u16, location: Option<&str>, body: &str) -> Self {
+        let body = body.trim_start_matches('\u{feff}');
         let json = serde_json::from_str(body).unwrap_or(Value::Null);
         let mut failure = Self::read(Some(status), json.get(0).unwrap_or(&json), body);
         failure.message = match (location.map(str::trim), failure.message.as_str()) {

@@ -33,8 +33,8 @@ pub fn request(model: &Model, mut fields: Value, prompt: &Prompt, messages: &[&M
     if !prompt.system.is_empty() {
         // This marker lets other sessions, and this one after a compaction, share the cached start.
         let marker = model.extra.get("cache_control").filter(|marker| marker.is_object());
-        body.raw(r#","system":[{"type":"text","text":"#).content(&prompt.system).raw(r#","cache_control":"#);
-        body.value(marker.unwrap_or(&json!({ "type": "ephemeral" }))).raw("}]");
+        let usual = json!({ "type": "ephemeral" });
+        body.raw(r#","system":"#).cached_text(&prompt.system, marker.unwrap_or(&usual));
     }
     body.raw(r#","messages":["#);
     for run in messages.chunk_by(|a, b| matches!((a, b), (Message::Result(_), Message::Result(_)))) {

@@ -3,6 +3,7 @@
 mod body;
 mod chat;
 mod decoder;
+mod dialect;
 mod draft;
 mod failure;
 mod fields;
@@ -18,6 +19,7 @@ use serde_json::{Map, Value, json};
 
 use crate::agent::{Message, Prompt, Reply, clip};
 pub use decoder::Decoder;
+use dialect::Dialect;
 pub use draft::Delta;
 pub use failure::{Failure, FailureKind};
 
@@ -57,6 +59,7 @@ pub struct Model {
     reasoning_field: Option<String>,
     /// Chat: the `extra_content` of a reply's first call when it brought none.
     default_call_extra: Option<Value>,
+    dialect: Dialect,
 }
 
 /// A `POST` that is ready to be sent.
@@ -96,6 +99,7 @@ impl Model {
             max_output_field: string("max_output_field")?.unwrap_or_else(|| "max_tokens".into()),
             reasoning_field: string("reasoning_field")?,
             default_call_extra: field(table, "default_call_extra", "an object", object)?.map(Value::Object),
+            dialect: Dialect::from_json(&table["dialect"]),
             name,
             api,
         })
@@ -113,12 +117,21 @@ impl Model {
                 headers.push((name.clone(), session_id.to_owned()));
             }
         }
-        let body = match self.api {
-            Api::Chat => chat::request(self, fields, prompt, messages),
-            Api::Responses => responses::request(self, fields, prompt, messages),
-            Api::Messages => messages::request(self, fields, prompt, messages),
+        let write = match self.api {
+            Api::Chat => chat::request,
+            Api::Responses => responses::request,
+            Api::Messages => messages::request,
+        };
+        let body = match self.dialect.translate(prompt, messages) {
+            Some((prompt, messages)) => write(self, fields, &prompt, &Vec::from_iter(&messages)),
+            None => write(self, fields, prompt, messages),
         };
         Outgoing { url: self.url.clone(), headers, body: body.into_pieces() }
+    }
+
+    /// Whether a request holds copies of the history's texts, where it would otherwise share them.
+    pub fn copies_text(&self) -> bool {
+        self.dialect.translates()
     }
 
     pub fn decoder(&self) -> Decoder {

@@ -100,7 +100,8 @@ fn build(
     };
     let messages: Vec<_> = items.iter().map(|item| &item.message).chain(&extra_messages).collect();
     if is_capped() {
-        let sizes = || messages.iter().map(|message| copied_size(message));
+        let rewritten = |message: &Message| if model.copies_text() { 2 * message.size() } else { 0 };
+        let sizes = || messages.iter().map(|message| copied_size(message) + rewritten(message));
         // While a message is written, it is held once more.
         memory::require(lua, sizes().sum::<usize>() + sizes().max().unwrap_or(0))?;
     }

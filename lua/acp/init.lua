@@ -4,7 +4,13 @@ moonlet.command({
   name = "acp",
   group = "Connect",
   description = "Serve an editor over the Agent Client Protocol.",
-  run = function()
+  run = function(text, agent)
+    -- An editor signs in by adding this word to its command line.
+    if text == "login" then
+      local report, why = require("models.api").login("", agent)
+      why = why or agent:model().error
+      return not why and report or nil, why
+    end
     return {
       text = "usage: have your editor start `moonlet /acp`; see /help acp",
       is_error = true,

@@ -9,17 +9,6 @@ local json = moonlet.json
 local MAX_SESSIONS = 64
 ---A prompt is copied several times on its way, and all copies must fit in Lua's memory.
 local MAX_LINE_BYTES = 16 * 1024 * 1024
-local HELLO = {
-  protocolVersion = 1,
-  agentInfo = { name = "moonlet", version = moonlet.version },
-  authMethods = json.array(),
-  agentCapabilities = {
-    loadSession = true,
-    promptCapabilities = { image = true, embeddedContext = true },
-    mcpCapabilities = { http = true },
-    sessionCapabilities = { list = {}, resume = {}, close = {} },
-  },
-}
 local OF_A_SESSION = {
   ["session/prompt"] = true,
   ["session/cancel"] = true,
@@ -85,7 +74,9 @@ end
 local function route(message, line)
   local id, method, params = message.id, message.method, rpc.table(message.params)
   if method == "initialize" then
-    return editor.answer(id, HELLO)
+    return editor.answer(id, require("acp.greeting").initialize(params))
+  elseif method == "authenticate" then
+    return editor.answer(id, require("acp.greeting").authenticate(params))
   elseif method == "session/list" then
     return editor.answer(id, require("acp.listing")(params))
   elseif not (OF_A_SESSION[method] or wire.OPENS[method] and id) then

@@ -6,6 +6,7 @@ local options = require("acp.options")
 local prompt = require("acp.prompt")
 local rpc = require("std.rpc")
 local updates = require("acp.updates")
+local wire = require("acp.wire")
 
 local STOP_REASONS = { length = "max_tokens", refusal = "refusal" }
 
@@ -111,18 +112,23 @@ function Session:introduce(method)
   }
 end
 
+---@param agent moonlet.Agent
 ---@param view acp.View
 ---@param outcome moonlet.Outcome
 ---@param is_command boolean
 ---@return table?, rpc.Error?
-local function conclude(view, outcome, is_command)
+local function conclude(agent, view, outcome, is_command)
   if outcome.text ~= "" and outcome.text ~= view.last_text then
     local is_markdown = outcome.turns > 0 or rpc.table(outcome.details).format == "markdown"
     view:say(is_markdown and outcome.text or updates.literal(outcome.text))
   end
   local reason = outcome.error and STOP_REASONS[view.last_stop]
   if outcome.status == "failed" and not (is_command or reason) then
-    return nil, { message = outcome.error }
+    if outcome.kind == "auth" then
+      -- The user may store another key before the next prompt.
+      require("models.api").forget()
+    end
+    return nil, wire.lack_of_key(agent:model()) or { message = outcome.error }
   elseif outcome.error then
     view:remark(outcome.error)
   end
@@ -158,7 +164,7 @@ function Session:prompt(params)
   elseif not outcome then
     return nil, type(is_command) == "table" and is_command or { message = is_command }
   end
-  return conclude(view, outcome, is_command)
+  return conclude(self.agent, view, outcome, is_command)
 end
 
 function Session:cancel()

@@ -1,9 +1,16 @@
 -- The lines between an editor, the router and the sessions' processes.
 
 local wire = {
+  AUTH_REQUIRED = -32000,
   NOT_FOUND = -32002,
   OPENS = { ["session/new"] = true, ["session/load"] = true, ["session/resume"] = true },
 }
+
+---@param model moonlet.Model
+---@return rpc.Error? problem on which the editor offers to sign in
+function wire.lack_of_key(model)
+  return model.lacks_key and { code = wire.AUTH_REQUIRED, message = model.error } or nil
+end
 
 ---Each line that is not blank. One over the stream's limit is dropped, and comes as `false` and why.
 ---@param stream moonlet.Stream

@@ -6,6 +6,19 @@ local route = require("models.route")
 
 local api = { full_name = choice.full_name, merge = registry.merge }
 
+api.overridden_key = require("models.keys").overridden
+
+---The next model is described anew, with the key that is stored then.
+api.forget = choice.forget
+
+---@param provider string asked for if it is empty
+---@param agent moonlet.Agent
+---@return string? report
+---@return string? why
+function api.login(provider, agent)
+  return require("models.login")(provider, agent)
+end
+
 ---Asks the model's server.
 ---@param model moonlet.Model
 ---@return string[] names of the models that it has, as /model takes them

@@ -56,24 +56,52 @@ local function gpt(efforts, input, cached, output)
   return model("openai", 922000, 128000, efforts, price_with_writes(input, cached, output, 272000, long))
 end
 
-local CLAUDE, GPT = "low medium high xhigh max", "low medium high xhigh"
+---@param efforts string
+---@param input number
+---@param cached number
+---@param output number
+---@return table
+local function claude(efforts, input, cached, output)
+  return model("anthropic", MILLION, 128000, efforts, price_with_writes(input, cached, output))
+end
+
+---It is not offered in lists, and only its family says where it goes.
+---@param entry table
+---@return table
+local function superseded(entry)
+  entry.provider = nil
+  return entry
+end
+
+local LEVELS, LEVELS_4_6 = "low medium high xhigh max", "low medium high max"
 local HAIKU_PRICE = price_with_writes(0.10, 0.01, 0.50, 100000, price_with_writes(0.50, 0.05, 2.50))
 
 ---@type table<string, table>
 return {
-  ["claude-opus-5-6"] = model("anthropic", MILLION, 128000, CLAUDE, price_with_writes(4, 0.20, 20)),
-  ["claude-sonnet-5-6"] = model("anthropic", MILLION, 128000, CLAUDE, price_with_writes(2, 0.10, 10)),
-  ["claude-haiku-5-5"] = model("anthropic", MILLION, 128000, "none " .. CLAUDE, HAIKU_PRICE),
-  ["claude-fable-5-2"] = model("anthropic", MILLION, 128000, CLAUDE, price_with_writes(8, 0.20, 40)),
-  ["claude-haiku-4-5"] = model("anthropic", 200000, 64000, ""),
+  ["claude-opus-5-6"] = claude(LEVELS, 4, 0.20, 20),
+  ["claude-sonnet-5-6"] = claude(LEVELS, 2, 0.10, 10),
+  ["claude-fable-5-2"] = claude(LEVELS, 8, 0.20, 40),
+  ["claude-haiku-5-5"] = model("anthropic", MILLION, 128000, "none " .. LEVELS, HAIKU_PRICE),
+  ["claude-haiku-4-5"] = model("anthropic", 200000, 64000, "", price_with_writes(1, 0.10, 5)),
 
-  ["gpt-6.2-sol"] = gpt(GPT, 2, 0.10, 10),
-  ["gpt-6.3-astra"] = gpt(GPT, 8, 0.40, 40),
-  ["gpt-6.1-terra"] = gpt("none " .. GPT, 1, 0.05, 5),
-  ["gpt-6-luna"] = gpt("none " .. GPT, 0.10, 0.01, 0.50),
+  ["gpt-6.2-sol"] = gpt(LEVELS, 2, 0.10, 10),
+  ["gpt-6.3-astra"] = gpt(LEVELS, 8, 0.40, 40),
+  ["gpt-6.1-terra"] = gpt("none " .. LEVELS, 1, 0.05, 5),
+  ["gpt-6-luna"] = gpt("none " .. LEVELS, 0.10, 0.01, 0.50),
   ["gpt-4.1"] = model("openai", MILLION, 32768, ""),
   ["gpt-4o"] = model("openai", 128000, 16384, ""),
   ["gpt-4o-mini"] = model("openai", 128000, 16384, ""),
+
+  ["claude-opus-5-5"] = superseded(claude(LEVELS, 4, 0.20, 20)),
+  ["claude-opus-5"] = superseded(claude(LEVELS, 5, 0.50, 25)),
+  ["claude-opus-4-8"] = superseded(claude("none " .. LEVELS, 5, 0.50, 25)),
+  ["claude-opus-4-7"] = superseded(claude("none " .. LEVELS, 5, 0.50, 25)),
+  ["claude-opus-4-6"] = superseded(claude("none " .. LEVELS_4_6, 5, 0.50, 25)),
+  ["claude-sonnet-5-5"] = superseded(claude(LEVELS, 2, 0.10, 10)),
+  ["claude-sonnet-5"] = superseded(claude("none " .. LEVELS, 2, 0.20, 10)),
+  ["claude-sonnet-4-6"] = superseded(claude("none " .. LEVELS_4_6, 3, 0.30, 15)),
+  ["claude-fable-5-1"] = superseded(claude(LEVELS, 10, 0.25, 50)),
+  ["gpt-6.1-sol"] = superseded(gpt(LEVELS, 2, 0.10, 10)),
 
   -- These are the prices at peak hours; at others they are half.
   ["deepseek-flash"] = model("deepseek", MILLION, 384000, "none low high max", price(0.30, 0.006, 1.20)),

@@ -1,10 +1,8 @@
 -- Which model an agent uses: the one it was made with, the one switched to, or the one its session had.
 
 local describe = require("models.describe")
+local families = require("models.families")
 
----Subagent files written for Claude Code use these. Elsewhere than at Anthropic they mean the parent's model.
-local ALIASES =
-  { haiku = "claude-haiku-5-5", sonnet = "claude-sonnet-5-6", opus = "claude-opus-5-6", inherit = false }
 local WATCHED = {
   "model",
   "provider",
@@ -100,10 +98,11 @@ end
 function choice.of(agent, name)
   local parent = agent and agent.options.parent
   name = name or agent and agent.options.model
-  if name and ALIASES[name] ~= nil then
+  if name == "inherit" or families.ALIASES[name] then
+    -- Subagent files written for Claude Code use these. Elsewhere than at Anthropic they mean the parent's model.
     local usual = parent and parent:model() or choice.of(nil)
-    if usual.provider == "anthropic" and ALIASES[name] then
-      return described_once(ALIASES[name])
+    if usual.provider == "anthropic" and name ~= "inherit" then
+      return described_once(families.ALIASES[name])
     end
     return usual
   elseif parent and not name then

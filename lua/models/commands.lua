@@ -2,6 +2,7 @@
 
 local choice = require("models.choice")
 local effort = require("models.effort")
+local families = require("models.families")
 local registry = require("models.registry")
 local route = require("models.route")
 
@@ -145,7 +146,8 @@ function commands.model(name, agent)
   elseif name == "" or name == "list" then
     return list_models(agent:model())
   end
-  local model = agent:model(name)
+  -- To a subagent an alias may mean its parent's model, but the user means Claude.
+  local model = families.ALIASES[name] and require("models.describe")(name) or agent:model(name)
   if model.error then
     return misuse(model.error)
   end

@@ -1,6 +1,8 @@
 -- Puts together all that is known of a model: its route, the catalog, the user's settings, the server's word.
 
 local effort = require("models.effort")
+local families = require("models.families")
+local places = require("models.places")
 local registry = require("models.registry")
 local route = require("models.route")
 
@@ -22,8 +24,9 @@ end
 local function nothing_set_up()
   local names = {}
   for _, provider in ipairs(registry.providers()) do
-    if provider.key_variables then
-      table.insert(names, provider.key_variables[1])
+    local name = provider.key_variables and provider.key_variables[1]
+    if name and not names[name] then
+      names[#names + 1], names[name] = name, true
     end
   end
   local lines = {
@@ -36,7 +39,7 @@ local function nothing_set_up()
   if moonlet.settings.api_key then
     lines[1] = "a key is set, but not whose it is; pass --provider, or do one of these:"
   end
-  return { name = "none", error = table.concat(lines, "\n"), needs_login = true }
+  return { name = "none", error = table.concat(lines, "\n"), needs_login = true, lacks_key = true }
 end
 
 ---@param found models.Route
@@ -46,44 +49,26 @@ local function check(found)
     fail(('the provider "%s" has no URL; set %s'):format(found.name, variable or "its base_url"))
   elseif not found.base_url:find("^https?://[^/]") then
     fail("the base URL must begin with http:// or https://, as in http://localhost:8080/v1")
-  elseif found.key_variables and not (found.api_key or found.is_redirected or found.is_local) then
-    fail(("%s needs a key; set %s, or run moonlet /login"):format(found.name, found.key_variables[1]))
+  elseif found.key_variables and not (found.key_origin or found.is_redirected or found.is_local) then
+    local problem = "%s needs a key; set %s, or run moonlet /login"
+    error({ problem = problem:format(found.name, found.key_variables[1]), lacks_key = true })
   elseif found.api_key and (found.api_key:find("%S%c+%S") or found.api_key:find("[^%s!-~]")) then
     fail(("the key from %s holds a line break or a character that is not ASCII"):format(found.key_origin))
   end
-  if found.url_path and found.base_url:find("^%a+://[^/]+/?$") then
-    found.base_url = found.base_url:gsub("/$", "") .. found.url_path
+  found.base_url = places.completed(found, found.base_url)
+  if found.header_variables then
+    found.headers = registry.merge(require("models.extra_headers")(found), found.headers)
+    found.headers = next(found.headers) and found.headers or nil
   end
-end
-
----For when the user named no model.
----@param found models.Route
----@return string
-local function default_name(found)
-  if found.model and not found.may_lack_model then
-    return found.model
-  end
-  local why
-  if not found.listed then
-    found.listed, why = require("models.servers").list(found)
-  end
-  for _, entry in ipairs(found.listed) do
-    if entry.id == found.model then
-      return entry.id
-    end
-  end
-  if why and found.is_local then
-    fail(why .. "; is the server running?")
-  end
-  -- A server with one model ignores the name, and any other will say what it wants.
-  return found.listed[1] and found.listed[1].id or found.model or "default"
 end
 
 ---@param found models.Route
 ---@param name string
+---@param told table what the server says of it
 ---@return moonlet.Model
-local function lay_together(found, name)
+local function lay_together(found, name, told)
   local known = not found.is_local and registry.known(name) or nil
+  local family = not found.is_local and families.behind(name) or nil
   local configured = registry.configured(name, found.name)
   local api = found.chosen_api or configured.api or found.api
   local own_provider = registry.merge(moonlet.settings.providers[found.name or ""])
@@ -98,14 +83,20 @@ local function lay_together(found, name)
     end
   end
   local facts = { window = own_provider.window, price = own_provider.price, efforts = own_provider.efforts }
-  local model = registry.merge(found, known, facts, configured)
+  local inherited = not known and family and family.facts and family.facts(name:lower()) or nil
+  local quirks = family and api == "chat" and family.over_chat or nil
+  local model = registry.merge(quirks, found, inherited, known, told, facts, configured)
   -- Half of one price and half of another would be neither.
-  model.price = configured.price or facts.price or model.price
+  model.price = configured.price or facts.price or told.price or model.price
   model.name = name
   model.provider = found.name
   model.api = api
+  model.may_change_api = not (found.chosen_api or configured.api or own_provider.api) and found.is_redirected
   model.is_known = known ~= nil
+  model.family = family and family.is_closed and family.provider or nil
   model.window = moonlet.settings.context_window or model.window
+  model.is_window_told = model.window ~= nil and model.window == told.window
+  model.dialect = model.lacks_tools and { text_tools = true } or nil
 
   -- On Chat Completions the cap's name varies, so none is sent to a server of unknown make.
   local can_cap = api ~= "chat" or (found.name and api == found.api and not found.may_lack_model)
@@ -122,7 +113,7 @@ end
 ---@param name string
 ---@return boolean
 local function may_ask(found, name)
-  if found.is_local or not route.is_loopback(found.base_url) then
+  if found.is_local or not places.is_loopback(found.base_url) then
     return found.is_local == true
   elseif found.listed then
     return found.listed[1] ~= nil
@@ -132,20 +123,36 @@ local function may_ask(found, name)
   return (is_at_usual_port or name:lower():find("%d[bm]%f[%A]") or name:find("%.gguf$")) ~= nil
 end
 
----A local server may tell the window that it runs with, and the model's size, which decides the profile.
+---A local server may tell the window that it runs with, what the model can do, and its size, which decides the profile.
 ---@param found models.Route
----@param model moonlet.Model
-local function ask_the_server(found, model)
-  local profile = moonlet.find("setting", "profile")
-  local wants_size = profile and not profile.source
-  if (wants_size or not model.window) and may_ask(found, model.name) then
-    local servers = require("models.servers")
-    local listed = found.listed or servers.list(found)
-    if found.is_local or listed[1] then
-      model.window = model.window or servers.window(found, model.name, listed)
-      model.parameters = wants_size and servers.parameters(found, model.name, listed) or nil
-    end
+---@param name string
+---@return table fields of a model
+local function ask_local_server(found, name)
+  local servers = require("models.servers")
+  local listed = found.listed or servers.list(found)
+  if not (found.is_local or listed[1]) then
+    return {}
   end
+  local told = require("models.abilities").of(found, name)
+  local profile = moonlet.find("setting", "profile")
+  told.window = not moonlet.settings.context_window and servers.window(found, name, listed) or nil
+  told.parameters = profile and not profile.source and servers.parameters(found, name, listed) or nil
+  return told
+end
+
+---@param found models.Route
+---@param name string
+---@return table fields of a model
+local function ask_the_server(found, name)
+  if may_ask(found, name) then
+    return ask_local_server(found, name)
+  end
+  local own =
+    registry.merge(moonlet.settings.providers[found.name or ""], registry.configured(name, found.name))
+  local is_described = registry.known(name)
+    or found.rank and name == found.model
+    or own.price and (own.window or moonlet.settings.context_window)
+  return not is_described and (found.name or found.listed) and require("models.listing")(found, name) or {}
 end
 
 ---@param switched? string
@@ -156,13 +163,13 @@ local function describe(switched)
     return nothing_set_up()
   end
   check(found)
-  local model = lay_together(found, name or default_name(found))
-  ask_the_server(found, model)
+  name = require("models.naming")(found, name)
+  local model = lay_together(found, name, ask_the_server(found, name))
   model.is_window_assumed = not model.window
   model.window = model.window or ASSUMED_WINDOW
 
   local settings = moonlet.settings
-  local timeouts = (found.is_local or route.is_loopback(found.base_url)) and LOCAL_TIMEOUTS or TIMEOUTS
+  local timeouts = (found.is_local or places.is_loopback(found.base_url)) and LOCAL_TIMEOUTS or TIMEOUTS
   model.first_byte_timeout = settings.first_byte_timeout or timeouts.first_byte
   model.idle_timeout = settings.idle_timeout or timeouts.idle
   model.retries = settings.retries
@@ -193,5 +200,5 @@ return function(switched)
   if type(failure) ~= "table" or not failure.problem then
     error(failure, 0)
   end
-  return { name = switched or "none", error = failure.problem }
+  return { name = switched or "none", error = failure.problem, lacks_key = failure.lacks_key }
 end

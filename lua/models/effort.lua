@@ -47,9 +47,14 @@ function effort.parse(word)
 end
 
 ---Sets `model.effort`, and adds to `model.body`. A model whose levels are unknown gets the one asked for.
+---What an earlier call added is taken back first.
 ---@param model moonlet.Model
 ---@param wanted? string
 function effort.apply(model, wanted)
+  for _, key in ipairs(model.effort_keys or {}) do
+    model.body[key] = nil
+  end
+  model.wanted_effort, model.effort, model.effort_keys = wanted, nil, nil
   local level = wanted and nearest(wanted, model.efforts or effort.LEVELS)
   local takes_levels = model.efforts and model.efforts[1]
   if not (level or takes_levels) then
@@ -68,7 +73,10 @@ function effort.apply(model, wanted)
     local outer, inner = (model.effort_field or usual.effort_field):match("^([^.]*)%.?(.*)$")
     field = { [outer] = inner == "" and level or { [inner] = level } }
   end
-  model.effort = level
+  model.effort, model.effort_keys = level, {}
+  for key in pairs(registry.merge(switch, field)) do
+    model.effort_keys[#model.effort_keys + 1] = (model.body or {})[key] == nil and key or nil
+  end
   model.body = registry.merge(switch, field, model.body)
 end
 

@@ -93,6 +93,26 @@ moonlet.on("run", function(event, proceed)
   local model = not event.agent.options.parent and event.agent:model()
   if model and model.base_url then
     require("models.choice").remember(event.agent, model)
+    if model.lacks_tools or model.is_window_told or model.wanted_effort then
+      require("models.remedies").warn(model)
+    end
+  end
+  if model and moonlet.find("setting", "providers").source == "project" then
+    require("models.key_command").note_scripts()
+  end
+  return proceed(event)
+end, { order = "base" })
+
+moonlet.on("model", function(event, proceed)
+  if event.model.key_command then
+    return require("models.key_command").request(event, proceed)
+  end
+  return proceed(event)
+end, { order = "base" })
+
+moonlet.on("model", function(event, proceed)
+  if event.model.base_url then
+    return require("models.mends").request(event, proceed)
   end
   return proceed(event)
 end, { order = "base" })
@@ -154,7 +174,7 @@ moonlet.command({
 moonlet.command({
   name = "doctor",
   group = "Model",
-  description = "Check the settings, scripts, key, server and tool support.",
+  description = "Check the settings, sandbox, key, server, window and tools.",
   run = function(_, agent)
     return require("models.doctor")(agent)
   end,

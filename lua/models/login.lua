@@ -129,6 +129,9 @@ return function(text, agent)
     moonlet.store.model = provider.name .. "/"
   end
   local model = agent:model()
+  if key == "" and model.key_origin then
+    lines[1] = ("The key comes from %s."):format(model.key_origin)
+  end
   lines[#lines + 1] = model.error or ("Model: " .. require("models.commands").summary(model))
   return table.concat(lines, "\n")
 end

@@ -1,9 +1,27 @@
--- The providers. A script may add to this table or change it; `docs/models.md` explains each field.
+-- The providers. A script may add to this table or change it; `docs/models.md` explains the fields
+-- that are for users.
 --
+-- A key that is bound to a region works only at one of `base_url` and `other_urls`.
 -- With nothing configured, the one of lowest `rank` whose key is set is used.
 
 local FREE = { input = 0, output = 0 }
 local ENABLED, DISABLED = { thinking = { type = "enabled" } }, { thinking = { type = "disabled" } }
+
+---@param rank integer
+---@param path string
+---@return table
+local function glm(rank, path)
+  return {
+    rank = rank,
+    base_url = "https://api.z.ai" .. path,
+    other_urls = { "https://open.bigmodel.cn" .. path },
+    key_variables = { "ZAI_API_KEY", "ZHIPU_API_KEY", "GLM_API_KEY" },
+    model = "glm-5.4",
+    body = { tool_stream = true },
+    thinking_body = { thinking = { type = "enabled", clear_thinking = false } },
+    no_thinking_body = DISABLED,
+  }
+end
 
 ---@type table<string, table>
 return {
@@ -13,6 +31,9 @@ return {
     base_url = "https://api.anthropic.com/v1",
     url_variables = { "ANTHROPIC_BASE_URL" },
     key_variables = { "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN" },
+    model_variables = { "ANTHROPIC_MODEL" },
+    header_variables = { ANTHROPIC_WORKSPACE_ID = "anthropic-workspace-id" },
+    header_list_variable = "ANTHROPIC_CUSTOM_HEADERS",
     model = "claude-sonnet-5-6",
     max_output = 32000,
   },
@@ -37,6 +58,7 @@ return {
     rank = 4,
     base_url = "https://generativelanguage.googleapis.com/v1beta/openai",
     key_variables = { "GEMINI_API_KEY" },
+    shared_key_variables = { "GOOGLE_API_KEY" },
     model = "gemini-4-hydrogen",
     default_call_extra = { google = { thought_signature = "skip_thought_signature_validator" } },
   },
@@ -48,29 +70,25 @@ return {
     max_output_field = "max_completion_tokens",
     effort_field = "reasoning.effort",
     session_header = "x-session-id",
-    prefixes = { ["anthropic/"] = { body = { cache_control = { type = "ephemeral" } } } },
+    resells = true,
   },
   azure = {
     rank = 6,
     api = "responses",
     url_variables = { "AZURE_OPENAI_BASE_URL", "AZURE_OPENAI_ENDPOINT" },
     url_path = "/openai/v1",
+    host_pattern = "%.azure%.com$",
     key_variables = { "AZURE_OPENAI_API_KEY" },
     key_header = "api-key",
     model = "gpt-6.2-sol",
   },
-  glm = {
-    rank = 7,
-    base_url = "https://api.z.ai/api/paas/v4",
-    key_variables = { "ZAI_API_KEY", "ZHIPU_API_KEY", "GLM_API_KEY" },
-    model = "glm-5.4",
-    body = { tool_stream = true },
-    thinking_body = { thinking = { type = "enabled", clear_thinking = false } },
-    no_thinking_body = DISABLED,
-  },
+  glm = glm(7, "/api/paas/v4"),
+  -- It has the same key variables, so it is used only when it is named.
+  ["glm-coding"] = glm(13, "/api/coding/paas/v4"),
   qwen = {
     rank = 8,
     base_url = "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+    other_urls = { "https://dashscope.aliyuncs.com/compatible-mode/v1" },
     key_variables = { "DASHSCOPE_API_KEY" },
     model = "qwen4-max",
     max_output_field = "max_completion_tokens",
@@ -81,6 +99,7 @@ return {
     rank = 9,
     api = "messages",
     base_url = "https://api.minimax.io/anthropic/v1",
+    other_urls = { "https://api.minimaxi.com/anthropic/v1" },
     key_variables = { "MINIMAX_API_KEY" },
     model = "MiniMax-M4",
     max_output = 32000,
@@ -88,6 +107,7 @@ return {
   moonshot = {
     rank = 10,
     base_url = "https://api.moonshot.ai/v1",
+    other_urls = { "https://api.moonshot.cn/v1" },
     key_variables = { "MOONSHOT_API_KEY" },
     model = "kimi-k3.1-pro",
     reasoning_field = "reasoning_content",
@@ -96,6 +116,7 @@ return {
   siliconflow = {
     rank = 11,
     base_url = "https://api.siliconflow.cn/v1",
+    other_urls = { "https://api.siliconflow.com/v1" },
     key_variables = { "SILICONFLOW_API_KEY" },
     model = "deepseek-ai/DeepSeek-V4-Pro",
     thinking_body = { enable_thinking = true },
@@ -110,7 +131,12 @@ return {
     replay_reasoning = false,
   },
 
-  ollama = { is_local = true, base_url = "http://localhost:11434/v1", price = FREE },
+  ollama = {
+    is_local = true,
+    base_url = "http://localhost:11434/v1",
+    host_variable = "OLLAMA_HOST",
+    price = FREE,
+  },
   llamacpp = {
     is_local = true,
     base_url = "http://localhost:8080/v1",

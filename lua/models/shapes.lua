@@ -44,6 +44,7 @@ local PROVIDER_FIELDS = require("models.registry").merge(MODEL_FIELDS, {
   url_path = TEXT,
   api_key = TEXT,
   key_variables = TEXTS,
+  key_command = { type = "string", pattern = [[\S]] },
   model = TEXT,
   rank = AMOUNT,
   is_local = FLAG,

@@ -7,10 +7,6 @@ moonlet.setting({
   description = "How freely the model chooses its words",
 })
 
----The models whose server has refused a temperature.
----@type table<string, true?>
-local refusers = {}
-
 ---These families reason with a fixed temperature, and answer any other with an error.
 local FIXED = { "claude", "^gpt%-[5-9]", "^o%d", "^kimi" }
 
@@ -23,7 +19,7 @@ local function takes_temperature(model)
       return false
     end
   end
-  return not refusers[model.name]
+  return true
 end
 
 -- A layer further out may set `event.temperature` for one request.
@@ -36,12 +32,8 @@ moonlet.on("model", function(event, proceed)
     event.model = merge(model, { body = { temperature = temperature } })
     local reply = proceed(event)
     event.model = model
-    if not (reply.kind == "invalid" and reply.text:lower():find("temperature")) then
-      return reply
-    end
-    refusers[model.name] = true
-  end
-  if moonlet.settings.temperature then
+    return reply
+  elseif moonlet.settings.temperature then
     require("std.once").warn(("%s does not take that temperature, so none is sent"):format(model.name))
   end
   return proceed(event)

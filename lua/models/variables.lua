@@ -43,14 +43,34 @@ local function is_trusted(file, origin, value)
 end
 
 ---@param names? string[]
----@param accept fun(file: models.VariableFile, name: string): boolean
----@return models.Variable? first that is set, and a weak one only if there is no other
-local function find(names, accept)
+---@return models.Variable? first that is set
+function variables.in_environment(names)
   for _, name in ipairs(names or {}) do
     local value = os.getenv(name)
     if value and value ~= "" then
       return { value = value, origin = name }
     end
+  end
+end
+
+---@param name string
+---@return models.Variable?
+function variables.in_users_file(name)
+  files = files or read_files()
+  for _, file in ipairs(files) do
+    if file.is_users and (file.values[name] or "") ~= "" then
+      return { value = file.values[name], origin = ("%s in %s"):format(name, file.path) }
+    end
+  end
+end
+
+---@param names? string[]
+---@param accept fun(file: models.VariableFile, name: string): boolean
+---@return models.Variable? first that is set, and a weak one only if there is no other
+local function find(names, accept)
+  local set = variables.in_environment(names)
+  if set or not names then
+    return set
   end
   files = files or read_files()
   local weak

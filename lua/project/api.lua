@@ -16,6 +16,14 @@ function api.saved_list(options)
   return require("project.saved_list").new(options)
 end
 
+---@param line string
+---@param argv? string[]
+---@return string[] names
+---@return string fingerprint
+function api.scripts_in(line, argv)
+  return require("project.scripts_in")(line, argv)
+end
+
 ---@return string[] folders from the repository's root down to the workspace
 function api.folders()
   local folders = { paths.repo or paths.workspace }

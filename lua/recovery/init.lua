@@ -43,19 +43,6 @@ local function mend(event, failure)
   end
 end
 
----@param model moonlet.Model
----@param failure moonlet.Reply
----@return string?
-local function advice(model, failure)
-  if failure.kind == "auth" and model.key_origin then
-    return "the key came from " .. model.key_origin
-  elseif failure.kind == "auth" then
-    return "no key was sent; pass --api-key or set LLM_API_KEY"
-  elseif failure.text:find("HTTP 404%)?$") then
-    return ('check the model\'s name ("%s") and the base URL, which often ends in /v1'):format(model.name)
-  end
-end
-
 moonlet.on("model", function(event, proceed)
   if (rejections[event.model.name] or 0) >= 2 then
     event.model.replay_reasoning = false
@@ -67,7 +54,7 @@ moonlet.on("model", function(event, proceed)
     moonlet.call("show", { type = "retry", text = text, seconds = 0 })
     reply = proceed(event)
   end
-  local hint = reply.is_error and advice(event.model, reply)
+  local hint = reply.is_error and require("recovery.advice")(event.model, reply, event.server_error)
   if hint then
     reply.text = ("%s; %s"):format(reply.text, hint)
   end

@@ -25,18 +25,18 @@ end
 ---@type table<moonlet.Agent, "empty"|"call"|"possible call"|nil>
 local faults = setmetatable({}, { __mode = "k" })
 
----@param agent moonlet.Agent
----@param model moonlet.Model
+---@param event table the `model` event
 ---@param reply moonlet.Reply
 ---@return "call"|"possible call"|nil fault
-local function recover_calls(agent, model, reply)
+local function recover_calls(event, reply)
+  local agent, model = event.agent, event.model
   if model.text_calls == false or not (reply.text:find('"', 1, true) or reply.text:find("<[%w_:]+[=>]")) then
     return nil
   end
   local strays = require("recovery.stray_calls")(reply.text, function(name)
     return require("recovery.other_names").tool(agent, name)
   end)
-  local may_run = model.text_calls or not model.is_known
+  local may_run = model.text_calls or event.has_text_tools or not model.is_known
   if strays and strays.calls and may_run then
     reply.text, reply.calls = strays.text, strays.calls
   elseif strays and (may_run or strays.is_tagged) then
@@ -51,8 +51,7 @@ moonlet.on("model", function(event, proceed)
   end
   local is_last = not (reply.is_error or reply.calls and reply.calls[1]) and (reply.stop or "end") == "end"
   if not event.extra then
-    faults[event.agent] = is_last
-        and (not reply.text:find("%S") and "empty" or recover_calls(event.agent, event.model, reply))
+    faults[event.agent] = is_last and (not reply.text:find("%S") and "empty" or recover_calls(event, reply))
       or nil
   end
   return reply

@@ -7,9 +7,14 @@ local MAX_WAIT = 120
 moonlet.on("model", function(event, proceed)
   for attempt = 1, math.huge do
     local reply = proceed(event)
+    -- For the layers that mend a request or give advice. It is not to be stored or printed with the reply.
+    event.server_error = reply.server_error
     if reply.server_error then
       reply.kind, reply.retry_after = require("recovery.server_errors").judge(reply.server_error)
       reply.server_error = nil
+      -- Before a template's complaint, llama.cpp quotes its source.
+      reply.text =
+        reply.text:gsub("^.*While executing .* Jinja Exception: ", "the server's chat template says: ")
     end
     if reply.kind ~= "transient" or attempt > (event.model.retries or DEFAULT_RETRIES) then
       return reply

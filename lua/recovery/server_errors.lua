@@ -52,7 +52,10 @@ local OVERFLOW = {
   "too many tokens",
   "token limit exceeded",
   "context size has been exceeded",
+  "input is too long",
 }
+---A chat template has refused the conversation. llama.cpp says so with a 500, but would say it again.
+local TEMPLATE = { "jinja", "templateerror", "must alternate" }
 local REASONING = {
   "bound to a different conversation",
   "encrypted_content",
@@ -109,6 +112,7 @@ local function kind_of(status, code, text)
     says(OVERFLOW)
     or CODES[code] == "overflow"
     or says({ "max_tokens" }) and says({ "is too large" })
+    or says({ "exceeds the limit of" }) and not says({ "image", "tools", "max_tokens" })
   then
     return "overflow"
   elseif says(AUTH) or CODES[code] == "auth" then
@@ -116,6 +120,8 @@ local function kind_of(status, code, text)
   elseif says({ "image input is not supported" }) then
     -- llama.cpp says this with a 500.
     return "image"
+  elseif says(TEMPLATE) then
+    return "invalid"
   elseif status and (status == 408 or status == 409 or status >= 500) then
     return "transient"
   elseif says(REASONING) then

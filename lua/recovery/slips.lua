@@ -81,7 +81,7 @@ moonlet.on("model", function(event, proceed)
   end
   local tokens = reply.usage and reply.usage.input_tokens or 0
   -- On the other protocols, sealed reasoning adds bytes that are no tokens.
-  if tokens > 0 and model.api == "chat" and not (model.is_known or has_warned) then
+  if tokens > 0 and model.api == "chat" and not (model.is_known or model.family or has_warned) then
     watch_for_truncation(event.agent, model, tokens)
   end
   return reply

@@ -20,6 +20,20 @@ function api.can_confine()
   return not require("sandbox.support").problem()
 end
 
+---@return string? sentence on what the sandbox lacks on this system, and how to get it
+function api.shortfall()
+  local support = require("sandbox.support")
+  if support.problem() then
+    local remedy =
+      "use Linux 6.2 or later with landlock in the kernel's lsm= list, and in a container allow its calls"
+    return ("there is none here (%s), so --auto asks before each command. To change that, %s"):format(
+      support.problem(),
+      remedy
+    )
+  end
+  return not support.is_isolated() and support.lack_of_isolation() or nil
+end
+
 ---@param call moonlet.Call
 ---@return boolean
 function api.asks_to_leave(call)

@@ -120,7 +120,9 @@ fn tls_is_served_under_the_test_authority() {
 #[test]
 fn the_terminal_controls_its_program_scrolls_and_resizes() {
     let project = Project::new();
-    let terminal = project.shell("seq 30; read -rsn1; stty size </dev/tty; exec sleep 600").terminal(5, 20);
+    // After `read`, bash may catch a signal and then lose it in `exec`.
+    let script = "seq 30; read -rsn1; exec sh -c 'stty size </dev/tty; exec sleep 600'";
+    let terminal = project.shell(script).terminal(5, 20);
     terminal.wait_for("30");
     terminal.wait_until("it reads a key", Terminal::is_raw);
     assert_eq!(terminal.text(), (1..=30).map(|line| line.to_string()).collect::<Vec<_>>().join("\n"));

@@ -60,6 +60,7 @@ mod stream;
 mod strict;
 mod summary;
 mod sys;
+mod template;
 mod terminal;
 
 use std::time::{Duration, Instant};
@@ -80,6 +81,7 @@ pub use serde_json::{Value, json};
 pub use server::Server;
 pub use stock_models::{agreeable, echo, parrot};
 pub use summary::{SUMMARY, asks_for_summary};
+pub use template::{Template, jinja_error};
 pub use terminal::Terminal;
 
 /// How long any wait may take. It is there to turn a hang into a failure, never to measure speed.

@@ -3,6 +3,7 @@
 use super::http::{self, Socket};
 use super::reply::{Reply, error, page};
 use super::request::{Api, Request};
+use super::template::Template;
 use super::{stream, strict, wait_until};
 use rustls::crypto::SupportedKxGroup;
 use rustls::crypto::aws_lc_rs::kx_group;
@@ -26,6 +27,7 @@ struct State {
     responder: Option<Responder>,
     routes: HashMap<String, Responder>,
     window: Option<usize>,
+    template: Option<Template>,
     tls: Option<(Arc<rustls::ServerConfig>, String)>,
     lenient: bool,
     forgetful: bool,
@@ -60,6 +62,12 @@ impl Server {
     /// Refuses a request of more than this many [`Request::tokens`], with the protocol's overflow error.
     pub fn window(self, tokens: usize) -> Self {
         self.state().window = Some(tokens);
+        self
+    }
+
+    /// Refuses what this chat template does. That is expected, so it does not fail the test, and uses up no reply.
+    pub fn template(self, template: Template) -> Self {
+        self.state().template = Some(template);
         self
     }
 
@@ -261,6 +269,9 @@ fn answer_model(request: &mut Request, api: Api, state: &Mutex<State>) -> Reply 
         && let Err(why) = strict::check(request, api)
     {
         return refuse(&mut state, &why, error(400, &why));
+    }
+    if let Some(refusal) = state.template.and_then(|template| template.refusal(request)) {
+        return refusal;
     }
     if let Some(window) = state.window.filter(|window| request.tokens() > *window) {
         let why = format!("overflow: {} tokens in a window of {window}", request.tokens());

@@ -31,7 +31,7 @@ pub fn check(request: &Request, api: Api) -> Verdict {
         );
         require!(names.insert(name.clone()), "tools: {name} is declared twice");
     }
-    check_history(&request.messages(), api)?;
+    check_history(&request.messages(), api, request.model())?;
     match api {
         Api::Chat => Ok(()),
         Api::Responses => check_responses(request),
@@ -39,7 +39,7 @@ pub fn check(request: &Request, api: Api) -> Verdict {
     }
 }
 
-fn check_history(messages: &[Message], api: Api) -> Verdict {
+fn check_history(messages: &[Message], api: Api, model: &str) -> Verdict {
     require!(!messages.is_empty(), "messages: at least one is required");
     let mut seen = HashSet::new();
     let mut open: Vec<&str> = Vec::new();
@@ -64,7 +64,12 @@ fn check_history(messages: &[Message], api: Api) -> Verdict {
         require!(!text.is_empty() || !calls.is_empty() || *images > 0, "messages.{at}: empty {role} message");
         for call in calls {
             let id = call.id.as_str();
-            require!(is_name(id, if api == Api::Chat { 40 } else { 64 }), "messages.{at}: invalid id {id:?}");
+            // LiteLLM carries Gemini's signature in the id.
+            let is_litellms = api == Api::Chat && model.contains("gemini") && id.contains("__thought__");
+            require!(
+                is_name(id, if api == Api::Chat { 40 } else { 64 }) || is_litellms,
+                "messages.{at}: invalid id {id:?}"
+            );
             require!(seen.insert(id), "messages.{at}: call id {id:?} is used twice");
             require!(is_name(&call.name, 64), "messages.{at}: invalid tool name {:?}", call.name);
             require!(call.args.is_object(), "messages.{at}: the arguments of {id} are not a JSON object");

@@ -133,7 +133,7 @@ fn with_no_model_a_session_opens_and_its_prompt_says_what_to_do() {
     let project = Project::new();
     let editor = Editor::start(project.moonlet(&[]));
     let session = editor.open(&project.dir);
-    assert_has(editor.error(-32603, "session/prompt", prompt(&session, "Hi")), "/login");
+    assert_has(editor.error(-32000, "session/prompt", prompt(&session, "Hi")), "/login");
     assert_has(editor.prompt(&session, "/login"), "only in a terminal");
 }
 

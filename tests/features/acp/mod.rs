@@ -7,3 +7,4 @@ mod mcp;
 mod permissions;
 mod prompts;
 mod sessions;
+mod signing_in;

@@ -2,9 +2,16 @@
 
 mod choosing;
 mod cost;
+mod doctor;
+mod families;
+mod gateways;
+mod key_command;
+mod mends;
+mod ollama;
 mod presets;
 mod price;
 mod temperature;
+mod templates;
 
 use crate::support::*;
 
@@ -20,6 +27,10 @@ fn diverted(server: &Server) -> Project {
         end, { order = -1000 })"#;
     project.user_script("divert.lua", &script.replace("ORIGIN", &server.origin()));
     project
+}
+
+fn refusal(status: u16, body: Value) -> Reply {
+    page(status, "application/json", body.to_string())
 }
 
 /// Where a diverted request was going, with which key and for which model.

@@ -59,7 +59,7 @@ fn effort_becomes_what_each_model_takes() {
     assert_eq!((&haiku["thinking"], haiku.get("output_config")), (&json!({"type": "disabled"}), None));
 
     let gpt = body_for("OPENAI_API_KEY", &["--effort", "max"]);
-    assert_eq!(gpt["reasoning"], json!({"effort": "xhigh", "summary": "auto"}));
+    assert_eq!(gpt["reasoning"], json!({"effort": "max", "summary": "auto"}));
     assert!(gpt["prompt_cache_key"].is_string());
     assert_eq!(body_for("OPENAI_API_KEY", &["--effort", "high", "-m", "gpt-4o"]).get("reasoning"), None);
 

@@ -74,7 +74,7 @@ export async function withEditor({ script = [], args = [], mcpServers = [] }, wo
 
   try {
     await app.connectWith(ndJsonStream(input, Readable.toWeb(agent.stdout)), async (context) => {
-      editor.hello = await context.request("initialize", { protocolVersion: 1, clientCapabilities: {} });
+      editor.hello = await context.request("initialize", { protocolVersion: 1, clientCapabilities: { auth: { terminal: true } } });
       editor.session = await context.request("session/new", { cwd, mcpServers });
       const { sessionId } = editor.session;
       editor.request = (method, params) => context.request(method, { sessionId, ...params });

@@ -45,6 +45,12 @@ scenario("text, thoughts, a plan and usage", { script: [{ think: "Hm.", ...TODOS
   assert.deepEqual(editor.all("usage_update")[0].cost, { amount: 0.00204, currency: "USD" });
 });
 
+scenario("signing in", {}, async (editor) => {
+  const [inTerminal, stored] = editor.hello.authMethods;
+  assert.deepEqual([inTerminal.type, inTerminal.args], ["terminal", ["login"]]);
+  assert.deepEqual(await editor.request("authenticate", { methodId: stored.id }), {});
+});
+
 const edit = { call: ["edit_file", { path: "a.txt", old_string: "one", new_string: "two" }] };
 const touch = { call: ["bash", { command: "touch made" }] };
 scenario("permissions and diffs", { script: [WRITE, edit, touch, DONE] }, async (editor) => {
