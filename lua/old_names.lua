@@ -109,6 +109,7 @@ local MODULES = {
   ["lib/notice.lua"] = "std/notice.lua",
   ["lib/once.lua"] = "std/once.lua",
   ["lib/own_command.lua"] = "checks/own_command.lua",
+  ["lib/panel/http.lua"] = "front/http.lua",
   ["lib/placeholders.lua"] = "secrets/placeholders.lua",
   ["lib/profile.lua"] = "std/profile.lua",
   ["lib/project_file.lua"] = "project/imports.lua",
@@ -135,6 +136,7 @@ local MODULES = {
   ["lib/undo/news.lua"] = "undo/announce.lua",
   ["lib/undo/tree.lua"] = "undo/format_1_tree.lua",
   ["lib/web/fetch.lua"] = "fetch/page.lua",
+  ["lib/web/url.lua"] = "front/url.lua",
   ["lib/words.lua"] = "std/words.lua",
 }
 ---Below docs/.

@@ -2,7 +2,7 @@
 
 local lists = require("std.lists")
 local unescape = require("fetch.entities")
-local url = require("fetch.url")
+local url = require("front.url")
 
 local MAX_LINK = 500
 ---A short relative link can stand for a long address, so all of a page's together are limited too.
@@ -43,7 +43,7 @@ local function read_attributes(source, at)
 end
 
 ---@class fetch.Page
----@field base? fetch.Url
+---@field base? front.Url
 ---@field blocks string[] what is written
 ---@field parts string[] what is written after those
 ---@field part_bytes integer
@@ -250,7 +250,7 @@ local function finish(page, title)
 end
 
 ---@param source string
----@param base? fetch.Url without one, links are only their text
+---@param base? front.Url without one, links are only their text
 ---@return string text
 ---@return string? title
 return function(source, base)

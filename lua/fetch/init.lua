@@ -9,7 +9,7 @@ moonlet.tool({
   readonly = true,
   deferred = true,
   access = function(args)
-    local url = require("fetch.url").parse(args.url)
+    local url = require("front.url").parse(args.url)
     return { hosts = url and url.host }
   end,
   run = function(args, call)

@@ -3,7 +3,7 @@
 local decode = require("fetch.charset")
 local download = require("fetch.download")
 local html = require("fetch.html")
-local url = require("fetch.url")
+local url = require("front.url")
 
 local MAX_REDIRECTS = 5
 local PAGE_BYTES = 20000
@@ -26,7 +26,7 @@ local redirects = {}
 local remembered
 
 ---A redirect is a call of its own, so the rules judge where it leads.
----@param from fetch.Url
+---@param from front.Url
 ---@param location string
 ---@param call moonlet.Call
 ---@return moonlet.Result?, string?
@@ -50,7 +50,7 @@ local function redirect(from, location, call)
 end
 
 ---@param response fetch.Download
----@param address fetch.Url
+---@param address front.Url
 ---@return string? text
 ---@return string? title_or_why
 local function readable(response, address)
@@ -92,7 +92,7 @@ local function excerpt(page, offset, limit)
   }
 end
 
----@param address fetch.Url
+---@param address front.Url
 ---@param text string
 ---@param title? string
 ---@param cut? string why the download is not whole

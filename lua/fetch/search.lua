@@ -2,7 +2,7 @@
 
 local download = require("fetch.download")
 local html = require("fetch.html")
-local url = require("fetch.url")
+local url = require("front.url")
 
 local BRAVE_URL = "https://api.search.brave.com/res/v1/web/search"
 local DEFAULT_COUNT, MAX_COUNT = 8, 20
@@ -16,7 +16,7 @@ local function uses_brave()
   return settings.search_backend == "brave" or not (settings.search_backend or settings.search_url)
 end
 
----@return fetch.Url?, string?
+---@return front.Url?, string?
 function search.endpoint()
   local settings = moonlet.settings
   local is_set_up = settings[uses_brave() and "search_key" or "search_url"]

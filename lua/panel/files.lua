@@ -1,6 +1,6 @@
 -- The file view: files of the workspace that `read_file` could read without asking.
 
-local http = require("panel.http")
+local http = require("front.http")
 
 local fs = moonlet.fs
 
@@ -36,7 +36,7 @@ end
 
 ---@param path string
 ---@param objection_to fun(path: string): string?
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 local function list(path, objection_to)
   local names, why = fs.list(path)
   if not names then
@@ -55,7 +55,7 @@ end
 
 ---@param path string
 ---@param size integer
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 local function read(path, size)
   local bytes, why = fs.read(path, { limit = MAX_IMAGE_BYTES })
   if not bytes then
@@ -77,7 +77,7 @@ end
 
 ---@param agent moonlet.Agent
 ---@param written string
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 function files.view(agent, written)
   if written:find("\0", 1, true) or not utf8.len(written) then
     return http.refuse(400, "a path must be UTF-8 text")

@@ -1,6 +1,6 @@
 -- The `ask` operation on the page. A question stays open until it is answered or its task is cancelled.
 
-local http = require("panel.http")
+local http = require("front.http")
 
 local json = moonlet.json
 
@@ -82,7 +82,7 @@ local function accepted(question, text)
 end
 
 ---@param fields { id: any, text: any, reason: any } with no text, the user declines to answer
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 function Questions:answer(fields)
   local question, answers = self:find(fields.id), self.answers[fields.id or ""]
   if not (question and answers) then

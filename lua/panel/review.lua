@@ -2,7 +2,7 @@
 
 local files = require("panel.files")
 local git = require("std.git")
-local http = require("panel.http")
+local http = require("front.http")
 
 local fs, MAX_BYTES = moonlet.fs, files.MAX_TEXT_BYTES
 
@@ -141,7 +141,7 @@ local function count_untracked(change)
 end
 
 ---@param agent moonlet.Agent
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 function review.changes(agent)
   local changes, why = all_changes()
   if not changes then
@@ -163,7 +163,7 @@ end
 
 ---Both sides are masked whole and compared here, since a hunk of git's could hold a part of a secret.
 ---@param change panel.Change
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 local function compare(change)
   ---@type child.Finished?, string?
   local old, why = { code = 0, output = "", errors = "", truncated = false }, nil
@@ -193,7 +193,7 @@ end
 
 ---@param agent moonlet.Agent
 ---@param path string as `changes` gave it
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 function review.diff(agent, path)
   local changes, why = all_changes()
   if not changes then

@@ -1,7 +1,7 @@
 -- What an admitted request can do. docs/panel.md describes each route.
 
 local encode = require("panel.encode")
-local http = require("panel.http")
+local http = require("front.http")
 
 local json = moonlet.json
 
@@ -36,7 +36,7 @@ local STREAMS = {
 }
 
 ---Each is given the query of a GET or the body of a POST.
----@type table<string, fun(session: panel.Session, fields: table): table?, panel.Refusal?>
+---@type table<string, fun(session: panel.Session, fields: table): table?, front.Refusal?>
 local ROUTES = {
   ["POST /input"] = function(session, fields)
     if type(fields.text) ~= "string" or not fields.text:find("%S") then
@@ -74,8 +74,8 @@ local ROUTES = {
 }
 
 ---@param stream moonlet.Stream
----@param request panel.Request
----@return table?, panel.Refusal?
+---@param request front.Request
+---@return table?, front.Refusal?
 local function read_fields(stream, request)
   if request.method == "GET" then
     return request.query
@@ -94,9 +94,9 @@ end
 local routes = {}
 
 ---@param stream moonlet.Stream
----@param request panel.Request
+---@param request front.Request
 ---@param session panel.Session
----@return true?, panel.Refusal?
+---@return true?, front.Refusal?
 function routes.serve(stream, request, session)
   local name = request.method .. " " .. request.path
   if STREAMS[name] then

@@ -2,7 +2,7 @@
 
 local Session = require("panel.session")
 local encode = require("panel.encode")
-local http = require("panel.http")
+local http = require("front.http")
 local routes = require("panel.routes")
 
 local MAX_CONNECTIONS = 32
@@ -11,9 +11,9 @@ local ACCEPT_PAUSE_SECONDS = 1
 local LOOPBACK = { ["127.0.0.1"] = true, localhost = true, ["[::1]"] = true }
 
 ---A foreign Host is a name that was pointed at 127.0.0.1. Its port may differ, as it does through a tunnel.
----@param request panel.Request
+---@param request front.Request
 ---@param token string
----@return true?, panel.Refusal?
+---@return true?, front.Refusal?
 local function admit(request, token)
   local host, origin = (request.headers.host or ""):lower(), request.headers.origin
   if not LOOPBACK[host:gsub(":%d+$", "")] then
@@ -31,7 +31,7 @@ end
 ---@param token string
 ---@param session panel.Session
 ---@return any is_answered
----@return panel.Refusal?
+---@return front.Refusal?
 local function handle(stream, token, session)
   local request, refusal = http.read_head(stream)
   if not request then
@@ -45,7 +45,7 @@ local function handle(stream, token, session)
 end
 
 ---@param stream moonlet.Stream
----@param refusal panel.Refusal
+---@param refusal front.Refusal
 local function send_refusal(stream, refusal)
   local body = encode({ error = refusal.error })
   http.respond(stream, { status = refusal.status, type = "application/json", body = body })

@@ -4,7 +4,7 @@ local Feed = require("panel.feed")
 local Questions = require("panel.questions")
 local Transcript = require("panel.transcript")
 local facts = require("panel.facts")
-local http = require("panel.http")
+local http = require("front.http")
 local slash = require("front.slash")
 
 local MAX_WAITING = 20
@@ -90,7 +90,7 @@ function Session:run_at_once(command, line)
 end
 
 ---@param text string
----@return table?, panel.Refusal?
+---@return table?, front.Refusal?
 function Session:submit(text)
   local name = slash.parse(text)
   local command = self.feed.state.busy and AT_ONCE[name] and slash.find(name or "")

@@ -1,6 +1,6 @@
 -- luacheck: read globals test
 
-local html, url = require("fetch.html"), require("fetch.url")
+local html, url = require("fetch.html"), require("front.url")
 
 local BASE = url.parse("https://example.invalid/a/b?q=1")
 

@@ -1,6 +1,6 @@
 -- Reading URLs strictly, so that the host which is judged is the host which is reached.
 
----@class fetch.Url
+---@class front.Url
 ---@field text string the whole, without its fragment
 ---@field origin string
 ---@field host string
@@ -38,7 +38,7 @@ local function without_dots(path)
 end
 
 ---@param text string
----@return fetch.Url?, string?
+---@return front.Url?, string?
 function url.parse(text)
   local scheme, authority, path, query = text:match("^%s*(%a+)://([^/?#]*)([^?#]*)([^#]*)")
   scheme = scheme and scheme:lower()
@@ -55,9 +55,9 @@ function url.parse(text)
   return { text = origin .. path .. url.escape(query, UNSAFE), origin = origin, host = host, path = path }
 end
 
----@param base fetch.Url
+---@param base front.Url
 ---@param reference string a link or a redirect, which may be relative
----@return fetch.Url?, string?
+---@return front.Url?, string?
 function url.follow(base, reference)
   local prefix
   if reference:find("^%a[%w+.-]*:") then

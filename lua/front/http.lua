@@ -1,4 +1,4 @@
--- As much HTTP/1.1 as the page needs: one request a connection, bounded in size and time.
+-- As much HTTP/1.1 as a browser needs: one request a connection, bounded in size and time.
 
 local MAX_HEAD_BYTES = 16 * 1024
 local MAX_BODY_BYTES = 1024 * 1024
@@ -29,14 +29,14 @@ local ALWAYS = table.concat({
   "Cross-Origin-Opener-Policy: same-origin",
 }, "\r\n")
 
----@class panel.Request
+---@class front.Request
 ---@field method string
 ---@field path string
 ---@field query table<string, string>
 ---@field headers table<string, string> with lower-case names; repeated ones are joined by commas
 ---@field deadline number
 
----@class panel.Refusal
+---@class front.Refusal
 ---@field status integer
 ---@field error string
 
@@ -45,14 +45,14 @@ local http = {}
 ---@param status integer
 ---@param why string
 ---@return nil
----@return panel.Refusal
+---@return front.Refusal
 function http.refuse(status, why)
   return nil, { status = status, error = why }
 end
 
 ---@param why? string
 ---@return nil
----@return panel.Refusal
+---@return front.Refusal
 local function unfinished(why)
   if why == "timeout" then
     return http.refuse(408, ("the request took over %d s to arrive"):format(REQUEST_SECONDS))
@@ -60,16 +60,10 @@ local function unfinished(why)
   return http.refuse(400, "the request ends early")
 end
 
----@param text string
----@return string
-local function unescape(text)
-  return moonlet.text.from_percent((text:gsub("%+", " ")))
-end
-
 ---@param stream moonlet.Stream
 ---@param deadline number
 ---@return string[]? lines
----@return panel.Refusal?
+---@return front.Refusal?
 local function read_lines(stream, deadline)
   local lines, size = {}, 0
   stream.limit = MAX_HEAD_BYTES
@@ -88,7 +82,7 @@ end
 
 ---Leaves the body unread, so that a stranger's is never gathered.
 ---@param stream moonlet.Stream
----@return panel.Request?, panel.Refusal?
+---@return front.Request?, front.Refusal?
 function http.read_head(stream)
   local deadline = moonlet.now() + REQUEST_SECONDS
   local lines, refusal = read_lines(stream, deadline)
@@ -99,7 +93,7 @@ function http.read_head(stream)
   if not method then
     return http.refuse(400, "the request line is not HTTP/1.1")
   end
-  local headers, query = {}, {}
+  local headers = {}
   for index = 2, #lines do
     local name, value = lines[index]:match("^([%w!#$%%&'*+.^_`|~-]+):([^\0\r]*)$")
     if not name then
@@ -108,17 +102,13 @@ function http.read_head(stream)
     name, value = name:lower(), value:match("%S.*%f[%s\0]") or ""
     headers[name] = headers[name] and headers[name] .. ", " .. value or value
   end
-  for field in (target:match("%?(.*)") or ""):gmatch("[^&]+") do
-    local name, value = field:match("^([^=]*)=?(.*)$")
-    query[unescape(name)] = unescape(value)
-  end
-  local path = target:match("^[^?]*")
+  local path, query = target:match("^[^?]*"), require("front.query").decode(target:match("%?(.*)") or "")
   return { method = method, path = path, query = query, headers = headers, deadline = deadline }
 end
 
 ---@param stream moonlet.Stream
----@param request panel.Request
----@return string?, panel.Refusal?
+---@param request front.Request
+---@return string?, front.Refusal?
 function http.read_body(stream, request)
   local length = tonumber((request.headers["content-length"] or "0"):match("^%d+$") or "")
   if request.headers["transfer-encoding"] then
