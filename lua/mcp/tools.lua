@@ -56,8 +56,9 @@ local function run(server, tool, args, call)
     return nil, why
   end
   local result = require("mcp.content")(answer.content)
-  if result.text == "" and answer.structuredContent then
-    result.text = json.encode(answer.structuredContent)
+  local data = require("mcp.structured")(answer)
+  if data then
+    result.text = result.text == "" and data or result.text .. "\n" .. data
   end
   return {
     text = result.text .. describe_changes(server, before),

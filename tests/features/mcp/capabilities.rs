@@ -224,3 +224,25 @@ fn an_interrupt_cancels_the_call_and_the_server_serves_the_next() {
     terminal.wait_for("All done.");
     assert_eq!((server.last().last_result().as_str(), starts(&project).len()), (ECHOED, 1));
 }
+
+#[test]
+fn structured_content_follows_the_text_unless_that_repeats_it() {
+    let project = plain_project();
+    for (texts, data, is_added) in [
+        (&["Found 2."][..], json!({"ids": [4, 7]}), true),
+        (&[r#"{"a": 1}"#], json!({"a": 1, "b": null}), true),
+        (&[r#"{"a": 1, "b": 2}"#], json!({"a": 1}), true),
+        (&["3"], json!({"count": 3}), true),
+        (&["ok"], json!({"result": "ok", "id": 9}), true),
+        (&["Is it?"], json!(false), true),
+        (&["Here:", "{\n  \"b\": [1.0, \"\\u00e9\"],\n  \"a\": null\n}"], json!({"a": null, "b": [1, "é"]}), false),
+        (&["a file's text"], json!({"content": "a file's text"}), false),
+        (&["1", "two"], json!({"result": [1, "two"]}), false),
+        (&["nothing"], json!(null), false),
+    ] {
+        let content: Vec<_> = texts.iter().map(|text| json!({"type": "text", "text": text})).collect();
+        let answer = json!({"content": content, "structuredContent": data}).to_string();
+        let expected = texts.join("\n") + &if is_added { format!("\n{data}\n") } else { "\n".into() };
+        assert_eq!(mcp(&project, &["call", "fake", "reply", &answer]).exits(0).stdout, expected);
+    }
+}
