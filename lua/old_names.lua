@@ -160,6 +160,8 @@ local REDESIGNED = {
 }
 ---These have only gained functions, which an older copy borrows from ours.
 local GROWN = {
+  ["mcp/config.lua"] = true,
+  ["mcp/server.lua"] = true,
   ["permissions/hidden.lua"] = true,
   ["permissions/shell/effects.lua"] = true,
   ["permissions/shell/wrappers.lua"] = true,

@@ -8,10 +8,13 @@ local json = moonlet.json
 
 local SURROGATE_PAIR = "^\\u[Dd][89ABab]%x%x\\u[Dd][C-Fc-f]%x%x"
 local MAX_PAGES, MAX_ITEMS = 200, 2000
+---How a server of the old HTTP+SSE transport answers a POST to its address.
+local REFUSES_POST = { [400] = true, [404] = true, [405] = true }
 
 ---@class mcp.Client
 ---@field name string
 ---@field definition mcp.Definition
+---@field login? mcp.Login
 ---@field peer rpc.Peer
 ---@field transport mcp.Transport
 ---@field version? string
@@ -90,12 +93,53 @@ function Client:list(method, key)
     { message = ("%s is over the limit of %d pages or %d items"):format(method, MAX_PAGES, MAX_ITEMS) }
 end
 
+---@param self mcp.Client
+---@param kind "stdio"|"http"|"sse"
+---@return table? hello
+---@return rpc.Error?
+local function greet(self, kind)
+  local transport, why = require("mcp." .. kind)(self.definition, self)
+  if not transport then
+    return nil, { message = why }
+  end
+  self.transport = transport
+  local greeting <close> = moonlet.spawn(function()
+    return revisions.greet(self, kind == "http")
+  end)
+  local timeout = self.definition.startup_timeout or exchange.START_SECONDS
+  local hello, problem = greeting:wait(timeout)
+  if problem == "timeout" then
+    return nil, exchange.lateness(self, "start", timeout, "startup_timeout")
+  end
+  return hello, type(problem) == "string" and { message = problem } or problem
+end
+
+---@param self mcp.Client
+---@return table? hello
+---@return rpc.Error?
+local function open(self)
+  local definition = self.definition
+  local hello, problem =
+    greet(self, not definition.url and "stdio" or definition.type == "sse" and "sse" or "http")
+  if not (problem and REFUSES_POST[problem.status] and not definition.type) then
+    return hello, problem
+  end
+  self.transport.close()
+  local old_hello, old_problem = greet(self, "sse")
+  local is_old = not old_problem or old_problem.was_stream or old_problem.challenge
+  return old_hello, not is_old and problem or old_problem
+end
+
 ---Call this in a detached task, since the connection outlives whoever needed it first.
 ---@param name string
 ---@param definition mcp.Definition
----@return mcp.Client?, string?
-function Client.connect(name, definition)
-  local self = setmetatable({ name = name, definition = definition, exchanges = {}, last_token = 0 }, Client)
+---@param login? mcp.Login
+---@return mcp.Client?
+---@return string? why
+---@return mcp.Challenge? challenge if a login would help
+function Client.connect(name, definition, login)
+  local self = setmetatable({ name = name, definition = definition, login = login }, Client)
+  self.exchanges, self.last_token = {}, 0
   self.peer = rpc.peer({
     send = function(message, extra)
       return self.transport.send(message, extra)
@@ -115,22 +159,10 @@ function Client.connect(name, definition)
       end
     end,
   })
-  local transport, why = require(definition.url and "mcp.http" or "mcp.stdio")(definition, self)
-  if not transport then
-    return nil, why
-  end
-  self.transport = transport
-
-  local greeting <close> = moonlet.spawn(function()
-    return revisions.greet(self, definition.url ~= nil)
-  end)
-  local timeout = definition.startup_timeout or exchange.START_SECONDS
-  local hello, problem = greeting:wait(timeout)
+  local hello, problem = open(self)
   if not hello then
-    problem = problem == "timeout" and exchange.lateness(self, "start", timeout, "startup_timeout") or problem
-    greeting:cancel()
     self:close()
-    return nil, problem.message or problem
+    return nil, assert(problem).message, assert(problem).challenge
   end
   self.capabilities, self.instructions = rpc.table(hello.capabilities), rpc.string(hello.instructions)
 
@@ -150,7 +182,9 @@ function Client:close()
   if self.subscription then
     self.subscription:cancel()
   end
-  self.transport.close()
+  if self.transport then
+    self.transport.close()
+  end
 end
 
 return Client

@@ -10,8 +10,8 @@ local json = moonlet.json
 local USAGE = [[
 usage: /mcp [list]
        /mcp add NAME [--env KEY=VALUE]... -- COMMAND [ARGUMENT]...
-       /mcp add NAME [--header "KEY: VALUE"]... URL
-       /mcp remove|enable|disable|restart|tools|prompts|resources NAME
+       /mcp add NAME [--header "KEY: VALUE"]... [--transport sse] URL
+       /mcp remove|enable|disable|restart|login|logout|tools|prompts|resources NAME
        /mcp call NAME TOOL [JSON]
        /mcp read NAME URI]]
 local USER_FILE = moonlet.paths.config .. "/config.json"
@@ -32,7 +32,8 @@ local function status(server)
     or client and "running, revision " .. client.version
     or server.problem and "failed: " .. server.problem
     or "not started"
-  return offer and ("%s, %d tools"):format(state, #server.names) or state
+  local login = server.host and require("mcp.oauth.user").status(server)
+  return state .. (offer and (", %d tools"):format(#server.names) or "") .. (login and ", " .. login or "")
 end
 
 ---@return string
@@ -105,6 +106,8 @@ local function read_options(words)
     elseif word == "--transport" and (words[1] == "http" or words[1] == "stdio") then
       -- Servers' manuals give this for other programs. What follows the name says the same.
       table.remove(words, 1)
+    elseif word == "--transport" and words[1] == "sse" then
+      definition.type = table.remove(words, 1)
     elseif word ~= "--" then
       return nil, rest
     end
@@ -130,7 +133,7 @@ local function add(words, is_from_shell)
   if
     not (definition and target)
     or (is_url and (rest[3] or definition.env))
-    or (definition.headers and not is_url)
+    or ((definition.headers or definition.type) and not is_url)
   then
     return misuse()
   elseif is_from_shell and not is_url and not ends_command_line({ table.unpack(rest, 2) }) then
@@ -185,6 +188,18 @@ ACTIONS.restart = {
     server:stop()
     local client, why = server:connect()
     return client and server.name .. ": " .. status(server), why
+  end,
+}
+
+ACTIONS.login = {
+  run = function(server)
+    return require("mcp.oauth.user").log_in(server)
+  end,
+}
+
+ACTIONS.logout = {
+  run = function(server)
+    return require("mcp.oauth.user").log_out(server)
   end,
 }
 

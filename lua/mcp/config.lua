@@ -1,5 +1,6 @@
 -- What a server's definition may hold, and what it means.
 
+local rpc = require("std.rpc")
 local secrets = require("secrets.api")
 
 local json = moonlet.json
@@ -15,6 +16,7 @@ local KEYS = {
   cwd = { type = "string" },
   url = { type = "string", minLength = 1 },
   headers = { type = "object", additionalProperties = TEXT },
+  oauth = {},
   timeout = TIME,
   startup_timeout = TIME,
   disabled = { type = "boolean" },
@@ -24,6 +26,14 @@ local SCHEMA = { type = "object", additionalProperties = { type = "object", prop
 ---Other programs read the same `timeout`, in milliseconds.
 local LEAST_MILLISECONDS = 1000
 
+---@class mcp.OAuthOptions
+---@field clientId? string
+---@field clientSecret? string
+---@field callbackPort? integer
+---@field scopes? string|string[]
+---@field authServerMetadataUrl? string
+---@field grantType? "client_credentials"
+
 ---@class mcp.Definition
 ---@field type? string
 ---@field command? string
@@ -32,6 +42,7 @@ local LEAST_MILLISECONDS = 1000
 ---@field cwd? string
 ---@field url? string
 ---@field headers? table<string, string>
+---@field oauth? mcp.OAuthOptions
 ---@field timeout? number
 ---@field startup_timeout? number
 ---@field disabled? boolean
@@ -126,6 +137,7 @@ function config.mask_secrets(definition)
   for name, value in (definition.url or ""):gmatch("[?&]([^=&]+)=([^&#]*)") do
     mask(name, value)
   end
+  mask("clientSecret", rpc.table(definition.oauth).clientSecret or "")
   local option = ""
   for _, word in ipairs(config.argv(definition)) do
     local name, value = word:match("^%-*([%w_-]+)=(.*)$")
@@ -178,8 +190,27 @@ end
 ---@param definition mcp.Definition
 ---@param origin mcp.Origin
 ---@return string?
+function config.address(definition, origin)
+  return definition.url and fill(definition.url, origin)
+end
+
+---@param definition mcp.Definition
+---@return boolean
+function config.has_own_authorization(definition)
+  for name in pairs(definition.headers or {}) do
+    if name:lower() == "authorization" then
+      return true
+    end
+  end
+  return false
+end
+
+---@param definition mcp.Definition
+---@param origin mcp.Origin
+---@return string?
 function config.host(definition, origin)
-  local authority = definition.url and (fill(definition.url, origin):match("//([^/?#]*)") or "")
+  local address = config.address(definition, origin)
+  local authority = address and (address:match("//([^/?#]*)") or "")
   return authority and authority:lower():gsub("^.*@", ""):gsub(":%d*$", ""):match("^%[?(.-)%]?$")
 end
 
@@ -211,6 +242,12 @@ function config.expand(definition, origin)
   for _, key in ipairs({ "command", "args", "env", "url", "headers" }) do
     expanded[key] = definition[key] and map_text(definition[key], is_literal and tostring or respell)
   end
+  if definition.url and not config.has_own_authorization(definition) then
+    expanded.oauth = {}
+    for key, value in pairs(rpc.table(definition.oauth)) do
+      expanded.oauth[key] = rpc.string(value) and not is_literal and respell(value) or value
+    end
+  end
   if not is_literal then
     for name in json.encode(expanded):gmatch("%${([%a_][%w_]*)}") do
       require("std.once").warn(
@@ -223,7 +260,7 @@ function config.expand(definition, origin)
     end
   end
   config.mask_secrets(expanded)
-  expanded.cwd = config.launch(definition, origin)
+  expanded.type, expanded.cwd = definition.type, config.launch(definition, origin)
   expanded.timeout, expanded.startup_timeout =
     in_seconds(definition.timeout), in_seconds(definition.startup_timeout)
   return expanded

@@ -2,6 +2,9 @@
 
 require("mcp.settings")
 
+-- A stored login is known by its shape, since another process may renew it at any time.
+moonlet.mask({ pattern = [[(?-u)mcp-login:\w+=[\w%&=.~-]+]], prefixes = { "mcp-login:" } })
+
 ---Where the project's .mcp.json is, if it has one.
 ---@type string?
 local folder
@@ -84,9 +87,9 @@ end)
 
 moonlet.command({
   name = "mcp",
-  usage = "[add|remove|disable|tools|call|…]",
+  usage = "[add|remove|login|tools|call|…]",
   group = "Connect",
-  description = "List, add, disable, remove or call MCP servers.",
+  description = "List, add, remove, log in to or call MCP servers.",
   complete = function(text)
     return require("mcp.command").complete(text)
   end,

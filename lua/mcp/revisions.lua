@@ -72,7 +72,9 @@ function revisions.greet(client, is_http)
     return result, problem
   end
   local other, other_problem = (is_http and shake_hands or discover)(client)
-  return other, not other and (is_http and other_problem or problem) or nil
+  -- A stateless server that wants a login may refuse the handshake for being one.
+  local is_second_telling = is_http and not (problem.challenge and not rpc.table(other_problem).challenge)
+  return other, not other and (is_second_telling and other_problem or problem) or nil
 end
 
 return revisions

@@ -9,6 +9,10 @@ local CACHE_SECONDS = 24 * 3600
 local MAX_PREFIX_BYTES, MAX_NAME_BYTES = 40, 64
 ---A longer list of tools is let go before the next is asked for, since there may be no room for both.
 local MANY_TOOLS = 500
+---For one start or request: the first, and one that widens it.
+local MAX_LOGINS = 2
+local LAST_RENEWAL_SECONDS = 2
+local CACHE_FOLDER = moonlet.paths.state .. "/mcp"
 
 ---@class mcp.Offer
 ---@field version integer
@@ -16,6 +20,7 @@ local MANY_TOOLS = 500
 ---@field prompts table[]
 ---@field has_resources boolean
 ---@field instructions? string
+---@field login? string the id of the login on which it may depend
 
 ---@class mcp.Server
 ---@field name string
@@ -31,6 +36,7 @@ local MANY_TOOLS = 500
 ---@field entrance? moonlet.Handle the tool that has its own name
 ---@field handles moonlet.Handle[]
 ---@field client? mcp.Client
+---@field login? mcp.Login
 ---@field updating? moonlet.Task
 ---@field problem? string why it last failed to start
 local Server = {}
@@ -76,7 +82,7 @@ end
 ---@param self mcp.Server
 ---@return string
 local function cache_path(self)
-  return ("%s/mcp/%s.json"):format(moonlet.paths.state, self.key)
+  return ("%s/%s.json"):format(CACHE_FOLDER, self.key)
 end
 
 ---@param path string
@@ -117,33 +123,52 @@ function Server:recall()
   return self.offer
 end
 
+---What a server offers depends on who asks, so this drops the lists that any workspace has cached for its login.
+function Server:forget()
+  define(self, nil)
+  self.problem = nil
+  local mark = ('"login":"%s"'):format(self.login.id)
+  for _, name in ipairs(moonlet.fs.list(CACHE_FOLDER) or {}) do
+    local path = CACHE_FOLDER .. "/" .. name
+    if path == cache_path(self) or (moonlet.fs.read(path) or ""):find(mark, 1, true) then
+      moonlet.fs.remove(path)
+    end
+  end
+end
+
 ---@return mcp.Client?
 function Server:running()
   return self.client and not self.client.peer.ended and self.client or nil
 end
 
 ---@param self mcp.Server
----@return mcp.Client?, string?
+---@return mcp.Client?, string?, mcp.Challenge?
 local function start(self)
-  local kind = self.definition.type
-  if kind == "sse" or kind == "ws" then
-    return nil, ('its type is "%s", but moonlet speaks only stdio and Streamable HTTP'):format(kind)
+  if self.definition.type == "ws" then
+    return nil, 'its type is "ws", but moonlet speaks only stdio, Streamable HTTP and SSE'
+  elseif self.definition.type == "sse" and not self.definition.url then
+    return nil, 'its type is "sse", which needs a "url"'
   end
   local definition, why = config.expand(self.definition, self.origin)
   why = why or require("mcp.project").objection(self)
   if why or not definition then
     return nil, why
   end
-  return require("mcp.client").connect(self.name, definition)
+  self.login = self.login or definition.url and require("mcp.oauth.login").new(definition.url, definition)
+  if self.login then
+    -- The keyring may ask for its password, and that time is not the server's.
+    self.login.options = definition.oauth or {}
+    self.login:token()
+  end
+  return require("mcp.client").connect(self.name, definition, self.login)
 end
 
 ---@param self mcp.Server
 ---@param offer mcp.Offer
 local function remember(self, offer)
-  local folder = moonlet.paths.state .. "/mcp"
-  for _, name in ipairs(moonlet.fs.list(folder) or {}) do
-    if not is_fresh(folder .. "/" .. name) then
-      moonlet.fs.remove(folder .. "/" .. name)
+  for _, name in ipairs(moonlet.fs.list(CACHE_FOLDER) or {}) do
+    if not is_fresh(CACHE_FOLDER .. "/" .. name) then
+      moonlet.fs.remove(CACHE_FOLDER .. "/" .. name)
     end
   end
   local file <close> = require("std.new_file")(cache_path(self), { private = true })
@@ -165,14 +190,14 @@ end
 
 ---Starts the server unless it runs, and asks what it offers.
 ---@param self mcp.Server
----@return mcp.Client?, string?
+---@return mcp.Client?, string?, mcp.Challenge?
 local function update(self)
-  local client, why = self:running(), nil
+  local client, why, challenge = self:running(), nil, nil
   if not client then
-    client, why = start(self)
+    client, why, challenge = start(self)
   end
   if not client then
-    return nil, why
+    return nil, why, challenge
   end
   self.client, client.has_changed = client, false
   if #self.names > MANY_TOOLS then
@@ -181,7 +206,11 @@ local function update(self)
   local tools, problem = client:list("tools/list", "tools")
   if problem then
     client:close()
-    return nil, problem.message
+    return nil, problem.message, problem.challenge
+  end
+  local need = self.login and self.login:need()
+  if need and not need.wants_more then
+    self.login:note(nil)
   end
   local offer = {
     version = CACHE_VERSION,
@@ -190,6 +219,7 @@ local function update(self)
     prompts = client:list("prompts/list", "prompts") or json.array(),
     has_resources = client.capabilities.resources ~= nil,
     instructions = client.instructions,
+    login = self.login and self.login.id,
   }
   -- If memory runs out halfway, the next call must ask again, and not make do with some of the tools.
   local has_changed_again = client.has_changed
@@ -208,9 +238,30 @@ function Server:blame(why)
   return ('MCP server "%s": %s'):format(self.name, why)
 end
 
+---Runs in the task of whoever was refused, and under none of the server's time limits.
+---@param self mcp.Server
+---@param why string
+---@param challenge mcp.Challenge
+---@param may_log_in boolean
+---@return string? problem nil if there is a new login to try with
+local function meet(self, why, challenge, may_log_in)
+  local user = require("mcp.oauth.user")
+  self.login:note(challenge)
+  local is_logged_in, failure = false, nil
+  if may_log_in then
+    is_logged_in, failure = user.offer(self, challenge)
+  end
+  if not is_logged_in then
+    return self:blame(failure or ("%s; %s"):format(why, user.advice(self, challenge)))
+  elseif self.client then
+    self.client.has_changed = true
+  end
+end
+
 ---The running server, with its current tools defined. All who need it at once share one start.
+---@param limits? { logins: integer } how many it may still offer
 ---@return mcp.Client?, string?
-function Server:connect()
+function Server:connect(limits)
   local client = self:running()
   if self.is_disabled then
     return nil, self:blame("it is disabled; /mcp enable turns it on")
@@ -224,27 +275,62 @@ function Server:connect()
       end)
       return update(self)
     end, { detached = true })
-  client, self.problem = self.updating:wait()
-  return client, not client and self:blame(self.problem) or nil
+  local started, why, challenge = self.updating:wait()
+  self.problem = not challenge and why or nil
+  if not challenge then
+    return started, not started and self:blame(why) or nil
+  end
+  local logins = limits and limits.logins or MAX_LOGINS
+  why = meet(self, why, challenge, logins > 0)
+  if why then
+    return nil, why
+  end
+  return self:connect({ logins = logins - 1 })
 end
 
----A request is sent twice only if the server refused it unread, for want of its session.
+---A request is sent again only if the server refused it unread, for want of its session or of a login.
+---@param self mcp.Server
+---@param send fun(client: mcp.Client): table?, rpc.Error?
+---@return table?, string?
+local function attempt(self, send)
+  local logins, has_reconnected = MAX_LOGINS, false
+  while true do
+    local client, why = self:connect({ logins = logins })
+    if not client then
+      return nil, why
+    end
+    local result, problem = send(client)
+    if problem and problem.is_session_gone and not has_reconnected then
+      has_reconnected = true
+      client:close()
+    elseif problem and problem.challenge then
+      why, logins = meet(self, problem.message, problem.challenge, logins > 0), logins - 1
+      if why then
+        return nil, why
+      end
+    else
+      return result, problem and self:blame(problem.message)
+    end
+  end
+end
+
 ---@param method string
 ---@param params table
 ---@param options? mcp.RequestOptions
----@param is_retry? boolean
 ---@return table?, string?
-function Server:request(method, params, options, is_retry)
-  local client, why = self:connect()
-  if not client then
-    return nil, why
-  end
-  local result, problem = client:request(method, params, options)
-  if problem and problem.is_session_gone and not is_retry then
-    client:close()
-    return self:request(method, params, options, true)
-  end
-  return result, problem and self:blame(problem.message)
+function Server:request(method, params, options)
+  return attempt(self, function(client)
+    return client:request(method, params, options)
+  end)
+end
+
+---@param method string
+---@param key string
+---@return table[]?, string?
+function Server:list(method, key)
+  return attempt(self, function(client)
+    return client:list(method, key)
+  end)
 end
 
 ---Defines a tool with the server's own name. A model may take the server for a tool, and when the set of tools
@@ -278,6 +364,9 @@ function Server:stop()
   local client = self:running()
   if client then
     client:close()
+  end
+  if self.login and self.login.renewal then
+    self.login.renewal:wait(LAST_RENEWAL_SECONDS)
   end
 end
 

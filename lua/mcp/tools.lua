@@ -70,15 +70,12 @@ end
 ---@param server mcp.Server
 ---@return string?, string?
 function tools.list_resources(server)
-  local client, why = server:connect()
-  if not client then
+  local found, why = server:list("resources/list", "resources")
+  if not found then
     return nil, why
   end
-  local found, problem = client:list("resources/list", "resources")
-  if not found then
-    return nil, server:blame(assert(problem).message)
-  end
-  local templates, lines = client:list("resources/templates/list", "resourceTemplates") or {}, {}
+  local client, lines = assert(server.client), {}
+  local templates = client:list("resources/templates/list", "resourceTemplates") or {}
   for _, resource in ipairs(table.move(templates, 1, #templates, #found + 1, found)) do
     local uri = rpc.string(resource.uri) or rpc.string(resource.uriTemplate)
     lines[#lines + 1] = uri and ("%s: %s"):format(uri, rpc.string(resource.description) or resource.name)

@@ -5,6 +5,8 @@
 local VERSION = 1
 ---Long enough to type the keyring's password.
 local KEYRING_TIMEOUT = 60
+---A keyring's tool may cut a longer value short, and still report success.
+local SAFE_BYTES = 1024
 
 local store = {}
 
@@ -127,13 +129,18 @@ end
 
 ---@param name string
 ---@param value string
+---@param options? { is_internal: boolean } moonlet's own, whose name may have colons, which no placeholder can spell
 ---@return string? place where it is now
 ---@return string? why
-function store.set(name, value)
-  if not name:find("^%w[%w_.-]*$") then
+function store.set(name, value, options)
+  if not name:find(options and options.is_internal and "^%w[%w_.:-]*$" or "^%w[%w_.-]*$") then
     return nil, "a secret's name may hold only letters, digits and _.-"
   end
   local kept, refusal = keyring("set", name, value)
+  if kept and #value > SAFE_BYTES and keyring("get", name) ~= value:gsub("\n$", "") then
+    keyring("delete", name)
+    kept, refusal = nil, "it is too long"
+  end
   local recorded, why = record(name, kept and { keyring = true } or { value = value })
   if not recorded then
     return nil, why

@@ -235,7 +235,11 @@ fn structured_content_follows_the_text_unless_that_repeats_it() {
         (&["3"], json!({"count": 3}), true),
         (&["ok"], json!({"result": "ok", "id": 9}), true),
         (&["Is it?"], json!(false), true),
-        (&["Here:", "{\n  \"b\": [1.0, \"\\u00e9\"],\n  \"a\": null\n}"], json!({"a": null, "b": [1, "é"]}), false),
+        (
+            &["Here:", "{\n  \"b\": [1.0, \"\\u00e9\"],\n  \"a\": null\n}"],
+            json!({"a": null, "b": [1, "é"]}),
+            false,
+        ),
         (&["a file's text"], json!({"content": "a file's text"}), false),
         (&["1", "two"], json!({"result": [1, "two"]}), false),
         (&["nothing"], json!(null), false),

@@ -22,6 +22,7 @@ fn add_keeps_the_words_that_the_shell_made() {
             &["--transport", "http", "s", url, "--header", "X-Key: a b"],
             json!({"url": url, "headers": {"X-Key": "a b"}}),
         ),
+        (&["--transport", "sse", "s", url], json!({"type": "sse", "url": url})),
         (&[r#"s -- sd "two words" -y"#], json!({"command": "sd", "args": ["two words", "-y"]})),
     ] {
         let project = Project::new();
@@ -70,7 +71,9 @@ fn wrong_use_is_exit_2_and_changes_nothing() {
         (&["add"], "usage: /mcp"),
         (&["add", "s"], "usage: /mcp"),
         (&["add", "s", "--env", "A", "--", "sd"], "usage: /mcp"),
-        (&["add", "s", "--transport", "sse", "https://wiki.invalid"], "usage: /mcp"),
+        (&["add", "s", "--transport", "ws", "https://wiki.invalid"], "usage: /mcp"),
+        (&["add", "s", "--transport", "sse", "--", "sd"], "usage: /mcp"),
+        (&["login", "fake", "now"], "usage: /mcp"),
         (&["add", "s", "npx", "-y", "sd"], "put -- before the command"),
         (&["add", "a/b", "sd"], "may hold only"),
         (&["add", "fake", "sd"], "/mcp remove it first"),

@@ -1,12 +1,17 @@
 //! The MCP client, against servers that the tests start. `tests/interop/` has the real ones.
 
+mod authority;
 mod capabilities;
 mod command;
 mod config;
+mod discovery;
 mod faults;
 mod guards;
 mod http;
+mod login;
+mod sse;
 mod start;
+mod tokens;
 
 use crate::support::*;
 

@@ -4,9 +4,17 @@ local json = moonlet.json
 
 local EXAMPLES = { string = "a", number = 2, integer = 2, boolean = true }
 
--- Says yes to a form, and leaves a field that has a default to that.
+local CLIENT_DOCUMENT = "https://conformance-test.local/client-metadata.json"
+
+local scenario = os.getenv("MCP_CONFORMANCE_SCENARIO") or ""
+local context = json.decode(os.getenv("MCP_CONFORMANCE_CONTEXT") or "{}")
+
+-- Says yes to a form or a login, and leaves a field that has a default to that.
 moonlet.on("ask", function(question)
-  if question.kind == "text" then
+  if question.kind == "text" and question.question:find("^If the browser") then
+    -- The browser's redirect has to win.
+    moonlet.sleep(3600)
+  elseif question.kind == "text" then
     return question.question:find("Enter for") and "" or "true"
   end
   return "yes"
@@ -31,14 +39,24 @@ end
 moonlet.command({
   name = "conform",
   run = function(url, agent)
-    assert(moonlet.call("mcp.attach", { servers = { suite = { url = url } } }))
+    local oauth = {
+      clientId = scenario == "auth/basic-cimd" and CLIENT_DOCUMENT or context.client_id,
+      clientSecret = context.client_secret,
+      grantType = scenario:find("client%-credentials") and "client_credentials" or nil,
+    }
+    assert(moonlet.call("mcp.attach", { servers = { suite = { url = url, oauth = oauth } } }))
+    -- So that moonlet offers a wider login, as it does on a terminal.
+    moonlet.term.interactive = true -- luacheck: ignore
     local function enter(line)
       local outcome = agent:input(line)
       print(line, outcome.error or outcome.text)
       return outcome.text
     end
+    if scenario:find("^auth/") and enter("/mcp login suite") == "" then
+      return
+    end
     local listing = enter("/mcp tools suite")
-    local calls = json.decode(os.getenv("MCP_CONFORMANCE_CONTEXT") or "{}").toolCalls
+    local calls = context.toolCalls
     for _, call in ipairs(calls or {}) do
       enter(("/mcp call suite %s %s"):format(call.name, json.encode(call.arguments)))
     end

@@ -1,4 +1,4 @@
-// The reference servers, and one that is stateless only, on both transports. No model takes part.
+// The reference servers, and one that is stateless only, on each of their transports. No model takes part.
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
@@ -7,12 +7,12 @@ import { bin, configure, home, interop, node, start, work } from "./harness.js";
 const own = (name) => path.join(interop, "mcp", name);
 const stdio = (...args) => ({ command: node[0], args: [...node.slice(1), ...args] });
 
-async function http(...args) {
+async function http(route, ...args) {
   const server = start([...node, "--require", own("tell-port.cjs"), ...args], { PORT: "0" });
   const ended = server.done.then(() => Promise.reject(new Error(`${args[0]} ended: ${server.output}`)));
   let port;
   while (!(port = /bound to port (\d+)\./.exec(server.output)?.[1])) await Promise.race([once(server.stdout, "data"), ended]);
-  return { url: `http://127.0.0.1:${port}/mcp` };
+  return { url: `http://127.0.0.1:${port}${route}` };
 }
 
 // Each step is a line to enter, and what must come of it.
@@ -59,10 +59,12 @@ const CHANGING = [
 const everything = bin("mcp-server-everything");
 const SERVERS = {
   "server-everything over stdio": [() => stdio(everything, "stdio"), EVERYTHING],
-  "server-everything over HTTP": [() => http(everything, "streamableHttp"), EVERYTHING],
+  "server-everything over HTTP": [() => http("/mcp", everything, "streamableHttp"), EVERYTHING],
+  "server-everything over SSE": [async () => ({ type: "sse", ...(await http("/sse", everything, "sse")) }), EVERYTHING],
+  "server-everything over SSE, found by itself": [() => http("/sse", everything, "sse"), EVERYTHING.slice(0, 3)],
   "server-filesystem over stdio": [() => stdio(bin("mcp-server-filesystem"), work), FILESYSTEM],
   "stateless-only over stdio": [() => stdio(own("stateless.js")), [...STATELESS, ...CHANGING]],
-  "stateless-only over HTTP": [() => http(own("stateless.js"), "http"), STATELESS],
+  "stateless-only over HTTP": [() => http("/mcp", own("stateless.js"), "http"), STATELESS],
 };
 
 configure("lua/servers.lua", fs.readFileSync(own("servers.lua")));
