@@ -23,6 +23,18 @@ local KEYS = {
   trust_read_only = { type = "boolean" },
 }
 local SCHEMA = { type = "object", additionalProperties = { type = "object", properties = KEYS } }
+---This is checked only at a login, since a run must not fail over what other programs write under "oauth".
+local OAUTH = {
+  type = "object",
+  properties = {
+    clientId = { type = "string", minLength = 1 },
+    clientSecret = { type = "string", minLength = 1 },
+    callbackPort = { type = "integer", minimum = 1, maximum = 65535 },
+    scopes = { type = { "string", "array" }, items = { type = "string" } },
+    authServerMetadataUrl = { type = "string" },
+    grantType = { enum = { "client_credentials" } },
+  },
+}
 ---Other programs read the same `timeout`, in milliseconds.
 local LEAST_MILLISECONDS = 1000
 
@@ -52,6 +64,7 @@ local LEAST_MILLISECONDS = 1000
 ---@alias mcp.Origin "config.json"|".mcp.json"|"editor"
 
 local config = {
+  OAUTH = OAUTH,
   ---The folder of .mcp.json, once that is found.
   project_folder = moonlet.paths.project,
 }
@@ -69,6 +82,9 @@ function config.unused_keys(definition)
   local unused = {}
   for key in pairs(definition) do
     unused[#unused + 1] = not KEYS[key] and key or nil
+  end
+  for key in pairs(rpc.table(definition.oauth)) do
+    unused[#unused + 1] = not OAUTH.properties[key] and "oauth." .. key or nil
   end
   table.sort(unused)
   return unused

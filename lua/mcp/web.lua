@@ -71,8 +71,9 @@ end
 ---@return rpc.Error problem with a `status`, and a `challenge` if a login would help
 function web.refusal(client, response)
   local status, body = response.status, response:read(64 * 1024, web.BRIEF_SECONDS) or ""
-  local given = rpc.table(moonlet.json.decode(body)).error
-  local problem = type(given) == "table" and rpc.error(given) or { message = body }
+  local given = rpc.table(moonlet.json.decode(body))
+  local problem = type(given.error) == "table" and rpc.error(given.error)
+    or { message = rpc.string(given.error_description) or body }
   local is_denied = status == 401 or status == 403
   problem.challenge = is_denied and client.login and require("mcp.oauth.challenge").of(response) or nil
   local advice = is_denied

@@ -4,18 +4,6 @@ local excerpt = require("mcp.excerpt")
 local requests = require("mcp.oauth.requests")
 
 local VERIFIER_BYTES = 32
----It is checked only here, since a run must not fail over what other programs write under "oauth".
-local OPTIONS = {
-  type = "object",
-  properties = {
-    clientId = { type = "string", minLength = 1 },
-    clientSecret = { type = "string", minLength = 1 },
-    callbackPort = { type = "integer", minimum = 1, maximum = 65535 },
-    scopes = { type = { "string", "array" }, items = { type = "string" } },
-    authServerMetadataUrl = { type = "string" },
-    grantType = { enum = { "client_credentials" } },
-  },
-}
 
 ---PKCE's S256: the SHA-256, in Base64 for URLs.
 ---@param verifier string
@@ -112,7 +100,7 @@ end
 ---@return string? place where the tokens are stored
 ---@return string? why
 return function(login, name, challenge)
-  local fits, misfit = moonlet.json.check(OPTIONS, login.options)
+  local fits, misfit = moonlet.json.check(require("mcp.config").OAUTH, login.options)
   if not fits then
     return nil, ('its "oauth" is not valid: %s'):format(misfit)
   end

@@ -1,5 +1,6 @@
 -- The login for one server's URL, which all moonlet processes share through the secret store.
 
+local config = require("mcp.config")
 local query = require("front.query")
 local requests = require("mcp.oauth.requests")
 local rpc = require("std.rpc")
@@ -7,6 +8,7 @@ local secrets = require("secrets.api")
 
 local fs, json = moonlet.fs, moonlet.json
 
+local VERSION = 1
 local FOLDER = moonlet.paths.state .. "/mcp-logins"
 ---By this, mcp/init.lua masks a stored grant, even one that this process has never read.
 local PREFIX = "mcp-login:"
@@ -17,6 +19,7 @@ local REQUIRED = { "issuer", "resource", "token_endpoint", "client_id" }
 
 ---What a login leaves behind. It has its own addresses, so that no later metadata can send its tokens elsewhere.
 ---@class mcp.Grant: mcp.OAuthClient
+---@field version string
 ---@field issuer string
 ---@field resource string
 ---@field resource_metadata? string
@@ -44,12 +47,12 @@ Login.__index = Login
 ---@param definition mcp.Definition
 ---@return mcp.Login?, string?
 function Login.new(address, definition)
-  if require("mcp.config").has_own_authorization(definition) then
+  if config.has_own_authorization(definition) then
     return nil, 'it has an Authorization header of its own; take that out of "headers" to log in'
   end
-  local url, why = requests.secure_url(address)
+  local url = requests.secure_url(address)
   if not url then
-    return nil, why
+    return nil, 'a login needs a "url" that is https, and has no user or password in it'
   end
   local id = moonlet.hash(url.text):sub(1, 32)
   local login = { url = url, id = id, options = rpc.table(definition.oauth), declined = {} }
@@ -77,7 +80,7 @@ function Login:load()
     text, why = secrets.read(self.secret_name)
   end
   local grant = query.decode((rpc.string(text) or ""):sub(#PREFIX + 1))
-  local is_whole = true
+  local is_whole = tonumber(grant.version) == VERSION
   for _, key in ipairs(REQUIRED) do
     is_whole = is_whole and grant[key] ~= nil
   end
@@ -91,6 +94,7 @@ end
 ---@return string? place
 ---@return string? why
 local function write(self, grant)
+  grant.version = tostring(VERSION)
   hold(self, grant)
   return secrets.store(
     self.secret_name,
@@ -192,13 +196,18 @@ function Login:note(challenge)
   if not challenge then
     fs.remove(challenge_path(self))
   elseif not moonlet.settings.no_session then
-    fs.write(challenge_path(self), json.encode(challenge), { private = true })
+    fs.write(
+      challenge_path(self),
+      json.encode({ version = VERSION, challenge = challenge }),
+      { private = true }
+    )
   end
 end
 
 ---@return mcp.Challenge?
 function Login:need()
-  local noted = json.decode(fs.read(challenge_path(self)) or "")
+  local file = rpc.table(json.decode(fs.read(challenge_path(self)) or ""))
+  local noted = file.version == VERSION and file.challenge
   if type(noted) ~= "table" then
     return moonlet.settings.no_session and self.challenge or nil
   end

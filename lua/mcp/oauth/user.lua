@@ -130,11 +130,11 @@ function user.offer(server, challenge)
     -- To ask for the same again would get the same.
     return false
   end
+  local _ <close> = not login.offer and moonlet.defer(function()
+    login.offer = nil
+  end)
   login.offer = login.offer
     or moonlet.spawn(function()
-      local _ <close> = moonlet.defer(function()
-        login.offer = nil
-      end)
       if login.options.grantType or agrees(server, login, challenge) then
         return require("mcp.oauth.authorize")(login, server.name, challenge)
       end

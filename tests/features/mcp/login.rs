@@ -201,6 +201,25 @@ fn the_repl_offers_a_login_and_a_wider_one_and_the_users_time_is_not_the_servers
 }
 
 #[test]
+fn calls_that_are_refused_at_once_share_one_question() {
+    let (site, model) = (Site::new(), Server::new([]));
+    site.project.user_script(
+        "both.lua",
+        r#"moonlet.command { name = "both", run = function(_, agent)
+          local function ask() return agent:call("mcp__wiki__ask", {}).text end
+          local one, other = moonlet.spawn(ask), moonlet.spawn(ask)
+          return one:wait() .. " and " .. other:wait()
+        end }"#,
+    );
+    let terminal = repl(&site, &model);
+    terminal.line("/both");
+    answer(&terminal, "Log in now?", "y\r");
+    agree(&address_on(&terminal, 0));
+    terminal.wait_for("[masked] and hello");
+    assert_eq!(site.scopes(), ["read"]);
+}
+
+#[test]
 fn a_no_is_not_asked_again() {
     let (site, model) = (Site::new(), Server::new([ask_wiki(), ask_wiki(), say("Done now.")]));
     let terminal = repl(&site, &model);
@@ -273,7 +292,7 @@ fn what_cannot_have_a_login_says_why() {
     let site = Site::new();
     for (keys, cause) in [
         (json!({"headers": {"authorization": "Bearer mine"}}), "an Authorization header of its own"),
-        (json!({"url": "http://wiki.invalid/mcp"}), "needs a plain https address"),
+        (json!({"url": "http://wiki.invalid/mcp"}), "that is https"),
         (json!({"oauth": {"callbackPort": "eighty"}}), "callbackPort"),
         (json!({"oauth": {"grantType": "client_credentials"}}), r#"needs a "clientId" and a "clientSecret""#),
         (json!({"url": site.server.origin() + "/none"}), "neither asks for a login nor offers one"),
@@ -282,5 +301,7 @@ fn what_cannot_have_a_login_says_why() {
         site.define(keys);
         assert_has(site.mcp(&["login", "wiki"]).exits(1).stderr, cause);
     }
+    site.define(json!({"oauth": {"client_id": "ours", "scopes": "read"}}));
+    assert_has(site.mcp(&[]).stdout, "keys that moonlet does not use: oauth.client_id\n");
     assert_has(mcp(&plain_project(), &["login", "fake"]).exits(1).stderr, "it is a program");
 }
