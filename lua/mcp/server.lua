@@ -281,9 +281,9 @@ function Server:connect(limits)
     return started, not started and self:blame(why) or nil
   end
   local logins = limits and limits.logins or MAX_LOGINS
-  why = meet(self, why, challenge, logins > 0)
-  if why then
-    return nil, why
+  local failure = meet(self, why, challenge, logins > 0)
+  if failure then
+    return nil, failure
   end
   return self:connect({ logins = logins - 1 })
 end
