@@ -163,6 +163,22 @@ fn an_answer_that_is_no_consent_ends_the_login_with_no_token() {
 }
 
 #[test]
+fn the_wait_for_the_browser_ends() {
+    let site = Site::new();
+    site.project.user_script(
+        "hasty.lua",
+        r#"local make = moonlet.channel
+        function moonlet.channel()
+          local channel = make()
+          local receive = channel.receive
+          function channel:receive(seconds) return receive(self, seconds == 300 and 0.1 or seconds) end
+          return channel
+        end"#,
+    );
+    assert_has(site.mcp(&["login", "wiki"]).exits(1).stderr, "no answer came from the browser within 300 s");
+}
+
+#[test]
 fn the_wait_for_the_browser_can_be_interrupted() {
     let site = Site::new();
     let running = site.moonlet(&["/mcp", "login", "wiki"]).spawn();
