@@ -15,6 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use ureq::http::header::WWW_AUTHENTICATE;
 use ureq::http::{HeaderName, HeaderValue, Uri};
 use ureq::{Agent, SendBody};
 
@@ -195,9 +196,12 @@ impl From<ureq::http::Response<ureq::Body>> for Response {
         let (head, body) = response.into_parts();
         let name = |name: &HeaderName| name.as_str().replace(HIDDEN_CONTENT_TYPE, "content-type");
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        // Of a repeated header scripts see the last, but each of these offers another way to log in.
+        let challenges = Vec::from_iter(head.headers.get_all(WWW_AUTHENTICATE).iter().map(text)).join(", ");
+        let value = |key, value| if key == WWW_AUTHENTICATE { challenges.clone() } else { text(value) };
         Self {
             status: head.status.as_u16(),
-            headers: head.headers.iter().map(|(key, value)| (name(key), text(value))).collect(),
+            headers: head.headers.iter().map(|(key, given)| (name(key), value(key, given))).collect(),
             body: Box::new(body.into_reader()),
         }
     }

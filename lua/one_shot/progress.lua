@@ -29,7 +29,9 @@ local function plain_line(event, agent)
     local code = type(event.result.details) == "table" and event.result.details.exit_code
     return "  failed: " .. (type(code) == "number" and "exit " .. code or first_line(event.result.text))
   elseif event.type == "retry" then
-    return ("%s; trying again in %.1f s"):format(event.text, event.seconds)
+    return event.text
+      .. "; trying again"
+      .. (event.seconds > 0 and (" in %.1f s"):format(event.seconds) or "")
   end
 end
 

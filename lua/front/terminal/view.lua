@@ -101,7 +101,8 @@ function OWN.retry(self, event)
   local void = self.prose and "; the answer above is void" or ""
   self:settle()
   self.activity.state, self.activity.retry_at = "thinking", moonlet.now() + event.seconds
-  say(("%s%s; trying again in %s"):format(event.text, void, layout.duration(event.seconds)), "warning")
+  local wait = event.seconds > 0 and " in " .. layout.duration(event.seconds) or ""
+  say(("%s%s; trying again%s"):format(event.text, void, wait), "warning")
 end
 
 ---@param self ui.View

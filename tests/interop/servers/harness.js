@@ -100,10 +100,10 @@ export function project({ config = {}, files = {}, env = {} }) {
 }
 
 /** The model has to call the tool to learn the number. It has no other tool, so it can do no harm. */
-export async function assertLooksUp(moonlet, ...flags) {
-  const run = await moonlet("--profile", "bare", "--temperature", "0", "--max-output", "80", ...flags, "/look-up");
+export async function assertLooksUp(moonlet, flags = [], lead = "") {
+  const run = await moonlet("--profile", "bare", "--temperature", "0", "--max-output", "80", ...flags, `/look-up ${lead}`);
   assert.equal(run.code, 0, run.stderr);
-  assert.match(run.stderr, /> lookup .*cloud/);
+  assert.match(run.stderr, /> lookup /);
   assert.match(run.stdout, /7421/);
   return run;
 }

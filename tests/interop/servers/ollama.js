@@ -38,7 +38,7 @@ test("a model without tools gets them in its prompt, and /doctor names it", asyn
 test("the model with tools is picked, its window is named, and an effort does no harm", async () => {
   await ollama.create("tooled", from + WITH_TOOLS);
   const moonlet = project({ env });
-  const { stderr } = await assertLooksUp(moonlet, "--effort", "high");
+  const { stderr } = await assertLooksUp(moonlet, ["--effort", "high"]);
   assert.match(stderr, /tooled:latest has a window of only 4096 tokens.*OLLAMA_CONTEXT_LENGTH/);
   assert.match(stderr, /takes no effort level/);
   assert.doesNotMatch(stderr, /no tools|HTTP 400/);
@@ -46,7 +46,7 @@ test("the model with tools is picked, its window is named, and an effort does no
 
 test("given only its URL, what it refuses is mended", async () => {
   const flags = ["--base-url", `${ollama.origin}/v1`, "-m", "a-plain-coder", "--effort", "xhigh"];
-  const { stderr } = await assertLooksUp(project({}), ...flags);
+  const { stderr } = await assertLooksUp(project({}), flags);
   assert.match(stderr, /no effort level/);
   assert.match(stderr, /tools described in the prompt/);
 });
