@@ -14,7 +14,8 @@ const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
 /// Bytecode loads faster than text, but takes three times the room. Most runs need none of the files whose paths
-/// begin so, beyond what the index lists, so those are compiled on first use.
+/// begin so, beyond what the index lists, so those are compiled on first use. The bytecode of the other unlisted
+/// files is deflated, which halves it.
 const SELDOM_USED: &str = "\
     acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ packs/ panel/ permissions/ questions/ sandbox/ \
     sessions/ small_models/ subagents/ checks/run compaction/chart compaction/compact compaction/overflow \
@@ -39,14 +40,20 @@ fn main() {
 
     let (mut entries, mut texts, mut bytecode) = (String::new(), Vec::new(), Vec::new());
     for (name, source) in &files {
+        let is_runtime = name.starts_with("runtime/");
         // The runtime is not for users to copy, so it needs no text.
-        let text = append(&mut texts, &deflate(if name.starts_with("runtime/") { "" } else { source }));
+        let text = append(&mut texts, &deflate(if is_runtime { b"" } else { source.as_bytes() }));
         let is_code = name.ends_with(".lua") && !source.starts_with("---@meta");
         let path = name.trim_start_matches("lua/");
-        let is_seldom_used = SELDOM_USED.split(' ').any(|start| path.starts_with(start))
-            && !files["lua/index.lua"].contains(path);
-        let code = (is_code && !is_seldom_used).then(|| append(&mut bytecode, &compile(name, source)));
-        entries += &format!("Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?} }},\n");
+        let is_always_used = is_runtime || files["lua/index.lua"].contains(path);
+        let is_seldom_used = !is_always_used && SELDOM_USED.split(' ').any(|start| path.starts_with(start));
+        let code = (is_code && !is_seldom_used).then(|| {
+            let code = compile(name, source);
+            append(&mut bytecode, &if is_always_used { code } else { deflate(&code) })
+        });
+        let fields =
+            format!("name: {name:?}, text: {text:?}, bytecode: {code:?}, is_packed: {}", !is_always_used);
+        entries += &format!("Embedded {{ {fields} }},\n");
     }
     let index = [
         format!("const FOLDERS: [(&str, &str); 4] = {FOLDERS:?};"),
@@ -65,9 +72,9 @@ fn compile(name: &str, source: &str) -> Vec<u8> {
     function.unwrap_or_else(|error| panic!("{error}")).dump(false)
 }
 
-fn deflate(text: &str) -> Vec<u8> {
+fn deflate(bytes: &[u8]) -> Vec<u8> {
     let mut packed = Vec::new();
-    DeflateEncoder::new(text.as_bytes(), Compression::best()).read_to_end(&mut packed).unwrap();
+    DeflateEncoder::new(bytes, Compression::best()).read_to_end(&mut packed).unwrap();
     packed
 }
 
