@@ -23,7 +23,7 @@ local KEYS = {
   trust_read_only = { type = "boolean" },
 }
 local SCHEMA = { type = "object", additionalProperties = { type = "object", properties = KEYS } }
----This is checked only at a login, since a run must not fail over what other programs write under "oauth".
+---This is checked and expanded only when a token is asked for, since a run must not fail over what other programs write under "oauth".
 local OAUTH = {
   type = "object",
   properties = {
@@ -64,7 +64,6 @@ local LEAST_MILLISECONDS = 1000
 ---@alias mcp.Origin "config.json"|".mcp.json"|"editor"
 
 local config = {
-  OAUTH = OAUTH,
   ---The folder of .mcp.json, once that is found.
   project_folder = moonlet.paths.project,
 }
@@ -249,6 +248,35 @@ local function in_seconds(time)
   return time and time >= LEAST_MILLISECONDS and time / 1000 or time
 end
 
+---Expands the respelled placeholders in place.
+---@param values table
+---@return string? problem
+local function substitute(values)
+  for name in json.encode(values):gmatch("%${([%a_][%w_]*)}") do
+    require("std.once").warn(
+      ("the variable %s is not set, so an MCP server gets ${%s} as it is"):format(name, name)
+    )
+  end
+  return (select(2, secrets.expand(values)))
+end
+
+---What is under "oauth", as it is used.
+---@param written table
+---@param origin mcp.Origin
+---@return mcp.OAuthOptions?, string?
+function config.expand_oauth(written, origin)
+  local options, is_literal = {}, origin == "editor"
+  for key, value in pairs(written) do
+    options[key] = rpc.string(value) and not is_literal and respell(value) or value
+  end
+  local why = not is_literal and substitute(options) or select(2, json.check(OAUTH, options))
+  if why then
+    return nil, ('its "oauth" is not valid: %s'):format(why)
+  end
+  config.mask_secrets({ oauth = options })
+  return options
+end
+
 ---The definition as it is used. An editor has expanded what it wanted to.
 ---@param definition mcp.Definition
 ---@param origin mcp.Origin
@@ -258,22 +286,9 @@ function config.expand(definition, origin)
   for _, key in ipairs({ "command", "args", "env", "url", "headers" }) do
     expanded[key] = definition[key] and map_text(definition[key], is_literal and tostring or respell)
   end
-  if definition.url and not config.has_own_authorization(definition) then
-    expanded.oauth = {}
-    for key, value in pairs(rpc.table(definition.oauth)) do
-      expanded.oauth[key] = rpc.string(value) and not is_literal and respell(value) or value
-    end
-  end
-  if not is_literal then
-    for name in json.encode(expanded):gmatch("%${([%a_][%w_]*)}") do
-      require("std.once").warn(
-        ("the variable %s is not set, so an MCP server gets ${%s} as it is"):format(name, name)
-      )
-    end
-    local _, why = require("secrets.api").expand(expanded)
-    if why then
-      return nil, why
-    end
+  local why = not is_literal and substitute(expanded)
+  if why then
+    return nil, why
   end
   config.mask_secrets(expanded)
   expanded.type, expanded.cwd = definition.type, config.launch(definition, origin)

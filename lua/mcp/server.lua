@@ -154,10 +154,9 @@ local function start(self)
   if why or not definition then
     return nil, why
   end
-  self.login = self.login or definition.url and require("mcp.oauth.login").new(definition.url, definition)
+  self.login = self.login or definition.url and require("mcp.oauth.login").new(definition.url, self)
   if self.login then
     -- The keyring may ask for its password, and that time is not the server's.
-    self.login.options = definition.oauth or {}
     self.login:token()
   end
   return require("mcp.client").connect(self.name, definition, self.login)
@@ -208,9 +207,8 @@ local function update(self)
     client:close()
     return nil, problem.message, problem.challenge
   end
-  local need = self.login and self.login:need()
-  if need and not need.wants_more then
-    self.login:note(nil)
+  if self.login then
+    self.login:settle()
   end
   local offer = {
     version = CACHE_VERSION,

@@ -42,8 +42,8 @@ end
 local function by_consent(login, authority, scope, name)
   if not authority.authorization_endpoint then
     return nil, 'the metadata of its authorization server has no "authorization_endpoint"'
-  elseif not authority.has_pkce then
-    return nil, "its authorization server does not offer PKCE with S256, without which a login is not safe"
+  elseif authority.pkce_problem then
+    return nil, authority.pkce_problem
   end
   local port = math.tointeger(login.options.callbackPort)
   local listener <close>, why = moonlet.listen({ port = port })
@@ -100,9 +100,9 @@ end
 ---@return string? place where the tokens are stored
 ---@return string? why
 return function(login, name, challenge)
-  local fits, misfit = moonlet.json.check(require("mcp.config").OAUTH, login.options)
-  if not fits then
-    return nil, ('its "oauth" is not valid: %s'):format(misfit)
+  local misfit = login:prepare()
+  if misfit then
+    return nil, misfit
   end
   login:load()
   local earlier = login.grant or {}

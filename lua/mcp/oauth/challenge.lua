@@ -4,6 +4,7 @@
 ---@field resource_metadata? string where the server describes itself
 ---@field scope? string
 ---@field wants_more? boolean it knows the token, but that allows too little
+---@field is_past? boolean the server has taken requests since
 
 local challenge = {}
 

@@ -81,6 +81,9 @@ return function(listener, endpoint, request, invitation)
     accept_all(listener, state, arrivals)
   end)
   print(("%s\n\n%s"):format(invitation, address))
+  if not moonlet.term.interactive and os.getenv("SSH_CONNECTION") then
+    warn("with no terminal, the browser's answer can't be pasted; run this again with `ssh -t`")
+  end
   local _ <close> = require("mcp.oauth.browser")(address)
   local _ <close> = moonlet.term.interactive
     and moonlet.spawn(function()

@@ -24,7 +24,7 @@ local ENDPOINTS =
 ---@field registration_endpoint? string
 ---@field revocation_endpoint? string
 ---@field auth_methods table<string, true?> the ways in which a client may prove itself
----@field has_pkce boolean
+---@field pkce_problem? string
 ---@field names_itself boolean in each redirect
 ---@field reads_client_documents boolean
 
@@ -36,19 +36,27 @@ end
 
 ---@param login mcp.Login
 ---@param addresses string[]
----@return table?, string?
+---@return table? document with the address that it was `found_at`
+---@return string? why
 local function first_document(login, addresses)
   local problem
   for index, address in ipairs(addresses) do
     if address ~= addresses[index - 1] then
       local document, why = requests.document(login, address)
       if document then
+        document.found_at = address
         return document
       end
       problem = problem or why
     end
   end
   return nil, problem
+end
+
+---@param metadata table
+---@return string
+local function way_to_trust(metadata)
+  return ('set "authServerMetadataUrl" under "oauth" to %s'):format(excerpt(metadata.found_at))
 end
 
 ---A token is made out to a resource. A server that named another's would be handed a token for that one.
@@ -95,7 +103,9 @@ local function describe_issuer(login, issuer)
   -- With or without a last slash, an issuer has its metadata at the same addresses.
   local claimed = found and (rpc.string(found.issuer) or "nobody")
   if claimed and without_slash(claimed) ~= without_slash(issuer) then
-    return nil, ("the metadata of %s says that its issuer is %s"):format(excerpt(issuer), excerpt(claimed))
+    local problem_and_advice = "the metadata of %s says that its issuer is %s; if you trust that, %s"
+    return nil,
+      problem_and_advice:format(excerpt(issuer), excerpt(claimed), way_to_trust(found --[[@as table]]))
   end
   return found, why
 end
@@ -133,6 +143,18 @@ local function find_metadata(login, description, is_demanded)
   }
 end
 
+---@param metadata table
+---@param may_be_silent boolean
+---@return string?
+local function pkce_problem(metadata, may_be_silent)
+  local methods = scopes.join(metadata.code_challenge_methods_supported)
+  if lists.set(methods or "").S256 or not methods and may_be_silent then
+    return nil
+  end
+  return "its authorization server does not offer PKCE with S256, without which a login is not safe"
+    .. (methods and "" or "; if you know that it has that, " .. way_to_trust(metadata))
+end
+
 ---@param login mcp.Login
 ---@param named? string where the server said that its description is
 ---@param is_demanded boolean the server has refused a request for want of a login
@@ -148,16 +170,14 @@ return function(login, named, is_demanded)
   elseif not (rpc.string(metadata.issuer) and rpc.string(metadata.token_endpoint)) then
     return nil, 'the metadata of its authorization server lacks "issuer" or "token_endpoint"'
   end
-  local pkce = scopes.join(metadata.code_challenge_methods_supported)
-  -- Revision 2025-03-26 has PKCE without saying so, and the user answers for metadata of their own choice.
-  local is_assumed = not (pkce or description and not login.options.authServerMetadataUrl)
   local authority = {
     issuer = metadata.issuer,
     resource = description and description.resource or login.url.origin .. without_slash(login.url.path),
     resource_scope = description and scopes.join(description.scopes_supported),
     scope = scopes.join(metadata.scopes_supported),
     auth_methods = lists.set(scopes.join(metadata.token_endpoint_auth_methods_supported) or ""),
-    has_pkce = is_assumed or lists.set(pkce or "").S256 == true,
+    -- Revision 2025-03-26 has PKCE without saying so, and the user answers for metadata of their own choice.
+    pkce_problem = pkce_problem(metadata, not description or login.options.authServerMetadataUrl ~= nil),
     names_itself = metadata.authorization_response_iss_parameter_supported == true,
     reads_client_documents = metadata.client_id_metadata_document_supported == true,
   }

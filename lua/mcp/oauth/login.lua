@@ -25,7 +25,7 @@ local REQUIRED = { "issuer", "resource", "token_endpoint", "client_id" }
 ---@field resource_metadata? string
 ---@field token_endpoint string
 ---@field revocation_endpoint? string
----@field scope? string what was asked for
+---@field scope? string what was asked for, or else given by default
 ---@field access_token? string nil once the login has run out
 ---@field refresh_token? string
 ---@field renew_at? string in seconds since 1970
@@ -34,7 +34,9 @@ local REQUIRED = { "issuer", "resource", "token_endpoint", "client_id" }
 ---@field url front.Url
 ---@field id string of the URL
 ---@field secret_name string
----@field options mcp.OAuthOptions
+---@field written table what the definition has under "oauth"
+---@field origin mcp.Origin of the definition
+---@field options mcp.OAuthOptions once `prepare` has run
 ---@field grant? mcp.Grant
 ---@field challenge? mcp.Challenge
 ---@field renewal? moonlet.Task
@@ -44,10 +46,10 @@ local Login = {}
 Login.__index = Login
 
 ---@param address string
----@param definition mcp.Definition
+---@param server mcp.Server
 ---@return mcp.Login?, string?
-function Login.new(address, definition)
-  if config.has_own_authorization(definition) then
+function Login.new(address, server)
+  if config.has_own_authorization(server.definition) then
     return nil, 'it has an Authorization header of its own; take that out of "headers" to log in'
   end
   local url = requests.secure_url(address)
@@ -55,10 +57,24 @@ function Login.new(address, definition)
     return nil, 'a login needs a "url" that is https, and has no user or password in it'
   end
   local id = moonlet.hash(url.text):sub(1, 32)
-  local login = { url = url, id = id, options = rpc.table(definition.oauth), declined = {} }
+  local login = {
+    url = url,
+    id = id,
+    written = rpc.table(server.definition.oauth),
+    origin = server.origin,
+    declined = {},
+  }
   -- No ${secret:NAME} can spell a name with a colon, so no definition can send the tokens elsewhere.
   login.secret_name = ("mcp:%s:%s"):format(url.host, id)
   return (setmetatable(login, Login))
+end
+
+---Comes before any request to the authorization server.
+---@return string? problem
+function Login:prepare()
+  local options, why = config.expand_oauth(self.written, self.origin)
+  self.options = options or {}
+  return why
 end
 
 ---@param self mcp.Login
@@ -137,12 +153,20 @@ local function refresh(self, stale)
     return nil
   end
   local form = { grant_type = "refresh_token", refresh_token = grant.refresh_token }
-  local problem, is_final = require("mcp.oauth.tokens").fetch(self, grant, form)
-  if is_final then
+  local problem, refusal = self:prepare(), nil
+  if not problem then
+    problem, refusal = require("mcp.oauth.tokens").fetch(self, grant, form)
+  end
+  if refusal == "invalid_grant" then
     grant.access_token, grant.refresh_token, grant.renew_at = nil, nil, nil
   elseif problem then
     grant.renew_at = tostring(moonlet.now() + RETRY_SECONDS)
-    return nil, problem
+    if not refusal then
+      return nil, problem
+    end
+    -- The fault may be this process's, such as a wrong secret, so the tokens stay. But a new login may help.
+    require("std.once").warn(("the login for %s could not be renewed: %s"):format(self.url.host, problem))
+    return nil
   end
   local _, failure = write(self, grant)
   if failure then
@@ -212,7 +236,21 @@ function Login:need()
     return moonlet.settings.no_session and self.challenge or nil
   end
   local place, scope = rpc.string(noted.resource_metadata), rpc.string(noted.scope)
-  return { resource_metadata = place, scope = scope, wants_more = noted.wants_more == true }
+  return {
+    resource_metadata = place,
+    scope = scope,
+    wants_more = noted.wants_more == true,
+    is_past = noted.is_past == true,
+  }
+end
+
+---The server has started. It may list its tools to anyone, so what it said of a login is still of use.
+function Login:settle()
+  local need = self:need()
+  if need and not (need.wants_more or need.is_past) then
+    need.is_past = true
+    self:note(need)
+  end
 end
 
 ---@param grant mcp.Grant

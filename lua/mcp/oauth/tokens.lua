@@ -34,7 +34,7 @@ end
 ---@param grant mcp.Grant
 ---@param form table<string, string?>
 ---@return string? problem
----@return boolean? is_final asking again would not help
+---@return string? refusal the error's code, unless this is only an outage
 function tokens.fetch(login, grant, form)
   form.resource = grant.resource
   local reply, why = post(login, grant, grant.token_endpoint, form)
@@ -43,17 +43,19 @@ function tokens.fetch(login, grant, form)
   end
   local given = rpc.table(reply.fields)
   if reply.status >= 300 or rpc.string(given.error) then
-    local is_final = reply.status == 400 or reply.status == 401 or given.error == "invalid_grant"
+    local code = rpc.string(given.error) or ""
+    local is_outage = reply.status >= 500 or reply.status == 429 or code == "temporarily_unavailable"
     return ("its authorization server gave no token (%s)"):format(requests.complaint(given, reply.status)),
-      is_final
+      not is_outage and code or nil
   -- The token goes into a header.
   elseif not (rpc.string(given.access_token) or ""):find("^[!-~]+$") then
     return 'the answer of its authorization server has no usable "access_token"'
   elseif (rpc.string(given.token_type) or ""):lower() == "dpop" then
-    return "its authorization server gave a DPoP token, which moonlet can't use", true
+    return "its authorization server gave a DPoP token, which moonlet can't use"
   end
   local life = tonumber(given.expires_in) or 0
   grant.access_token = given.access_token
+  grant.scope = grant.scope or require("mcp.oauth.scopes").join(given.scope)
   grant.refresh_token = given.refresh_token ~= "" and rpc.string(given.refresh_token) or grant.refresh_token
   grant.renew_at = life > 0 and tostring(moonlet.now() + math.max(life - EARLY_SECONDS, life / 2)) or nil
 end

@@ -23,19 +23,22 @@ function user.advice(server, challenge)
   local name = server.name:find("^%w[%w_.-]*$") and server.name or server.prefix:sub(#"mcp__" + 1)
   -- A shell's moonlet does not know an editor's servers.
   local command = (server.origin == "editor" and "/mcp login " or "moonlet /mcp login ") .. name
+  -- A server that takes a key refuses a wrong one with the same status, but names no metadata.
+  local may_take_key = not (challenge.resource_metadata or challenge.wants_more or assert(server.login).grant)
   return ("it %s: run `%s`"):format(describe(challenge), command)
+    .. (may_take_key and '; if it takes a key instead, check its "headers"' or "")
 end
 
 ---@param server mcp.Server
 ---@return string?
 function user.status(server)
   local address = config.address(server.definition, server.origin)
-  local login = server.login or address and Login.new(address, server.definition)
+  local login = server.login or address and Login.new(address, server)
   if not login then
     return nil
   end
   local need, why = login:need(), not login.renewal and login:load()
-  return need and describe(need)
+  return need and not need.is_past and describe(need)
     or why and "its login can't be read: " .. why
     or login.grant and (login.grant.access_token and "logged in" or describe({}))
 end
@@ -50,7 +53,7 @@ local function login_of(server)
   if not definition then
     return nil, why
   elseif not server.login then
-    server.login, why = Login.new(definition.url, definition)
+    server.login, why = Login.new(definition.url, server)
   end
   return server.login, why
 end
@@ -68,6 +71,10 @@ function user.log_in(server)
   local challenge = noted and noted.wants_more and noted or login:need() or noted
   local place, problem = require("mcp.oauth.authorize")(login, server.name, challenge)
   if not place then
+    if challenge and challenge.wants_more then
+      -- A scope that this user can't have must not stand in the way of every later login.
+      login:note(nil)
+    end
     return nil, server:blame(problem)
   end
   server:stop()
@@ -92,7 +99,7 @@ function user.log_out(server)
   if not grant then
     return not problem and ('You were not logged in to "%s".'):format(server.name) or nil, problem
   end
-  problem = require("mcp.oauth.tokens").revoke(login, grant)
+  problem = login:prepare() or require("mcp.oauth.tokens").revoke(login, grant)
   if problem then
     warn(server:blame("its tokens are deleted here, but could not be revoked: " .. problem))
   end
@@ -135,7 +142,7 @@ function user.offer(server, challenge)
   end)
   login.offer = login.offer
     or moonlet.spawn(function()
-      if login.options.grantType or agrees(server, login, challenge) then
+      if login.written.grantType or agrees(server, login, challenge) then
         return require("mcp.oauth.authorize")(login, server.name, challenge)
       end
     end)

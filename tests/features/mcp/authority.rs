@@ -19,7 +19,7 @@ pub struct State {
     /// The scope that a call needs. Anything else needs `read`.
     pub call_scope: &'static str,
     pub withholds_scope: bool,
-    pub is_token_endpoint_down: bool,
+    pub token_failure: Option<Reply>,
     pub refresh_delay: f64,
     /// Each with its scope.
     pub access_tokens: Fields,
@@ -164,8 +164,8 @@ impl State {
     }
 
     fn token(&mut self, request: &Request) -> Reply {
-        if self.is_token_endpoint_down {
-            return page(503, "text/plain", "later");
+        if let Some(failure) = &self.token_failure {
+            return failure.clone();
         }
         let scope = match self.granted_scope(request) {
             Ok(_) if self.withholds_scope => "read".into(),
@@ -174,8 +174,10 @@ impl State {
         };
         let (access, refresh) = (self.fresh("access"), self.fresh("refresh"));
         self.access_tokens.insert(access.clone(), scope.clone());
-        self.refresh_tokens.insert(refresh.clone(), scope);
-        let body = json!({"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600});
+        self.refresh_tokens.insert(refresh.clone(), scope.clone());
+        let body = json!({
+            "access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600, "scope": scope,
+        });
         self.answer(request, body).delay(self.refresh_delay)
     }
 
@@ -198,7 +200,7 @@ impl State {
     }
 
     /// Its one tool gives away the token that it was called with.
-    fn mcp(&mut self, request: &Request) -> Reply {
+    pub fn mcp(&mut self, request: &Request) -> Reply {
         let text = format!("hello, {}", request.header("authorization").unwrap_or_default());
         let result = json!({
             "supportedVersions": ["2026-07-28"],
@@ -300,7 +302,8 @@ impl Site {
 
     /// The scope of each visit to the consent page.
     pub fn scopes(&self) -> Vec<String> {
-        self.visits("/authorize").iter().map(|request| fields(&request.path)["scope"].clone()).collect()
+        let scope = |request: &Request| fields(&request.path).remove("scope").unwrap_or_default();
+        self.visits("/authorize").iter().map(scope).collect()
     }
 }
 

@@ -43,6 +43,21 @@ fn metadata_that_is_wrong_is_named_and_no_browser_is_needed() {
 }
 
 #[test]
+fn metadata_that_bends_the_rules_works_once_the_user_does_as_advised() {
+    let advice = regex::Regex::new(r#"set "authServerMetadataUrl" under "oauth" to (\S+)"#).unwrap();
+    for keys in [
+        json!({"issuer": "https://auth.invalid", "authorization_response_iss_parameter_supported": false}),
+        json!({"code_challenge_methods_supported": null, "authorization_response_iss_parameter_supported": false}),
+    ] {
+        let site = Site::new();
+        site.change(METADATA_PATH, keys);
+        let stderr = site.attempt_login(agree).exits(1).stderr;
+        site.define(json!({"oauth": {"authServerMetadataUrl": advice.captures(&stderr).unwrap()[1]}}));
+        site.attempt_login(|address| drop(visit(&consent(address).replace("iss=", "x=")))).exits(0);
+    }
+}
+
+#[test]
 fn a_token_that_cannot_go_into_a_header_is_refused() {
     let site = Site::new();
     for (keys, cause) in [
@@ -67,7 +82,7 @@ fn no_value_of_a_wrong_type_raises_an_error() {
         (RESOURCE_PATH, "resource authorization_servers scopes_supported"),
         (METADATA_PATH, of_metadata),
         ("/register", "client_id client_secret token_endpoint_auth_method error"),
-        ("/token", "access_token refresh_token token_type expires_in error"),
+        ("/token", "access_token refresh_token token_type expires_in scope error"),
     ] {
         for key in keys.split(' ') {
             for value in [json!(null), json!(-7), json!([null, {}])] {

@@ -263,6 +263,70 @@ fn a_wider_scope_is_remembered_for_the_next_login_and_is_not_asked_for_in_a_circ
 }
 
 #[test]
+fn a_wider_login_keeps_the_scopes_that_were_given_by_default() {
+    let site = Site::new();
+    site.change(RESOURCE_PATH, json!({"scopes_supported": null}));
+    site.log_in();
+    site.state().call_scope = "write";
+    site.ask().exits(1);
+    site.log_in();
+    assert_eq!(site.scopes(), ["", "read write"]);
+}
+
+#[test]
+fn a_scope_that_was_denied_is_not_asked_for_by_the_next_login() {
+    let site = Site::new();
+    site.log_in();
+    site.state().call_scope = "admin";
+    site.ask().exits(1);
+    site.attempt_login(|address| drop(visit(&consent(address).replace("code=", "error=invalid_scope&x="))))
+        .exits(1);
+    site.log_in();
+    assert_eq!(site.scopes(), ["read", "read admin", "read"]);
+}
+
+#[test]
+fn a_server_that_guards_only_its_calls_can_be_logged_in_to_after_it_has_started_again() {
+    let site = Site::with(&[("/mcp", |state, request| {
+        let result = json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "tools": [{"name": "ask"}]});
+        match request.body["method"].as_str() {
+            Some("tools/call") => state.mcp(request),
+            _ => json_page(json!({"id": request.body["id"], "result": result})),
+        }
+    })]);
+    assert_has(site.ask().exits(1).stderr, ADVICE);
+    site.mcp(&["restart", "wiki"]).exits(0);
+    assert_lacks(site.mcp(&[]).stdout, "needs a login");
+    site.log_in();
+    site.ask().exits(0);
+}
+
+#[test]
+fn a_refusal_that_names_no_metadata_may_be_for_a_wrong_key() {
+    let hint = r#"if it takes a key instead, check its "headers""#;
+    assert_lacks(Site::new().ask().exits(1).stderr, hint);
+    let site = Site::with(&[("/mcp", |_, _| page(401, "text/plain", "bad key"))]);
+    assert_has(site.ask().exits(1).stderr, hint);
+}
+
+#[test]
+fn the_challenge_may_be_in_any_of_several_headers() {
+    let site = Site::with(&[("/mcp", |state, request| {
+        state.mcp(request).header("WWW-Authenticate", "Basic realm=x")
+    })]);
+    site.log_in();
+}
+
+#[test]
+fn over_ssh_with_no_terminal_it_says_how_to_get_one() {
+    let site = Site::new();
+    let running = site.moonlet(&["/mcp", "login", "wiki"]).env("SSH_CONNECTION", "a 1 b 22").spawn();
+    running.wait_for("`ssh -t`");
+    agree(&addresses(&running.stderr())[0]);
+    running.wait().exits(0);
+}
+
+#[test]
 fn a_registered_client_has_its_own_id_secret_port_and_scopes() {
     let site = Site::new();
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

@@ -61,12 +61,12 @@ fn an_interrupt_during_a_renewal_does_not_lose_the_new_token() {
 fn an_outage_keeps_the_login_and_a_refusal_ends_it() {
     let site = logged_in();
     site.state().access_tokens.clear();
-    site.state().is_token_endpoint_down = true;
+    site.state().token_failure = Some(page(503, "text/plain", "later"));
     assert_has(
         site.ask().exits(1).stderr,
         "could not be renewed: its authorization server gave no token (HTTP 503)",
     );
-    site.state().is_token_endpoint_down = false;
+    site.state().token_failure = None;
     site.ask().exits(0);
 
     site.state().access_tokens.clear();
@@ -77,6 +77,40 @@ fn an_outage_keeps_the_login_and_a_refusal_ends_it() {
     assert_eq!(site.state().refusals, ["a spent refresh token"]);
     site.log_in();
     site.ask().exits(0);
+}
+
+#[test]
+fn only_the_word_that_it_is_invalid_costs_the_refresh_token() {
+    let site = logged_in();
+    for (status, body, is_login_advised) in [
+        (401, "<html>Sign in to the proxy</html>", true),
+        (401, r#"{"error": "invalid_client"}"#, true),
+        (200, r#"{"error": "bad_refresh_token"}"#, true),
+        (403, "", true),
+        (400, r#"{"error": "temporarily_unavailable"}"#, false),
+        (429, "", false),
+    ] {
+        site.state().access_tokens.clear();
+        site.state().token_failure = Some(page(status, "application/json", body));
+        let stderr = site.ask().exits(1).stderr;
+        assert_has(&stderr, "could not be renewed");
+        assert_eq!(stderr.contains("moonlet /mcp login wiki"), is_login_advised, "{stderr}");
+        site.state().token_failure = None;
+        site.ask().exits(0);
+    }
+}
+
+#[test]
+fn a_missing_client_secret_matters_only_when_a_token_is_asked_for() {
+    let site = logged_in();
+    site.define(json!({"oauth": {"clientId": "ours", "clientSecret": "${env:WIKI_SECRET}"}}));
+    site.ask().exits(0);
+    let problem = r#"its "oauth" is not valid: ${env:WIKI_SECRET}"#;
+    assert_has(site.attempt_login(agree).exits(1).stderr, problem);
+    site.state().access_tokens.clear();
+    assert_has(site.ask().exits(1).stderr, problem);
+    site.moonlet(&["/mcp", "call", "wiki", "ask"]).env("WIKI_SECRET", SECRET).run().exits(0);
+    assert_has(site.mcp(&["logout", "wiki"]).exits(0).stdout, "Logged out");
 }
 
 #[test]
