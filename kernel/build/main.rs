@@ -21,7 +21,7 @@ const SELDOM_USED: &str = "\
     sessions/ small_models/ subagents/ checks/run compaction/chart compaction/compact compaction/overflow \
     compaction/summary deferred_tools/lookup front/config_edit memory/command memory/facts memory/search \
     models/abilities models/commands models/doctor models/key_command models/listing models/login \
-    models/plain_schemas models/query models/rejections models/remedies models/servers front/http front/query \
+    models/query models/rejections models/remedies models/servers front/http front/query \
     front/url project/scripts_in recovery/advice old_names recovery/other_names recovery/server_errors \
     repl/completion secrets/command secrets/files secrets/store skills/command std/rpc undo/commands undo/diff \
     undo/format_1 undo/kept undo/restore undo/rewind";

@@ -7,6 +7,7 @@ use std::mem;
 use serde_json::{Value, json};
 
 use super::body::is_blank;
+use super::fields::{append, pick};
 use crate::agent::{Call, Message, Prompt, Reply, Text, UserMessage};
 
 /// Stands between a result and a message of the user's, where the model must speak in between.
@@ -27,6 +28,8 @@ pub struct Dialect {
     no_system: bool,
     /// A user's message follows only a reply that made no call.
     alternation: bool,
+    /// A tool's schema has only the core of JSON Schema, and no object without properties.
+    plain_schemas: bool,
     /// Chat: a reply that only calls has `""` for its content, and not `null`.
     pub no_null: bool,
 }
@@ -40,12 +43,18 @@ impl Dialect {
             text_tools: has("text_tools"),
             no_system: has("no_system"),
             alternation: has("alternation"),
+            plain_schemas: has("plain_schemas"),
             no_null: has("no_null"),
         }
     }
 
     pub fn translates(self) -> bool {
-        self.short_ids || self.single_calls || self.text_tools || self.no_system || self.alternation
+        self.short_ids || self.single_calls || self.plain_schemas || self.alternates()
+    }
+
+    /// What turns something into a message of the user's has to keep the turns, too.
+    fn alternates(self) -> bool {
+        self.alternation || self.text_tools || self.no_system
     }
 
     /// `None` if the server takes the conversation as it is.
@@ -55,6 +64,9 @@ impl Dialect {
         }
         let mut prompt = prompt.clone();
         let mut messages: Vec<_> = messages.iter().copied().filter(|it| is_sent(it)).cloned().collect();
+        if self.plain_schemas {
+            prompt.tools.iter_mut().for_each(|tool| tool.schema = plain_parameters(&tool.schema));
+        }
         if self.short_ids {
             number_calls(&mut messages);
         }
@@ -67,7 +79,7 @@ impl Dialect {
         if self.no_system && !prompt.system.is_empty() {
             messages.insert(0, user(mem::take(&mut prompt.system)));
         }
-        if self.alternation || self.text_tools || self.no_system {
+        if self.alternates() {
             messages = alternate(messages);
         }
         Some((prompt, messages))
@@ -85,6 +97,31 @@ fn user(text: Text) -> Message {
 
 fn extend(text: &mut Text, more: &str) {
     *text = Text::new(&if is_blank(text) { more.to_owned() } else { format!("{}\n\n{more}", text.decode()) });
+}
+
+fn plain_parameters(schema: &Value) -> Value {
+    let none = || json!({ "type": "object", "properties": { "unused": { "type": "string" } } });
+    Some(plain(schema)).filter(|plain| plain["type"] == "object").unwrap_or_else(none)
+}
+
+/// An object that goes as a string is read back as an object, as any argument is converted to its tool's type.
+fn plain(schema: &Value) -> Value {
+    let mut simple = pick(schema, &["description", "enum"]);
+    let kind = schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or("string");
+    simple["type"] = kind.into();
+    if let Some(properties) = schema["properties"].as_object().filter(|properties| !properties.is_empty()) {
+        simple["type"] = "object".into();
+        simple["properties"] = properties.iter().map(|(name, inner)| (name.clone(), plain(inner))).collect();
+        if schema["required"].is_array() {
+            simple["required"] = schema["required"].clone();
+        }
+    } else if kind == "object" {
+        simple["type"] = "string".into();
+        append(&mut simple, "description", " (A JSON object, written as a string.)");
+    } else if kind == "array" {
+        simple["items"] = plain(&schema["items"]);
+    }
+    simple
 }
 
 /// Results come in the order of their calls, so counting both pairs them.

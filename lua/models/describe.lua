@@ -6,6 +6,7 @@ local places = require("models.places")
 local registry = require("models.registry")
 local route = require("models.route")
 
+local APIS = { chat = true, responses = true, messages = true }
 local ASSUMED_WINDOW = 128000
 ---Some providers count the cap against the window or a rate limit, so a model's full one is not asked for.
 local USUAL_MAX_OUTPUT = 64000
@@ -47,6 +48,8 @@ local function check(found)
   local variable = found.url_variables and found.url_variables[#found.url_variables]
   if not found.base_url then
     fail(('the provider "%s" has no URL; set %s'):format(found.name, variable or "its base_url"))
+  elseif found.chosen_api and not APIS[found.chosen_api] then
+    fail(('unknown api "%s"; use chat, responses or messages'):format(found.chosen_api))
   elseif not found.base_url:find("^https?://[^/]") then
     fail("the base URL must begin with http:// or https://, as in http://localhost:8080/v1")
   elseif found.key_variables and not (found.key_origin or found.is_redirected or found.is_local) then
@@ -152,7 +155,9 @@ local function ask_the_server(found, name)
   local is_described = registry.known(name)
     or found.rank and name == found.model
     or own.price and (own.window or moonlet.settings.context_window)
-  return not is_described and (found.name or found.listed) and require("models.listing")(found, name) or {}
+  -- A key's command may ask for a password, which must wait until there is a request to send.
+  local can_ask = found.listed or found.name and not found.key_command
+  return can_ask and not is_described and require("models.listing")(found, name) or {}
 end
 
 ---@param switched? string

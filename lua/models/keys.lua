@@ -55,6 +55,16 @@ function keys.attach(found, general, general_wins)
   return found
 end
 
+---Whether the user has a key for it, as opposed to a project that is not trusted.
+---@param provider table
+---@return boolean
+function keys.has_own(provider)
+  local shared = variables.find(provider.shared_key_variables)
+  return require("models.places").has_key(provider, true)
+    or require("secrets.api").is_stored(keys.secret_name(provider))
+    or shared ~= nil and not shared.is_weak
+end
+
 ---What a variable of the environment hides: a key that the user has also put somewhere else.
 ---@param model moonlet.Model
 ---@return string? variable

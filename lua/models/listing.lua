@@ -1,4 +1,4 @@
--- What a hosted server says of a model that the catalog lacks. The answer, or that there was none, is kept for a day.
+-- What a hosted server says of a model that the catalog lacks. What it says, even nothing, is kept for a day.
 
 local query = require("models.query")
 
@@ -78,16 +78,16 @@ end
 ---@param server models.Route
 ---@param name string
 ---@return table? entry
----@return string? why there was no answer
+---@return integer? status
 local function fetch(server, name)
-  if server.api == "messages" and name:find("^[%w._-]+$") then
-    return query.ask(server, "/v1/models/" .. name)
+  if server.listed then
+    return query.entry(server.listed, "id", name)
+  elseif server.api == "messages" and name:find("^[%w._-]+$") then
+    local entry, _, status = query.ask(server, "/v1/models/" .. name)
+    return entry, status
   end
-  local listed, why = server.listed, nil
-  if not listed then
-    listed, why = require("models.servers").list(server)
-  end
-  return query.entry(listed, "id", name), why
+  local answer, _, status = query.ask(server, "models")
+  return query.entry(answer.data, "id", name), status
 end
 
 ---@param server models.Route
@@ -101,8 +101,8 @@ return function(server, name)
   if kept then
     return read(kept)
   end
-  local entry, why = fetch(server, name)
-  if not (why or moonlet.settings.no_session) then
+  local entry, status = fetch(server, name)
+  if (status == 200 or status == 404) and not moonlet.settings.no_session then
     moonlet.fs.write(path, json.encode(entry or {}), { private = true })
   end
   return read(entry)

@@ -13,7 +13,13 @@ local SHAPE = {
     properties = {
       note = { type = "string" },
       without = { type = "array", items = { type = "string" } },
-      fields = { type = "object" },
+      fields = {
+        type = "object",
+        properties = {
+          api = { enum = { "chat", "responses" } },
+          efforts = { items = { enum = require("models.effort").LEVELS } },
+        },
+      },
       cap = { type = "integer", minimum = 1 },
     },
   },
@@ -25,6 +31,12 @@ moonlet.store.mends = moonlet.store.mends or {}
 local known = moonlet.store.mends
 
 local memory = {}
+
+---@param list any
+---@return boolean
+function memory.is_whole(list)
+  return json.check(SHAPE, list) == true
+end
 
 ---@param key string
 ---@return string
@@ -39,7 +51,7 @@ local function read(key)
   local file = stat
     and os.time() - stat.modified < KEPT_SECONDS
     and json.decode(moonlet.fs.read(path_of(key)) or "")
-  local is_whole = type(file) == "table" and file.version == VERSION and json.check(SHAPE, file.mends)
+  local is_whole = type(file) == "table" and file.version == VERSION and memory.is_whole(file.mends)
   return is_whole and json.encode(file.mends) or false
 end
 

@@ -16,10 +16,17 @@ local function key_of(model)
 end
 
 ---@param agent moonlet.Agent
+---@return table<string, any>
+local function logged_by(agent)
+  local all = agent:state("mends")
+  return type(all) == "table" and all or {}
+end
+
+---@param agent moonlet.Agent
 ---@param key string
 ---@param list? models.Mend[]
 local function record(agent, key, list)
-  local all = agent:state("mends") or {}
+  local all = logged_by(agent)
   all[key] = list
   agent:append({ type = "state", key = "mends", value = next(all) and all or nil })
 end
@@ -36,19 +43,17 @@ local function leave_out(body, path)
   end
 end
 
----@param event table
 ---@param model moonlet.Model
 ---@param list models.Mend[]
 ---@return moonlet.Model
-local function mended(event, model, list)
+local function mended(model, list)
   model = merge(model, { body = {} })
   for _, mend in ipairs(list) do
-    model = merge(model, mend.fields)
+    local fields = (not mend.effort or mend.effort == model.wanted_effort) and mend.fields or {}
+    model = merge(model, fields)
     model.max_output = mend.cap and math.min(mend.cap, model.max_output or mend.cap) or model.max_output
-    if mend.fields and (mend.fields.api or mend.fields.efforts) then
+    if fields.api or fields.efforts then
       require("models.effort").apply(model, model.wanted_effort)
-    elseif mend.has_plain_schemas and not event.system then
-      require("models.plain_schemas")(event.agent)
     end
   end
   for _, mend in ipairs(list) do
@@ -64,7 +69,8 @@ end
 ---@return models.Mend[]
 function mends.of(agent, model)
   local key = key_of(model)
-  local logged = (agent:state("mends") or {})[key]
+  local logged = logged_by(agent)[key]
+  logged = logged and memory.is_whole(logged) and logged
   local remembered = not logged and memory.recall(key)
   if remembered then
     record(agent, key, remembered)
@@ -78,7 +84,7 @@ end
 function mends.forget(agent, model)
   local key = key_of(model)
   memory.keep(key, nil)
-  if (agent:state("mends") or {})[key] then
+  if logged_by(agent)[key] then
     record(agent, key, nil)
   end
 end
@@ -90,9 +96,15 @@ function mends.request(event, proceed)
   local agent, model = event.agent, event.model
   local list = mends.of(agent, model)
   local known = #list
-  local reply
+  local reply, has_passed
+  -- A new mend is a guess until the server has taken it, and a wrong one could leave the session stuck.
+  local _ <close> = moonlet.defer(function()
+    if #list > known and not has_passed then
+      record(agent, key_of(model), known > 0 and { table.unpack(list, 1, known) } or nil)
+    end
+  end)
   repeat
-    event.model = list[1] and mended(event, model, list) or model
+    event.model = list[1] and mended(model, list) or model
     reply = proceed(event)
     local sent, tried = event.model, {}
     event.model = model
@@ -110,10 +122,8 @@ function mends.request(event, proceed)
     event.has_text_tools = sent.dialect and sent.dialect.text_tools
   until not mend
 
-  if #list > known and reply.kind == "invalid" then
-    -- They were guesses, and did not help.
-    record(agent, key_of(model), known > 0 and { table.unpack(list, 1, known) } or nil)
-  elseif #list > known and not reply.is_error then
+  has_passed = not reply.is_error or reply.kind == "overflow"
+  if #list > known and not reply.is_error then
     memory.keep(key_of(model), list)
   end
   return reply

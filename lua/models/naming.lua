@@ -26,8 +26,9 @@ end
 local function default_name(found)
   local variable = variables.find(found.model_variables, found.url_variables)
   -- In a project that is not trusted, it is meant for that project's own program.
-  if variable and not variable.is_weak then
-    return variables.use(variable)
+  if variable and not variable.is_weak and variable.value ~= "default" then
+    -- Claude Code takes "sonnet[1m]" for a long window, and "opusplan" for Sonnet outside its plan mode.
+    return (variables.use(variable):gsub("%[%w+%]$", ""):gsub("^opusplan$", "sonnet"))
   elseif found.model and not found.may_lack_model then
     return found.model
   end

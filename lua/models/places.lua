@@ -62,12 +62,17 @@ function places.at_own_url(provider)
   return provider
 end
 
----Whether the user has pointed a preset at a server that is not its maker's.
+---@param provider table
+---@return boolean
+function places.is_redirected(provider)
+  return variables.url(provider.url_variables) ~= nil
+end
+
+---Whether the user has pointed a preset at another server, by a variable or in a config file.
 ---@param provider table
 ---@return boolean
 function places.is_moved(provider)
-  return (variables.url(provider.url_variables) or (moonlet.settings.providers[provider.name] or {}).base_url)
-    ~= nil
+  return places.is_redirected(provider) or (moonlet.settings.providers[provider.name] or {}).base_url ~= nil
 end
 
 ---@param provider table
@@ -75,7 +80,7 @@ end
 ---@return boolean
 function places.has_key(provider, only_own)
   -- Looking the URL up first tells which keys stand beside a skipped one.
-  local is_redirected = variables.url(provider.url_variables) ~= nil
+  local is_redirected = places.is_redirected(provider)
   local has_url = is_redirected or provider.base_url ~= nil
   local is_configured = provider.api_key or provider.key_command
   local found = has_url
@@ -103,7 +108,7 @@ function places.from_variables(only_own)
     end
   end
   for _, provider in ipairs(providers) do
-    if variables.url(provider.url_variables) then
+    if places.is_redirected(provider) then
       return places.at_own_url(provider)
     end
   end
@@ -166,9 +171,13 @@ local function is_home_of(provider, url)
       return true
     end
   end
-  local is_resource = provider.host_pattern and (origin_of(url) or ""):find(provider.host_pattern)
+  for _, domain in ipairs(provider.domains or {}) do
+    -- A whole address there is just some server's, and gets no key that was not given for it.
+    if (origin_of(url) or ""):sub(-#domain) == domain and places.completed(provider, url) ~= url then
+      return true
+    end
+  end
   return origin_of(provider.base_url) == origin_of(url)
-    or is_resource and places.completed(provider, url) ~= url
 end
 
 ---Adds what is missing of the provider's `url_path`.

@@ -77,7 +77,7 @@ return {
     api = "responses",
     url_variables = { "AZURE_OPENAI_BASE_URL", "AZURE_OPENAI_ENDPOINT" },
     url_path = "/openai/v1",
-    host_pattern = "%.azure%.com$",
+    domains = { ".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com" },
     key_variables = { "AZURE_OPENAI_API_KEY" },
     key_header = "api-key",
     model = "gpt-6.2-sol",

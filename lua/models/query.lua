@@ -37,6 +37,7 @@ end
 ---@param timeout? number
 ---@return table answer empty if there was none
 ---@return string? why
+---@return integer? status
 function query.ask(server, path, body, timeout)
   local base, parameters = server.base_url:match("^([^?]-)/*(%?.*)$")
   base = base or server.base_url:gsub("/+$", "")
@@ -53,7 +54,7 @@ function query.ask(server, path, body, timeout)
   end
   local text = response.status == 200 and response:read(MAX_BYTES, timeout)
   local answer = text and moonlet.json.decode(moonlet.text.decode(text) or "")
-  return type(answer) == "table" and answer or {}
+  return type(answer) == "table" and answer or {}, nil, response.status
 end
 
 ---Follows keys.

@@ -4,6 +4,11 @@ local lists = require("std.lists")
 
 ---A reply needs about this many tokens to be of use.
 local LEAST_CAP = 256
+---What the kernel sends where the protocol demands a cap.
+local DEFAULT_MESSAGES_CAP = 8192
+---A number that is an upper bound, as opposed to a status or a date.
+local BOUND = [[(?:[<>≤]=?|at most|up to|than|equal to|exceeds?|(?:maximum|limit)[a-z_ ]*|\[\d+,|\) to|between \d+ and)]]
+  .. [[[\s:`'"(=]*\d+\b(?: \(exclusive)?]]
 ---The fields that a request can do without, the narrower first. `store` is not among them, since it guards privacy.
 local OPTIONAL = {
   "reasoning.summary",
@@ -31,7 +36,8 @@ local OF_THE_PROTOCOL = {
 }
 local REFUSING =
   [[support|unknown|unrecogni|unexpected|invalid|extra|not (allowed|permitted|enabled)|does not match|must be verified]]
-local OF_A_TEMPLATE = [[jinja|templateerror|chat template]]
+local CANNOT_REASON = [[not support (thinking|reasoning)]]
+local OF_A_TEMPLATE = [[ in source:|templateerror|chat template says]]
 
 ---What servers say, and the dialect that they then take. The words are those of llama.cpp's templates, Ollama, vLLM,
 ---Mistral, DeepSeek, Bedrock, Gemini and OpenRouter.
@@ -62,11 +68,11 @@ local DIALECTS = {
 
 ---@class models.Mend
 ---@field note string what is sent from now on, to follow "with"
----@field is_brief? boolean it holds back something that the user wants, so later runs try without it
+---@field is_brief? boolean it is a guess, or holds back something that the user wants, so later runs try without it
 ---@field without? string[] paths of request fields
 ---@field fields? table of the model
 ---@field cap? integer on the reply
----@field has_plain_schemas? boolean
+---@field effort? string it holds only while this is the effort that the user wants
 
 ---@class models.Rejection
 ---@field model moonlet.Model as it was sent
@@ -92,20 +98,32 @@ local function affordable_cap(it)
   end
 end
 
+---@param words string
+---@param sent integer
+---@return integer cap the highest below `sent` that the words give as a bound; 0 if there is none
+local function named_cap(words, sent)
+  local cap = 0
+  for _, bound in ipairs(assert(moonlet.regex(BOUND)):all((words:gsub("(%d),(%d%d%d)%f[%D]", "%1%2")))) do
+    local number = tonumber(bound:match("(%d+)%D*$")) - (bound:find("exclusive") and 1 or 0)
+    cap = number < sent and math.max(cap, number) or cap
+  end
+  return cap
+end
+
 ---@param it models.Rejection
 ---@return models.Mend?
 local function output_cap(it)
   local model = it.model
   local field = model.max_output_field or "max_tokens"
   local is_about_cap = it.says([[max_?(completion_?|output_?)?tokens|maximum tokens you requested]])
-  if not is_about_cap or it.says([[context (length|limit)|\binput\b|prompt|budget|per min]]) then
+  if
+    not is_about_cap
+    or it.says([[context (length|limit)|input.(tokens|length)|`inputs`|prompt|budget|per min]])
+  then
     return nil
   end
-  local sent, cap = model.max_output or model.api == "messages" and 8192 or 0, 0
-  for digits in it.words:gsub("(%d),(%d%d%d)%f[%D]", "%1%2"):gmatch("%f[%w]%d+%f[%W]") do
-    local number = tonumber(digits) - (it.says(digits .. [[ \(exclusive]]) and 1 or 0)
-    cap = number < sent and math.max(cap, number) or cap
-  end
+  local sent = model.max_output or model.api == "messages" and DEFAULT_MESSAGES_CAP or 0
+  local cap = named_cap(it.words, sent)
   if cap >= LEAST_CAP then
     return { note = ("replies of at most %d tokens"):format(cap), cap = cap }
   elseif sent == 0 or model.api == "messages" or not it.says(REFUSING) then
@@ -168,8 +186,12 @@ end
 ---@param it models.Rejection
 ---@return models.Mend?
 local function schemas(it)
-  if it.says([[non-empty for object|function_?declarations?\b|object schema missing properties]]) then
-    return { note = "simpler schemas for the tools", has_plain_schemas = true }
+  if
+    it.says(
+      [[non-empty for object|function_?declarations?\S*( |\.)parameters|object schema missing properties]]
+    )
+  then
+    return dialect("plain_schemas", "simpler schemas for the tools")
   end
 end
 
@@ -177,20 +199,25 @@ end
 ---@return models.Mend?
 local function effort(it)
   local sent = it.model.effort
-  if not (sent and it.says([[effort|reasoning value|not support (thinking|reasoning)|output_config]])) then
+  if not (sent and it.says("effort|reasoning value|output_config|" .. CANNOT_REASON)) then
     return nil
   end
   local offered = lists.filter(require("models.effort").LEVELS, function(level)
     return level ~= sent and it.says([[\b]] .. level .. [[\b]])
   end)
-  if offered[2] then
-    return {
-      note = "an effort of " .. table.concat(offered, ", "),
-      fields = { efforts = offered },
-      is_brief = true,
-    }
+  if not offered[2] then
+    -- Nearly every model that reasons takes these three.
+    local is_unusual = not lists.set("none low medium high")[sent]
+    offered = is_unusual and not it.says(CANNOT_REASON) and { "low", "medium", "high" } or {}
   end
-  return { note = "no effort level", fields = { efforts = {} }, is_brief = true }
+  local levels = offered[1] and "an effort among " .. table.concat(offered, ", ") or "no effort level"
+  local wanted = it.model.wanted_effort
+  return {
+    note = ("%s in place of %s"):format(levels, wanted),
+    fields = { efforts = offered },
+    effort = wanted,
+    is_brief = true,
+  }
 end
 
 ---@param model moonlet.Model
@@ -244,7 +271,9 @@ end
 ---@return models.Mend?
 local function cache_markers(it)
   local is_suspect = it.model.api == "chat" and (it.status == 400 or it.status == 422)
-  return is_suspect and is_sent(it.model, "cache_control") and without("cache_control") or nil
+  if is_suspect and is_sent(it.model, "cache_control") then
+    return { note = "no cache_control", without = { "cache_control" }, is_brief = true }
+  end
 end
 
 ---By the kind of the failure, and in the order in which they are tried.

@@ -5,6 +5,7 @@ local given = require("models.given")
 local keys = require("models.keys")
 local places = require("models.places")
 local registry = require("models.registry")
+local seller = require("models.seller")
 
 local STRENGTHS = given.STRENGTHS
 local SWITCHED = STRENGTHS.flag + 1
@@ -40,18 +41,6 @@ local function provider_named(name)
   error({ problem = ('unknown provider "%s"%s'):format(name, help) })
 end
 
----Whether a preset surely lacks the model: a closed model's maker sells no other's, and few others sell its own.
----@param provider table
----@param family? models.Family
----@return boolean
-local function is_rival(provider, family)
-  if not (family and provider.rank) or family.provider == provider.name or places.is_moved(provider) then
-    return false
-  end
-  local is_reseller = provider.resells or provider.name == "azure"
-  return not is_reseller and (family.is_closed or (families.of(provider.model) or {}).is_closed) == true
-end
-
 ---Which provider the settings name, if any.
 ---@param switched? string
 ---@return table? provider
@@ -72,7 +61,7 @@ local function named(switched)
   end
   local prefixed, bare = given.split_prefix(model)
   local maker, family = prefixed or (model and registry.maker(model)), families.of(model)
-  if not provider or model_strength > strength and is_rival(provider, family) then
+  if not provider or model_strength > strength and seller.is_rival(provider, family) then
     maker = maker or family and registry.provider(family.provider)
     return maker, bare, maker and model_strength or 0, not prefixed
   end
@@ -84,7 +73,7 @@ local function named(switched)
     return prefixed, bare, model_strength
   end
   -- A model that was set more weakly, beside a URL or for another provider, was not meant for this one.
-  local is_others = maker and maker.name ~= provider.name or is_rival(provider, family)
+  local is_others = maker and maker.name ~= provider.name or seller.is_rival(provider, family)
   local is_left_over = model_strength < strength and (url or is_others)
   return provider, not is_left_over and model or nil, strength
 end
@@ -111,36 +100,21 @@ local function to_whatever(found)
   return found and keys.attach(found, found.is_redirected and key or nil, strength == STRENGTHS.flag)
 end
 
----Where a model that was named alone goes, if not to its maker.
----@param maker models.Route
+---A guess at the provider is no reason to give it the `api_key` setting, if that may be meant for another.
+---@param maker table
 ---@param name string
----@return models.Route?
-local function in_place_of(maker, name)
-  local is_ready = maker.api_key or maker.key_command or maker.is_redirected
-  local family = families.of(name)
-  local is_open = not registry.maker(name) and family and not family.is_closed
-  if is_ready and registry.maker(name) then
-    return nil
+---@param strength integer of the name
+---@return models.Route
+local function to_seller(maker, name, strength)
+  local other, has_other = seller.in_place_of(maker, name)
+  local is_open = not registry.maker(name) and not families.of(name).is_closed
+  local chosen = registry.provider((given.setting("provider")))
+  if other then
+    return assert(to_whatever(other))
+  elseif has_other or is_open or chosen and chosen.name ~= maker.name then
+    return keys.attach(places.at_own_url(maker))
   end
-  local other = places.from_login() or places.from_variables()
-  if other and not other.rank and not (other.is_local and is_ready) then
-    -- A server of the user's own may have any model, and is not left for a guess.
-    return other
-  elseif is_ready then
-    return nil
-  elseif other then
-    local is_gateway = other.is_redirected
-      or other.name == "azure"
-      or other.resells and families.resold(name) ~= name
-    return (is_gateway or is_open and not is_rival(other, family)) and other or nil
-  end
-  other = not registry.maker(name) and places.from_local_servers() or nil
-  -- llama.cpp with one model answers to any name.
-  return other
-      and other.listed[1]
-      and (is_open or require("models.query").entry(other.listed, "id", name))
-      and other
-    or nil
+  return to_provider(maker, strength)
 end
 
 ---@return models.Route?
@@ -163,12 +137,11 @@ function route.find(switched)
   if url and url_strength >= strength then
     found = keys.attach(places.at_chosen_url(url, provider), (general_key()), true)
   elseif provider then
-    found = to_provider(provider, strength)
+    found = is_guess and model and to_seller(provider, model, strength) or to_provider(provider, strength)
     if api_strength < math.min(strength, STRENGTHS.env) then
       -- It was set for the server that this provider displaces.
       api = nil
     end
-    found = is_guess and model and to_whatever(in_place_of(found, model)) or found
   else
     found = to_whatever(first_available())
   end

@@ -55,7 +55,7 @@ local OVERFLOW = {
   "input is too long",
 }
 ---A chat template has refused the conversation. llama.cpp says so with a 500, but would say it again.
-local TEMPLATE = { "jinja", "templateerror", "must alternate" }
+local TEMPLATE = { "jinja exception", " in source:", "templateerror", "must alternate", "--jinja flag" }
 local REASONING = {
   "bound to a different conversation",
   "encrypted_content",
@@ -112,7 +112,9 @@ local function kind_of(status, code, text)
     says(OVERFLOW)
     or CODES[code] == "overflow"
     or says({ "max_tokens" }) and says({ "is too large" })
-    or says({ "exceeds the limit of" }) and not says({ "image", "tools", "max_tokens" })
+    or says({ "exceeds the limit of" })
+      and says({ "prompt", "input", "token count" })
+      and not says({ "image", "tools" })
   then
     return "overflow"
   elseif says(AUTH) or CODES[code] == "auth" then

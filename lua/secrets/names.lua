@@ -52,7 +52,9 @@ end
 ---@param name string
 ---@return boolean
 function names.is_model_key(name)
-  return name:sub(-8) == "_API_KEY" and is_among(PROVIDERS, name:sub(1, -9)) or name == "ANTHROPIC_AUTH_TOKEN"
+  return name:sub(-8) == "_API_KEY" and is_among(PROVIDERS, name:sub(1, -9))
+    or name == "ANTHROPIC_AUTH_TOKEN"
+    or name == "ANTHROPIC_CUSTOM_HEADERS"
 end
 
 ---@param value string

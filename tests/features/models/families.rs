@@ -23,6 +23,7 @@ fn the_family_decides_the_provider() {
         (&ALL, "anthropic/opus", "ANTHROPIC claude-opus-5-6"),
         (&["OPENROUTER"], "sonnet", "OPENROUTER anthropic/claude-sonnet-5.6"),
         (&["OPENROUTER"], "gemini-3.5-flash", "OPENROUTER google/gemini-3.5-flash"),
+        (&["DEEPSEEK", "OPENROUTER"], "sonnet", "OPENROUTER anthropic/claude-sonnet-5.6"),
         (&["DASHSCOPE"], "deepseek-v9", "DASHSCOPE deepseek-v9"),
         (&["GROQ", "DASHSCOPE"], "qwen9-plus", "DASHSCOPE qwen9-plus"),
         (&["GROQ", "MOONSHOT"], "qwen3-32b", "MOONSHOT qwen3-32b"),
@@ -72,6 +73,17 @@ fn a_server_of_ones_own_keeps_the_names_that_it_had() {
         with_keys(&project, &ALL, &["-m", name, "Hi."]).run().exits(0);
         assert_has(destination(&server.last()), "https://corp.test/v1/chat/completions Bearer ours");
     }
+}
+
+#[test]
+fn a_guess_at_the_maker_takes_neither_the_general_key_nor_a_gateways_model_away() {
+    let server = agreeable();
+    let project = diverted(&server);
+    let launch = |keys, name| with_keys(&project, keys, &["-m", name, "Hi."]).env("LLM_API_KEY", "general");
+    launch(&[], "deepseek-v9").run().exits(2);
+    assert_eq!(server.count(), 0);
+    launch(&ALL[1..], "deepseek-v9").env("OPENAI_BASE_URL", "https://corp.test/v1").run().exits(0);
+    assert_has(destination(&server.last()), "https://corp.test/v1/chat/completions");
 }
 
 #[test]
@@ -147,6 +159,11 @@ fn anthropics_variables_are_followed_but_not_from_a_strangers_project() {
         ["anthropic-workspace-id", "x-team", "proxy-token"].map(|name| request.header(name).unwrap());
     assert_eq!((request.model(), headers), ("claude-opus-5-6", ["wrkspc_1", "blue", "hush-hush-12345"]));
 
+    for name in ["sonnet[1m]", "opusplan", "default"] {
+        launch().env("ANTHROPIC_MODEL", name).run().exits(0);
+        assert_eq!(server.last().model(), "claude-sonnet-5-6");
+    }
+
     launch().args(&["-m", "gpt-7"]).env("ANTHROPIC_CUSTOM_HEADERS", custom).run().exits(0);
     assert_eq!(server.last().header("x-team"), None);
     assert_has(launch().env("ANTHROPIC_CUSTOM_HEADERS", "blue").run().exits(2).stderr, "Name: value");
@@ -216,4 +233,20 @@ fn a_refusal_that_the_user_can_mend_says_how() {
         destination(&server.last()),
         "https://api.z.ai/api/coding/paas/v4/chat/completions Bearer of-ZAI glm-5.4"
     );
+}
+
+#[test]
+fn a_server_that_azure_only_hosts_does_not_get_azures_key() {
+    let server = agreeable();
+    let project = diverted(&server);
+    let launch = with_keys(&project, &["AZURE_OPENAI"], &["-m", "big", "Hi."]);
+    launch.env("LLM_BASE_URL", "https://anyone.westus.cloudapp.azure.com").run();
+    assert_eq!((server.last().header("api-key"), server.last().header("authorization")), (None, None));
+}
+
+#[test]
+fn an_unknown_protocol_in_a_dotenv_file_is_named() {
+    let project = diverted(&agreeable());
+    project.write(project.config_dir.join(".env"), "LLM_API=grpc\n");
+    assert_has(with_keys(&project, &ALL, &["Hi."]).run().exits(2).stderr, r#"unknown api "grpc"; use chat"#);
 }

@@ -94,6 +94,7 @@ fn a_cap_becomes_the_one_that_the_server_names() {
             32000,
         ),
         (400, "max_tokens is too large: 64000. This model supports at most 16,384 completion tokens.", 16384),
+        (400, "Error code: 400 - max_tokens must be <= 300 (request 20261231, backend 503)", 300),
         (400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192),
         (
             400,
@@ -105,6 +106,24 @@ fn a_cap_becomes_the_one_that_the_server_names() {
         Project::new().run(&server, &["--max-output", "64000", "Go."]).exits(0);
         assert_eq!((server.count(), &server.last().body["max_tokens"]), (3, &json!(cap)), "{message}");
     }
+}
+
+#[test]
+fn a_number_that_is_no_bound_does_not_become_the_cap() {
+    let rejection = error(400, "Error code: 400 - max_tokens is not supported by gateway 2026");
+    let server = picky(|body| body.get("max_tokens").is_some(), rejection);
+    Project::new().run(&server, &["--max-output", "64000", "Go."]).exits(0);
+    assert_eq!((server.count(), &server.last().body["max_completion_tokens"]), (3, &json!(64000)));
+}
+
+#[test]
+fn a_mend_that_was_never_proved_is_taken_back() {
+    let server =
+        Server::new([error(400, "Unknown name \"stream_options\""), error(401, "No."), say("Done.")]);
+    let project = Project::new();
+    project.run(&server, &["Go."]).exits(1);
+    project.run(&server, &["-c", "More."]).exits(0);
+    assert!(server.last().body.get("stream_options").is_some());
 }
 
 #[test]
@@ -149,6 +168,15 @@ fn an_effort_becomes_the_nearest_that_the_server_names_or_none() {
 }
 
 #[test]
+fn a_refused_effort_does_not_cost_the_others() {
+    let server = picky(|body| body["reasoning_effort"] == "low", error(400, "Bad reasoning_effort"));
+    let project = Project::new();
+    project.run(&server, &["--effort", "low", "Go."]).exits(0);
+    project.run(&server, &["-c", "--effort", "high", "More."]).exits(0);
+    assert_eq!(server.last().body["reasoning_effort"], "high");
+}
+
+#[test]
 fn a_proxy_gets_the_protocol_that_works_unless_one_was_chosen() {
     let message =
         "Function tools with reasoning_effort are not supported for gpt-6.1-sol. Please use /v1/responses.";
@@ -186,8 +214,11 @@ fn an_object_without_properties_goes_as_text_and_comes_back_as_an_object() {
     );
     for expected in [3, 5] {
         assert_eq!(project.run(&server, &["Go."]).exits(0).stdout, "42\n");
-        assert_eq!((server.count(), project.entries_of("prompt").len()), (expected, 2));
+        assert_eq!((server.count(), project.entries_of("prompt").len()), (expected, 1));
     }
+    let other = agreeable();
+    project.run(&other, &["-c", "More."]).exits(0);
+    assert_eq!(other.last().tool("use_tool"), server.request(0).tool("use_tool"));
 }
 
 #[test]
@@ -220,4 +251,16 @@ fn remembered_mends_that_are_damaged_or_old_are_found_out_anew() {
     }
     std::fs::File::open(&file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     assert_has(project.run(&server, &["Go."]).exits(0).stderr, "no stream_options");
+}
+
+#[test]
+fn damaged_mends_in_a_log_are_passed_over() {
+    let server =
+        picky(|body| body.get("stream_options").is_some(), error(400, "Unknown name \"stream_options\""));
+    let project = Project::new();
+    project.run(&server, &["Go."]).exits(0);
+    let log = project.files(project.state_dir.join("sessions")).remove(0);
+    let (whole, damaged) = (r#""without":["stream_options"]"#, r#""without":7"#);
+    assert_has(project.read(&log), whole);
+    project.write(&log, project.read(&log).replace(whole, damaged)).run(&server, &["-c", "More."]).exits(0);
 }
