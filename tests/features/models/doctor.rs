@@ -45,7 +45,8 @@ fn a_key_that_the_environment_overrides() {
     let in_file =
         |project: &Project| _ = project.write(project.config_dir.join(".env"), "GROQ_API_KEY=fresh-key-1");
     let in_config = |project: &Project| _ = project.user_config(json!({"api_key": "fresh-key-1"}));
-    let cases: [(&dyn Fn(&Project), _, _); 3] = [
+    type SetUp<'a> = &'a dyn Fn(&Project);
+    let cases: [(SetUp, _, _); 3] = [
         (&stored, "GROQ_API_KEY", "the secret GROQ_API_KEY"),
         (&in_file, "GROQ_API_KEY", "/.env"),
         (&in_config, "LLM_API_KEY", "config.json"),
