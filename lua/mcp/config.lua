@@ -23,7 +23,8 @@ local KEYS = {
   trust_read_only = { type = "boolean" },
 }
 local SCHEMA = { type = "object", additionalProperties = { type = "object", properties = KEYS } }
----This is checked and expanded only when a token is asked for, since a run must not fail over what other programs write under "oauth".
+---This is checked and expanded only when a token is asked for, since a run must not fail over what other programs
+---write under "oauth".
 local OAUTH = {
   type = "object",
   properties = {

@@ -107,11 +107,12 @@ end
 ---@return models.Route
 local function to_seller(maker, name, strength)
   local other, has_other = seller.in_place_of(maker, name)
-  local is_open = not registry.maker(name) and not families.of(name).is_closed
-  local chosen = registry.provider((given.setting("provider")))
   if other then
     return assert(to_whatever(other))
-  elseif has_other or is_open or chosen and chosen.name ~= maker.name then
+  end
+  local is_open = not registry.maker(name) and not families.of(name).is_closed
+  local chosen = registry.provider((given.setting("provider")))
+  if has_other or is_open or chosen and chosen.name ~= maker.name then
     return keys.attach(places.at_own_url(maker))
   end
   return to_provider(maker, strength)

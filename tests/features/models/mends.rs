@@ -11,6 +11,10 @@ fn picky(is_wrong: impl Fn(&Value) -> bool + Send + Sync + 'static, rejection: R
     })
 }
 
+fn refusing_stream_options() -> Server {
+    picky(|body| body.get("stream_options").is_some(), error(400, "Unknown name \"stream_options\""))
+}
+
 fn blaming(parameter: &str, message: &str) -> Reply {
     refusal(400, json!({"error": {"message": message, "type": "invalid_request_error", "param": parameter}}))
 }
@@ -241,8 +245,7 @@ fn an_organisation_that_may_not_stream_gets_whole_replies() {
 
 #[test]
 fn remembered_mends_that_are_damaged_or_old_are_found_out_anew() {
-    let server =
-        picky(|body| body.get("stream_options").is_some(), error(400, "Unknown name \"stream_options\""));
+    let server = refusing_stream_options();
     let project = Project::new();
     project.run(&server, &["Go."]).exits(0);
     let file = project.files(project.state_dir.join("models")).remove(0);
@@ -255,8 +258,7 @@ fn remembered_mends_that_are_damaged_or_old_are_found_out_anew() {
 
 #[test]
 fn damaged_mends_in_a_log_are_passed_over() {
-    let server =
-        picky(|body| body.get("stream_options").is_some(), error(400, "Unknown name \"stream_options\""));
+    let server = refusing_stream_options();
     let project = Project::new();
     project.run(&server, &["Go."]).exits(0);
     let log = project.files(project.state_dir.join("sessions")).remove(0);
