@@ -73,4 +73,8 @@ return {
   ["repl.keys"] = {},
   ["repl.status"] = {},
   ["safety.readable"] = {},
+  ["ui.draft"] = {},
+  ["ui.live"] = {},
+  ["ui.look"] = {},
+  ["ui.refresh"] = {},
 }

@@ -18,6 +18,15 @@ moonlet.tool({
   end,
 })
 
+require("std.ui").look("bash", function(call, result)
+  local id = result and type(result.details) == "table" and result.details.job
+  return call.args.background and id and { note = "started job " .. id } or nil
+end)
+
+require("std.ui").live(function()
+  return moonlet.store.jobs and require("jobs.running").block()
+end)
+
 moonlet.command({
   name = "jobs",
   usage = "[ID | stop ID | forward PORT]",

@@ -55,6 +55,7 @@ local function watch(job)
   local code = job.process:wait()
   reader:wait(DRAIN_SECONDS)
   job.code = code
+  require("std.ui").refresh()
 end
 
 ---@param job jobs.Job
@@ -117,6 +118,7 @@ function jobs.start(call)
     watch(job)
   end, { detached = true })
   all[job.id] = job
+  require("std.ui").refresh()
   local text = ("Started job %d. Read its output with job_output."):format(job.id)
   if is_moved then
     local note = " The workspace %s no longer exists, so the job was started in the nearest folder above it."
@@ -168,6 +170,24 @@ local function list()
     lines[id] = ("%2d  %-20s %s"):format(id, status_of(job), first_line)
   end
   return lines[1] and table.concat(lines, "\n") or "No background jobs."
+end
+
+---@return ui.Block?
+function jobs.block()
+  local rows = {}
+  for id, job in ipairs(all) do
+    local is_failed = job.code and job.code ~= 0 and not job.stopped
+    rows[id] = {
+      text = ("%d %s · %s"):format(
+        id,
+        is_failed and "failed with code " .. job.code or status_of(job),
+        job.command
+      ),
+      style = is_failed and "bad" or job.code and "faint" or nil,
+      action = not job.code and { label = "Stop", input = "/jobs stop " .. id } or nil,
+    }
+  end
+  return rows[1] and { title = "Jobs", rows = rows } or nil
 end
 
 ---What the user looks at here is still new to the model.

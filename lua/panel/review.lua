@@ -140,9 +140,10 @@ local function count_untracked(change)
   end
 end
 
----@param agent moonlet.Agent
+---@param session panel.Session
 ---@return table?, front.Refusal?
-function review.changes(agent)
+function review.changes(session)
+  local agent = session.agent
   local changes, why = all_changes()
   if not changes then
     return http.refuse(409, why --[[@as string]])
@@ -191,10 +192,11 @@ local function compare(change)
   return { diff = diff, note = diff == "" and note or nil }
 end
 
----@param agent moonlet.Agent
----@param path string as `changes` gave it
+---@param session panel.Session
+---@param fields { path?: string } as `changes` gave it
 ---@return table?, front.Refusal?
-function review.diff(agent, path)
+function review.diff(session, fields)
+  local agent, path = session.agent, fields.path or ""
   local changes, why = all_changes()
   if not changes then
     return http.refuse(409, why --[[@as string]])

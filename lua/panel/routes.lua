@@ -10,16 +10,25 @@ local FOLDER = select(2, ...):match("^.*/") .. "page/"
 if not moonlet.fs.stat(FOLDER) then
   FOLDER = "bundled:lua/panel/page/"
 end
-local SCRIPTS = { "dom.js", "code.js", "markdown.js", "chat.js", "questions.js", "side.js", "app.js" }
+-- stylua: ignore
+local PARTS = {
+  style = { "page.css", "prose.css", "changes.css" },
+  script = {
+    "dom.js", "marked.js", "code.js", "links.js", "markdown.js", "output.js",
+    "chat.js", "questions.js", "changes.js", "side.js", "app.js",
+  },
+}
 local POLICY = "script-src 'nonce-N'; style-src 'nonce-N'; connect-src 'self'; img-src data:; "
   .. "base-uri 'none'; form-action 'none'"
 local MAX_SESSIONS = 100
 
 ---@param stream moonlet.Stream
 local function send_page(stream)
-  local parts = { nonce = moonlet.random(16), style = assert(moonlet.fs.read(FOLDER .. "page.css")) }
-  for _, name in ipairs(SCRIPTS) do
-    parts.script = (parts.script or "") .. assert(moonlet.fs.read(FOLDER .. name))
+  local parts = { nonce = moonlet.random(16) }
+  for part, names in pairs(PARTS) do
+    for _, name in ipairs(names) do
+      parts[part] = (parts[part] or "") .. assert(moonlet.fs.read(FOLDER .. name))
+    end
   end
   local body = assert(moonlet.fs.read(FOLDER .. "page.html")):gsub("{{(%l+)}}", parts)
   http.respond(stream, { type = "text/html", body = body, policy = POLICY:gsub("N", parts.nonce) })
@@ -65,11 +74,17 @@ local ROUTES = {
   ["GET /file"] = function(session, fields)
     return require("panel.files").view(session.agent, fields.path or ".")
   end,
-  ["GET /changes"] = function(session)
-    return require("panel.review").changes(session.agent)
+  ["POST /links"] = function(session, fields)
+    return require("panel.links").resolve(session, fields)
+  end,
+  ["GET /changes"] = function(session, fields)
+    return require("panel.review").changes(session, fields)
   end,
   ["GET /diff"] = function(session, fields)
-    return require("panel.review").diff(session.agent, fields.path or "")
+    return require("panel.review").diff(session, fields)
+  end,
+  ["POST /revert"] = function(session, fields)
+    return require("panel.review").revert(session, fields)
   end,
 }
 

@@ -1,5 +1,7 @@
 -- The todo list: todo_write, /todos, and a reminder when the list goes stale.
 
+local ui = require("std.ui")
+
 moonlet.tool({
   name = "todo_write",
   description = "Replace your todo list. Keep it current in work of several steps.",
@@ -25,6 +27,16 @@ moonlet.tool({
     return require("todos.list").write(call.agent, args.todos)
   end,
 })
+
+-- The checklist says all that there is to say.
+ui.look("todo_write", function()
+  return false
+end)
+
+ui.live(function(agent)
+  local list = agent:state("todos")
+  return list and require("todos.list").block(list)
+end)
 
 moonlet.on("parse", function(call, proceed)
   local parsed, why = proceed(call)

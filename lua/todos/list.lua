@@ -6,6 +6,7 @@ local STALE_TURNS = 10
 local MAX_ITEMS = 100
 local MAX_CONTENT_BYTES = 1000
 local MARKS = { pending = "[ ]", in_progress = "[>]", completed = "[x]" }
+local STYLES = { in_progress = "strong", completed = "faint" }
 local OTHER_NAMES = {
   active = "in_progress",
   complete = "completed",
@@ -44,6 +45,19 @@ function todos.render(list)
   return table.concat(lines, "\n")
 end
 
+---@param list todos.Item[]
+---@return ui.Block? block while items are open
+function todos.block(list)
+  local rows, done, current = {}, 0, nil
+  for index, item in ipairs(list) do
+    rows[index] = { text = MARKS[item.status] .. " " .. item.content, style = STYLES[item.status] }
+    done = done + (item.status == "completed" and 1 or 0)
+    current = current or item.status == "in_progress" and item.content
+  end
+  local title = ("Todos: %d of %d done%s"):format(done, #list, current and " · " .. current or "")
+  return done < #list and { title = title, rows = rows, folded = true } or nil
+end
+
 ---@param agent moonlet.Agent
 ---@param written todos.Item[]
 ---@return string?, string?
@@ -63,6 +77,7 @@ function todos.write(agent, written)
   local seq = agent:append({ type = "state", key = "todos", value = list[1] and list })
   agent:append({ type = "state", key = SEEN, value = open > 0 and seq or nil })
   moonlet.call("show", { type = "todos", agent = agent, todos = list })
+  require("std.ui").refresh()
   return ("The todo list is saved: %d of %d done."):format(#list - open, #list)
 end
 

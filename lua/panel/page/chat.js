@@ -72,7 +72,7 @@ const DRAW = {
   news: (item) => fold(".aside", item, `Told to the model: ${item.source}`, () => el("pre", item.text)),
   // The checklist above the draft says all that there is to say.
   call: (item) => (item.name !== "todo_write" || item.status === "failed") && callCard(item),
-  output: (item) => el("pre.output", linked(item.text)),
+  output: outputView,
   notice: (item) => el("p.notice" + ({ error: ".error", warning: ".warning" }[item.level] ?? ""), item.text),
 };
 

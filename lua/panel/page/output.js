@@ -1,0 +1,2 @@
+
+const outputView = (item) => el("pre.output", linked(item.text));
