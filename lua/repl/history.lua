@@ -72,7 +72,7 @@ local function is_private(text)
   local name = slash.parse(text)
   return text:find("^ ") ~= nil
     or name ~= nil and not slash.find(name)
-    or require("repl.secrecy").hide(text) ~= text
+    or require("front.secrecy").hide(text) ~= text
 end
 
 ---@param text string
@@ -80,7 +80,7 @@ function history.add(text)
   if not text:find("%S") or text == latest then
     return
   end
-  remember(require("repl.secrecy").hide(text, ""))
+  remember(require("front.secrecy").hide(text, ""))
   if not (#text > MAX_STORED_BYTES or has_failed or moonlet.settings.no_session or is_private(text)) then
     local line = moonlet.json.encode({ version = VERSION, text = moonlet.text.masked(text) }) .. "\n"
     local written, why = moonlet.fs.write(path, line, { append = true, private = true })

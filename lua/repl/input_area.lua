@@ -44,7 +44,7 @@ local function draw(session, columns)
     rows[#rows + 1] = paint("faint", "  next step: " .. layout.line(steer.line))
   end
   for _, line in ipairs(session.queue) do
-    rows[#rows + 1] = paint("faint", "  queued: " .. layout.line(require("repl.secrecy").hide(line)))
+    rows[#rows + 1] = paint("faint", "  queued: " .. layout.line(require("front.secrecy").hide(line)))
   end
   rows = lists.extend(layout.last(rows, MAX_WAITING_ROWS), session.draft:rows(transcript.PROMPT, columns))
   return lists.extend(rows, footer(session, text, columns))

@@ -15,7 +15,7 @@ local transcript = { PROMPT = paint("accent", "> ") }
 
 ---@param text string
 function transcript.echo(text)
-  local rows, lines = {}, layout.lines(layout.safe(require("repl.secrecy").hide(text)))
+  local rows, lines = {}, layout.lines(layout.safe(require("front.secrecy").hide(text)))
   for index = 1, math.min(#lines, ECHO_LINES) do
     local line = paint("strong", layout.fit(lines[index], ECHO_LINE_BYTES))
     lists.extend(rows, layout.wrap(line, layout.columns(), index == 1 and transcript.PROMPT or "  "))
@@ -57,7 +57,7 @@ end
 
 ---@param line string
 function transcript.not_sent(line)
-  local row = "Not sent (Up brings it back): " .. layout.line(require("repl.secrecy").hide(line))
+  local row = "Not sent (Up brings it back): " .. layout.line(require("front.secrecy").hide(line))
   screen.print({ paint("faint", layout.fit(row, layout.columns())) }, "step")
 end
 
