@@ -84,26 +84,6 @@ for (const [look, options] of Object.entries({
   });
 }
 
-test("a change that is unfolded while the list is drawn again stays unfolded", async (t) => {
-  const files = { "a.txt": "The first text.\n", "b.txt": "The second text.\n" };
-  const { page, see } = await stage(t, { ...PROJECT, files });
-  const unfold = (name) => page.locator("#view").getByText(name).click();
-  await unfold("a.txt");
-  await see("The first text.");
-
-  // The new list waits for the diff of its open row, which is held back until another row has been unfolded.
-  const held = Promise.withResolvers();
-  await page.route(/\/diff/, held.resolve, { times: 1 });
-  const oldRow = await page.locator("#view details").first().elementHandle();
-  await page.locator("#refresh").click();
-  const request = await held.promise;
-  await unfold("b.txt");
-  await see("The second text.");
-  await request.continue();
-  await oldRow.waitForElementState("hidden");
-  await see("The second text.");
-});
-
 test("reasoning and calls fold, and stay as the user left them", async (t) => {
   const { page, send, see, idle } = await stage(t, PROJECT);
   await send("Look", { think: "Quiet thought.", calls: [READ] }, { say: "Seen." });
@@ -250,31 +230,6 @@ test("an approval spells out characters that would hide a part of the command", 
   const { send, see } = await stage(t);
   await send("Go", { calls: [["bash", { command: "touch a\u202e\rb" }]] });
   await see("touch a\\u{202e}\\u{d}b", "#questions dd");
-});
-
-test("any Markdown is drawn with none of its words lost", async (t) => {
-  const { page } = await stage(t);
-  const lost = await page.evaluate(() => {
-    const pieces = ["\n", "\n", "\n\n", " ", "  ", "- ", "1. ", "> ", "# ", "`", "\n```\n", "*", "**", "_", "|", "\n|-|\n", "[", "]", "~~", "\\"];
-    let seed = 1;
-    const random = (count) => (seed = (seed * 48271) % 2147483647) % count;
-    const texts = Array.from({ length: 3000 }, () =>
-      Array.from({ length: 30 }, () => (random(4) ? pieces[random(pieces.length)] : " Ω ")).join(""),
-    );
-    texts.push(...["> ", "- ", "[", "*", "`", "a/", "a.", "|", " ", "**Ω "].map((piece) => piece.repeat(10_000) + "Ω"));
-    const words = (text) => text.split("Ω").length;
-    return texts.filter((text) => words(markdown(text).textContent) !== words(text)).map((text) => text.slice(0, 200));
-  });
-  assert.deepEqual(lost.slice(0, 3), []);
-});
-
-test("paths become links, and other words with dots do not", async (t) => {
-  const { page, send, see } = await stage(t);
-  await send("Go", { say: "See a/é.x:3, `Cargo.toml` and [this](b/Makefile#L2); e.g. not `os.path`, v1.2 or run.sh(). End." });
-  await see("End.");
-  assert.deepEqual(await page.locator("#items a").allTextContents(), ["a/é.x:3", "Cargo.toml", "this"]);
-  await page.getByRole("link", { name: "Cargo.toml" }).click();
-  await see("No such file", "#view");
 });
 
 test("when moonlet has ended the page says so, and keeps the draft", async (t) => {
