@@ -52,9 +52,11 @@ function diffView(diff, path, limit = MAX_DIFF_ROWS) {
     if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
     const kind = { "+": "added", "-": "removed", " ": "same" }[line[0]];
     if (!kind) return el("div.hunk", line);
-    const numbers = [kind === "added" ? "" : before++, kind === "removed" ? "" : after++];
-    const code = el("span", highlight(line.slice(1), path));
-    return el("div." + kind, [numbers.map((number) => el("i", String(number))), el("b", line[0]), code]);
+    const numbers = { ...(kind !== "added" && { old: before++ }), ...(kind !== "removed" && { new: after++ }) };
+    const gutter = [numbers.old, numbers.new].map((number) => el("i", String(number ?? "")));
+    const row = el("div." + kind, [gutter, el("b", line[0]), el("span", highlight(line.slice(1), path))]);
+    Object.assign(row.dataset, numbers);
+    return row;
   });
   const view = el("div.diff", rows);
   const showAll = () => view.replaceWith(diffView(diff, path, Infinity));

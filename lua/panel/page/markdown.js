@@ -88,3 +88,5 @@ function blocks(lines, depth) {
 }
 
 const markdown = (text) => el("div.prose", blocks(text.split(/\r?\n/), 0));
+
+const updateMarkdown = (node, text) => fill(node, [...markdown(text).childNodes]);
