@@ -4,7 +4,7 @@ local choice = require("models.choice")
 local registry = require("models.registry")
 local route = require("models.route")
 
-local api = { full_name = choice.full_name, merge = registry.merge }
+local api = { full_name = choice.full_name, keep_own = choice.keep_own, merge = registry.merge }
 
 api.overridden_key = require("models.keys").overridden
 

@@ -68,9 +68,31 @@ function choice.remember(agent, model)
   end
 end
 
----What each agent's session had when it was first seen here, or false.
+---The model of each agent's resumed session, or false if it has the one that new sessions get.
 ---@type table<moonlet.Agent, string|false>
-local resumed_with = setmetatable({}, { __mode = "k" })
+local resumed_with = moonlet.store.resumed_with or setmetatable({}, { __mode = "k" })
+moonlet.store.resumed_with = resumed_with
+
+---Has the agent, and new sessions, use this model from now on.
+---@param agent moonlet.Agent
+---@param name? string by default, the one that the settings give
+function choice.switch(agent, name)
+  moonlet.store.model, resumed_with[agent] = name, false
+end
+
+---@param agent moonlet.Agent
+---@return string|false
+local function stored_name(agent)
+  local stored = agent:state("model")
+  return type(stored) == "table" and stored.server == server_mark() and stored.name or false
+end
+
+---A session that the user turns to keeps its own model, whatever was chosen for another.
+---@param agent moonlet.Agent
+---@param original? moonlet.Agent the open session of which it is a copy
+function choice.keep_own(agent, original)
+  resumed_with[agent] = original and resumed_with[original] or not original and stored_name(agent)
+end
 
 ---@param name string of a setting
 ---@return boolean
@@ -83,11 +105,10 @@ end
 ---@return string?
 local function resumed(agent)
   if resumed_with[agent] == nil then
-    local stored = agent:state("model")
-    local counts = type(stored) == "table"
-      and stored.server == server_mark()
-      and not (is_set_for_this_run("model") or is_set_for_this_run("provider"))
-    resumed_with[agent] = counts and stored.name or false
+    local is_overruled = moonlet.store.model
+      or is_set_for_this_run("model")
+      or is_set_for_this_run("provider")
+    resumed_with[agent] = not is_overruled and stored_name(agent)
   end
   return resumed_with[agent] or nil
 end
@@ -108,7 +129,6 @@ function choice.of(agent, name)
   elseif parent and not name then
     return parent:model()
   end
-  name = name or moonlet.store.model
   local earlier = not name and agent and resumed(agent)
   if agent and earlier then
     local model = described_once(earlier)
@@ -118,7 +138,7 @@ function choice.of(agent, name)
     resumed_with[agent] = false
     warn(("this session used %s, which can't be used now: %s"):format(earlier, model.error:match("[^\n]*")))
   end
-  return described_once(name)
+  return described_once(name or moonlet.store.model)
 end
 
 return choice

@@ -151,7 +151,7 @@ function commands.model(name, agent)
   if model.error then
     return misuse(model.error)
   end
-  moonlet.store.model = choice.full_name(model)
+  choice.switch(agent, choice.full_name(model))
   choice.remember(agent, model)
   return "Model: " .. commands.summary(model)
 end

@@ -123,11 +123,8 @@ return function(text, agent)
   end
   lock:close()
   choice.forget()
-  moonlet.store.model = nil
-  if provider.base_url and not moonlet.settings.base_url then
-    -- A prefix alone means that provider's default model.
-    moonlet.store.model = provider.name .. "/"
-  end
+  -- A prefix alone means that provider's default model.
+  choice.switch(agent, provider.base_url and not moonlet.settings.base_url and provider.name .. "/" or nil)
   local model = agent:model()
   if key == "" and model.key_origin then
     lines[1] = ("The key comes from %s."):format(model.key_origin)

@@ -65,6 +65,7 @@ function fork.fork(id, current)
     fs.remove(path)
     return nil, problem
   end
+  require("models.api").keep_own(agent, session.id == current.id and current or nil)
   local text = ("This is session %s, a copy of %s."):format(new_id, session.id)
   return { text = text, agent = agent, details = { id = new_id, forked_from = session.id } }
 end

@@ -81,7 +81,11 @@ function switch.resume(id, current)
     return "That is this session."
   end
   local agent, problem = switch.open(session)
-  return agent and { text = "Resumed " .. listing.line(session), agent = agent }, problem
+  if not agent then
+    return nil, problem
+  end
+  require("models.api").keep_own(agent)
+  return { text = "Resumed " .. listing.line(session), agent = agent }
 end
 
 ---@param text string
