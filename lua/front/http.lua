@@ -1,7 +1,7 @@
 -- As much HTTP/1.1 as a browser needs: one request a connection, bounded in size and time.
 
 local MAX_HEAD_BYTES = 16 * 1024
-local MAX_BODY_BYTES = 1024 * 1024
+local MIB = 1024 * 1024
 local REQUEST_SECONDS = 10
 local LINGER_SECONDS = 2
 local REASONS = {
@@ -108,19 +108,24 @@ end
 
 ---@param stream moonlet.Stream
 ---@param request front.Request
+---@param max_mib? integer by default 1
 ---@return string?, front.Refusal?
-function http.read_body(stream, request)
+function http.read_body(stream, request, max_mib)
+  max_mib = max_mib or 1
   local length = tonumber((request.headers["content-length"] or "0"):match("^%d+$") or "")
   if request.headers["transfer-encoding"] then
     return http.refuse(411, "send the body with a Content-Length")
   elseif not length then
     return http.refuse(400, "the Content-Length is not one number")
-  elseif length > MAX_BODY_BYTES then
-    return http.refuse(413, "that is over the limit of 1 MiB; put it in a file, and name the file")
+  elseif length > max_mib * MIB then
+    return http.refuse(
+      413,
+      ("that is over the limit of %d MiB; put it in a file, and name the file"):format(max_mib)
+    )
   elseif length == 0 then
     return ""
   end
-  stream.limit = 2 * MAX_BODY_BYTES
+  stream.limit = 2 * max_mib * MIB
   local body, why = stream:read(math.tointeger(length), math.max(request.deadline - moonlet.now(), 0))
   if #(body or "") < length then
     return unfinished(why)

@@ -22,6 +22,14 @@ function facts.of(agent)
   }
 end
 
+---What scripts show.
+---@param agent moonlet.Agent
+---@return table
+function facts.live(agent)
+  local status, blocks = require("front.looks").live(agent)
+  return { status = status, blocks = blocks }
+end
+
 ---These change only with the scripts.
 ---@return table
 function facts.menus()

@@ -18,14 +18,18 @@ local MAX_BACKLOG_BYTES = 4 * 1024 * 1024
 ---@field items panel.Item[]
 ---@field state table<string, any>
 ---@field last_id integer
+---@field weights table<panel.Item, integer> the bytes of each item
+---@field bytes integer of all items
+---@field is_filling? boolean the pages will hear of the changes all at once
 ---@field followers table<moonlet.Channel, integer> each with the bytes that it has yet to send
 local Feed = {}
 Feed.__index = Feed
 
 ---@return panel.Feed
 function Feed.new()
-  local state = { omitted = 0 }
-  return setmetatable({ items = moonlet.json.array(), state = state, last_id = 0, followers = {} }, Feed)
+  local feed = { items = moonlet.json.array(), weights = {}, bytes = 0, last_id = 0, followers = {} }
+  feed.state = { omitted = 0 }
+  return setmetatable(feed, Feed)
 end
 
 ---@param event table
@@ -36,7 +40,10 @@ end
 
 ---@param event table
 function Feed:publish(event)
-  local line = next(self.followers) and frame(event) or ""
+  if self.is_filling or not next(self.followers) then
+    return
+  end
+  local line = frame(event)
   for follower, backlog in pairs(self.followers) do
     if backlog > MAX_BACKLOG_BYTES then
       follower:close()
@@ -88,20 +95,18 @@ local function weight(value)
   return bytes
 end
 
----@type table<panel.Item, integer>
-local weights = setmetatable({}, { __mode = "k" })
-
 ---Lets go of the oldest items. The session's log still has them.
 function Feed:trim()
-  local bytes = 0
-  for _, item in ipairs(self.items) do
-    bytes = bytes + weights[item]
-  end
-  while self.items[2] and (#self.items > MAX_ITEMS or bytes > MAX_BYTES) do
-    bytes = bytes - weights[self.items[1]]
+  while self.items[2] and (#self.items > MAX_ITEMS or self.bytes > MAX_BYTES) do
     self:remove(self.items[1])
     self:set({ omitted = self.state.omitted + 1 })
   end
+end
+
+---@param item panel.Item
+---@return boolean
+function Feed:has(item)
+  return self.weights[item] ~= nil
 end
 
 ---Adds an item, or tells of a change to one.
@@ -110,11 +115,12 @@ end
 function Feed:put(item)
   if not item.id then
     self.last_id = self.last_id + 1
-    item.id, weights[item] = self.last_id, 0
+    item.id, self.weights[item] = self.last_id, 0
     table.insert(self.items, item)
   end
-  if weights[item] then
-    weights[item] = weight(item)
+  if self:has(item) then
+    local bytes = weight(item)
+    self.bytes, self.weights[item] = self.bytes + bytes - self.weights[item], bytes
     self:publish({ type = "item", item = item })
     self:trim()
   end
@@ -125,7 +131,9 @@ end
 ---@param text string
 function Feed:append(item, text)
   item.text = item.text .. text
-  self:publish({ type = "append", id = item.id, text = text })
+  if self:has(item) then
+    self:publish({ type = "append", id = item.id, text = text })
+  end
 end
 
 ---@param item panel.Item
@@ -133,19 +141,19 @@ function Feed:remove(item)
   for index, other in ipairs(self.items) do
     if other == item then
       table.remove(self.items, index)
-      weights[item] = nil
+      self.bytes, self.weights[item] = self.bytes - self.weights[item], nil
       return self:publish({ type = "remove", id = item.id })
     end
   end
 end
 
----Starts afresh with what `fill` puts, which the pages get as one snapshot. `fill` must not wait.
+---Starts afresh with what `fill` puts, which the pages get as one snapshot.
 ---@param fill function
 function Feed:replace(fill)
-  local followers = self.followers
-  self.items, self.state.omitted, self.followers = moonlet.json.array(), 0, {}
+  self.items, self.weights, self.bytes = moonlet.json.array(), {}, 0
+  self.state.omitted, self.is_filling = 0, true
   local _ <close> = moonlet.defer(function()
-    self.followers = followers
+    self.is_filling = false
     self:publish(self:snapshot())
   end)
   fill()

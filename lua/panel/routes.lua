@@ -2,6 +2,7 @@
 
 local encode = require("panel.encode")
 local http = require("front.http")
+local pictures = require("panel.pictures")
 
 local json = moonlet.json
 
@@ -15,12 +16,14 @@ local PARTS = {
   style = { "page.css", "prose.css", "changes.css" },
   script = {
     "dom.js", "marked.js", "code.js", "links.js", "markdown.js", "output.js",
-    "chat.js", "questions.js", "changes.js", "side.js", "app.js",
+    "chat.js", "live.js", "questions.js", "draft.js", "changes.js", "side.js", "app.js",
   },
 }
 local POLICY = "script-src 'nonce-N'; style-src 'nonce-N'; connect-src 'self'; img-src data:; "
   .. "base-uri 'none'; form-action 'none'"
 local MAX_SESSIONS = 100
+---The largest picture takes 5 MiB in Base64.
+local BODY_MIB = { ["/picture"] = 6 }
 
 ---@param stream moonlet.Stream
 local function send_page(stream)
@@ -48,10 +51,25 @@ local STREAMS = {
 ---@type table<string, fun(session: panel.Session, fields: table): table?, front.Refusal?>
 local ROUTES = {
   ["POST /input"] = function(session, fields)
-    if type(fields.text) ~= "string" or not fields.text:find("%S") then
+    local images, refusal = pictures.find_all(fields.pictures)
+    if not images then
+      return nil, refusal
+    elseif type(fields.text) ~= "string" or not (fields.text:find("%S") or images[1]) then
       return http.refuse(400, '"text" must be a string that is not blank')
     end
-    return session:submit(fields.text)
+    return session:submit(fields.text, images)
+  end,
+  ["POST /draft"] = function(session, fields)
+    return session.drafts:replace(fields)
+  end,
+  ["POST /unsent"] = function(session, fields)
+    return session.drafts:withdraw(fields)
+  end,
+  ["POST /picture"] = function(_, fields)
+    return pictures.add(type(fields.data) == "string" and moonlet.text.from_base64(fields.data) or nil)
+  end,
+  ["GET /picture"] = function(_, fields)
+    return pictures.find(fields.id)
   end,
   ["POST /stop"] = function(session)
     session:stop()
@@ -95,7 +113,7 @@ local function read_fields(stream, request)
   if request.method == "GET" then
     return request.query
   end
-  local body, refusal = http.read_body(stream, request)
+  local body, refusal = http.read_body(stream, request, BODY_MIB[request.path])
   if not body then
     return nil, refusal
   end

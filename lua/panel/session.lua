@@ -1,27 +1,33 @@
 -- The panel's one conversation: what the user submits, in order, and what comes of it.
 
+local Drafts = require("panel.drafts")
 local Feed = require("panel.feed")
 local Questions = require("panel.questions")
 local Transcript = require("panel.transcript")
 local facts = require("panel.facts")
 local http = require("front.http")
+local lists = require("std.lists")
+local notes = require("panel.notes")
+local pictures = require("panel.pictures")
+local replay = require("panel.replay")
+local secrecy = require("front.secrecy")
 local slash = require("front.slash")
 
 local MAX_WAITING = 20
----These only look, or set what the next step uses, so they need not wait for the run to end.
-local AT_ONCE = { cost = true, effort = true, help = true, mode = true, model = true, status = true }
-local CHANGES_FACTS = { request = true, reply = true, todos = true }
-
----@class panel.Line
----@field text string as it was typed
----@field steered? string as it was given to the running agent
+local MAX_ASIDES = 8
+---These leave the conversation alone, so they need not wait for the run to end. So does /todos, if it only looks.
+local AT_ONCE = lists.set("btw context cost effort help jobs mode model status")
+---The log gets no note of these: /btw leaves no trace, and the rest leave the session.
+local UNNOTED = lists.set("btw exit fork handoff new resume")
+local CHANGES_FACTS = lists.set("request reply todos")
 
 ---@class panel.Session
 ---@field agent moonlet.Agent
 ---@field feed panel.Feed
 ---@field transcript panel.Transcript
 ---@field questions panel.Questions
----@field waiting panel.Line[] what the agent has not taken yet
+---@field drafts panel.Drafts
+---@field asides moonlet.Task[] the commands that run beside the agent's input
 ---@field arrivals moonlet.Channel
 local Session = {}
 Session.__index = Session
@@ -35,115 +41,162 @@ function Session.new(agent)
     feed = feed,
     transcript = Transcript.new(feed),
     questions = Questions.new(feed),
-    waiting = {},
+    drafts = Drafts.new(feed),
+    asides = {},
     arrivals = moonlet.channel(),
   }, Session)
-  self.transcript:recall(agent)
-  self:tell_waiting()
+  self:recall()
   self:refresh()
-  feed:set({ busy = false })
+  feed:set({ busy = false, asides = 0 })
+  self.transcript.noted_in = agent
   return self
 end
 
+function Session:recall()
+  replay(self.transcript, self.agent)
+  self.drafts:show_unsent()
+end
+
 ---A script that fails here must not end the panel.
-function Session:refresh()
-  local is_known, problem = pcall(function()
-    self.feed:set(facts.menus())
-    self.feed:set(facts.of(self.agent))
-  end)
-  if not is_known then
-    warn(problem)
+---@param ... fun(agent: moonlet.Agent): table the facts to tell; by default, all
+function Session:refresh(...)
+  for _, find in ipairs(... and { ... } or { facts.menus, facts.of, facts.live }) do
+    local is_known, found = pcall(find, self.agent)
+    if is_known then
+      self.feed:set(found)
+    else
+      require("std.once").warn(tostring(found))
+    end
   end
 end
 
-function Session:tell_waiting()
-  local texts = moonlet.json.array()
-  for index, line in ipairs(self.waiting) do
-    texts[index] = line.text
-  end
-  self.feed:set({ waiting = texts })
+---@param text string
+---@return boolean
+local function is_prompt(text)
+  return not (slash.parse(text) or text:find("^!%s*[^%s![]"))
 end
 
----@param line panel.Line
-function Session:steer(line)
-  local message = { attachments = {}, images = {} }
-  if line.text:find("@", 1, true) then
-    require("front.mentions").attach(self.agent, line.text, message)
+---@param text string
+---@return moonlet.Command? command
+---@return string argument
+local function command_in(text)
+  local name, argument = slash.parse(text)
+  return name and slash.find(name), argument or ""
+end
+
+---@param message panel.Message
+function Session:steer(message)
+  local whole = { attachments = {}, images = lists.extend({}, message.images) }
+  if message.text:find("@", 1, true) then
+    require("front.mentions").attach(self.agent, message.text, whole)
   end
-  for _, other in ipairs(self.agent:is_running() and self.waiting or {}) do
-    if other == line then
-      line.steered = table.concat({ line.text, table.unpack(message.attachments) }, "\n\n")
-      self.agent:steer({ text = line.steered, images = message.images[1] and message.images })
+  for _, other in ipairs(self.agent:is_running() and self.drafts.waiting or {}) do
+    if other == message then
+      local text = table.concat({ message.text, table.unpack(whole.attachments) }, "\n\n")
+      message.steered = { text = text, images = whole.images[1] and whole.images }
+      self.agent:steer(message.steered)
     end
   end
 end
 
 ---@param command moonlet.Command
+---@param argument string
+---@return moonlet.Outcome
+function Session:outcome_of(command, argument)
+  local has_run, result, why = pcall(command.run, argument, self.agent)
+  if not has_run then
+    result, why = nil, result
+  end
+  result = type(result) == "table" and result
+    or { text = tostring(result or why or ""), is_error = why ~= nil }
+  return result.is_error and { text = "", status = "failed", error = result.error or result.text } or result
+end
+
+---Runs a command in a task of its own, since it may wait for the model or for a job.
+---@param command moonlet.Command
+---@param argument string
 ---@param line string
-function Session:run_at_once(command, line)
-  self.transcript:add({ kind = "user", text = line })
-  local result, why = command.run(select(2, slash.parse(line)) or "", self.agent)
-  result = type(result) == "table" and result or { text = result or why or "", is_error = why ~= nil }
-  local failure = result.is_error and { text = "", status = "failed", error = result.text }
-  self.transcript:conclude(failure or result)
-  self:refresh()
+function Session:run_aside(command, argument, line)
+  local transcript = self.transcript
+  local show = UNNOTED[command.name] and transcript.put or transcript.add
+  show(transcript, { kind = "user", text = line })
+  local task = moonlet.spawn(function()
+    return self:outcome_of(command, argument)
+  end, { detached = true })
+  table.insert(self.asides, task)
+  self.feed:set({ asides = #self.asides })
+  local agent = self.agent
+  moonlet.spawn(function()
+    local outcome = task:wait()
+      or { text = "", status = "interrupted", error = "Stopped /" .. command.name .. "." }
+    transcript:conclude(outcome, agent == self.agent and show or transcript.put)
+    self.asides = lists.without(self.asides, { task })
+    self:refresh()
+    self.feed:set({ asides = #self.asides })
+  end, { detached = true })
 end
 
 ---@param text string
+---@param images? moonlet.Image[]
 ---@return table?, front.Refusal?
-function Session:submit(text)
-  local name = slash.parse(text)
-  local command = self.feed.state.busy and AT_ONCE[name] and slash.find(name or "")
-  if command then
-    self:run_at_once(command, text)
-    return {}
-  elseif #self.waiting >= MAX_WAITING then
+function Session:submit(text, images)
+  local command, argument = command_in(text)
+  local name, drafts = self.feed.state.busy and command and command.name, self.drafts
+  local is_aside = AT_ONCE[name] or name == "todos" and argument == ""
+  if is_aside and #self.asides >= MAX_ASIDES then
+    return http.refuse(429, ("%d commands are running, which is the limit; wait, or stop"):format(MAX_ASIDES))
+  elseif not is_aside and #drafts.waiting >= MAX_WAITING then
+    local full = "%d messages are waiting, which is the limit; wait, or stop"
+    return http.refuse(429, full:format(MAX_WAITING))
+  elseif images and images[1] and not is_prompt(text) then
     return http.refuse(
-      429,
-      ("%d messages are waiting, which is the limit; wait, or stop"):format(MAX_WAITING)
+      400,
+      "pictures go with a prompt, and not with a command; remove them, or write a prompt"
     )
+  elseif command and is_aside then
+    self:run_aside(command, argument, text)
+    return {}
   end
-  local line = { text = text }
-  table.insert(self.waiting, line)
-  self:tell_waiting()
-  if self.agent:is_running() and not (name or text:find("^!")) then
+  local message = { text = text, images = images or {}, pictures = pictures.keep_all(images) }
+  table.insert(drafts.waiting, message)
+  drafts:tell_waiting()
+  if self.agent:is_running() and is_prompt(text) then
     moonlet.spawn(function()
-      self:steer(line)
+      self:steer(message)
     end)
   end
   self.arrivals:send(true)
   return {}
 end
 
----What was meant for work that has stopped is shown, not sent.
-function Session:give_back()
-  for _, line in ipairs(self.waiting) do
-    self.feed:put({ kind = "unsent", text = line.text })
-  end
-  self.waiting = {}
-  self:tell_waiting()
-end
-
 function Session:stop()
+  for _, task in ipairs(self.asides) do
+    task:cancel()
+  end
   if not self.agent:cancel() then
-    self:give_back()
+    self.drafts:give_back()
     self.feed:set({ busy = false })
   end
 end
 
 ---@param event table
 function Session:show(event)
-  local is_own = event.agent == self.agent
-  for index, line in ipairs(is_own and event.type == "steer" and self.waiting or {}) do
-    if line.steered and moonlet.text.masked(line.steered) == event.text then
-      event = { type = "steer", text = table.remove(self.waiting, index).text }
-      self:tell_waiting()
+  local is_own, drafts = event.agent == self.agent, self.drafts
+  for index, message in ipairs(is_own and event.type == "steer" and drafts.waiting or {}) do
+    if message.steered and moonlet.text.masked(message.steered.text) == event.text then
+      event = { type = "steer", text = message.text, pictures = pictures.keep_all(message.steered.images) }
+      table.remove(drafts.waiting, index)
+      drafts:tell_waiting()
       break
     end
   end
+  if is_own and event.type == "request" and drafts.taken then
+    drafts.taken = nil
+    drafts:save()
+  end
   self.transcript:show(event, is_own)
   if is_own and CHANGES_FACTS[event.type] then
-    self.feed:set(facts.of(self.agent))
+    self:refresh(facts.of, facts.live)
   end
 end
 
@@ -157,34 +210,54 @@ local function has_lost(agent, last)
   return last ~= nil
 end
 
----@param text string
----@return moonlet.Outcome
-function Session:answer(text)
-  local agent, transcript = self.agent, self.transcript
-  local last = slash.parse(text) and agent:entries({ last = 1, brief = true })[1] or nil
-  transcript:add({ kind = "user", text = text })
-  transcript.answer = nil
-  local outcome = agent:input(text)
-  transcript:close(agent)
-  for _, line in ipairs(self.waiting) do
-    line.steered = nil
+---@param message panel.Message
+function Session:begin(message)
+  local command, line = command_in(message.text), secrecy.hide(message.text)
+  self.transcript.noted_in = not (command and UNNOTED[command.name]) and self.agent or nil
+  self.transcript.answer = nil
+  self.transcript:put({ kind = "user", text = line, pictures = message.pictures })
+  if self.transcript.noted_in then
+    notes.write(self.agent, "input", { text = line, pictures = message.pictures and #message.pictures })
   end
-  for _, message in ipairs(outcome.unsent or {}) do
-    if message.source then
-      agent:steer(message)
+end
+
+---@param message panel.Message
+---@return moonlet.Outcome
+function Session:answer(message)
+  local agent, transcript, drafts = self.agent, self.transcript, self.drafts
+  local last = slash.parse(message.text) and agent:entries({ last = 1, brief = true })[1] or nil
+  self:begin(message)
+  local outcome = agent:input({ text = message.text, images = lists.extend({}, message.images) })
+  transcript:close(agent)
+  for _, waiting in ipairs(drafts.waiting) do
+    waiting.steered = nil
+  end
+  for _, unsent in ipairs(outcome.unsent or {}) do
+    if unsent.source then
+      agent:steer(unsent)
     end
+  end
+  if transcript.noted_in then
+    notes.write(agent, "idle", {})
   end
   if outcome.agent and outcome.agent ~= agent then
     agent:close()
-    self.agent = outcome.agent
+    self.agent, transcript.noted_in = outcome.agent, nil
   end
-  -- As after /rewind or /compact.
+  -- As after /rewind or /retry.
   if self.agent ~= agent or has_lost(agent, last) then
-    transcript:recall(self.agent)
+    self:recall()
   end
-  transcript:conclude(outcome)
+  if outcome.text == moonlet.text.masked(transcript.answer or "") then
+    outcome.text = ""
+  end
+  transcript:conclude(outcome, transcript.add)
+  transcript.noted_in = self.agent
   if outcome.status ~= "done" then
-    self:give_back()
+    drafts:give_back()
+  elseif drafts.taken then
+    drafts.taken = nil
+    drafts:save()
   end
   return outcome
 end
@@ -198,17 +271,25 @@ function Session:work()
   local _ <close> = moonlet.on("ask", function(event)
     return self.questions:ask(event)
   end, { order = "base" })
+  local _ <close> = moonlet.on("ui.refresh", function(event, proceed)
+    self:refresh(facts.live)
+    return proceed(event)
+  end, { order = "base" })
+  local _ <close> = moonlet.on("ui.draft", function(event)
+    return self.drafts:add({ text = event.text })
+  end, { order = "base" })
 
   while self.arrivals:receive() do
-    local line = table.remove(self.waiting, 1)
-    if line then
+    local message = table.remove(self.drafts.waiting, 1)
+    if message then
+      self.drafts.taken = is_prompt(message.text) and message or nil
       self.feed:set({ busy = true })
-      self:tell_waiting()
-      if self:answer(line.text).exit then
+      self.drafts:tell_waiting()
+      if self:answer(message).exit then
         return
       end
       self:refresh()
-      self.feed:set({ busy = self.waiting[1] ~= nil })
+      self.feed:set({ busy = self.drafts.waiting[1] ~= nil })
     end
   end
 end

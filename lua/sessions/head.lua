@@ -3,8 +3,8 @@
 local fs, json = moonlet.fs, moonlet.json
 
 local TITLE_BYTES = 60
----The first message follows the system prompt, which is short in most sessions.
-local HEAD_SIZES = { 8 * 1024, 256 * 1024 }
+---The first message follows the system prompt and the notes of any commands, which are short in most sessions.
+local HEAD_SIZES = { 8 * 1024, 256 * 1024, 1024 * 1024 }
 local USER_LINE = '\n{"type":"user"'
 ---A message's `source` is its last field, and within this many bytes of the line's end.
 local SOURCE_BYTES = 100
@@ -16,6 +16,13 @@ local head = {}
 function head.title(text)
   local line = moonlet.term.clean(text):gsub("%s+", " "):match("^ ?(.-) ?$")
   return #line > TITLE_BYTES and moonlet.text.clip(line, TITLE_BYTES) .. "…" or line
+end
+
+---@param text string of a user's message
+---@return string text without the files that its mentions have attached
+function head.as_typed(text)
+  local start = text:find('\n\n<file path="', 1, true)
+  return start and (text:find("@", 1, true) or start) < start and text:sub(1, start - 1) or text
 end
 
 ---The user's own first message, or else a script's, such as the summary that a handoff begins with.
@@ -66,7 +73,7 @@ function head.read(path)
   end
   local header = json.decode(text:match("[^\n]*"))
   local has_cwd = type(header) == "table" and type(header.cwd) == "string"
-  return has_cwd and header.cwd or nil, words
+  return has_cwd and header.cwd or nil, words and head.as_typed(words)
 end
 
 return head

@@ -1,54 +1,13 @@
 
-const MAX_HINTS = 8;
 const OTHER_MODEL = "Another model…";
-const draft = $("draft");
 let models = [];
 
-function drawDraft() {
-  const typed = /^\/(\S*)$/.exec(draft.value)?.[1];
-  const matching = typed === undefined ? [] : (state.commands ?? []).filter(({ name }) => name.startsWith(typed));
-  const hint = ({ name, usage, description }) =>
-    button(".quiet", [el("code", `/${name} ${usage ?? ""}`), el("span.faint", description)], () => setDraft(`/${name} `));
-  fill($("hints"), matching.slice(0, MAX_HINTS).map(hint));
-  draft.style.height = "0";
-  draft.style.height = draft.scrollHeight + "px";
-  $("send").disabled = !draft.value.trim();
-  kept("draft", draft.value);
-}
-
-function setDraft(text) {
-  draft.value = text;
-  draft.focus();
-  drawDraft();
-}
-
-const addToDraft = (text) => setDraft([text, draft.value].filter(Boolean).join("\n"));
-
-function submit(text) {
-  followsEnd = true;
-  return post("/input", { text });
-}
-
-$("composer").onsubmit = async (event) => {
-  event.preventDefault();
-  const text = draft.value;
-  if (!text.trim()) return;
-  setDraft("");
-  if (!(await submit(text))) addToDraft(text);
-};
-draft.oninput = drawDraft;
-draft.onkeydown = (event) => {
-  const hint = $("hints").firstChild;
-  if (event.shiftKey || event.isComposing || !(event.key === "Enter" || (event.key === "Tab" && hint))) return;
-  event.preventDefault();
-  event.key === "Tab" ? hint.click() : $("composer").requestSubmit();
-};
 onkeydown = (event) => {
-  if (event.key !== "Escape" || event.isComposing) return;
+  if (event.key !== "Escape" || event.isComposing || event.target.matches("#questions input")) return;
   const pane = document.activeElement.closest("nav, aside");
   if (pane && isNarrow()) showPane(pane.id, false);
   else if (pane) draft.focus();
-  else if (state.busy) post("/stop");
+  else if (state.busy || state.asides) post("/stop");
 };
 $("stop").onclick = () => post("/stop").then(() => draft.focus());
 
@@ -61,7 +20,9 @@ function drawMenus() {
 for (const name of ["mode", "model"]) {
   $(name).onchange = ({ target: { value } }) => {
     drawMenus();
-    value === OTHER_MODEL ? addToDraft("/model ") : submit(`/${name} ${value}`);
+    if (value === OTHER_MODEL && !draft.value) return setDraft("/model ");
+    const chosen = value === OTHER_MODEL ? prompt("Which model?") : value;
+    if (chosen) submit(`/${name} ${chosen}`);
   };
 }
 
@@ -91,12 +52,12 @@ async function drawSessions() {
 $("new").onclick = () => switchSession("/new");
 
 function drawActivity() {
-  const activity = state.questions.length ? "Waiting for you" : state.busy ? "Working" : "";
+  const activity = state.questions.length ? "Waiting for you" : state.busy || state.asides ? "Working" : "";
   document.title = (activity && activity + " · ") + "moonlet";
   document.body.dataset.activity = activity;
   fill($("announcer"), activity || "Ready");
   fill($("send"), state.busy ? "Steer" : "Send");
-  $("stop").hidden = !state.busy;
+  $("stop").hidden = !state.busy && !state.asides;
   draft.placeholder = state.busy ? "Add a message for the next step" : "Describe a task, or type / for commands";
 }
 
@@ -104,15 +65,6 @@ function drawUsage() {
   const { context, usage } = state;
   const cost = usage.cost_usd ? ` · $${usage.cost_usd.toFixed(usage.cost_usd < 0.1 ? 3 : 2)}` : "";
   fill($("usage"), `${Math.round((100 * context.tokens) / context.window)}% context${cost}`);
-}
-
-function drawTodos() {
-  const todos = Array.from(state.todos);
-  const finished = todos.filter(({ status }) => status === "completed").length;
-  const current = todos.find(({ status }) => status === "in_progress")?.content;
-  $("todos").hidden = finished === todos.length;
-  fill($("todos").firstChild, [el("span.tag", `${finished} of ${todos.length}`), el("span.subject", current ?? "Todos")]);
-  fill($("todos").lastChild, todos.map(({ status, content }) => el("li", content, { className: status })));
 }
 
 // What to draw when a field of the state changes. A lost connection is reported once, by the event stream.
@@ -129,10 +81,16 @@ const DRAW_STATE = {
   },
   session: () => quietly(drawSessions()),
   workspace: () => (fill($("workspace"), state.workspace.split("/").pop()).title = state.workspace),
-  waiting: () => fill($("waiting"), state.waiting.map((text) => el("p.row", [el("span.tag", "Next"), el("span.subject", text)]))),
+  waiting() {
+    const row = (text) => el("p.row", [el("span.tag", "Next"), el("span.subject", text || "A picture")]);
+    fill($("waiting"), state.waiting.map(row));
+  },
   omitted: () => ($("omitted").hidden = !state.omitted),
   context: drawUsage,
-  todos: drawTodos,
+  asides: drawActivity,
+  draft: takeDraft,
+  blocks: drawBlocks,
+  status: () => (fill($("status"), state.status.join(" · ")).title = state.status.join("\n")),
   mode: drawMenus,
   model: drawMenus,
 };
@@ -180,7 +138,7 @@ $("close-nav").onclick = () => showPane("nav", false);
 document.documentElement.dataset.theme = kept("theme") ?? "";
 showPane("nav", kept("nav") ?? !isNarrow());
 showPane("side", kept("side") ?? innerWidth >= 1280);
-setDraft(kept("draft") ?? "");
+setDraft(beforeReload.text);
 
 const events = new EventSource(address("/events"));
 events.onmessage = ({ data }) => {

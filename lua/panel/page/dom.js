@@ -18,6 +18,9 @@ const ICONS = {
   done: "M5 13l4 4L19 7",
   failed: "M6 6l12 12M18 6 6 18",
   stopped: "M6 12h12",
+  denied: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16M6.5 6.5l11 11",
+  job: "M8 6v12l10-6z",
+  picture: "M4 5h16v14H4zm0 11 5-5 5 5 2-2 4 4M15 9h.1",
   running: "M12 4a8 8 0 1 0 8 8",
 };
 
@@ -54,8 +57,8 @@ async function request(route, query, options) {
     throw new Error("moonlet does not answer. Is it still running?");
   });
   const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error[0].toUpperCase() + answer.error.slice(1));
-  return answer;
+  if (response.ok) return answer;
+  throw Object.assign(new Error(answer.error[0].toUpperCase() + answer.error.slice(1)), { status: response.status });
 }
 
 function complain(text) {
@@ -88,6 +91,16 @@ function fileLink(label, path, line) {
     openSide({ tab: "files", path, line: Number(line) || undefined });
   };
   return el("a.path", label, { href: "#", onclick });
+}
+
+// The page may load no picture by its address, so each comes as data.
+function picture(id) {
+  const image = el("img", [], { alt: "Attached picture" });
+  request("/picture", { id }).then(
+    ({ media_type, data }) => (image.src = `data:${media_type};base64,${data}`),
+    () => image.replaceWith(el("span.tag", "Picture")),
+  );
+  return image;
 }
 
 function webLink(label, href) {

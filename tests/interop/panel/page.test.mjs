@@ -55,7 +55,7 @@ for (const [look, options] of Object.entries({
       { say: ANSWER },
     );
     await see("powi(3)", "#questions");
-    await see("Fix the exponent", "#todos");
+    await see("Fix the exponent", "#blocks");
     await photograph(`${look}-approval`);
     assert.equal(read("src/orbit.rs"), ORBIT);
     await press("Allow");

@@ -18,8 +18,11 @@ const browser = await chromium.launch({
 });
 after(() => browser.close());
 
-// A reply is `{think, say, calls: [[name, args]], until}`. It is held open until the promise `until` resolves.
-async function streamReply({ think, say, calls = [], until }, response, turn) {
+// A reply is `{think, say, calls: [[name, args]], until, rest}`. It is held open until the promise `until` resolves,
+// and then says the `rest`. With `refuse` it is an error with that text. With `to` it is only for a conversation that
+// began with that prompt.
+async function streamReply({ think, say, calls = [], until, rest, refuse }, response, turn) {
+  if (refuse) return response.writeHead(401).end(JSON.stringify({ error: { message: refuse } }));
   const send = (delta, finish_reason = null) =>
     response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
   response.writeHead(200, { "content-type": "text/event-stream" });
@@ -29,6 +32,7 @@ async function streamReply({ think, say, calls = [], until }, response, turn) {
     send({ tool_calls: [{ index, id: `call_${turn}_${index}`, function: { name, arguments: JSON.stringify(args) } }] }),
   );
   await until;
+  if (rest) send({ content: rest });
   send({}, calls.length ? "tool_calls" : "stop");
   response.end("data: [DONE]\n\n");
 }
@@ -37,8 +41,11 @@ async function startModel(t, site) {
   const model = { script: [], requests: [], visits: [] };
   const server = http.createServer(async (request, response) => {
     if (request.url === "/v1/chat/completions") {
-      const turn = model.requests.push(await json(request));
-      return streamReply(model.script.shift() ?? { say: "The script has run out." }, response, turn);
+      const body = await json(request);
+      const prompt = body.messages.find(({ role }) => role === "user").content;
+      const index = model.script.findIndex(({ to }) => !to || to === prompt);
+      const [reply] = index < 0 ? [{ say: "The script has run out." }] : model.script.splice(index, 1);
+      return streamReply(reply, response, model.requests.push(body));
     }
     model.visits.push(request.url);
     const body = { "/v1/models": '{"data":[{"id":"scripted"},{"id":"scripted-large"}]}', ...site }[request.url];
@@ -69,11 +76,11 @@ export async function stage(t, { args = [], committed, files = {}, site, ...cont
   write(files);
 
   const model = await startModel(t, site);
-  const options = ["--base-url", model.origin + "/v1", "--model", "scripted", ...args, "/web"];
-  const moonlet = spawn(process.env.MOONLET, options, { cwd, env, stdio: ["ignore", "pipe", "ignore"] });
-  const ended = once(moonlet, "exit");
+  const options = ["--base-url", model.origin + "/v1", "--model", "scripted", ...args];
   const tab = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...context });
   const faults = [];
+  const origins = new Set();
+  let moonlet, ended;
   t.after(async () => {
     await tab.close();
     moonlet.kill();
@@ -82,20 +89,37 @@ export async function stage(t, { args = [], committed, files = {}, site, ...cont
     assert.deepEqual(faults, []);
   });
 
-  const { value: url } = await createInterface(moonlet.stdout)[Symbol.asyncIterator]().next();
   const page = await tab.newPage();
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(Number(process.env.PANEL_PATIENCE_MS ?? 60_000));
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => /Content Security|sandbox/.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => new URL(request.url()).origin === new URL(url).origin || faults.push(request.url()));
-  await page.goto(url);
+  page.on("request", (request) => origins.has(new URL(request.url()).origin) || faults.push(request.url()));
+  async function start(more) {
+    moonlet = spawn(process.env.MOONLET, [...options, ...more, "/web"], { cwd, env, stdio: ["ignore", "pipe", "ignore"] });
+    ended = once(moonlet, "exit");
+    const { value: url } = await createInterface(moonlet.stdout)[Symbol.asyncIterator]().next();
+    origins.add(new URL(url).origin);
+    await page.goto(url);
+    await page.locator("#model option", { hasText: "scripted-large" }).waitFor({ state: "attached" });
+  }
+  await start([]);
 
   const see = (text, within = "body") => page.locator(within).getByText(text).filter({ visible: true }).first().waitFor();
-  await page.locator("#model option", { hasText: "scripted-large" }).waitFor({ state: "attached" });
   return {
     page,
     model,
+    // The first process, if there has been a restart.
     moonlet,
+    async restart(...more) {
+      moonlet.kill("SIGKILL");
+      await ended;
+      await start(more);
+    },
+    // All that moonlet has stored, as one text.
+    stored() {
+      const names = fs.readdirSync(home, { recursive: true }).filter((name) => /state.*\.jsonl?$/.test(name));
+      return names.map((name) => fs.readFileSync(path.join(home, name), "utf8")).join("\n");
+    },
     see,
     read: (name) => fs.readFileSync(path.join(cwd, name), "utf8"),
     press: (name) => page.getByRole("button", { name, exact: true }).click(),
