@@ -1,4 +1,5 @@
--- The runs under way, and how another feature makes its own changes to files a part of one.
+-- What other features may ask of undo: the runs under way, how to make a change a part of one, what the
+-- finished ones have changed, and to take a file back. This loads at every start, and the rest on first use.
 
 ---@class undo.Run
 ---@field agent moonlet.Agent
@@ -54,6 +55,25 @@ function api.as_part_of_run(agent, paths, work)
     run.checkpoint:cover(call)
     return work()
   end)
+end
+
+---How the files differ now from what they were before a session's runs. Raises if a checkpoint is damaged.
+---@param agent moonlet.Agent
+---@param scope string "run" for the last run whose changes stand, or "session" for all such
+---@param limit integer the most changes to list
+---@return undo.Standing
+function api.changes(agent, scope, limit)
+  return require("undo.standing")(agent, scope, limit)
+end
+
+---Makes all the paths hold what is wanted, or none. What they held is kept, and the model is told.
+---Raises on failure.
+---@param agent moonlet.Agent
+---@param wanted undo.Wanted[] in the order in which it is to be done
+---@param objection fun(): string? asked at the last moment, after all waiting
+---@return string? folder where that is kept, if anything was taken away
+function api.take_back(agent, wanted, objection)
+  return require("undo.take_back")(agent, wanted, objection)
 end
 
 return api

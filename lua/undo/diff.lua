@@ -61,30 +61,10 @@ local function describe(record, change)
   return table.concat(told, "\n")
 end
 
----Each file's first `before` and last `after`.
----@param records undo.Record[] oldest first
----@return string[] paths sorted
----@return table<string, string> changes by path, encoded, with the number of the record that has the backup
-local function join(records)
-  local paths, changes = {}, {}
-  for number, record in ipairs(records) do
-    for _, text in ipairs(store.changes(record)) do
-      local change = assert(lines.decode(text))
-      local first = changes[change.path] and lines.decode(changes[change.path])
-      paths[#paths + 1] = not first and change.path or nil
-      change.before, change.number = (first or change).before, first and first.number or number
-      changes[change.path] = lines.encode(change)
-      pace()
-    end
-  end
-  table.sort(paths)
-  return paths, changes
-end
-
 ---@param records undo.Record[] oldest first
 ---@return string[] parts
 return function(records)
-  local paths, changes = join(records)
+  local paths, changes = store.join(records)
   local parts, bytes, left_out = {}, 0, { count = 0 }
   for _, path in ipairs(paths) do
     local change = assert(lines.decode(changes[path]))

@@ -147,6 +147,15 @@ function records.meant_by(agent)
   return lists.filter(list, is_meant), problem
 end
 
+---@param list undo.Record[]
+---@param agent moonlet.Agent
+---@return undo.Record[] records those of its session that are not undone
+function records.standing(list, agent)
+  return lists.filter(list, function(record)
+    return record.session == agent.id and record.status ~= "undone"
+  end)
+end
+
 ---@param record undo.Record
 ---@return boolean
 function records.is_only_open_one(record)

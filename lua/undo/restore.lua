@@ -116,6 +116,13 @@ local function replace(move)
   return is_done, why
 end
 
+---@param move undo.Move
+---@return boolean? is_done false if there was nothing to do
+---@return string? problem
+function restore.move(move)
+  return (move.to.kind == "none" and clear or replace)(move)
+end
+
 ---@class undo.Report
 ---@field restored undo.Few
 ---@field problems undo.Few
@@ -180,10 +187,15 @@ function restore.title(record)
 end
 
 ---@param text string
+---@return string? sentence what is not covered here, unless the text says so already
+function restore.limits_beyond(text)
+  return not (moonlet.paths.repo or text:find("file tools", 1, true)) and NO_REPO or nil
+end
+
+---@param text string
 ---@return string
 function restore.with_limits(text)
-  local has_said = text:find("file tools", 1, true)
-  return (moonlet.paths.repo or has_said) and text or text .. "\n" .. NO_REPO
+  return table.concat({ text, restore.limits_beyond(text) }, "\n")
 end
 
 ---@param record undo.Record

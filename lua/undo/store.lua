@@ -2,6 +2,7 @@
 
 local announce = require("undo.announce")
 local lines = require("undo.lines")
+local pace = require("undo.pace")
 
 local fs = moonlet.fs
 
@@ -98,6 +99,26 @@ function store.changes(record)
     error(path .. " is damaged; /undo skip passes over that run", 0)
   end
   return texts
+end
+
+---Each file's first `before` and last `after`.
+---@param records undo.Record[] oldest first
+---@return string[] paths sorted
+---@return table<string, string> changes by path, encoded, with the number of the record that has the backup
+function store.join(records)
+  local paths, changes = {}, {}
+  for number, record in ipairs(records) do
+    for _, text in ipairs(store.changes(record)) do
+      local change = assert(lines.decode(text))
+      local first = changes[change.path] and lines.decode(changes[change.path])
+      paths[#paths + 1] = not first and change.path or nil
+      change.before, change.number = (first or change).before, first and first.number or number
+      changes[change.path] = lines.encode(change)
+      pace()
+    end
+  end
+  table.sort(paths)
+  return paths, changes
 end
 
 ---@return string[] ids oldest first

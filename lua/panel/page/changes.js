@@ -1,39 +1,246 @@
 
-async function changesView() {
-  const { branch, files, withheld, omitted } = await request("/changes");
-  const total = (key) => files.reduce((sum, file) => sum + (file[key] ?? 0), 0);
-  const rows = files.map(async (file) => {
-    const summary = el("summary", [
-      el("abbr." + file.status, file.status[0].toUpperCase(), { title: file.status }),
-      el("span.subject", [file.from && `${file.from} → `, file.path]),
-      counts(file) || el("span.faint", file.binary && "binary"),
-      file.status !== "deleted" && fileLink("Open", `${state.workspace}/${file.path}`),
-    ]);
-    const row = el("details.change", summary, { open: place.unfolded[file.path] === true });
-    row.dataset.path = file.path;
-    const load = async () => {
-      if (!row.open || row.children.length > 1) return;
-      const body = row.appendChild(el("div"));
-      const { diff, note } = await request("/diff", { path: file.path }).catch((error) => ({ note: error.message }));
-      fill(body, note ? blank(note) : diffView(diff, file.path));
-    };
-    row.ontoggle = () => {
-      place.unfolded[file.path] = row.open;
-      kept("place", place);
-      load();
-    };
-    await load();
-    return row;
-  });
-  return [
-    bar([
-      el("span.tag", branch ?? "detached"),
-      el("span.subject", plural(files.length, "changed file")),
-      counts({ added: total("added"), removed: total("removed") }),
-    ]),
-    await Promise.all(rows),
-    !files.length && !withheld && blank("Nothing has changed since the last commit."),
-    withheld > 0 && blank(`The rules keep ${plural(withheld, "file")} from being shown.`),
-    omitted > 0 && blank(`Too many to list: ${omitted} more.`),
-  ];
+// The Changes view. Its rows outlast a refresh, and so do their folds, the focus and a selection in them.
+const SCOPES = {
+  run: { label: "Last run", empty: "No change of the last run is left.", back: "as it was before the last run" },
+  session: { label: "Session", empty: "No change of this session is left.", back: "as it was before this session" },
+  commit: { label: "Since commit", empty: "Nothing has changed since the last commit.", back: "as it was last committed" },
+};
+const changesRoot = el("div.changes");
+const scopeButtons = Object.entries(SCOPES).map(([scope, { label }]) =>
+  Object.assign(button(".quiet", label, () => openSide({ scope })), { value: scope }),
+);
+const scopeBar = el("div.bar.scopes", scopeButtons, { role: "group", ariaLabel: "Which changes" });
+let changeRows = new Map();
+
+// Like `fill`, but a child that stays is not taken out of the page meanwhile.
+function arrange(parent, children) {
+  const wanted = new Set([children].flat(Infinity).filter(Boolean));
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  for (const [index, child] of [...wanted].entries()) {
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index]);
+  }
+  return parent;
 }
+
+function changeRow(file, scope) {
+  const summary = el("summary", [
+    el("abbr." + file.status, file.status[0].toUpperCase(), { title: file.status }),
+    el("span.subject", revealed(file.from ? `${file.from} → ${file.path}` : file.path)),
+    counts(file) || el("span.faint", file.binary && "binary"),
+    file.status !== "deleted" && fileLink("Open", `${state.workspace}/${file.path}`),
+  ]);
+  const takeBack = button("", "Take back", () => confirmTakeBack(file, scope));
+  takeBack.ariaLabel = `Take back ${file.path}`;
+  const [hint, body] = [el("span.faint"), el("div")];
+  const row = el("details.change", [summary, el("div.row", [hint, takeBack]), body], { open: isUnfolded(file) });
+  row.dataset.path = file.path;
+  let loading;
+  const load = async () => {
+    const { diff, note } = await request("/diff", { path: file.path, scope }).catch((error) => {
+      loading = undefined;
+      return { note: error.message };
+    });
+    fill(hint, !note && "Pick a line to comment on it.");
+    fill(body, note ? blank(note) : commentable(diffView(diff, file.path), file));
+  };
+  row.load = () => row.open && (loading ??= load());
+  row.ontoggle = () => {
+    place.unfolded = { ...place.unfolded, [file.path]: row.open || undefined };
+    kept("place", place);
+    row.load();
+  };
+  return row;
+}
+
+const isUnfolded = ({ path }) => place.unfolded[path] === true;
+
+// Resolves to a function that puts the answer on the page, since a later drawing may overtake this one.
+async function changesView() {
+  const scope = place.scope ?? "commit";
+  for (const choice of scopeButtons) choice.ariaPressed = choice.value === scope;
+  const listing = await request("/changes", { scope }).catch((error) => ({ problem: error.message }));
+  if (listing.problem) return () => arrange(changesRoot, [scopeBar, blank(listing.problem)]);
+  const { branch, prompt, files, withheld, omitted, notes = [] } = listing;
+  const rows = new Map();
+  for (const file of files) {
+    const key = JSON.stringify([scope, file]);
+    rows.set(key, changeRows.get(key) ?? changeRow(file, scope));
+  }
+  await Promise.all([...rows.values()].map((row) => row.load()));
+  const total = (key) => files.reduce((sum, file) => sum + (file[key] ?? 0), 0);
+  const heading = el("div.row.totals", [
+    scope === "commit" && el("span.tag", branch ?? "detached"),
+    el("span.subject", [plural(files.length, "changed file"), prompt && ` · ${prompt}`]),
+    counts({ added: total("added"), removed: total("removed") }),
+  ]);
+  return () => {
+    // The user may have folded or unfolded a change, or moved into it, while its new row was being made.
+    const focused = document.activeElement.closest(".change");
+    const wasOpen = new Map([...changeRows.values()].map((row) => [row.dataset.path, row.open]));
+    for (const row of rows.values()) row.open = wasOpen.get(row.dataset.path) ?? row.open;
+    changeRows = rows;
+    arrange(changesRoot, [
+      scopeBar,
+      heading,
+      [...rows.values()],
+      !files.length && !withheld && !notes.length && blank(SCOPES[scope].empty),
+      withheld > 0 && blank(`Not shown, by the rules or for being outside the workspace: ${plural(withheld, "file")}.`),
+      omitted > 0 && blank(`Too many to list: ${omitted} more.`),
+      notes.map(blank),
+    ]);
+    if (focused && !focused.isConnected) rowOf(focused.dataset.path)?.firstChild.focus({ preventScroll: true });
+    markCommentedLines();
+    return changesRoot;
+  };
+}
+
+const rowOf = (path) => [...changeRows.values()].find((row) => row.dataset.path === path);
+
+// Below the view, where no drawing touches them: what came of the last action, and the comments being written.
+const outcome = el("div.outcome", [], { role: "status" });
+const commentForms = el("div.comments");
+$("side").append(outcome, commentForms);
+
+function tellOutcome(text, isFailure) {
+  const dismiss = button(".quiet", icon("close"), () => ($("view").focus(), tellOutcome()));
+  dismiss.ariaLabel = "Dismiss";
+  fill(outcome, text && [el(isFailure ? "p.error" : "p", text), dismiss]);
+}
+
+// Esc here must not reach the page, where it would close the side panel or stop the run.
+function keepsEscape(node, onEscape) {
+  node.tabIndex = -1;
+  node.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.stopPropagation();
+    if (!event.isComposing) onEscape?.();
+  });
+  return node;
+}
+
+function confirmTakeBack({ path, from, status, version, shared }, scope) {
+  const isNew = status === "added" || status === "untracked";
+  const effect = isNew ? "It will be removed." : `It will be ${from ? `${from} again, ` : ""}${SCOPES[scope].back}.`;
+  const takeBack = async () => {
+    dialog.close();
+    await request("/revert", {}, { method: "POST", body: JSON.stringify({ path, scope, version }) }).then(
+      ({ text }) => tellOutcome(text),
+      (error) => tellOutcome(error.message, true),
+    );
+    drawSide();
+  };
+  const parts = [
+    el("h2", revealed(`Take back ${path}?`)),
+    el("p", revealed(effect)),
+    shared && el("p.warning", "Some of this change may be yours or someone else's. That goes too."),
+    status !== "deleted" && el("p.faint", "What it holds now is kept, and you will be told where."),
+    el("div.row", [button("", "Cancel", () => dialog.close()), button(".primary", "Take it back", takeBack)]),
+  ];
+  const dialog = keepsEscape(el("dialog.confirm", parts, { ariaLabel: `Take back ${path}?` }));
+  dialog.onclose = () => {
+    dialog.remove();
+    if (document.activeElement === document.body) $("view").focus();
+  };
+  $("side").appendChild(dialog).showModal();
+}
+
+// Comments on lines. Each has the `path`, the `side` and the `number` of its line, that line's `quote`, and its `text`.
+const MAX_QUOTE = 500;
+const LINE = ".diff > [data-old], .diff > [data-new]";
+const comments = () => [...commentForms.children].map((form) => form.comment);
+const keepComments = () => kept("comments", comments().filter(({ text }) => text));
+const isOnSameLine = (a, b) => ["path", "side", "number", "quote"].every((key) => a[key] === b[key]);
+
+function anchorOf(line) {
+  const { path, from } = line.closest(".lines").file;
+  const side = line.dataset.new ? "new" : "old";
+  const text = [...line.querySelectorAll(":scope > span")].at(-1).textContent;
+  const quote = text.length > MAX_QUOTE ? text.slice(0, MAX_QUOTE).toWellFormed() + "…" : text;
+  return { path, from, side, number: line.dataset[side], quote };
+}
+
+function lineOf(comment) {
+  const line = rowOf(comment.path)?.querySelector(`.diff > [data-${comment.side}="${comment.number}"]`);
+  return line && isOnSameLine(anchorOf(line), comment) ? line : undefined;
+}
+
+function markCommentedLines() {
+  for (const line of changesRoot.querySelectorAll(".commented")) line.classList.remove("commented");
+  for (const comment of comments()) lineOf(comment)?.classList.add("commented");
+}
+
+const placeOf = ({ path, from, side, number }) =>
+  side === "new" ? `${path}:${number}` : `${from ?? path}:${number} (a removed line, by its old number)`;
+
+function focusLine(line) {
+  if (!line?.checkVisibility()) return $("view").focus();
+  line.tabIndex = -1;
+  line.focus({ preventScroll: true });
+  line.scrollIntoView({ block: "nearest" });
+}
+
+function commentForm(comment) {
+  const field = el("textarea", [], { value: comment.text, rows: 2, ariaLabel: `Comment on ${placeOf(comment)}` });
+  const close = () => {
+    form.remove();
+    keepComments();
+    markCommentedLines();
+    focusLine(lineOf(comment));
+  };
+  const form = el("form", [
+    el("p.faint", revealed(placeOf(comment))),
+    el("pre.subject", comment.quote),
+    field,
+    el("div.row", [button(".quiet", "Discard", close), el("button.primary", "Add comment")]),
+  ]);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    if (!comment.text.trim()) return field.focus();
+    addToDraft(`On ${placeOf(comment)}:\n> ${comment.quote}\n${comment.text.trim()}\n`);
+    tellOutcome("The comment is in your next message.");
+    close();
+  };
+  field.oninput = () => ((comment.text = field.value), keepComments());
+  field.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    form.requestSubmit();
+  };
+  keepsEscape(form, () => (comment.text ? focusLine(lineOf(comment)) : close()));
+  return Object.assign(form, { comment, field });
+}
+
+function commentOn(line) {
+  const anchor = anchorOf(line);
+  const begun = [...commentForms.children].filter(({ comment }) => comment.text);
+  const form = begun.find(({ comment }) => isOnSameLine(comment, anchor)) ?? commentForm({ ...anchor, text: "" });
+  tellOutcome();
+  arrange(commentForms, [begun, form]);
+  markCommentedLines();
+  line.scrollIntoView({ block: "nearest" });
+  form.field.focus();
+}
+
+// A diff is one stop for Tab. The arrow keys move in it.
+function commentable(diff, file) {
+  const ariaLabel = `Lines of ${file.path}. The arrow keys pick one, and Enter comments on it.`;
+  const lines = el("div.lines", diff, { file, tabIndex: 0, role: "group", ariaLabel });
+  lines.onclick = ({ target }) => {
+    const line = target.closest(LINE);
+    if (line && (getSelection().isCollapsed || !getSelection().containsNode(line, true))) commentOn(line);
+  };
+  lines.onkeydown = (event) => {
+    const all = [...lines.querySelectorAll(LINE)];
+    const at = all.indexOf(event.target);
+    const firstChange = all.findIndex((line) => !(line.dataset.old && line.dataset.new));
+    const [up, down] = at < 0 ? [firstChange, firstChange] : [at - 1, at + 1];
+    const to = { ArrowUp: up, ArrowDown: down, Home: 0, End: all.length - 1 }[event.key];
+    if (event.target.matches("button") || (to === undefined && event.key !== "Enter")) return;
+    event.preventDefault();
+    if (to === undefined) commentOn(all[at] ?? all[firstChange]);
+    else if (all[to]) focusLine(all[to]);
+  };
+  return lines;
+}
+
+fill(commentForms, (kept("comments") ?? []).map(commentForm));

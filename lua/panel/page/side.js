@@ -1,5 +1,6 @@
 
-// What the side panel shows: its `tab`, the `path` and `line` of a file, the id of a `page`, the `unfolded` diffs.
+// What the side panel shows: its `tab`, the `path` and `line` of a file, the id of a `page`, and the `scope`
+// and the `unfolded` diffs of the changes.
 const place = kept("place") ?? { tab: "changes", path: ".", unfolded: {} };
 const REFRESH_DELAY_MS = 300;
 const isNarrow = () => innerWidth < 900;
@@ -57,15 +58,6 @@ function pagesView() {
   ];
 }
 
-// The user may have folded or unfolded a change while its new row was being made.
-function fillKeepingFolds(view, content) {
-  const rows = () => [...view.querySelectorAll("details.change")];
-  const wasOpen = new Map(rows().map((row) => [row.dataset.path, row.open]));
-  fill(view, content);
-  for (const row of rows()) row.open = wasOpen.get(row.dataset.path) ?? row.open;
-  return view;
-}
-
 let latestDrawing = 0;
 let refreshTimer;
 async function drawSide(hasMoved) {
@@ -78,9 +70,9 @@ async function drawSide(hasMoved) {
   if (drawing !== latestDrawing) return;
   const view = $("view");
   const [top, left, hadFocus] = [view.scrollTop, view.scrollLeft, view.contains(document.activeElement)];
-  fillKeepingFolds(view, content).scroll(hasMoved ? 0 : left, hasMoved ? 0 : top);
+  arrange(view, content instanceof Function ? content() : content).scroll(hasMoved ? 0 : left, hasMoved ? 0 : top);
   if (hasMoved) view.querySelector("mark")?.scrollIntoView({ block: "center", inline: "start" });
-  if (hadFocus) view.focus();
+  if (hadFocus && !view.contains(document.activeElement)) view.focus();
 }
 
 // After a call that may have changed what is shown. Calls that end close together cost one drawing.
@@ -106,5 +98,7 @@ function openSide(changes) {
 
 for (const tab of $("tabs").children) tab.onclick = () => openSide({ tab: tab.value });
 $("refresh").onclick = () => drawSide();
+// The user may be back from an editor.
+addEventListener("focus", () => place.tab === "changes" && drawSide());
 $("toggle-side").onclick = () => ($("side").hidden ? openSide({}) : showPane("side", false));
 $("close-side").onclick = () => showPane("side", false);

@@ -1,4 +1,8 @@
-//! The git review.
+//! The routes of the Changes view.
+
+mod histories;
+mod reverting;
+mod scopes;
 
 use super::client::*;
 use crate::support::*;
@@ -11,14 +15,53 @@ fn after(script: &str, args: &[&str]) -> (Panel, Project, Server) {
     (Panel::start(&project, &server, args), project, server)
 }
 
-/// Each as `status path +added -removed`.
+fn rows(panel: &Panel, scope: &str) -> Vec<Value> {
+    panel.get(&format!("/changes?scope={scope}")).ok()["files"].as_array().unwrap().clone()
+}
+
 fn changes(panel: &Panel) -> Vec<String> {
+    changes_in(panel, "commit")
+}
+
+/// Each as `status path +added -removed`.
+fn changes_in(panel: &Panel, scope: &str) -> Vec<String> {
     let line = |file: &Value| {
         let counted = format!("+{} -{}", file["added"], file["removed"]);
         let counts = if file["binary"] == true { "binary" } else { &counted };
         format!("{} {} {counts}", file["status"].as_str().unwrap(), file["path"].as_str().unwrap())
     };
-    panel.get("/changes").ok()["files"].as_array().unwrap().iter().map(line).collect()
+    rows(panel, scope).iter().map(line).collect()
+}
+
+/// What the page would send to take a file back, as it is listed now.
+#[track_caller]
+fn revert_request(panel: &Panel, scope: &str, path: &str) -> Value {
+    let row = rows(panel, scope).into_iter().find(|row| row["path"] == path).expect("a row");
+    json!({ "scope": scope, "path": path, "version": row["version"] })
+}
+
+#[track_caller]
+fn revert(panel: &Panel, scope: &str, path: &str) -> Response {
+    panel.post("/revert", revert_request(panel, scope, path))
+}
+
+/// A run of one shell command.
+fn work(panel: &Panel, server: &Server, command: &str) {
+    server.push([bash(command), say("Done.")]);
+    enter(panel, "Work.");
+}
+
+/// Returns the last thing that the conversation shows of it.
+fn enter(panel: &Panel, line: &str) -> String {
+    let mut page = panel.open_page();
+    panel.run(&mut page, line);
+    text(page.items.last().unwrap())
+}
+
+/// The name, time and content of all that is in the repository's own folder.
+fn repository(project: &Project) -> String {
+    project
+        .sh("find .git -type f ! -name 'sharedindex.*' -printf '%T@ ' -exec cksum {} ';'; find .git | sort")
 }
 
 /// The diff, or else why there is none.
@@ -152,11 +195,67 @@ fn a_secret_that_is_only_in_the_commit_is_masked() {
 fn the_repositorys_config_runs_nothing_and_moves_nothing() {
     let script = r#"
         echo a > a; echo '* filter=x diff=x' > .gitattributes; commit; echo b > a
-        for key in core.fsmonitor diff.external diff.x.textconv filter.x.clean; do git config $key 'touch ran; cat'; done"#;
+        for key in core.fsmonitor diff.external diff.x.textconv filter.x.{clean,smudge}; do git config $key 'touch ran; cat'; done
+        printf '#!/bin/sh\ntouch ran' > .git/hooks/post-index-change; chmod +x .git/hooks/*"#;
     let (panel, project, _server) = after(script, &[]);
     assert_eq!(changes(&panel), ["modified a +1 -1"]);
     assert_eq!(diff(&panel, "a"), "@@ -1 +1 @@\n-a\n+b\n");
     assert!(!project.exists("ran"));
     project.git(&["config", "core.worktree", project.home.to_str().unwrap()]);
     panel.get("/changes").is_refused(409, "not in a git repository");
+}
+
+#[test]
+fn what_the_index_holds_makes_no_row_and_hides_none() {
+    let start = r"seq 50 > a; printf 'b\0' > binary; ln -s a link; echo '*.log' > .gitignore; echo x > x.log
+        git add -f x.log; commit";
+    let cases: &[(&str, &[&str])] = &[
+        ("touch -t 200001010000 a binary; touch -h -t 200001010000 link", &[]),
+        ("echo new | tee -a a binary; git add -A; git restore -s HEAD a binary", &[]),
+        ("git rm -q --cached a binary link x.log", &[]),
+        ("git rm -q --cached a x.log; echo 51 >> a; rm x.log", &["modified a +1 -0", "deleted x.log +0 -1"]),
+        ("git mv a b; mv b a", &[]),
+        ("git mv a b; cp b a", &["added b +50 -0"]),
+        ("mv a b; mv binary c; echo 51 >> b", &["renamed b +1 -0", "renamed c binary"]),
+        ("echo n | tee m n; git add -N m n; rm m", &["added n +1 -0"]),
+        ("git update-index --chmod=+x a binary", &[]),
+        ("git config core.fileMode false; chmod +x a", &[]),
+        ("git update-index --assume-unchanged a binary; echo 51 >> a", &["modified a +1 -0"]),
+        ("git update-index --skip-worktree a binary; echo 51 >> a; rm binary", &["modified a +1 -0"]),
+        ("git config core.ignoreStat true; git rm -q --cached a; echo 51 >> a", &["modified a +1 -0"]),
+        ("git config core.splitIndex true; git update-index --split-index; touch -t 200001010000 a", &[]),
+        ("git config core.autocrlf true; rm a; git checkout -q a; touch -t 200001010000 a", &[]),
+        (r"printf 'c\r\n' > c; commit; git config core.autocrlf true; touch -t 200001010000 c", &[]),
+        ("rm .git/index", &[]),
+        ("rm a; mkfifo a", &["modified a +0 -50"]),
+        ("rm link; printf a > link", &["modified link +0 -0"]),
+        ("rm a; mkdir a; echo b > a/b", &["deleted a +0 -50", "untracked a/b +1 -0"]),
+    ];
+    for (script, expected) in cases {
+        let (panel, project, _server) = after(&format!("{start}\n{script}"), &[]);
+        let before = repository(&project);
+        assert_eq!(changes(&panel), *expected, "{script}");
+        assert_eq!(repository(&project), before, "{script}");
+    }
+}
+
+#[test]
+fn a_submodule_has_a_row_only_if_it_is_at_another_commit() {
+    let script =
+        "git init -q sub; (cd sub; echo a > a; commit); commit; git rm -qf --cached sub; echo b > sub/a";
+    let (panel, project, _server) = after(script, &[]);
+    assert_eq!(changes(&panel), [""; 0]);
+    project.sh("git -C sub commit -qam more");
+    assert_eq!(changes(&panel), ["modified sub +1 -1"]);
+    revert(&panel, "commit", "sub").is_refused(409, "a repository of its own");
+}
+
+#[test]
+fn a_file_in_git_lfs_is_compared_by_its_hash_and_never_replaced_by_its_pointer() {
+    let script = r#"
+        printf 'version x\noid sha256:%s\nsize 6\n' $(echo large | sha256sum | cut -c-64) | tee same > other
+        echo '[so]* filter=lfs' > .gitattributes; commit; echo large > same; echo changed > other"#;
+    let (panel, _project, _server) = after(script, &[]);
+    assert_eq!(changes(&panel), ["modified other +1 -3"]);
+    revert(&panel, "commit", "other").is_refused(409, "git restore");
 }
