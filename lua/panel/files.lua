@@ -12,7 +12,7 @@ local files = { MAX_TEXT_BYTES = MAX_TEXT_BYTES }
 
 ---@param path string absolute
 ---@return string? name from the workspace, unless it is outside
-local function inside(path)
+function files.inside(path)
   local workspace = moonlet.paths.workspace
   local root = workspace:gsub("/$", "") .. "/"
   return path == workspace and "." or path:sub(1, #root) == root and path:sub(#root + 1) or nil
@@ -24,7 +24,7 @@ function files.judge(agent)
   -- A stand-in with no log, so that looking around leaves no trace in the session's audit.
   local viewer = assert(moonlet.agent({ store = false, mode = require("std.mode").of(agent) }))
   return function(path)
-    if not inside(path) then
+    if not files.inside(path) then
       return "it is outside the workspace"
     end
     local access = { readonly = true, reads = { path }, writes = {}, commands = {}, hosts = {} }
@@ -99,7 +99,7 @@ function files.view(agent, written)
     view, refusal = http.refuse(403, written .. " is not shown: it is neither a file nor a folder")
   end
   if view then
-    view.path = inside(path)
+    view.path = files.inside(path)
   end
   return view, refusal
 end

@@ -21,47 +21,54 @@ const SYNTAXES = [
   pattern: RegExp(`(${comment})|(?<!\\\\)(${string})|\\b(?:(\\d[\\w.]*)|(${KEYWORDS.join("|")})\\b|(\\w+(?=!?\\()))`, "g"),
 }));
 const TOKEN_CLASSES = ["", "comment", "string", "number", "keyword", "callee"];
+const DIFF_SIGNS = { "+": "added", "-": "removed", " ": "same" };
+
+const diffLine = (line) => el("span.diff-line." + (/^(@@|--- |\+\+\+ )/.test(line) ? "hunk" : DIFF_SIGNS[line[0]]), line);
 
 // `name` is a language or a path.
 function highlight(text, name = "") {
   const language = name.toLowerCase().split(/[./]/).pop();
-  const syntax = text.length <= MAX_HIGHLIGHTED && SYNTAXES.find(({ names }) => names.includes(language));
+  if (text.length > MAX_HIGHLIGHTED) return text;
+  if (["diff", "patch"].includes(language)) return split(text, /^(?:[-+]|@@).*/gm, ([line]) => diffLine(line));
+  const syntax = SYNTAXES.find(({ names }) => names.includes(language));
   if (!syntax) return text;
   return split(text, syntax.pattern, (match) => el("span." + TOKEN_CLASSES[match.lastIndexOf(match[0])], match[0]));
 }
-
-const PLACES = /https?:\/\/[^\s<>"'`)\]]*[\w/=]|(?<![\p{L}\w./@~-])([\p{L}\w./@~-]*\.([a-z]\w*))(?![\w(/])(?::(\d+))?/gu;
-const EXTENSIONS = new Set([..."md txt csv log lock cfg png jpg gif".split(" "), ...SYNTAXES.flatMap(({ names }) => names)]);
-
-// Makes links of URLs and paths. A name with no folder needs a known extension, or `os.path` would be a file.
-const linked = (text) =>
-  split(text, PLACES, ([whole, path, extension, line]) => {
-    if (!path) return webLink(whole, whole);
-    return path.includes("/") || EXTENSIONS.has(extension) ? fileLink(whole, path, line) : whole;
-  });
 
 // Characters that could hide or reorder what is around them are spelled out.
 const revealed = (text) =>
   text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0).toString(16)}}`);
 
+// Draws the `first` entries, and a button that puts `step` more in its place.
+function inPortions(entries, draw, noun, first, step = first) {
+  const [drawn, rest] = [entries.slice(0, first).map(draw), entries.slice(first)];
+  if (!rest.length) return drawn;
+  const label = rest.length > step ? `${step} more of ${plural(rest.length, noun)}` : plural(rest.length, "more " + noun);
+  const more = button(".quiet.show-more", "Show " + label, () => {
+    const portion = inPortions(rest, draw, noun, step);
+    more.replaceWith(...portion);
+    // The keyboard goes on from where the button was.
+    Object.assign(portion[0], { tabIndex: -1 }).focus({ preventScroll: true });
+  });
+  return [...drawn, more];
+}
+
+// The row of a line has its numbers in `dataset.old` and `dataset.new`, and its text in its last span.
 function diffView(diff, path, limit = MAX_DIFF_ROWS) {
   const lines = revealed(diff).replace(/\r?\n$/, "").split(/\r?\n/);
   let before, after;
-  const rows = lines.slice(0, limit).map((line) => {
+  const draw = (line) => {
     const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
     if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
-    const kind = { "+": "added", "-": "removed", " ": "same" }[line[0]];
-    if (!kind) return el("div.hunk", line);
+    const kind = DIFF_SIGNS[line[0]];
+    if (!kind || before === undefined) return el("div.hunk", line);
     const numbers = { ...(kind !== "added" && { old: before++ }), ...(kind !== "removed" && { new: after++ }) };
     const gutter = [numbers.old, numbers.new].map((number) => el("i", String(number ?? "")));
     const row = el("div." + kind, [gutter, el("b", line[0]), el("span", highlight(line.slice(1), path))]);
     Object.assign(row.dataset, numbers);
     return row;
-  });
-  const view = el("div.diff", rows);
-  const showAll = () => view.replaceWith(diffView(diff, path, Infinity));
-  if (lines.length > limit) view.append(button(".quiet", `Show ${plural(lines.length - limit, "more line")}`, showAll));
-  return view;
+  };
+  return el("div.diff", inPortions(lines, draw, "line", limit, MAX_DIFF_ROWS));
 }
 
 const counts = ({ added, removed }) =>

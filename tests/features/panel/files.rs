@@ -97,3 +97,76 @@ fn a_key_file_that_may_be_read_is_masked() {
     let panel = Panel::start(&project, &server, &["--yolo"]);
     assert_eq!(text(&panel.get_path("/file", "app/.env").ok()), "DB_PASSWORD=[masked]\n");
 }
+
+/// For each mention, what in it is a path, and then the files that it may mean.
+fn links(panel: &Panel, mentions: &[&str]) -> Vec<String> {
+    let answer = panel.post("/links", json!({ "mentions": mentions, "fresh": true })).ok();
+    let describe = |link: &Value| format!("{} {}", link["written"].as_str().unwrap_or("-"), link["paths"]);
+    answer["links"].as_array().unwrap().iter().map(describe).collect()
+}
+
+#[test]
+fn a_mention_names_the_file_at_its_path_or_else_those_that_end_so() {
+    let (project, server) = (Project::new(), Server::new([]));
+    for path in ["a.py", "src/a.py", "src/app.py", "x/u.py", "y/u.py", "my notes.md", "notes.md", "说明.md"]
+    {
+        project.write(path, "x");
+    }
+    let panel = Panel::start(&project, &server, &[]);
+    for (mention, expected) in [
+        ("in a.py", r#"a.py ["a.py"]"#),
+        ("(app.py", r#"app.py ["src/app.py"]"#),
+        ("u.py", r#"u.py ["x/u.py","y/u.py"]"#),
+        ("see my notes.md", r#"my notes.md ["my notes.md"]"#),
+        ("请看说明.md", r#"说明.md ["说明.md"]"#),
+        ("in src/", r#"src/ ["src"]"#),
+    ] {
+        assert_eq!(links(&panel, &[mention]), [expected]);
+    }
+    for mention in ["", "src", "pp.py", "rc/app.py", "lib/a.py", "éa.py", "旧/旧说明.md", "a.py\0", "new.py"]
+    {
+        assert_eq!(links(&panel, &[mention]), ["- []"], "{mention}");
+    }
+
+    project.write("src/new.py", "x");
+    assert_eq!(links(&panel, &["new.py"]), [r#"new.py ["src/new.py"]"#]);
+    for number in 0..21 {
+        project.write(format!("{number}/mod.rs"), "x");
+    }
+    let many = &panel.post("/links", json!({ "mentions": ["mod.rs"], "fresh": true })).ok()["links"][0];
+    assert_eq!((many["paths"].as_array().unwrap().len(), &many["truncated"]), (20, &json!(true)));
+}
+
+#[test]
+fn what_the_file_view_would_refuse_is_no_link() {
+    let (project, server) = (Project::new(), Server::new([]));
+    for path in ["../private.txt", "vault/a.txt", ".env", "sample/.env.txt", "shut.txt", "other/shut.txt"] {
+        project.write(path, "x");
+    }
+    symlink("../private.txt", project.path("out.txt")).unwrap();
+    symlink("../vault/a.txt", project.path("sample/alias.txt")).unwrap();
+    project.shell("mkfifo pipe.txt").run().exits(0);
+    let panel =
+        Panel::start(&project, &server, &["--deny", "Read(./vault/**)", "--deny", "Read(./shut.txt)"]);
+    let refused =
+        ["../private.txt", "out.txt", "vault/a.txt", "a.txt", "alias.txt", ".env", "shut.txt", "pipe.txt"];
+    assert_eq!(links(&panel, &refused), ["- []"; 8]);
+    assert_eq!(links(&panel, &["bundled:docs/lua.md"]), ["- []"]);
+}
+
+#[test]
+fn a_batch_of_mentions_is_bounded() {
+    let (project, server) = (Project::new(), Server::new([]));
+    let panel = Panel::start(&project, &server, &[]);
+    assert_eq!(links(&panel, &["a.py"; 200]).len(), 200);
+    for mentions in [
+        json!(null),
+        json!("a"),
+        json!([1]),
+        json!({ "a": "b" }),
+        json!(vec!["a"; 201]),
+        json!(["a".repeat(1025)]),
+    ] {
+        panel.post("/links", json!({ "mentions": mentions })).is_refused(400, "at most 200 strings");
+    }
+}
