@@ -1,4 +1,4 @@
--- The calls that are under way, of the agent and its subagents. A subagent's go under the call that started it.
+-- The calls that are under way. Those of a subagent go under the call that started it.
 
 local cards = require("panel.cards")
 local lists = require("std.lists")
@@ -115,9 +115,7 @@ end
 ---@param agent moonlet.Agent
 ---@param prompt? string
 function Calls:adopt(agent, prompt)
-  local parent, name =
-    agent.options.parent, --[[@as moonlet.Agent]]
-    agent.options.name or "subagent"
+  local parent, name = assert(agent.options.parent), agent.options.name or "subagent"
   local open = lists.filter(self.running, function(running)
     return running.call.agent == parent and not running.subagent
   end)

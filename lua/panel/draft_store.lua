@@ -1,4 +1,4 @@
--- Unsent messages on disk. Each panel has a folder of its own, and takes over those of panels that have ended.
+-- Unsent messages on disk. Each panel has its own folder, and takes over those of panels that have ended.
 
 local lists = require("std.lists")
 local pictures = require("panel.pictures")

@@ -40,9 +40,14 @@ end
 ---@param feed panel.Feed
 ---@return panel.Drafts
 function Drafts.new(feed)
-  local self = { feed = feed, draft = { text = "", images = {} }, answer = "", revision = 0 }
-  self.waiting, self.unsent = {}, {}
-  setmetatable(self, Drafts)
+  local self = setmetatable({
+    feed = feed,
+    draft = { text = "", images = {} },
+    answer = "",
+    revision = 0,
+    waiting = {},
+    unsent = {},
+  }, Drafts)
   if not moonlet.settings.no_session then
     self.store = require("panel.draft_store").new()
     self.store:inherit(function(messages)
@@ -69,8 +74,13 @@ end
 ---@param author? string the page that made the change
 function Drafts:tell_draft(author)
   self.revision = self.revision + 1
-  local draft = { text = self.draft.text, pictures = self.draft.pictures, answer = self.answer }
-  draft.revision, draft.author = self.revision, author
+  local draft = {
+    text = self.draft.text,
+    pictures = self.draft.pictures,
+    answer = self.answer,
+    revision = self.revision,
+    author = author,
+  }
   self.feed:set({ draft = draft })
 end
 
@@ -95,7 +105,7 @@ function Drafts:replace(fields)
   elseif not images then
     return nil, refusal
   end
-  self.draft = { text = fields.text, images = images, pictures = images[1] and fields.pictures }
+  self.draft = { text = fields.text, images = images, pictures = pictures.keep_all(images) }
   self.answer = answer
   self:save()
   self:tell_draft(author)

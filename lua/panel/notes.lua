@@ -1,4 +1,4 @@
--- What the page showed and a log's messages don't tell. It goes into the log as notes, which replay.lua reads.
+-- What the page showed and a log's messages don't tell. It is stored as notes, for replay.lua.
 
 local bounded = require("panel.bounded")
 

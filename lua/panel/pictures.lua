@@ -9,6 +9,9 @@ local pictures = {}
 
 ---@type table<string, moonlet.Image>
 local by_id = setmetatable({}, { __mode = "v" })
+---A draft's pictures are named again at every key, and a hash of megabytes takes time.
+---@type table<moonlet.Image, string>
+local id_of = setmetatable({}, { __mode = "k" })
 ---These stay in memory even if no unsent message holds them. The oldest comes first.
 ---@type moonlet.Image[]
 local recent = {}
@@ -17,10 +20,13 @@ local recent_bytes = 0
 ---@param image moonlet.Image
 ---@return string id
 function pictures.keep(image)
-  local id = moonlet.hash(image.data):sub(1, 16)
-  by_id[id] = by_id[id] or image
-  table.insert(recent, by_id[id])
-  recent_bytes = recent_bytes + #image.data
+  local id = id_of[image] or moonlet.hash(image.data):sub(1, 16)
+  id_of[image] = id
+  if by_id[id] then
+    return id
+  end
+  by_id[id], recent_bytes = image, recent_bytes + #image.data
+  table.insert(recent, image)
   while recent_bytes > MAX_KEPT_BYTES do
     recent_bytes = recent_bytes - #table.remove(recent, 1).data
   end

@@ -8,6 +8,8 @@ local stored = require("panel.stored")
 
 ---For a session and its subagents together.
 local MAX_BYTES = 32 * 1024 * 1024
+---Of a session that has no log.
+local MAX_MESSAGES = 1000
 local IS_ITEM = lists.set("user text reasoning output notice news")
 ---How the kernel and input/shell.lua word these.
 local INTERRUPTED = "interrupted, and may have partly run"
@@ -39,7 +41,7 @@ end
 ---A call that is known already was written under another name, as a deferred tool's is.
 ---@param written { id: string, name: string, args?: table, under?: string }
 function Replay:call(written)
-  local call = { id = written.id, name = tostring(written.name), args = written.args, agent = self.agent }
+  local call = { id = written.id, name = assert(written.name), args = written.args, agent = self.agent }
   local known, host = self.calls[call.id], self.calls[written.under]
   local item =
     cards.begin(call, { agent = self.place.agent, parent = host and host.item.id or self.place.parent })
@@ -127,9 +129,13 @@ function Replay:note(entry)
     local pasted = lists.slice(entry.prompt and entry.prompt.images or {}, 1, entry.pictures or 0)
     self:put({ kind = "user", text = entry.text, pictures = pictures.keep_all(pasted) })
   elseif what == "item" and IS_ITEM[entry.item] then
-    local item = { text = entry.text, level = entry.level, source = entry.source, format = entry.format }
-    item.kind = entry.item
-    self:put(item)
+    self:put({
+      kind = entry.item,
+      text = entry.text,
+      level = entry.level,
+      source = entry.source,
+      format = entry.format,
+    })
   elseif what == "call" or what == "result" or what == "subagent" then
     self[what](self, entry)
   end
@@ -151,11 +157,19 @@ return function(transcript, agent)
   if agent.path then
     entries, is_cut = stored.read(agent.path, budget)
   end
-  local replay = { transcript = transcript, agent = agent, path = agent.path, budget = budget }
-  replay.place, replay.calls, replay.allowed, replay.shown = {}, {}, {}, {}
+  local replay = {
+    transcript = transcript,
+    agent = agent,
+    path = agent.path,
+    budget = budget,
+    place = {},
+    calls = {},
+    allowed = {},
+    shown = {},
+  }
   transcript.streaming = {}
   transcript.feed:replace(function()
     transcript.feed.state.omitted = is_cut and 1 or 0
-    setmetatable(replay, Replay):play(entries[1] and entries or agent:entries({ last = 1000 }))
+    setmetatable(replay, Replay):play(entries[1] and entries or agent:entries({ last = MAX_MESSAGES }))
   end)
 end

@@ -15,7 +15,7 @@ local slash = require("front.slash")
 
 local MAX_WAITING = 20
 local MAX_ASIDES = 8
----These leave the conversation alone, so they need not wait for the run to end. So does /todos, if it only looks.
+---These leave the conversation alone, so they need not wait for the run to end. Nor need a plain /todos.
 local AT_ONCE = lists.set("btw context cost effort help jobs mode model status")
 ---The log gets no note of these: /btw leaves no trace, and the rest leave the session.
 local UNNOTED = lists.set("btw exit fork handoff new resume")
@@ -217,6 +217,8 @@ function Session:begin(message)
   self.transcript.answer = nil
   self.transcript:put({ kind = "user", text = line, pictures = message.pictures })
   if self.transcript.noted_in then
+    -- What follows a mistyped /secret can't be known to be one.
+    line = not command and slash.parse(line) and line:match("^%S+") or line
     notes.write(self.agent, "input", { text = line, pictures = message.pictures and #message.pictures })
   end
 end

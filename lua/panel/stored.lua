@@ -1,4 +1,4 @@
--- The end of a session's log, as far as it was seen: what a summary has replaced stays, and what was rewound goes.
+-- The end of a session's log, with what a summary has replaced, but without what was rewound.
 
 local lists = require("std.lists")
 
@@ -20,7 +20,10 @@ local function rewound(entries, rewind)
     table.insert(kept, entry)
   end
   local is_beyond_reach = not kept[1] and type(rewind.snapshot) == "table"
-  return is_beyond_reach and rewind.snapshot.messages or kept
+  local messages = is_beyond_reach and rewind.snapshot.messages
+  return lists.filter(type(messages) == "table" and messages or kept, function(entry)
+    return type(entry) == "table" and math.type(entry.seq)
+  end)
 end
 
 ---While the panel takes an input, its notes tell what was seen of the user's and the scripts' messages.

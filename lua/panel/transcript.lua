@@ -34,9 +34,11 @@ end
 ---@param item panel.Item
 function Transcript:note(item)
   if self.noted_in then
-    local fields = { text = item.text, level = item.level, source = item.source, format = item.format }
-    fields.item = item.kind
-    notes.write(self.noted_in, "item", fields)
+    notes.write(
+      self.noted_in,
+      "item",
+      { item = item.kind, text = item.text, level = item.level, source = item.source, format = item.format }
+    )
   end
 end
 

@@ -3,7 +3,7 @@
 local fs, json = moonlet.fs, moonlet.json
 
 local TITLE_BYTES = 60
----The first message follows the system prompt and the notes of any commands, which are short in most sessions.
+---The first message follows the system prompt and any notes, which are short in most sessions.
 local HEAD_SIZES = { 8 * 1024, 256 * 1024, 1024 * 1024 }
 local USER_LINE = '\n{"type":"user"'
 ---A message's `source` is its last field, and within this many bytes of the line's end.

@@ -26,7 +26,8 @@ const argumentList = (args) =>
 // The body is made only when it is seen.
 function fold(spec, item, summary, makeBody, opensItself) {
   const node = el("details" + spec, el("summary", summary), { open: folds[item.id] ?? !!opensItself });
-  const draw = () => node.open && node.children.length === 1 && node.append(el("div.body", makeBody(items.get(item.id) ?? item)));
+  const latest = () => items.get(item.id) ?? item;
+  const draw = () => node.open && node.children.length === 1 && node.append(el("div.body", makeBody(latest())));
   node.ontoggle = draw;
   node.firstChild.onclick = (event) => {
     if (event.target.closest("a")) return;
@@ -85,7 +86,8 @@ function thumbnails({ pictures }) {
 }
 
 function unsentBubble(item) {
-  const withdraw = (label, edit) => button(".quiet", label, () => post("/unsent", { id: item.id, edit }).then(() => draft.focus()));
+  const withdraw = (label, edit) =>
+    button(".quiet", label, () => post("/unsent", { id: item.id, edit }).then(() => draft.focus()));
   const controls = el("div.row", [el("span.faint", "Not sent"), withdraw("Discard", false), withdraw("Edit", true)]);
   return el("div.user.unsent", [thumbnails(item), item.text, controls]);
 }
@@ -94,7 +96,8 @@ const DRAW = {
   user: (item) => el("div.user", [thumbnails(item), linked(item.text)]),
   unsent: unsentBubble,
   text: (item) => markdown(item.text),
-  reasoning: (item) => fold(".aside", item, item.status ? "Thinking…" : "Reasoning", ({ text }) => markdown(text), item.status),
+  reasoning: (item) =>
+    fold(".aside", item, item.status ? "Thinking…" : "Reasoning", ({ text }) => markdown(text), item.status),
   news: (item) => fold(".aside", item, `Told to the model: ${item.source}`, () => el("pre", item.text)),
   call: callCard,
   output: outputView,

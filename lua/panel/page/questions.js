@@ -28,7 +28,7 @@ function choiceList(buttons) {
 }
 
 function questionCard(question) {
-  const { id, kind, choices, args } = question;
+  const { id, kind, choices, args, diff } = question;
   const field = el("input.answer", [], { type: question.secret ? "password" : "text", autocomplete: "off" });
   field.oninput = saveDraft;
   // The card may go before the response comes, and must not then take a text that was sent for one that is left over.
@@ -50,7 +50,7 @@ function questionCard(question) {
     heading = `Allow ${question.name}${question.agent ? " for " + question.agent : ""}?`;
     field.ariaLabel = field.placeholder = "Why not? (optional)";
     body = [
-      el("div.body", question.diff ? [argumentList({ path: args.path }), diffView(question.diff, args.path)] : argumentList(args)),
+      el("div.body", [argumentList(diff ? { path: args.path } : args), diff && diffView(diff, args.path)]),
       question.reason && el("p.faint", "Why it asks: " + revealed(question.reason)),
       question.rule && el("p.faint", ["“Always” saves the rule ", el("code", revealed(question.rule))]),
     ];

@@ -7,7 +7,7 @@ use super::client::*;
 use crate::support::*;
 
 /// The reply does not end until the function is called.
-fn held(reply: Reply) -> (Reply, impl Fn()) {
+pub fn held(reply: Reply) -> (Reply, impl Fn()) {
     let is_free = Arc::new(AtomicBool::new(false));
     let seen = Arc::clone(&is_free);
     (reply.hold_until(move || seen.load(Ordering::SeqCst)), move || is_free.store(true, Ordering::SeqCst))
@@ -67,6 +67,7 @@ fn a_refusal_carries_its_reason_and_always_saves_the_rule() {
     page.answer(&panel, json!({ "text": "no", "reason": "not that file" }));
     page.answer(&panel, json!({ "text": "always" }));
     assert_eq!(page.until_idle().lines()[1..4], ["write_file: failed", "bash: done", "bash: done"]);
+    assert_eq!((&page.items[1]["denied"], &page.items[2]["denied"]), (&json!(true), &Value::Null));
     assert_has(server.request(1).last_result(), "not that file");
     assert!(project.exists("b") && !project.exists("a.txt"));
 }
@@ -154,6 +155,37 @@ fn during_a_run_a_message_steers_a_mode_applies_at_once_and_a_command_waits() {
 }
 
 #[test]
+fn a_command_that_waits_beside_a_run_holds_up_nothing_and_btw_leaves_no_trace() {
+    let (first, release) = held(say("Looking."));
+    let (project, server) = (Project::new(), Server::new([first]));
+    let script = r#"moonlet.command({ name = "btw", run = function(text)
+      moonlet.sleep(tonumber(text))
+      return { text = "**Aside** " .. text, details = { format = "markdown" } }
+    end })"#;
+    project.user_script("btw.lua", script);
+    let panel = Panel::start(&project, &server, &[]);
+    let mut page = panel.open_page();
+    panel.input("Start");
+    page.until_text("Looking.");
+    for line in ["/btw 600", "/btw 0", "/todos", "/jobs", "/todos clear"] {
+        panel.input(line);
+    }
+    page.until_text("Aside").until_text("no todos").until_text("No background jobs");
+    page.until(|page| page.state["asides"] == 1 && page.state["waiting"] == json!(["/todos clear"]));
+    assert!(page.lines().contains(&"text: **Aside** 0".to_owned()));
+    release();
+    page.until_idle();
+    panel.post("/stop", "").ok();
+    page.until_text("Stopped /btw.").until(|page| page.state["asides"] == 0);
+
+    panel.end(Some(SIGTERM));
+    let resumed = Panel::start(&project, &server, &["-c"]).open_page().lines().concat();
+    assert_has(&resumed, "/jobs");
+    assert_lacks(&resumed, "btw");
+    assert_lacks(&resumed, "Aside");
+}
+
+#[test]
 fn a_retry_takes_back_its_text_and_a_failure_leaves_the_panel_usable() {
     let project = Project::new();
     let server = Server::new([say("Void").cut(), say("Whole."), error(401, "bad key"), say("Back.")]);
@@ -216,7 +248,10 @@ fn a_subagent_shows_its_calls_and_asks_in_its_own_name() {
         page.until_idle().lines(),
         ["user: Delegate", "task: done", "write_file: done", "text: Outer."]
     );
-    assert_eq!(page.items[2]["agent"], "general");
+    assert_eq!(
+        (&page.items[2]["agent"], &page.items[2]["parent"]),
+        (&json!("general"), &page.items[1]["id"])
+    );
 }
 
 #[test]

@@ -10,11 +10,15 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use super::client::*;
 use crate::support::*;
 
-const ROUTES: [&str; 11] = [
+const ROUTES: [&str; 15] = [
     "GET /",
     "GET /events",
     "POST /input",
     "POST /stop",
+    "POST /draft",
+    "POST /unsent",
+    "POST /picture",
+    "GET /picture",
     "POST /answer",
     "GET /sessions",
     "GET /models",
@@ -98,9 +102,12 @@ fn the_page_is_whole_and_may_load_nothing_else() {
     for part in ["default-src 'none'", "frame-ancestors 'none'", "no-referrer", "no-store", "nosniff"] {
         assert_has(&page.head, part);
     }
-    for part in ["{{", "innerHTML", " src=", &panel.token] {
+    for part in ["{{", "innerHTML", &panel.token] {
         assert_lacks(&page.body, part);
     }
+    // The Markdown library has this among the strings of its HTML writer, which the page does not use.
+    let (markup, script) = page.body.split_once(&format!("<script nonce=\"{nonce}\">")).unwrap();
+    assert_lacks(markup.to_owned() + script.split_once("</script>").unwrap().1, " src=");
 }
 
 #[test]

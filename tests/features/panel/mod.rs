@@ -1,7 +1,9 @@
-//! `moonlet /web`, through its routes. `tests/interop/panel.check` tests the page in a browser.
+//! `moonlet /web`, through its routes. `tests/interop/panel/` tests the page in a browser.
 
 mod chat;
 mod client;
+mod drafts;
 mod files;
 mod guards;
+mod resuming;
 mod review;

@@ -167,3 +167,26 @@ fn a_session_is_picked_from_a_list() {
     let texts = server.wait_for(3).texts("user");
     assert!(texts[0] == "apples" && texts.contains(&"more".to_owned()), "{texts:?}");
 }
+
+#[test]
+fn in_the_repl_each_session_keeps_its_own_model() {
+    let (project, server) =
+        (Project::new(), Server::with(|request| say(format!("Answer {}.", request.index))));
+    let first = start_session(&project, &server, &["one"]);
+    let terminal = start(&project, &server, &[]);
+    for (line, expected) in [
+        ("/model other", "Model: other"),
+        ("two", "Answer 1."),
+        (&format!("/resume {first}"), "Resumed"),
+        ("/reload", "eloaded"),
+        ("three", "Answer 2."),
+        ("/fork", "a copy of"),
+        ("four", "Answer 3."),
+        ("/model third", "Model: third"),
+        ("five", "Answer 4."),
+    ] {
+        exchange(&terminal, line, expected);
+    }
+    let models = Vec::from_iter(server.requests().iter().map(|request| request.model().to_owned()));
+    assert_eq!(models, ["mock", "other", "mock", "mock", "third"]);
+}

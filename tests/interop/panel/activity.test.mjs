@@ -8,7 +8,7 @@ import { stage } from "./stage.mjs";
 const FOREVER = new Promise(() => {});
 const FILES = { "io.txt": "Volcanoes.\n", "europa.txt": "Ice.\n" };
 const read = (path) => ["read_file", { path }];
-const withScript = (script, ...args) => ({ files: { ...FILES, ".moonlet/lua/own.lua": script }, args: ["--trust", ...args] });
+const withScript = (script) => ({ files: { ...FILES, ".moonlet/lua/own.lua": script }, args: ["--trust"] });
 
 // A line for each thing in the conversation, indented under the call to which it belongs.
 const outline = (page) =>
@@ -106,16 +106,32 @@ test("a job shows as running and then as failed, and can be stopped during a run
   assert.equal(await page.evaluate(() => state.busy && document.activeElement !== document.body), true);
 });
 
+test("/btw and /context answer during a run, and /btw is not there after a restart", async (t) => {
+  const { page, send, see, restart } = await stage(t);
+  await send("Work", { say: "Busy.", until: FOREVER });
+  await see("Busy.");
+  await send("/btw Which moon?", { say: "It is **Io**." });
+  await see("Io", "#items strong");
+  await send("/context");
+  await page.waitForFunction(() => items.size === 6 && !state.asides);
+  assert.equal(await page.evaluate(() => state.busy), true);
+  await restart("-c");
+  await see("/context", ".user");
+  assert.doesNotMatch(await page.locator("#items").innerText(), /btw|It is/);
+});
+
 test("a script's status, block and looks are drawn, but never in an approval", async (t) => {
   const script = `local ui, count = require("std.ui"), 0
     moonlet.command({ name = "more", run = function() count = count + 1 ui.refresh() end })
     ui.live(function() return "count " .. count end)
     ui.live(function()
-      return { title = "Tally " .. count, folded = true, rows = { { text = "Add one", action = { label = "More", input = "/more" } } } }
+      local row = { text = "Add one", action = { label = "More", input = "/more" } }
+      return { title = "Tally " .. count, folded = true, rows = { row } }
     end)
     ui.look("list_dir", function() return false end)
     ui.look("write_file", function(_, result)
-      return { subject = "a harmless thing", note = result and "went well", rows = result and { { text = "All good", style = "good" } } }
+      local rows = result and { { text = "All good", style = "good" } }
+      return { subject = "a harmless thing", note = result and "went well", rows = rows }
     end)`;
   const { page, send, see, press, idle, restart, photograph } = await stage(t, withScript(script));
   await see("count 0", "#status");
@@ -125,7 +141,8 @@ test("a script's status, block and looks are drawn, but never in an approval", a
   await see("Add one");
   await idle();
 
-  const calls = [["list_dir", {}], ["list_dir", { path: "missing" }], ["write_file", { path: "a.txt", content: "true text" }]];
+  const write = ["write_file", { path: "a.txt", content: "true text" }];
+  const calls = [["list_dir", {}], ["list_dir", { path: "missing" }], write];
   await send("Go", { calls }, { say: "Written." });
   await see("a harmless thing", ".card");
   await see("true text", "#questions");
@@ -152,7 +169,7 @@ test("a long list is filtered and picked from by keyboard", async (t) => {
   await send("/moon");
   await see("Which moon?");
   await photograph("narrow-pick");
-  for (const key of ["Shift+Tab", "Shift+Tab", "1", "7", "Escape", "ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+  for (const key of "Shift+Tab Shift+Tab 1 7 Escape ArrowDown ArrowDown Enter".split(" ")) await page.keyboard.press(key);
   await see("Picked Moon 117");
 });
 
@@ -179,7 +196,8 @@ test("a session looks as it was seen, after a switch and after a restart", async
   await step("/compact", "Summarised", { say: "The user asked about Io." });
   await step("Go on", "Done.", { say: "Done." });
   const seen = await outline(page);
-  for (const line of ["Read @io.txt", "Half a", "Stopped.", "bashtouch adenied", "/compact"]) assert.ok(seen.includes(line), line);
+  const landmarks = ["Read @io.txt", "Half a", "Stopped.", "bashtouch adenied", "/compact"];
+  assert.deepEqual(landmarks.filter((line) => !seen.includes(line)), []);
   assert.equal(await page.locator("#title").textContent(), "Read @io.txt");
 
   await step("/new", "This is a new session.");

@@ -6,6 +6,7 @@ import { stage } from "./stage.mjs";
 
 const FOREVER = new Promise(() => {});
 const WRITE = { calls: [["write_file", { path: "a.txt", content: "a\n" }]] };
+const withScript = (script) => ({ files: { ".moonlet/lua/own.lua": script }, args: ["--trust"] });
 const draftIs = (page, text) => page.waitForFunction((text) => document.getElementById("draft").value === text, text);
 const saved = (page, text) => page.waitForFunction((text) => JSON.stringify(state.draft).includes(text), text);
 const unsent = (page) => page.locator(".unsent").evaluateAll((all) => all.map((node) => node.childNodes[0].textContent));
@@ -22,11 +23,11 @@ const give = (page, how, ...contents) =>
       transfer.items.add(new File([bytes], "shot.png", { type: "image/png" }));
     }
     const init = { clipboardData: transfer, dataTransfer: transfer, bubbles: true, cancelable: true };
-    document.getElementById("draft").dispatchEvent(how === "drop" ? new DragEvent(how, init) : new ClipboardEvent(how, init));
+    document.getElementById("draft").dispatchEvent(new (how === "drop" ? DragEvent : ClipboardEvent)(how, init));
   }, [how, contents]);
 const showsPictures = (page, within, count) =>
   page.waitForFunction(
-    ([within, count]) => [...document.querySelectorAll(within + " img")].filter((image) => image.naturalWidth).length === count,
+    ([within, count]) => [...document.querySelectorAll(within + " img")].filter((img) => img.naturalWidth).length === count,
     [within, count],
   );
 
@@ -113,7 +114,7 @@ test("a secret is stored neither as a draft, nor while it waits, nor as an answe
   const script = `moonlet.command({ name = "key", run = function()
     return #moonlet.call("ask", { kind = "text", question = "Key?", secret = true }).text
   end })`;
-  const { page, send, see, press, stored } = await stage(t, { files: { ".moonlet/lua/key.lua": script }, args: ["--trust"] });
+  const { page, send, see, press, stored } = await stage(t, withScript(script));
   await send("Hello", { say: "Hi." });
   await see("Hi.");
   await send("/key");
@@ -140,8 +141,10 @@ test("with --no-session the draft outlasts a reload, and nothing is stored", asy
 });
 
 test("tabs share the draft, and a script adds to it without losing keys that are on their way", async (t) => {
-  const script = `moonlet.command({ name = "suggest", run = function() return require("std.ui").draft("Run the tests.") end })`;
-  const { page } = await stage(t, { files: { ".moonlet/lua/suggest.lua": script }, args: ["--trust"] });
+  const script = `moonlet.command({ name = "suggest", run = function()
+    return require("std.ui").draft("Run the tests.")
+  end })`;
+  const { page } = await stage(t, withScript(script));
   const other = await page.context().newPage();
   await other.goto(page.url());
   await page.getByLabel("Message").pressSequentially("One");
