@@ -24,6 +24,7 @@ local index = {
 
   { "goals/init.lua" },
   { "compaction/init.lua", profile = "coding", settings = "compaction/settings.lua" },
+  { "btw.lua", profile = "coding" },
   { "memory/init.lua", profile = "coding" },
   { "receipt/init.lua" },
   { "receipt/reminder.lua", profile = "coding" },

@@ -97,7 +97,7 @@ local MODULES = {
   ["lib/frontend/subject.lua"] = "front/subject.lua",
   ["lib/git.lua"] = "std/git.lua",
   ["lib/help.lua"] = "help/text.lua",
-  ["lib/jobs.lua"] = "jobs/running.lua",
+  ["lib/jobs.lua"] = "jobs/tools.lua",
   ["lib/lists.lua"] = "std/lists.lua",
   ["lib/markdown/agent_type.lua"] = "subagents/from_markdown.lua",
   ["lib/markdown/index.lua"] = "skills/listing.lua",
@@ -113,6 +113,7 @@ local MODULES = {
   ["lib/placeholders.lua"] = "secrets/placeholders.lua",
   ["lib/profile.lua"] = "std/profile.lua",
   ["lib/project_file.lua"] = "project/imports.lua",
+  ["lib/repl/secrecy.lua"] = "front/secrecy.lua",
   ["lib/repl/shell.lua"] = "input/shell.lua",
   ["lib/rpc.lua"] = "std/rpc.lua",
   ["lib/safety/audit.lua"] = "permissions/audit_log.lua",
@@ -160,12 +161,14 @@ local REDESIGNED = {
 }
 ---These have only gained functions, which an older copy borrows from ours.
 local GROWN = {
+  ["front/terminal/calls.lua"] = true,
   ["mcp/config.lua"] = true,
   ["mcp/server.lua"] = true,
   ["permissions/hidden.lua"] = true,
   ["permissions/shell/effects.lua"] = true,
   ["permissions/shell/wrappers.lua"] = true,
   ["project/places.lua"] = true,
+  ["todos/list.lua"] = true,
 }
 
 local old_names = {}
@@ -275,8 +278,8 @@ function old_names.stand_in(path, ours, helpers, their_require)
   if GROWN[path] and type(theirs) == "table" and has_our_heading(path, helper) then
     setmetatable(theirs, { __index = ours })
   end
-  local lacking = what_is_lacking(ours, theirs)
-    or REDESIGNED[path] and not has_our_heading(path, helper) and "is not a copy of today's module"
+  local lacking = REDESIGNED[path] and not has_our_heading(path, helper) and "is not a copy of today's module"
+    or what_is_lacking(ours, theirs)
   if lacking then
     local problem =
       "%s %s, so moonlet goes on with its own %s; if yours is only a helper, give it another name"

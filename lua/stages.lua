@@ -55,6 +55,7 @@ return {
     prompt_hooks = 70,
     -- From here inwards, a layer may run the model again. To those further out, it is all one run.
     stop_hooks = -40,
+    running_jobs = -41,
     test_reminder = -42,
     small_models = -55,
     schema = -80,

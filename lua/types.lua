@@ -280,6 +280,7 @@
 ---@field stdin? boolean a pipe to write to, in place of /dev/null
 ---@field stderr? "merge"|"pipe"|"null"
 ---@field terminal? boolean hand it our terminal, as for an editor
+---@field pty? [integer, integer] the columns and rows of a terminal of its own, which the stream reads and writes
 ---@field sandbox? moonlet.Sandbox confines it and all that it starts; not with `terminal`
 ---@field detached? boolean outlive a cancel of the task that started it
 ---@field call? moonlet.Call the call whose command this is
@@ -378,7 +379,7 @@
 ---@class moonlet.text
 ---@field clip fun(text: string, bytes: integer): string
 ---@field diff fun(old: string, new: string): string
----@field filter fun(): fun(chunk?: string): string cleans and masks streamed output; no chunk gives the rest
+---@field filter fun(): fun(chunk?: string): string, string? cleans and masks streamed output; no chunk gives the rest
 ---@field glob fun(pattern: string, path: string): boolean
 ---@field masked fun(text: string): string
 ---@field suggest fun(word: string, names: string[]): string
@@ -408,9 +409,10 @@
 ---@field size fun(): integer, integer
 ---@field width fun(text: string): integer
 ---@field clip fun(text: string, columns: integer): string
----@field raw fun(wanted: boolean)
+---@field raw fun(wanted: boolean|"transparent")
 ---@field key fun(timeout?: number): string?, string?
 ---@field readline fun(options: moonlet.ReadlineOptions): string?, integer|string
+---@field redraw fun() has a `readline` ask for its hint again
 ---@field interrupt fun()
 ---@field suspend fun()
 

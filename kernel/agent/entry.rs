@@ -20,12 +20,20 @@ pub enum Entry {
         key: String,
         value: Value,
     },
-    /// New texts for earlier messages, by `seq`.
-    Mask(Vec<(u64, Text)>),
+    Mask(Vec<Mask>),
     /// A compaction or a rewind: the whole history from here on.
     Snapshot(Value),
     /// The header, or a script's record. Neither changes the history.
     Note,
+}
+
+/// A new text for an earlier message.
+#[derive(Debug)]
+pub struct Mask {
+    pub seq: u64,
+    pub text: Text,
+    /// A reply's calls lose their arguments too.
+    pub drops_args: bool,
 }
 
 impl Entry {
@@ -37,7 +45,11 @@ impl Entry {
             "state" => Self::State { key: string(json, "key")?.to_owned(), value: json["value"].clone() },
             "mask" => Self::Mask(list(json, "messages", |masked| {
                 let seq = masked["seq"].as_u64().ok_or("\"seq\" must be a whole number")?;
-                Ok((seq, Text::new(string(masked, "text")?)))
+                Ok(Mask {
+                    seq,
+                    text: Text::new(string(masked, "text")?),
+                    drops_args: masked["drops_args"] == true,
+                })
             })?),
             "compaction" | "rewind" if json["snapshot"].is_object() => {
                 Self::Snapshot(json["snapshot"].clone())

@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
-use super::entry::list;
+use super::entry::{Mask, list};
 use super::{Call, Entry, Message, Prompt, Reply, Text, ToolResult, Usage, UserMessage};
 
 const MAX_CALL_ID: usize = 40;
 const MAX_TOOL_NAME: usize = 64;
 const LOST_RESULT: &str = "The result of this call was lost. It may have run.";
+const STILL_RUNNING: &str = "This call has not ended yet.";
 pub const INTERRUPTED: &str = "The call was interrupted, and may have partly run. It was not run again.";
 
 /// What the loop does next.
@@ -77,7 +78,7 @@ impl History {
                     self.state.insert(key, value);
                 }
             }
-            Entry::Mask(texts) => self.mask(texts)?,
+            Entry::Mask(masks) => self.mask(masks)?,
             Entry::Snapshot(snapshot) => *self = Self::from_snapshot(&snapshot)?,
             Entry::Note => {}
         }
@@ -134,6 +135,12 @@ impl History {
     /// A result for each call that a crash left open.
     pub fn interrupted_results(&self) -> Vec<Message> {
         self.open_calls().iter().map(|call| failed(call, INTERRUPTED)).collect()
+    }
+
+    /// For a request that is made while calls run: a stand-in for each missing result, and the place for them.
+    pub fn pending_results(&self) -> (usize, Vec<Message>) {
+        let (slot, calls) = self.unanswered().unwrap_or_default();
+        (slot, calls.iter().map(|call| failed(call, STILL_RUNNING)).collect())
     }
 
     /// Forgets the messages after entry `seq`: a rewind, for a session with no log to read again.
@@ -210,17 +217,20 @@ impl History {
         self.items.insert(slot, Item { seq, time: next.time, masked: true, message });
     }
 
-    fn mask(&mut self, texts: Vec<(u64, Text)>) -> Result<(), String> {
-        let positions = texts.iter().map(|(seq, _)| self.position(*seq)).collect::<Result<Vec<_>, _>>()?;
+    fn mask(&mut self, masks: Vec<Mask>) -> Result<(), String> {
+        let positions = masks.iter().map(|mask| self.position(mask.seq)).collect::<Result<Vec<_>, _>>()?;
         self.drop_reasoning(positions.iter().copied().min().unwrap_or(0));
-        for (position, (_, placeholder)) in positions.into_iter().zip(texts) {
+        for (position, mask) in positions.into_iter().zip(masks) {
             let item = &mut self.items[position];
             item.masked = true;
             match &mut item.message {
-                Message::Reply(reply) => reply.text = placeholder,
+                Message::Reply(reply) => {
+                    reply.text = mask.text;
+                    reply.calls.iter_mut().filter(|_| mask.drops_args).for_each(|call| call.args.clear());
+                }
                 Message::User(UserMessage { text, images, .. })
                 | Message::Result(ToolResult { text, images, .. }) => {
-                    *text = placeholder;
+                    *text = mask.text;
                     *images = Vec::new();
                 }
             }

@@ -534,7 +534,8 @@ function native.screen_clip(text, columns) end
 
 ---Takes the keyboard, or puts the terminal back as it was.
 ---@param is_raw boolean
-function native.set_raw(is_raw) end
+---@param is_transparent? boolean all bytes then pass both ways, even Ctrl-C
+function native.set_raw(is_raw, is_transparent) end
 
 ---Stops the process as Ctrl-Z does, and returns when it is continued.
 function native.suspend() end
@@ -547,12 +548,20 @@ function native.take_input() end
 ---@return native.Promise
 function native.wait_for_input() end
 
----Starts the line editor. The promise reports "hint TEXT" and "key BYTES", and gives `{ text, cursor, unread }`.
+---Starts the line editor. The promise reports each text that needs a hint, and gives `{ text, cursor }`.
 ---@param options { prompt: string, before_cursor: string, after_cursor: string, history: string[], vi?: boolean }
 ---@return native.Promise
 function native.edit(options) end
 
----Answers the editor's last report: with the hint, or with any text if the key ends the editing.
+---Gives the editor a key. Without one, it ends once it has worked through those that it has.
+---@param key? string
+---@return boolean is_taken
+function native.edit_feed(key) end
+
+---Has the editor ask for its hint again.
+function native.edit_redraw() end
+
+---Answers the editor's last report with the hint.
 ---@param text string
 function native.edit_answer(text) end
 
@@ -645,7 +654,8 @@ function native.edit_distance(from, to) end
 function native.glob(pattern, path) end
 
 ---A function that cleans and masks a command's output chunk by chunk. Given no chunk, it returns the rest.
----@return fun(chunk?: string): string
+---Given an empty one, it also returns what it is holding back, as far as that can be shown.
+---@return fun(chunk?: string): string, string?
 function native.output_filter() end
 
 ---A picture as a model takes it, or why none would.

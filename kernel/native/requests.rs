@@ -98,7 +98,9 @@ fn build(
         Some(_) => (&standalone, &[][..]),
         None => (log.history.prompt.as_ref().unwrap_or(&standalone), log.history.items()),
     };
-    let messages: Vec<_> = items.iter().map(|item| &item.message).chain(&extra_messages).collect();
+    let (slot, pending) = if system.is_none() { log.history.pending_results() } else { Default::default() };
+    let mut messages: Vec<_> = items.iter().map(|item| &item.message).chain(&extra_messages).collect();
+    messages.splice(slot..slot, &pending);
     if is_capped() {
         let rewritten = |message: &Message| if model.copies_text() { 2 * message.size() } else { 0 };
         let sizes = || messages.iter().map(|message| copied_size(message) + rewritten(message));

@@ -1,7 +1,7 @@
 //! The ends of pipes and HTTP bodies, and the calls that open them. Each read or write gives a promise.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -66,7 +66,11 @@ impl Source {
             let mut chunk = vec![0; CHUNK];
             let length = loop {
                 let read = match &mut reader {
-                    Reader::File(file) => file.read(&mut chunk),
+                    Reader::File(file) => match file.read(&mut chunk) {
+                        // That is how a pseudo-terminal on Linux ends.
+                        Err(error) if error.raw_os_error() == Some(libc::EIO) && file.is_terminal() => Ok(0),
+                        read => read,
+                    },
                     Reader::Other(other) => other.read(&mut chunk),
                 };
                 match read {
@@ -199,6 +203,7 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, Str
         clear_env: event.get("clear_env")?,
         stdin: event.get("stdin")?,
         terminal: event.get("terminal")?,
+        pty: event.get("pty")?,
         sandbox,
         stderr: match event.get::<Option<String>>("stderr")?.as_deref() {
             None | Some("merge") => Stderr::Merge,

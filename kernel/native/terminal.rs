@@ -46,8 +46,11 @@ fn install_screen(runtime: &Runtime) -> mlua::Result<()> {
 }
 
 fn install_keyboard(runtime: &Runtime) -> mlua::Result<()> {
-    runtime.define("set_raw", |_, _, is_raw: bool| {
-        if is_raw {
+    runtime.define("set_raw", |_, _, (is_raw, is_transparent): (bool, bool)| {
+        if is_raw && is_transparent {
+            term::restore();
+            tty::make_transparent();
+        } else if is_raw {
             term::make_raw();
         } else {
             term::restore();
@@ -76,19 +79,19 @@ fn install_editor(runtime: &Runtime) -> mlua::Result<()> {
             history: options.get("history")?,
             vi: options.get("vi")?,
         };
-        if !editor::reserve() {
-            return Err(mlua::Error::runtime("another readline is under way"));
-        }
+        editor::reserve()?;
         let promise = host.promises.start(move |progress| {
-            let edited = editor::edit(options, move |question| match question {
-                editor::Question::Hint(text) => progress(format!("hint {text}")),
-                editor::Question::Key(bytes) => progress(format!("key {bytes}")),
-            });
-            edited.map(|editor::Edited { text, cursor, unread }| {
-                Json(json!({ "text": text, "cursor": cursor, "unread": unread }))
-            })
+            let edited = editor::edit(options, move |text| progress(text.into()));
+            edited.map(|editor::Edited { text, cursor }| Json(json!({ "text": text, "cursor": cursor })))
         });
         Ok(promise.on_abandon(editor::stop))
+    })?;
+    runtime.define("edit_feed", |_, _, key: Option<BString>| {
+        Ok(editor::feed(key.as_deref().map(Vec::as_slice)))
+    })?;
+    runtime.define("edit_redraw", |_, _, ()| {
+        editor::redraw();
+        Ok(())
     })?;
     runtime.define("edit_answer", |_, _, text: LuaString| {
         editor::answer(text.to_string_lossy());

@@ -73,7 +73,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
         lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
             let chunk = chunk.map(|chunk| chunk.as_bytes());
             memory::require(lua, 6 * chunk.as_ref().map_or(0, |chunk| chunk.len()))?;
-            memory::string(lua, filter.pass(chunk.as_deref()))
+            let settled = memory::string(lua, filter.pass(chunk.as_deref()))?;
+            let wants_rest = chunk.is_some_and(|chunk| chunk.is_empty());
+            Ok((settled, wants_rest.then(|| memory::string(lua, filter.unsettled())).transpose()?))
         })
     })?;
     runtime.define("image", |_, _, bytes: LuaString| {

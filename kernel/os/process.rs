@@ -40,6 +40,8 @@ pub struct Spec {
     pub stderr: Stderr,
     /// Share our terminal and standard streams, as an editor needs to.
     pub terminal: bool,
+    /// The columns and rows of a terminal of its own, in place of all three pipes.
+    pub pty: Option<[u16; 2]>,
     pub sandbox: Option<Sandbox>,
 }
 

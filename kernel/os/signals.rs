@@ -5,7 +5,7 @@ use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use nix::sys::signal::Signal::{
-    self as Kind, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGURG, SIGWINCH, SIGXFSZ,
+    self as Kind, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGWINCH, SIGXFSZ,
 };
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, kill, sigaction};
 use nix::unistd::Pid;
@@ -83,24 +83,6 @@ pub fn reclaim() {
 /// Stops this job, as Ctrl-Z does, and returns when the shell continues it.
 pub fn suspend() {
     _ = kill(Pid::from_raw(0), SIGTSTP);
-}
-
-/// A thread whose blocked system call others can restart. It must outlive this value.
-pub struct RestartableThread(usize);
-
-impl RestartableThread {
-    pub fn current() -> Self {
-        extern "C" fn do_nothing(_: libc::c_int) {}
-        set_handler(SIGURG, SigHandler::Handler(do_nothing));
-        // SAFETY: always succeeds.
-        Self(unsafe { libc::pthread_self() } as usize)
-    }
-
-    /// Makes the thread start its blocked system call afresh, which then sees new terminal modes.
-    pub fn restart_call(&self) {
-        // SAFETY: the thread is alive, and the signal's handler does nothing.
-        unsafe { libc::pthread_kill(self.0 as libc::pthread_t, libc::SIGURG) };
-    }
 }
 
 /// Gives the handler that it replaced.

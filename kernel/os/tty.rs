@@ -1,12 +1,15 @@
 //! The terminal's size, modes and input.
 
 use std::io;
-use std::os::fd::AsFd;
-use std::sync::{Mutex, PoisonError};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use nix::sys::termios::SpecialCharacterIndices::{VMIN, VQUIT, VSUSP, VTIME};
-use nix::sys::termios::{_POSIX_VDISABLE, InputFlags, LocalFlags, SetArg, Termios, tcgetattr, tcsetattr};
+use nix::sys::termios::{
+    _POSIX_VDISABLE, InputFlags, LocalFlags, SetArg, Termios, cfmakeraw, tcgetattr, tcsetattr,
+};
+use nix::unistd::dup2_stdin;
 
 use super::cancel::Cancel;
 use super::process::readable;
@@ -24,14 +27,36 @@ pub fn size() -> (u16, u16) {
     if status == 0 && size.ws_col > 0 && size.ws_row > 0 { (size.ws_col, size.ws_row) } else { USUAL_SIZE }
 }
 
+/// Standard input as it was found, even while it is diverted.
+fn keyboard() -> Option<BorrowedFd<'static>> {
+    static COPY: OnceLock<Option<OwnedFd>> = OnceLock::new();
+    COPY.get_or_init(|| io::stdin().as_fd().try_clone_to_owned().ok()).as_ref().map(AsFd::as_fd)
+}
+
+/// Until this is dropped, standard input is another source than the keyboard.
+pub struct Diversion(BorrowedFd<'static>);
+
+impl Diversion {
+    pub fn new(source: impl AsFd) -> Option<Self> {
+        let keyboard = keyboard()?;
+        dup2_stdin(source).ok().map(|()| Self(keyboard))
+    }
+}
+
+impl Drop for Diversion {
+    fn drop(&mut self) {
+        _ = dup2_stdin(self.0);
+    }
+}
+
 fn set_modes(modes: &Termios) -> bool {
-    tcsetattr(io::stdin(), SetArg::TCSANOW, modes).is_ok()
+    keyboard().is_some_and(|keyboard| tcsetattr(keyboard, SetArg::TCSANOW, modes).is_ok())
 }
 
 /// Has keys arrive one by one and unechoed. Ctrl-C stays a signal, since only that stops a runaway script.
 pub fn make_raw() -> bool {
     let mut original = ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner);
-    *original = original.take().or_else(|| tcgetattr(io::stdin()).ok());
+    *original = original.take().or_else(|| tcgetattr(keyboard()?).ok());
     let Some(mut raw) = original.clone() else { return false };
     raw.input_flags -= InputFlags::ICRNL | InputFlags::INLCR | InputFlags::IXON | InputFlags::ISTRIP;
     raw.local_flags -= LocalFlags::ICANON | LocalFlags::ECHO | LocalFlags::IEXTEN;
@@ -42,6 +67,14 @@ pub fn make_raw() -> bool {
     raw.control_chars[VSUSP as usize] = _POSIX_VDISABLE;
     raw.control_chars[VQUIT as usize] = _POSIX_VDISABLE;
     set_modes(&raw)
+}
+
+/// Passes all bytes through, both ways, for a program whose own terminal gives them their meaning.
+pub fn make_transparent() {
+    if let Some(mut modes) = keyboard().filter(|_| make_raw()).and_then(|keyboard| tcgetattr(keyboard).ok()) {
+        cfmakeraw(&mut modes);
+        set_modes(&modes);
+    }
 }
 
 /// Returns whether there were modes to restore.
@@ -56,35 +89,17 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
-/// Makes a read report the end of input once no key has come for this long, until the modes are next set.
-pub fn end_input_after(tenths_of_a_second: u8) {
-    if let Ok(mut modes) = tcgetattr(io::stdin()) {
-        modes.control_chars[VMIN as usize] = 0;
-        modes.control_chars[VTIME as usize] = tenths_of_a_second;
-        set_modes(&modes);
-    }
-}
-
-/// How many typed bytes have yet to be read.
-pub fn input_waiting() -> usize {
-    let mut count: libc::c_int = 0;
-    // SAFETY: FIONREAD writes one `c_int`.
-    unsafe { libc::ioctl(libc::STDIN_FILENO, libc::FIONREAD, &mut count) };
-    usize::try_from(count).unwrap_or(0)
-}
-
 /// Waits for input without taking any, so that an abandoned wait steals nothing. It may return early.
 pub fn wait_for_input(cancel: &Cancel) -> io::Result<()> {
-    readable([Some(io::stdin().as_fd()), Some(cancel.waker()?.as_fd())], Duration::MAX).map(drop)
+    readable([keyboard(), Some(cancel.waker()?.as_fd())], Duration::MAX).map(drop)
 }
 
 /// What has been typed, which may be nothing. `None` when the terminal is gone.
 pub fn take_input() -> Option<Vec<u8>> {
-    if readable([Some(io::stdin().as_fd())], Duration::ZERO).ok()? == [false] {
+    if readable([Some(keyboard()?)], Duration::ZERO).ok()? == [false] {
         return Some(Vec::new());
     }
     let mut bytes = [0; 4096];
-    // Not through `Stdin`, whose buffer would keep keys from the editor.
-    let count = nix::unistd::read(io::stdin(), &mut bytes).ok().filter(|count| *count > 0)?;
+    let count = nix::unistd::read(keyboard()?, &mut bytes).ok().filter(|count| *count > 0)?;
     Some(bytes[..count].to_vec())
 }

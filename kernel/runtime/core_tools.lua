@@ -61,7 +61,7 @@ end
 ---@param call moonlet.Call
 ---@return moonlet.Result?, string?
 local function bash(args, call)
-  if args.background then
+  if args.background or args.terminal then
     return nil,
       "Background jobs are not available here. End the command with & and send its output to a file."
   end

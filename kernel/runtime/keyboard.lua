@@ -15,19 +15,27 @@ local READLINE_FIELDS = {
   hint = "function|nil",
 }
 
-local KEYS_THAT_END_EDITING = { ["ctrl-c"] = true, ["ctrl-z"] = true }
+local KEYS_THAT_END_EDITING =
+  { enter = true, paste = true, ["ctrl-c"] = true, ["ctrl-d"] = true, ["ctrl-z"] = true }
+---What the editor gets for these, in place of their bytes. Ctrl-V would have it insert a piece of the next key.
+-- stylua: ignore
+local FED_AS = {
+  ["alt-enter"] = "\n", ["shift-enter"] = "\n", ["ctrl-enter"] = "\n",
+  ["ctrl-v"] = "", ["ctrl-q"] = "", unknown = "",
+}
 
 local keyboard = {}
 
 local unread = ""
-local is_raw = false
+local is_raw, is_transparent = false, false
 local interrupts = 0
 local changed = tasks.condition()
 
----@param wanted boolean
+---@param wanted boolean|"transparent"
 function keyboard.raw(wanted)
   is_raw = wanted and native.owns_process and native.terminals().stdin
-  native.set_raw(is_raw)
+  is_transparent = wanted == "transparent"
+  native.set_raw(is_raw, is_transparent)
 end
 
 function keyboard.interrupt()
@@ -36,10 +44,12 @@ function keyboard.interrupt()
   native.edit_stop()
 end
 
+keyboard.redraw = native.edit_redraw
+
 function keyboard.suspend()
   native.set_raw(false)
   native.suspend()
-  native.set_raw(is_raw)
+  native.set_raw(is_raw, is_transparent)
 end
 
 ---Adds what has been typed to `unread`, waiting for it if need be.
@@ -77,20 +87,17 @@ local function read_more(timeout)
   return nil
 end
 
+---Waits for a whole key, and leaves it unread.
 ---@param timeout? number
----@return string? name
----@return string? text or why there is no key
-function keyboard.key(timeout)
-  if not is_raw then
-    errors.misuse("reading a key needs a terminal, and term.raw(true)")
-  end
+---@return runtime.Key?, string?
+local function next_key(timeout)
   local why
   while true do
     if unread ~= "" and why ~= "interrupted" then
-      local name, length, text = keys.decode(unread, why ~= nil)
-      if name then
-        unread = unread:sub(length + 1)
-        return name, text
+      local key = is_transparent and { name = "bytes", length = #unread, text = unread }
+        or keys.decode(unread, why ~= nil)
+      if key then
+        return key
       end
     elseif why then
       return nil, why
@@ -99,20 +106,68 @@ function keyboard.key(timeout)
   end
 end
 
----The editor asks for a line's hint, and whether a key that it doesn't know ends the editing.
----@param question string
+---@param timeout? number
+---@return string? name
+---@return string? text or why there is no key
+function keyboard.key(timeout)
+  if not is_raw then
+    errors.misuse("reading a key needs a terminal, and term.raw(true)")
+  end
+  local key, why = next_key(timeout)
+  if not key then
+    return nil, why
+  end
+  unread = unread:sub(key.length + 1)
+  return key.name, key.text
+end
+
+---Passes keys on to the editor, up to the first that ends the editing.
+---@param ending_keys table<string, any>
+---@return string? name of that key
+local function feed_editor(ending_keys)
+  local _ <close> = tasks.defer(function()
+    native.edit_feed()
+  end)
+  while true do
+    local key = next_key()
+    local is_last = not key or KEYS_THAT_END_EDITING[key.name] or ending_keys[key.name]
+    if not key or is_last or not native.edit_feed(FED_AS[key.name] or key.text or key.bytes or "") then
+      return key and key.name
+    end
+    unread = unread:sub(key.length + 1)
+  end
+end
+
 ---@param options moonlet.ReadlineOptions
----@return string
-local function answer_editor(question, options)
-  local kind, subject = question:match("^(%a+) (.*)$")
-  if kind == "hint" then
-    return options.hint and options.hint(subject) or ""
+---@param text string
+---@param cursor integer
+---@param first_key? string
+---@return string? text
+---@return integer|string cursor or why the terminal can't edit
+local function edit(options, text, cursor, first_key)
+  local promise = native.edit({
+    prompt = options.prompt or "",
+    before_cursor = text:sub(1, cursor),
+    after_cursor = text:sub(cursor + 1),
+    history = options.history or {},
+    vi = options.vi,
+  })
+  native.edit_feed(first_key or "")
+  local last_key
+  local _ <close> = tasks.spawn(function()
+    last_key = feed_editor(options.keys or {})
+  end)
+  local edited, why = tasks.await(promise, nil, function(typed)
+    native.edit_answer(options.hint and options.hint(typed) or "")
+  end)
+  if not edited then
+    return nil, why
+  elseif last_key == "ctrl-d" and edited.text ~= "" and not (options.keys or {})[last_key] then
+    -- Only now is it known that the line is not empty, so that the key deletes.
+    keyboard.key()
+    return edit(options, edited.text, edited.cursor, "\4")
   end
-  local name = subject ~= "" and keys.decode(subject, true)
-  if KEYS_THAT_END_EDITING[name] or (options.keys and options.keys[name]) then
-    return "end"
-  end
-  return ""
+  return edited.text, edited.cursor
 end
 
 ---@param options moonlet.ReadlineOptions
@@ -127,21 +182,7 @@ function keyboard.readline(options)
   elseif unread ~= "" then
     return text, cursor
   end
-  local promise = native.edit({
-    prompt = options.prompt or "",
-    before_cursor = text:sub(1, cursor),
-    after_cursor = text:sub(cursor + 1),
-    history = options.history or {},
-    vi = options.vi,
-  })
-  local edited, why = tasks.await(promise, nil, function(question)
-    native.edit_answer(answer_editor(question, options))
-  end)
-  if not edited then
-    return nil, why
-  end
-  unread = edited.unread .. unread
-  return edited.text, edited.cursor
+  return edit(options, text, cursor)
 end
 
 return keyboard

@@ -18,7 +18,7 @@ end
 term.interactive = term.stdin and term.stderr or false
 
 -- Most runs never touch the keyboard.
-for _, name in ipairs({ "raw", "key", "readline", "interrupt", "suspend" }) do
+for _, name in ipairs({ "raw", "key", "readline", "redraw", "interrupt", "suspend" }) do
   term[name] = function(...)
     return require("runtime.keyboard")[name](...)
   end

@@ -1,38 +1,32 @@
 //! Editing text with rustyline, in a way that can be stopped and loses no key.
 //!
-//! rustyline reads ahead, drops what it has not used, and can't be cancelled. So no key ends it directly.
-//! Instead the terminal is told to report the end of input when it has no more: rustyline then works through
-//! what it has read, and returns. The keys from the ending one on are handed back unused.
+//! rustyline reads ahead, drops what it has not used, misreads some keys and can't be cancelled. So it never reads
+//! the keyboard. The runtime does, and feeds it the keys that edit through a socket, whose end ends the editing.
 
 use std::borrow::Cow;
-use std::io::ErrorKind;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::io::{self, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rustyline::config::BellStyle;
 use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::history::MemHistory;
-use rustyline::{
-    Cmd, ColorMode, ConditionalEventHandler, Config, Context, EditMode, Editor, Event, EventContext,
-    EventHandler, InputMode, KeyCode, KeyEvent, Modifiers, RepeatCount,
-};
+use rustyline::{Cmd, ColorMode, Config, Context, EditMode, Editor, KeyEvent};
 
 use super::output::{HIDE_CURSOR, SHOW_CURSOR, write};
-use super::{keys, width};
+use super::width;
 use crate::agent::clip;
-use crate::os::signals::{self, RestartableThread};
-use crate::os::tty;
+use crate::os::{signals, tty};
 
 /// How long either thread waits for the other. Only a stuck script or a stalled terminal takes so long.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// From the second column, because tmux takes an erase from the top corner as a reason to scroll.
 const ERASE_DOWN: &str = "\r\x1b[K\x1b[C\x1b[J\r";
 const ESCAPE_MILLISECONDS: u16 = 50;
-/// The silence, in tenths of a second, that ends a burst of keys, and a paste whose end mark is missing.
-const BURST_GAP: u8 = 1;
-const PASTE_GAP: u8 = 10;
-const FLOOD_BYTES: usize = 256;
+/// Ctrl-@, which has no other use.
+const REDRAW: &[u8] = b"\0";
 
 pub struct Options {
     pub prompt: String,
@@ -46,15 +40,6 @@ pub struct Options {
 pub struct Edited {
     pub text: String,
     pub cursor: usize,
-    /// The key that ended the editing, and all that came with it.
-    pub unread: String,
-}
-
-pub enum Question<'a> {
-    /// What goes below this text?
-    Hint(&'a str),
-    /// Does this key end the editing? An empty answer says no.
-    Key(&'a str),
 }
 
 #[derive(Default)]
@@ -62,11 +47,14 @@ struct Editing {
     edited: Edited,
     /// The prompt on the screen, which differs during a search.
     prompt: String,
-    answer: Option<String>,
-    /// Set once rustyline has put its modes and signal handlers in place.
-    reader: Option<RestartableThread>,
+    is_searching: bool,
+    hint: Option<String>,
+    /// The two ends of the socket. The first is gone once no more keys will come.
+    keys: Option<UnixStream>,
+    source: Option<UnixStream>,
+    /// Set once rustyline has put its modes and signal handlers in place, for which it needs the terminal.
+    diversion: Option<tty::Diversion>,
     is_stopping: bool,
-    is_in_paste: bool,
 }
 
 static EDITING: Mutex<Option<Editing>> = Mutex::new(None);
@@ -87,41 +75,55 @@ fn wait_while(condition: impl Fn(&Editing) -> bool) {
         CHANGED.wait_timeout_while(lock(), PATIENCE, |editing| editing.as_ref().is_some_and(&condition));
 }
 
-/// Reserves the one editor, so that a `stop` which comes before `edit` has begun is not missed.
-pub fn reserve() -> bool {
+/// Reserves the one editor, so that keys or a `stop` which come before `edit` has begun are not missed.
+pub fn reserve() -> io::Result<()> {
     let mut editing = lock();
-    let is_free = editing.is_none();
-    editing.get_or_insert_default();
-    is_free
+    if editing.is_some() {
+        return Err(io::Error::other("another readline is under way"));
+    }
+    let (keys, source) = UnixStream::pair()?;
+    keys.set_nonblocking(true)?;
+    *editing = Some(Editing { keys: Some(keys), source: Some(source), ..Editing::default() });
+    Ok(())
 }
 
-/// Answers the latest `Question`.
-pub fn answer(text: String) {
-    with_editing(|editing| editing.answer = Some(text));
+/// Gives the editor one key, and tells whether it could take it. `None` says that there are no more.
+pub fn feed(key: Option<&[u8]>) -> bool {
+    with_editing(|editing| {
+        editing.keys.take_if(|_| key.is_none());
+        editing.keys.as_ref().zip(key).is_some_and(|(mut keys, key)| keys.write_all(key).is_ok())
+    })
+}
+
+/// Has the editor ask for its hint again, unless that would end a search.
+pub fn redraw() {
+    if with_editing(|editing| !editing.is_searching) {
+        feed(Some(REDRAW));
+    }
+}
+
+/// Answers the latest request for a hint.
+pub fn answer(hint: String) {
+    with_editing(|editing| editing.hint = Some(hint));
 }
 
 /// Ends the editing, if there is any, and waits until it has left the screen.
 pub fn stop() {
-    with_editing(|editing| {
-        editing.is_stopping = true;
-        if let Some(reader) = &editing.reader {
-            tty::end_input_after(0);
-            reader.restart_call();
-        }
-    });
+    with_editing(|editing| (editing.is_stopping, editing.keys) = (true, None));
     wait_while(|_| true);
 }
 
-/// Blocks until a key or `stop` ends the editing, and then erases it. The terminal must be raw.
-pub fn edit(options: Options, ask: impl Fn(Question) + Send + Sync + 'static) -> Result<Edited, String> {
+/// Blocks until the keys end, and then erases the text. The terminal must be raw.
+pub fn edit(options: Options, ask_for_hint: impl Fn(&str) + 'static) -> Result<Edited, String> {
     let columns = || usize::from(tty::size().0);
     let first_columns = columns();
     write(SHOW_CURSOR.as_bytes());
-    let ended = run(options, Callbacks(Arc::new(ask)));
+    let ended = run(options, Box::new(ask_for_hint));
 
     let mut slot = lock();
-    let Editing { edited, prompt, reader, .. } = slot.take().unwrap_or_default();
-    if reader.is_some() {
+    let Editing { edited, prompt, diversion, .. } = slot.take().unwrap_or_default();
+    let has_begun = diversion.map(drop).is_some();
+    if has_begun {
         // Not every terminal rewraps on a resize. Counting at the wider size never erases too much.
         let rows =
             width::rows_down(&(prompt + clip(&edited.text, edited.cursor)), first_columns.max(columns()));
@@ -130,14 +132,13 @@ pub fn edit(options: Options, ask: impl Fn(Question) + Send + Sync + 'static) ->
     tty::make_raw();
     CHANGED.notify_all();
     match ended {
-        Ok(_) | Err(ReadlineError::Eof | ReadlineError::Interrupted) if reader.is_some() => Ok(edited),
-        Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => Ok(edited),
+        Ok(_) | Err(ReadlineError::Eof | ReadlineError::Interrupted) if has_begun => Ok(edited),
         Ok(_) => Err("this terminal can't edit a line".into()),
         Err(error) => Err(error.to_string()),
     }
 }
 
-fn run(options: Options, callbacks: Callbacks) -> rustyline::Result<String> {
+fn run(options: Options, ask_for_hint: Box<dyn Fn(&str)>) -> rustyline::Result<String> {
     let config = Config::builder()
         .edit_mode(if options.vi { EditMode::Vi } else { EditMode::Emacs })
         .keyseq_timeout(Some(ESCAPE_MILLISECONDS))
@@ -152,33 +153,14 @@ fn run(options: Options, callbacks: Callbacks) -> rustyline::Result<String> {
     for entry in options.history {
         editor.add_history_entry(entry)?;
     }
-    editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(callbacks.clone())));
-    editor.set_helper(Some(callbacks));
+    editor.bind_sequence(KeyEvent::ctrl('J'), Cmd::Newline);
+    editor.bind_sequence(KeyEvent::from(char::from(REDRAW[0])), Cmd::Repaint);
+    editor.set_helper(Some(Callbacks { ask_for_hint }));
     editor.readline_with_initial(&options.prompt, (&options.before_cursor, &options.after_cursor))
 }
 
-#[derive(Clone)]
-struct Callbacks(Arc<dyn Fn(Question) + Send + Sync>);
-
-impl Callbacks {
-    fn ask(&self, question: Question) -> Option<String> {
-        with_editing(|editing| editing.answer = None);
-        self.0(question);
-        wait_while(|editing| editing.answer.is_none() && !editing.is_stopping);
-        with_editing(|editing| editing.answer.take())
-    }
-
-    fn ends_editing(&self, key: KeyEvent, context: &EventContext) -> bool {
-        match key {
-            KeyEvent(KeyCode::Enter, Modifiers::NONE) | KeyEvent(KeyCode::BracketedPasteStart, _) => true,
-            // So much at once is a paste, which rustyline would redraw for each letter.
-            KeyEvent(KeyCode::Char(_), Modifiers::NONE) => {
-                context.input_mode() == InputMode::Insert && tty::input_waiting() > FLOOD_BYTES
-            }
-            _ if key == KeyEvent::ctrl('D') => context.line().is_empty(),
-            _ => self.ask(Question::Key(&keys::sequence(key))).is_none_or(|answer| !answer.is_empty()),
-        }
-    }
+struct Callbacks {
+    ask_for_hint: Box<dyn Fn(&str)>,
 }
 
 fn follow(text: &str, cursor: usize) {
@@ -186,37 +168,6 @@ fn follow(text: &str, cursor: usize) {
         text.clone_into(&mut editing.edited.text);
         editing.edited.cursor = cursor;
     });
-}
-
-impl ConditionalEventHandler for Callbacks {
-    fn handle(&self, event: &Event, _: RepeatCount, _: bool, context: &EventContext) -> Option<Cmd> {
-        let key = *event.get(0)?;
-        let is_ending = with_editing(|editing| !editing.edited.unread.is_empty());
-        if !is_ending {
-            follow(context.line(), context.pos());
-            if !self.ends_editing(key, context) {
-                let breaks_line =
-                    key == KeyEvent::ctrl('J') || key == KeyEvent(KeyCode::Enter, Modifiers::ALT);
-                return breaks_line.then_some(Cmd::Newline);
-            }
-        }
-        with_editing(|editing| {
-            editing.edited.unread += &keys::sequence(key);
-            match key.0 {
-                KeyCode::BracketedPasteStart => editing.is_in_paste = true,
-                KeyCode::BracketedPasteEnd => editing.is_in_paste = false,
-                _ if editing.is_in_paste => return,
-                _ => {}
-            }
-            tty::end_input_after(match key.0 {
-                _ if editing.is_stopping => 0,
-                KeyCode::BracketedPasteStart => PASTE_GAP,
-                KeyCode::Char(_) if key.1.is_empty() => BURST_GAP,
-                _ => 0,
-            });
-        });
-        Some(Cmd::Noop)
-    }
 }
 
 /// Rows below the text, which the Right key must not insert.
@@ -238,24 +189,23 @@ impl rustyline::hint::Hinter for Callbacks {
     fn hint(&self, text: &str, cursor: usize, _: &Context) -> Option<Footer> {
         follow(text, cursor);
         with_editing(|editing| {
-            if editing.reader.is_none() {
+            if let Some(source) = editing.source.take() {
                 signals::reclaim();
-                editing.reader = Some(RestartableThread::current());
+                editing.diversion = tty::Diversion::new(source);
             }
-            if editing.is_stopping {
-                tty::end_input_after(0);
-            }
+            editing.hint = None;
         });
+        (self.ask_for_hint)(text);
+        wait_while(|editing| editing.hint.is_none() && !editing.is_stopping);
+        let rows = with_editing(|editing| editing.hint.take()).filter(|rows| !rows.is_empty())?;
         // After text that fills its row, rustyline counts a row that the terminal starts only for this space.
-        self.ask(Question::Hint(text))
-            .filter(|rows| !rows.is_empty())
-            .map(|rows| Footer(format!(" \n{rows}")))
+        Some(Footer(format!(" \n{rows}")))
     }
 }
 
 impl Highlighter for Callbacks {
-    fn highlight_prompt<'b, 's: 'b, 'p: 'b>(&'s self, prompt: &'p str, _: bool) -> Cow<'b, str> {
-        with_editing(|editing| prompt.clone_into(&mut editing.prompt));
+    fn highlight_prompt<'b, 's: 'b, 'p: 'b>(&'s self, prompt: &'p str, is_usual: bool) -> Cow<'b, str> {
+        with_editing(|editing| (editing.prompt, editing.is_searching) = (prompt.into(), !is_usual));
         Cow::Borrowed(prompt)
     }
 

@@ -1,7 +1,6 @@
 //! The line editor, and the one way to the screen.
 
 pub mod editor;
-mod keys;
 mod output;
 mod width;
 

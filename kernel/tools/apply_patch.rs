@@ -198,8 +198,8 @@ impl Patch {
     }
 
     /// Those of one writer's call, for all the files together, and under `files` for each.
-    pub fn details(&self, context: &Context) -> Value {
-        let files: Vec<Value> = self.changes().map(|change| change.details(context)).collect();
+    pub fn details(&self, context: &Context, limit: usize) -> Value {
+        let files: Vec<Value> = self.changes().map(|change| change.details(context, limit)).collect();
         let sum = |key: &str| files.iter().filter_map(|file| file[key].as_u64()).sum::<u64>();
         let text = |file: &Value, key: &str| file[key].as_str().unwrap_or_default().to_owned();
         let diff: String = files.iter().map(|file| text(file, "path") + "\n" + &text(file, "diff")).collect();
@@ -232,7 +232,12 @@ impl Patch {
         }
         batch.commit();
         let text = Vec::from_iter(self.changes().map(|change| change.summary.as_str())).join("\n");
-        Ok(Output { text, details: Some(self.details(context)), stamps, ..Output::default() })
+        Ok(Output {
+            text,
+            details: Some(self.details(context, super::change::MAX_DIFF)),
+            stamps,
+            ..Output::default()
+        })
     }
 }
 

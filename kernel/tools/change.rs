@@ -22,7 +22,7 @@ use crate::os::secrets::MARKER;
 
 /// A change is worked out in memory.
 pub const MAX_FILE: u64 = 64 << 20;
-const MAX_DIFF: usize = 32 << 10;
+pub const MAX_DIFF: usize = 32 << 10;
 
 /// A file that is being changed. All but the draft describes it as it was.
 pub struct Original {
@@ -239,10 +239,11 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn details(&self, context: &Context) -> Value {
+    /// The diff is cut after `limit` bytes.
+    pub fn details(&self, context: &Context, limit: usize) -> Value {
         let Original { target, exists, draft, secrets, .. } = &self.original;
-        let diff = draft.diff(&context.secrets, [secrets, &self.secrets], MAX_DIFF);
-        let text = match clip(&diff.text, MAX_DIFF) {
+        let diff = draft.diff(&context.secrets, [secrets, &self.secrets], limit);
+        let text = match clip(&diff.text, limit) {
             start if diff.is_partial() => {
                 format!("{}\n[The rest of the diff is left out.]\n", start.trim_end_matches('\n'))
             }
@@ -258,7 +259,12 @@ impl Change {
         files::replace(self.path(), &|file| self.write_to(file), None)
             .map_err(|error| self.write_error(&error))?;
         let stamps = Vec::from_iter(self.stamp());
-        Ok(Output { details: Some(self.details(context)), text: self.summary, stamps, ..Output::default() })
+        Ok(Output {
+            details: Some(self.details(context, MAX_DIFF)),
+            text: self.summary,
+            stamps,
+            ..Output::default()
+        })
     }
 
     pub fn path(&self) -> &Path {

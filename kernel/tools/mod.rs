@@ -122,10 +122,12 @@ fn write(name: &str, args: &Args, context: &Context) -> Outcome {
 
 /// The details that a writer would give, or why it would fail, with nothing written. `None` for any other tool.
 pub fn preview(name: &str, args: &Args, context: &Context) -> Outcome<Option<Value>> {
+    // Who is asked to approve a change must be able to see all of it.
+    let limit = if crate::os::memory::is_capped() { 8 * change::MAX_DIFF } else { usize::MAX };
     Ok(match name {
-        "write_file" => Some(write_file::plan(args, context)?.details(context)),
-        "edit_file" => Some(edit_file::plan(args, context)?.details(context)),
-        "apply_patch" => Some(apply_patch::plan(args, context)?.details(context)),
+        "write_file" => Some(write_file::plan(args, context)?.details(context, limit)),
+        "edit_file" => Some(edit_file::plan(args, context)?.details(context, limit)),
+        "apply_patch" => Some(apply_patch::plan(args, context)?.details(context, limit)),
         _ => None,
     })
 }

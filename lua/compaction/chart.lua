@@ -1,9 +1,14 @@
 -- /context: what fills the model's window.
 
+local items = require("compaction.items")
 local measure = require("compaction.measure")
+local pins = require("compaction.pins")
 local tokens = require("compaction.tokens")
 
 local BAR_CELLS = 50
+local MAX_ITEMS = 30
+---What a row has left for its label, on a terminal of 80 columns.
+local LABEL_COLUMNS = 54
 local PARTS = {
   { name = "prompt", mark = "P", label = "system prompt and tools" },
   { name = "summary", mark = "S", label = "summary" },
@@ -45,10 +50,62 @@ local function share_out(agent, total)
   return parts
 end
 
----@param _ string
+---@param agent moonlet.Agent
+---@return table[] items in their public form
+local function listed(agent)
+  local list, pinned = moonlet.json.array(), pins.messages(agent)
+  for number, item in ipairs(items.list(agent)) do
+    local is_cleared = item.entry.masked and "cleared"
+    list[number] = {
+      number = number,
+      who = item.who,
+      label = item.label,
+      tokens = item.tokens,
+      state = item.is_dropped and "dropped" or is_cleared or pinned[item.entry.seq] and "pinned" or nil,
+    }
+  end
+  return list
+end
+
+---@param list table[]
+---@param limit number only the largest are shown of more items than this
+---@return string
+local function item_rows(list, limit)
+  local shown = table.move(list, 1, #list, 1, {})
+  table.sort(shown, function(one, other)
+    return one.tokens > other.tokens or one.tokens == other.tokens and one.number > other.number
+  end)
+  shown = table.move(shown, 1, math.min(#shown, limit), 1, {})
+  table.sort(shown, function(one, other)
+    return one.number < other.number
+  end)
+  local rows = { "", "   N  tokens" }
+  for _, item in ipairs(shown) do
+    local label = (item.state and ("(%s) "):format(item.state) or "") .. item.label
+    local start = moonlet.term.clip(label, LABEL_COLUMNS)
+    rows[#rows + 1] = ("%4d %7d  %-8s %s%s"):format(
+      item.number,
+      item.tokens,
+      item.who,
+      start,
+      #start < #label and "…" or ""
+    )
+  end
+  if #shown < #list then
+    rows[#rows + 1] = ("These are the largest %d of %d items; /context all lists them all."):format(
+      #shown,
+      #list
+    )
+  end
+  rows[#rows + 1] = "/drop N takes an item out of later requests, and /pin N keeps it whole."
+  return table.concat(rows, "\n")
+end
+
+---@param text string
 ---@param agent moonlet.Agent
 ---@return moonlet.Result
-function chart.context(_, agent)
+function chart.context(text, agent)
+  local list = listed(agent)
   local model = agent:model()
   agent = with_prompt(agent)
   local size = measure(agent, model)
@@ -82,8 +139,10 @@ function chart.context(_, agent)
       settings.mask_warm_at,
       settings.compact_at
     ),
+    list[1] and item_rows(list, text == "all" and #list or MAX_ITEMS),
   }
-  local details = { tokens = size.tokens, usable = size.usable, window = size.window, parts = parts }
+  local details =
+    { tokens = size.tokens, usable = size.usable, window = size.window, parts = parts, items = list }
   return { text = table.concat(lines, "\n"), details = details }
 end
 

@@ -3,6 +3,7 @@
 local carry = require("compaction.carry")
 local mask = require("compaction.mask")
 local measure = require("compaction.measure")
+local pins = require("compaction.pins")
 local summary = require("compaction.summary")
 local tokens = require("compaction.tokens")
 
@@ -49,7 +50,9 @@ end
 ---@param size compaction.Measure
 ---@return integer
 function compact.least(agent, size)
-  local carried = table.concat(carry.sections(agent)) .. (latest_request(agent) or "")
+  local carried = table.concat(carry.sections(agent))
+    .. table.concat((pins.sections(agent)))
+    .. (latest_request(agent) or "")
   return tokens.of_prompt(agent) + tokens.of_text(carried) + summary.room(size)
 end
 
@@ -92,9 +95,15 @@ end
 ---@param agent moonlet.Agent
 ---@param notes string
 ---@param request? string
+---@param keep_from? integer
 ---@return string
-local function compose(agent, notes, request)
+local function compose(agent, notes, request, keep_from)
   local parts = { OPENING, notes, table.unpack(carry.sections(agent)) }
+  local pinned, problems = pins.sections(agent, keep_from)
+  table.move(pinned, 1, #pinned, #parts + 1, parts)
+  for _, problem in ipairs(problems) do
+    warn(problem)
+  end
   if request then
     table.insert(parts, REQUEST_HEADING .. "\n" .. request)
   end
@@ -110,6 +119,11 @@ local function hand_off(agent, notes)
   for _, key in ipairs({ "todos", "model", "goal" }) do
     successor:append({ type = "state", key = key, value = agent:state(key) })
   end
+  local pinned = pins.of(agent)
+  for _, pin in ipairs(pinned) do
+    pin.seq = nil
+  end
+  pins.save(successor, pinned)
   successor:append({ type = "state", key = "summary", value = { notes = notes, request = request } })
   successor:append({ type = "user", source = "summary", text = compose(agent, notes, request) })
   return { text = notes, agent = successor }
@@ -140,7 +154,7 @@ local function replace(event)
     mask.trim(agent, keep_from, room_for_results)
   end
   local is_request_kept = keep_from and asked_at >= keep_from
-  local text = compose(agent, notes, not is_request_kept and request or nil)
+  local text = compose(agent, notes, not is_request_kept and request or nil, keep_from)
   agent:append({ type = "state", key = "summary", value = { notes = notes, request = request } })
   agent:append({ type = "compaction", summary = text, keep_from = keep_from })
   return { text = notes }

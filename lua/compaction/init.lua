@@ -67,7 +67,22 @@ define("compaction.commands", {
   usage = "[FOCUS]",
   description = "Replace the conversation with a summary.",
 })
-define("compaction.chart", { name = "context", description = "Show what fills the model's window." })
+define("compaction.chart", {
+  name = "context",
+  usage = "[all]",
+  description = "Show what fills the model's window.",
+})
+define("compaction.choosing", {
+  name = "drop",
+  usage = "N",
+  description = "Take an item of /context out of later requests.",
+})
+define("compaction.choosing", {
+  name = "pin",
+  usage = "[N|PATH]",
+  description = "Keep an item or a file whole through compaction.",
+})
+define("compaction.choosing", { name = "unpin", usage = "N|PATH|all", description = "Take a pin off." })
 define("compaction.commands", {
   name = "handoff",
   usage = "[FOCUS]",

@@ -1,5 +1,6 @@
 -- Masking: tool results give way to a line that says how to get them back.
 
+local pins = require("compaction.pins")
 local tokens = require("compaction.tokens")
 local tool_names = require("std.tool_names")
 
@@ -20,11 +21,11 @@ local function file_read_by(call)
   return type(path) == "string" and path or nil
 end
 
----All results but those that the model has not seen, the latest few, and the newest read of each file.
+---All results but those that are pinned or that the model has not seen, the latest few, and the newest read of each file.
 ---@param agent moonlet.Agent
 ---@return compaction.Batch
 function mask.plan(agent)
-  local messages = agent:entries()
+  local messages, pinned = agent:entries(), pins.messages(agent)
   local paths = {}
   local last_reply = 0
   for index, message in ipairs(messages) do
@@ -46,7 +47,7 @@ function mask.plan(agent)
       local is_newest_read = file and not has_newer_read[file]
       local is_spared = index > last_reply or newer_results < SPARED_RESULTS or is_newest_read
       local is_large = #result.text > 2 * PLACEHOLDER_BYTES or result.images
-      if is_large and not (is_spared or result.masked) then
+      if is_large and not (is_spared or result.masked or pinned[result.seq]) then
         table.insert(batch.results, 1, result)
         local images = #(result.images or {}) * tokens.PER_IMAGE
         batch.tokens = batch.tokens + (#result.text - PLACEHOLDER_BYTES) // tokens.BYTES + images
@@ -99,9 +100,9 @@ end
 ---@param first integer
 ---@param room integer
 function mask.trim(agent, first, room)
-  local results, large = {}, {}
+  local results, large, pinned = {}, {}, pins.messages(agent)
   for _, message in ipairs(agent:entries({ after = first })) do
-    if message.type == "result" or message.source then
+    if (message.type == "result" or message.source) and not pinned[message.seq] then
       table.insert(results, message)
     end
   end

@@ -61,10 +61,9 @@ local function rows_of(given)
 end
 
 ---A script that fails to draw costs only its own part of the screen.
----@generic T
 ---@param name string the function of std.ui that it used
----@param make fun(): T
----@return T?
+---@param make function
+---@return any made
 local function guarded(name, make)
   local is_made, made = pcall(make)
   if not is_made then

@@ -1,38 +1,154 @@
--- `@path` in a message: the file goes along with it.
+-- `@path` in a message, or the path of a picture that was dropped on the terminal: the file goes along with it.
+
+local lists = require("std.lists")
+
+local MAX_MENTIONS, MAX_SIGNS, MAX_PATH_BYTES = 20, 500, 1024
+local PICTURES = lists.set("gif jpeg jpg png webp")
+---What a sentence may put right after a path: punctuation, or a language that is written without spaces.
+local SENTENCE_GOES_ON = { "^[,;:!?)%]}'\"`*>#]", "^%.+%f[^.%w]", "^[\192-\255]" }
+
+---@class front.Mention
+---@field path string
+---@field stat? moonlet.Stat without one, it only looks like a path
+---@field first? integer line
+---@field last? integer
+---@field is_dropped? boolean
 
 local mentions = {}
 
-local MAX_MENTIONS = 20
-
----The paths that each message has been given, since more than one layer may look for mentions in it.
+---What each message has been given, since more than one layer may look for mentions in it.
 ---@type table<moonlet.Message, table<string, true>>
 local attached = setmetatable({}, { __mode = "k" })
 
----What is written after each `@` that starts a word. A path with spaces is in double quotes.
+---The word at `start`, as a shell would read it: in quotes, or with a backslash before each space.
 ---@param text string
----@return string[]
-local function written_paths(text)
-  local paths = {}
-  for start in (" " .. text):gmatch("[%s(]@()") do
-    paths[#paths + 1] = text:match('^"([^"\n]+)"', start - 1) or text:match("^%S+", start - 1)
+---@param start integer
+---@return string word
+---@return string? after what follows the closing quote, if there is one
+local function word_at(text, start)
+  local rest = text:sub(start, start + MAX_PATH_BYTES)
+  local _, quoted, after = rest:match("^([\"'])([^\n]-)%1(%S*)")
+  if quoted then
+    return quoted, after
   end
-  return paths
+  return (rest:gsub("\\ ", "\0"):match("^%S*"):gsub("%z", " "):gsub("\\([()&'])", "%1"))
 end
 
----Punctuation after a path belongs to the sentence, unless there is a file of that very name.
 ---@param written string
----@return string? path
----@return moonlet.Stat?
-local function locate(written)
-  for _, path in ipairs({ written, written:match("^(.*[^.,;:!?)'`])") }) do
-    local stat = moonlet.fs.stat(path)
-    if stat then
-      return path, stat
+---@return string
+local function path_of(written)
+  local in_url = written:match("^file://[^/]*(/.*)")
+  return in_url and moonlet.text.from_percent(in_url) or written
+end
+
+---@param mention front.Mention
+---@param suffix string such as ":2-3" or "#L2"
+---@return front.Mention
+local function with_lines(mention, suffix)
+  local first, rest = suffix:match("^[:#]L?(%d%d?%d?%d?%d?%d?%d?%d?)(.*)")
+  local from, to =
+    tonumber(first or ""), tonumber((rest or ""):match("^%-L?(%d%d?%d?%d?%d?%d?%d?%d?)") or first or "")
+  if from and to and mention.stat and mention.stat.kind == "file" then
+    mention.first, mention.last = math.max(math.min(from, to), 1), math.max(from, to, 1)
+  end
+  return mention
+end
+
+---@param rest string what follows a file's name within the word
+---@return boolean
+local function may_follow(rest)
+  local opening = rest:match("^[\128-\255]+[./]%w") or rest:match("^[\128-\255]+/")
+  -- The second half of a name that is not ASCII is no sentence, unless its own punctuation comes first.
+  if opening and not (opening:find("\239\188") or opening:find("\227\128")) then
+    return false
+  end
+  for _, pattern in ipairs(SENTENCE_GOES_ON) do
+    if (rest .. " "):find(pattern) then
+      return true
     end
   end
+  return rest == ""
 end
 
----Adds what `text` mentions to `message`, read through the gate. An `@word` that names nothing is only a word.
+---The longest start of the word that names a file.
+---@param word string
+---@return front.Mention?
+local function locate(word)
+  for length = #word, 1, -1 do
+    local path, rest = path_of(word:sub(1, length)), word:sub(length + 1)
+    local stat = may_follow(rest) and moonlet.fs.stat(path)
+    if stat then
+      return with_lines({ path = path, stat = stat }, rest)
+    end
+  end
+  -- A name such as @alice or a decorator such as @app.route("/") is only a word.
+  local name = word:match("^([^,;:!?(#]-%.%a%w?%w?%w?)%f[^%w_][^(.]")
+    or word:match("^([^,;:!?(#]-%.%a%w?%w?%w?)%.*$")
+  name = name or word:match("^[%w_.~-]*/[%w_./-]*[%w_/]")
+  return name and { path = name }
+end
+
+---@param text string
+---@return front.Mention[]
+local function mentioned(text)
+  local found, signs = {}, 0
+  for start in (" " .. text):gmatch("[^%w_.+/\\@=-]@()") do
+    signs = signs + 1
+    local word, after = word_at(text, start - 1)
+    if signs > MAX_SIGNS then
+      break
+    elseif after and word ~= "" then
+      table.insert(found, with_lines({ path = path_of(word), stat = moonlet.fs.stat(path_of(word)) }, after))
+    else
+      found[#found + 1] = locate(word)
+    end
+  end
+  return found
+end
+
+---A terminal types the whole path of a file that is dropped on it, quoted or escaped as for a shell.
+---@param text string
+---@return front.Mention[]
+local function dropped(text)
+  local found, signs = {}, 0
+  for start in (" " .. text):gmatch("[%s\128-\255]()[\"'/~f]") do
+    local word, after = word_at(text, start - 1)
+    local path = path_of(after and word or word:match("^.*%.%a+") or word)
+    local is_alone = after and #path + 2 == #text:match("^%s*(.*%S)")
+    if (path:find("^~?/") or is_alone) and PICTURES[(path:match("%.(%a+)$") or ""):lower()] then
+      local stat = moonlet.fs.stat(path)
+      found[#found + 1] = (stat or after) and { path = path, stat = stat, is_dropped = true } or nil
+      signs = signs + 1
+    end
+    if signs > MAX_SIGNS then
+      break
+    end
+  end
+  return found
+end
+
+---@param agent moonlet.Agent
+---@param mention front.Mention
+---@param message moonlet.Message
+---@return string? why it is not attached
+local function add(agent, mention, message)
+  local path, first, last = mention.path, mention.first, mention.last
+  -- A script's prompt may only speak of the picture, and must not fail for want of an approval.
+  local is_unasked = mention.is_dropped and not moonlet.store.is_conversing
+  if is_unasked and not require("permissions.api").may_read(agent, path) then
+    return "reading it needs approval; write @ before it to ask for that"
+  end
+  local tool = mention.stat.kind == "folder" and "list_dir" or "read_file"
+  local result = agent:call(tool, { path = path, offset = first, limit = first and last - first + 1 })
+  if result.is_error then
+    return result.text
+  end
+  local lines = first and (' lines="%d-%d"'):format(first, last) or ""
+  table.insert(message.attachments, ('<file path="%s"%s>\n%s\n</file>'):format(path, lines, result.text))
+  lists.extend(message.images, result.images or {})
+end
+
+---Adds what `text` mentions to `message`, read through the gate. What can't be added is named.
 ---@param agent moonlet.Agent
 ---@param text string
 ---@param message moonlet.Message
@@ -40,25 +156,27 @@ function mentions.attach(agent, text, message)
   message.attachments = message.attachments or {}
   message.images = message.images or {}
   attached[message] = attached[message] or {}
-  local seen, count = attached[message], 0
-  for _, written in ipairs(written_paths(text)) do
-    local path, stat = locate(written)
-    if path and stat and not seen[path] then
-      seen[path] = true
+  local seen, count, missing = attached[message], 0, {}
+  for _, mention in ipairs(lists.extend(mentioned(text), dropped(text))) do
+    local name = (mention.is_dropped and "" or "@") .. mention.path
+    local key = ("%s:%s-%s"):format(mention.path, mention.first, mention.last)
+    if not (seen[key] or mention.stat) then
+      table.insert(missing, name)
+    elseif not seen[key] then
       count = count + 1
       if count > MAX_MENTIONS then
-        return warn(("only the first %d mentions are attached; @%s is not"):format(MAX_MENTIONS, path))
+        return warn(("only the first %d mentions are attached; %s is not"):format(MAX_MENTIONS, name))
       end
-      local result = agent:call(stat.kind == "folder" and "list_dir" or "read_file", { path = path })
-      if result.is_error then
-        warn(("@%s is not attached: %s"):format(path, result.text))
-      else
-        table.insert(message.attachments, ('<file path="%s">\n%s\n</file>'):format(path, result.text))
-        for _, image in ipairs(result.images or {}) do
-          table.insert(message.images, image)
-        end
+      local why = add(agent, mention, message)
+      if why then
+        warn(("%s is not attached: %s"):format(name, why))
       end
     end
+    seen[key] = true
+  end
+  if missing[1] then
+    local names = table.concat(missing, ", ", 1, math.min(#missing, MAX_MENTIONS))
+    warn(("%s %s not attached: there is no such file"):format(names, missing[2] and "are" or "is"))
   end
 end
 

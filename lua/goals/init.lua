@@ -41,6 +41,11 @@ moonlet.on("one_shot.default", function(event, proceed)
   return proceed(event)
 end)
 
+require("std.ui").live(function(agent)
+  local goal = not agent:is_running() and agent:state("goal")
+  return goal and { title = ("Unfinished goal, for /goal resume: %s"):format(goal.command) }
+end)
+
 moonlet.on("context.carry", function(event, proceed)
   local goal = event.agent:state("goal")
   if goal then

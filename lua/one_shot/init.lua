@@ -112,6 +112,7 @@ local function work(event, job)
 end
 
 moonlet.on("main", function(event)
+  moonlet.store.is_one_shot = true
   local job, signal_code = {}, nil
   local worker = moonlet.spawn(function()
     return work(event, job)

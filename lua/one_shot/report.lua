@@ -52,10 +52,14 @@ local function has_reader_left(why)
   return (why or ""):find("Broken pipe") ~= nil
 end
 
+---The result is the last line.
+local is_finished = false
+
+---Outside the scripts' layers, since how they show an event must not change what a program reads.
 ---@param agent moonlet.Agent
 local function write_json_lines(agent)
   moonlet.on("show", function(event, proceed)
-    local line = JSON_LINES[event.type] and JSON_LINES[event.type](event)
+    local line = not is_finished and JSON_LINES[event.type] and JSON_LINES[event.type](event)
     if line then
       line.session_id = (event.agent or agent).id
       local _, why = write_line(line)
@@ -64,7 +68,7 @@ local function write_json_lines(agent)
       end
     end
     return proceed(event)
-  end, { order = "forward" })
+  end, { order = "outermost" })
 end
 
 ---@type { has_shown: fun(text: string): boolean }?
@@ -140,6 +144,7 @@ end
 ---@return boolean delivered
 function report.finish(outcome)
   local stdout, term, text = moonlet.stdio(), moonlet.term, outcome.text
+  is_finished = true
   if moonlet.settings.format ~= "text" then
     write_line(result_object(outcome))
   elseif text ~= "" and not (term.stdout and progress and progress.has_shown(text)) then

@@ -12,6 +12,10 @@ local paint, term = theme.paint, moonlet.term
 local NO_ANSWER = "the user gave no answer"
 ---A letter answers once this long has shown that it does not begin a message.
 local LETTER_SECONDS = 0.35
+---More of a diff would only flood the scrollback. The pager has the rest.
+local PRINTED_DIFF_BYTES = 32 * 1024
+---The rows that a question takes beside what it is about.
+local QUESTION_ROWS = 5
 local GIVES_UP = { esc = true, ["ctrl-c"] = true, ["ctrl-d"] = true }
 
 ---Shows `draw` alone, and feeds keys to `press` until that returns something.
@@ -129,13 +133,19 @@ local function read_option(keyboard, options)
   return chosen
 end
 
----Everything that the call would do. Nothing here may be left out or cut short.
+---Everything that the call would do. Only a diff may be cut short, and then says so.
 ---@param call moonlet.Call
 ---@param preview? table
+---@param limit? integer bytes of a diff
 ---@return string[]
-local function describe(call, preview)
+local function describe(call, preview, limit)
   if preview and preview.diff then
-    local change = preview.diff ~= "" and require("front.terminal.diff")(preview.diff) or {}
+    local diff = moonlet.text.clip(preview.diff, limit or #preview.diff)
+    local change = diff ~= "" and require("front.terminal.diff")(diff) or {}
+    if #diff < #preview.diff then
+      local rest = layout.count(select(2, preview.diff:sub(#diff + 1):gsub("\n", "")), "more line")
+      table.insert(change, paint("warning", ("  … %s, which v shows"):format(rest)))
+    end
     return lists.extend(
       { "  " .. layout.safe(preview.path or "") .. (preview.created and " (new)" or "") },
       change
@@ -158,6 +168,16 @@ local function describe(call, preview)
   return rows
 end
 
+---@param rows string[]
+---@return boolean
+local function is_taller_than_the_screen(rows)
+  local columns, height = term.size()
+  for _, row in ipairs(rows) do
+    height = height - term.width(row) // columns - 1
+  end
+  return height < QUESTION_ROWS or #table.concat(rows) > PRINTED_DIFF_BYTES
+end
+
 ---@type table<string, fun(keyboard: ui.Focus, event: table): any, string?>
 local KINDS = {}
 
@@ -167,14 +187,13 @@ function KINDS.approval(keyboard, event)
       and call.agent.options.parent
       and " for " .. (call.agent.options.name or "a subagent")
     or ""
-  local rows = lists.extend(
-    layout.prose(("Allow %s%s?"):format(call.name, who), "heading"),
-    describe(call, event.preview)
-  )
-  screen.print(
-    lists.extend(rows, verdict.reason and layout.prose("  " .. verdict.reason, "faint") or {}),
-    "question"
-  )
+  local function rows_up_to(limit)
+    local rows = layout.prose(("Allow %s%s?"):format(call.name, who), "heading")
+    lists.extend(rows, describe(call, event.preview, limit))
+    return lists.extend(rows, verdict.reason and layout.prose("  " .. verdict.reason, "faint") or {})
+  end
+  local rows = rows_up_to(PRINTED_DIFF_BYTES)
+  screen.print(rows, "question")
   local options = { { word = "yes" }, { word = "no", label = "no, and say why", is_instant = true } }
   if verdict.rule then
     table.insert(
@@ -183,7 +202,14 @@ function KINDS.approval(keyboard, event)
       { word = "always", label = "always: " .. layout.safe(verdict.rule):gsub("\n", " ") }
     )
   end
+  if is_taller_than_the_screen(rows) then
+    table.insert(options, { word = "view", label = "view all" })
+  end
   local option = read_option(keyboard, options)
+  while option and option.word == "view" do
+    require("front.terminal.programs").page(rows_up_to(nil))
+    option = read_option(keyboard, options)
+  end
   if not option then
     moonlet.call("signal", { name = "INT", exit_code = 130 })
   elseif option.word ~= "no" then

@@ -16,6 +16,16 @@ local EDITOR_MARGIN_ROWS = 3
 
 local input_area = {}
 
+---@param text string
+---@return integer rows that it takes as a draft
+local function height_of(text)
+  local columns, used = term.size(), 0
+  for line in (text .. "\n"):gmatch("(.-)\n") do
+    used = used + (term.width(transcript.PROMPT .. line)) // columns + 1
+  end
+  return used
+end
+
 ---@param session repl.Session
 ---@param text string the draft
 ---@param columns integer
@@ -25,6 +35,12 @@ local function footer(session, text, columns)
   if not rows[1] then
     rows[1] = "  "
       .. (text == "" and session.tip and paint("faint", session.tip) or session.status(columns - 2))
+  end
+  -- The draft comes first, since the line editor can't draw what is taller than the screen.
+  local height = select(2, term.size())
+  local room = math.min(height // 2, height - EDITOR_MARGIN_ROWS - height_of(text) - #rows)
+  for index = 1, math.min(#session.blocks, room) do
+    rows[#rows + 1] = "  " .. session.blocks[index]
   end
   for index, row in ipairs(rows) do
     rows[index] = layout.fit(row, columns)
@@ -38,10 +54,13 @@ end
 local function draw(session, columns)
   local rows, text = {}, session.draft.text
   if not term.capable then
-    return (text ~= "" or not session.worker) and session.draft:rows(transcript.PROMPT, columns) or {}
+    return (text ~= "" or not session:is_busy()) and session.draft:rows(transcript.PROMPT, columns) or {}
   end
   for _, steer in ipairs(session.steering) do
     rows[#rows + 1] = paint("faint", "  next step: " .. layout.line(steer.line))
+  end
+  for _, line in pairs(session.asides) do
+    rows[#rows + 1] = paint("faint", "  under way: " .. layout.line(line))
   end
   for _, line in ipairs(session.queue) do
     rows[#rows + 1] = paint("faint", "  queued: " .. layout.line(require("front.secrecy").hide(line)))
@@ -65,12 +84,7 @@ end
 ---@param text string
 ---@return boolean
 function input_area.suits_editor(text)
-  local columns, rows = term.size()
-  local used = 0
-  for line in (text .. "\n"):gmatch("(.-)\n") do
-    used = used + (term.width(transcript.PROMPT .. line)) // columns + 1
-  end
-  return used <= math.max(rows - EDITOR_MARGIN_ROWS, 1)
+  return height_of(text) <= math.max(select(2, term.size()) - EDITOR_MARGIN_ROWS, 1)
 end
 
 ---@param session repl.Session

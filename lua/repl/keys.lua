@@ -22,23 +22,15 @@ end
 
 ---@param draft ui.Draft
 local function open_editor(draft)
-  local path = ("%s/draft-%s.md"):format(moonlet.paths.state, moonlet.random(4))
-  local text, env = draft:take(), moonlet.env()
+  local text = draft:take()
   local _ <close> = moonlet.defer(function()
-    os.remove(path)
     draft:insert(text)
   end)
-  local editor = (env.VISUAL or "") ~= "" and env.VISUAL or (env.EDITOR or "") ~= "" and env.EDITOR or "vi"
-  assert(moonlet.fs.write(path, text, { private = true }))
-  local process <close> =
-    assert(moonlet.process({ argv = { "sh", "-c", editor .. ' "$1"', "sh", path }, terminal = true }))
-  local code = process:wait()
-  if code ~= 0 then
-    return warn(
-      ("%s ended with code %s, so the draft is unchanged; $EDITOR names the editor"):format(editor, code)
-    )
+  local edited, why = require("front.terminal.programs").edit(text)
+  if not edited then
+    return warn(why, ", so the draft is unchanged; $EDITOR names the editor")
   end
-  text = assert(moonlet.fs.read(path)):gsub("^\u{feff}", ""):gsub("\r\n", "\n"):gsub("\n$", "")
+  text = edited:gsub("^\u{feff}", ""):gsub("\r\n", "\n"):gsub("\n$", "")
 end
 
 ---@param name any

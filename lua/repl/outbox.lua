@@ -5,11 +5,10 @@ local lists = require("std.lists")
 local slash = require("front.slash")
 local transcript = require("repl.transcript")
 
----These only look, or change how things are shown, so they need not wait for the run to end.
-local AT_ONCE =
-  { context = true, cost = true, help = true, output = true, status = true, tools = true, verbose = true }
+---These leave the conversation alone, so they need not wait for the run to end.
+local AT_ONCE = lists.set("btw context cost help jobs output status tools verbose")
 ---The same goes for these, without an argument.
-local AT_ONCE_IF_BARE = { jobs = true, todos = true }
+local AT_ONCE_IF_BARE = lists.set("pin todos")
 
 local outbox = {}
 
@@ -23,10 +22,8 @@ end
 ---@param line string
 local function steer(session, line)
   local message = { attachments = {}, images = {} }
-  if line:find("@", 1, true) then
-    require("front.mentions").attach(session.agent, line, message)
-  end
-  if not session.worker then
+  require("front.mentions").attach(session.agent, line, message)
+  if not session:is_busy() then
     return table.insert(session.queue, line)
   end
   local text = table.concat({ line, table.unpack(message.attachments) }, "\n\n")
@@ -34,16 +31,33 @@ local function steer(session, line)
   session.agent:steer({ text = text, images = message.images[1] and message.images })
 end
 
+---In a task of its own, since it may wait, and keys must still be read.
+---@param session repl.Session
+---@param command moonlet.Command
+---@param line string
+local function run_beside(session, command, line)
+  local task
+  task = moonlet.spawn(function()
+    local _ <close> = moonlet.defer(function()
+      session.asides[task] = nil
+      moonlet.term.redraw()
+    end)
+    local result, why = command.run(select(2, slash.parse(line)) or "", session.agent)
+    transcript.echo(line)
+    transcript.result(result, why)
+  end)
+  session.asides[task] = line
+end
+
 ---@param session repl.Session
 ---@param line string
 ---@param can_wait? boolean until the run has ended
 function outbox.submit(session, line, can_wait)
   local name, text = slash.parse(line)
-  local is_at_once = session.worker and (AT_ONCE[name] or text == "" and AT_ONCE_IF_BARE[name])
+  local is_at_once = session:is_busy() and (AT_ONCE[name] or text == "" and AT_ONCE_IF_BARE[name])
   local command = is_at_once and slash.find(name or "")
   if command then
-    transcript.echo(line)
-    transcript.result(command.run(text or "", session.agent))
+    run_beside(session, command, line)
   elseif session.agent:is_running() and not can_wait and is_for_model(line) then
     steer(session, line)
   elseif line:find("%S") then

@@ -20,25 +20,61 @@ local paint, term = theme.paint, moonlet.term
 ---@field draft ui.Draft
 ---@field keys table<string, repl.Binding>
 ---@field status fun(columns: integer): string
+---@field blocks string[] the rows of the scripts' live blocks
+---@field offered string[] what scripts have for the draft, until the line editor has let go of it
+---@field asides table<moonlet.Task, string> the commands that run beside the run, with their lines
 ---@field queue string[] lines to submit, in order
 ---@field steering { line: string, text: string }[] what was typed and sent for it, until it arrives
 ---@field menu? repl.Menu
 ---@field tip? string shown in place of the status, until the draft changes
 ---@field worker? moonlet.Task the input under way
+---@field last_outcome? moonlet.Outcome of the latest run that a script began
+---@field binding_ended? moonlet.Channel
 ---@field is_over? boolean
 local Session = {}
 Session.__index = Session
 
+---A script may begin a run too, at any time.
+---@return boolean
+function Session:is_busy()
+  return self.worker ~= nil or self.agent:is_running()
+end
+
 function Session:stop()
-  if self.worker and not self.agent:cancel() then
+  for aside in pairs(self.asides) do
+    aside:cancel()
+  end
+  if not self.agent:cancel() and self.worker then
     self.worker:cancel()
   end
+end
+
+function Session:update_status()
+  local line, blocks = status.line(self.agent)
+  self.status, self.blocks = line, blocks or {}
+end
+
+---It has a task of its own, so that keys are read again if it begins a run.
+---@param binding repl.Binding
+function Session:call_binding(binding)
+  local ended = moonlet.channel()
+  self.binding_ended = ended
+  moonlet.spawn(function()
+    local _ <close> = ended
+    local line = type(binding) == "string" and binding or binding(self.draft, self.agent)
+    self:update_status()
+    if type(line) == "string" then
+      outbox.submit(self, line, true)
+      term.interrupt()
+    end
+  end)
+  ended:receive()
 end
 
 function Session:tab()
   local applies
   applies, self.menu = require("repl.completion").complete(self.draft, self.agent, self.menu)
-  if not applies and self.worker then
+  if not applies and self:is_busy() then
     outbox.submit_draft(self, true)
   elseif not applies and self.draft.text ~= "" then
     self.draft:insert("\t")
@@ -51,21 +87,17 @@ function Session:press(name, text)
   local binding, is_empty = self.keys[name], self.draft.text == ""
   focus.note(name)
   self.tip = name == "ctrl-c" and (is_empty and "Ctrl-D leaves" or "Up brings that back") or nil
-  if self.worker and (name == "esc" or name == "ctrl-c") then
+  if (self:is_busy() or next(self.asides)) and (name == "esc" or name == "ctrl-c") then
     self:stop()
   elseif binding then
-    local line = type(binding) == "string" and binding or binding(self.draft, self.agent)
-    self.status = status.line(self.agent)
-    if type(line) == "string" then
-      outbox.submit(self, line, true)
-    end
+    self:call_binding(binding)
   elseif name == "enter" then
     outbox.submit_draft(self)
   elseif name == "tab" then
     self:tab()
   elseif name == "ctrl-d" and is_empty then
-    self.is_over = not self.worker
-    self.queue[#self.queue + 1] = self.worker and "/exit" or nil
+    self.is_over = not self:is_busy()
+    self.queue[#self.queue + 1] = self:is_busy() and "/exit" or nil
   elseif name == "up" and is_empty and self.queue[1] then
     self.draft:insert(table.remove(self.queue))
   else
@@ -77,6 +109,11 @@ end
 ---@param timeout? number
 ---@return boolean is_quiet no key came in time
 function Session:take_key(timeout)
+  while self.offered[1] do
+    local gap = self.draft.text:sub(1, self.draft.cursor):find("%S$") and " " or ""
+    self.draft:insert(gap .. table.remove(self.offered, 1))
+    screen.refresh()
+  end
   local name, text = self.keyboard:key(timeout)
   if name then
     local is_handled, problem = pcall(self.press, self, name, text)
@@ -90,18 +127,34 @@ function Session:take_key(timeout)
   return not name and text == "timeout"
 end
 
----Returns once there is a line to submit.
+---Returns once there is something to do.
 function Session:read()
+  local function has_work()
+    return self.queue[1] or self.is_over or self:is_busy() or self.last_outcome
+  end
   screen.print({ not term.capable and "[" .. self.status(layout.columns() - 2) .. "]" or nil })
   screen.part()
   collectgarbage()
-  while not (self.queue[1] or self.is_over) do
+  while not has_work() do
     if self:take_key(0) and not input_area.edit(self) then
       local _ <close> = input_area.show(self)
       repeat
         self:take_key()
-      until self.queue[1] or self.is_over or term.capable and input_area.suits_editor(self.draft.text)
+      until has_work() or term.capable and input_area.suits_editor(self.draft.text)
     end
+  end
+end
+
+---Takes keys during a run.
+---@param goes_on fun(): any
+function Session:attend(goes_on)
+  local _ <close> = input_area.show(self)
+  while goes_on() and not self.is_over do
+    self.view.help = self.draft.text == "" and " · Esc stops" or " · Enter steers · Tab queues"
+    self:take_key()
+  end
+  if self.is_over then
+    self:stop()
   end
 end
 
@@ -111,19 +164,18 @@ function Session:work(line)
   ---@type moonlet.Outcome
   local outcome = { text = "", status = "interrupted" }
   self.worker = moonlet.spawn(function()
-    outcome = self.agent:input(line)
+    local is_shown
+    outcome, is_shown = (line:find("^!") and require("repl.shell") or self.agent.input)(self.agent, line)
+    self.view.streamed = is_shown and outcome.text or self.view.streamed
   end)
   moonlet.spawn(function()
     self.worker:wait()
     self.worker = nil
     term.interrupt()
   end)
-  local _ <close> = input_area.show(self)
-  while self.worker and not self.is_over do
-    self.view.help = self.draft.text == "" and " · Esc stops" or " · Enter steers · Tab queues"
-    self:take_key()
-  end
-  self:stop()
+  self:attend(function()
+    return self.worker
+  end)
   return outcome
 end
 
@@ -132,13 +184,27 @@ function Session:answer(line)
   transcript.echo(line)
   local outcome = self:work(line)
   transcript.outcome(outcome, self.view.streamed)
-  outbox.recover_unsent(self, outcome)
+  if not self.agent:is_running() then
+    outbox.recover_unsent(self, outcome)
+  end
   self.is_over = self.is_over or outcome.exit
   if outcome.agent and outcome.agent ~= self.agent then
     self.agent:close()
     self.agent, self.view.agent = outcome.agent, outcome.agent
     transcript.recall(self.agent)
   end
+end
+
+function Session:attend_to_script()
+  self:attend(function()
+    return self.agent:is_running()
+  end)
+  -- A run has no outcome if the script's own task was cancelled. What else was unsent is the script's affair.
+  outbox.recover_unsent(
+    self,
+    { text = "", status = (self.last_outcome or { status = "interrupted" }).status }
+  )
+  self.last_outcome = nil
 end
 
 ---@param event table
@@ -148,8 +214,58 @@ function Session:observe(event)
     local is_ours = first and moonlet.text.masked(first.text) == event.text
     transcript.echo(is_ours and table.remove(self.steering, 1).line or event.text)
   elseif event.type == "reply" or event.type == "request" then
-    self.status = status.line(self.agent)
+    self:update_status()
+  elseif event.type == "run" and not self.worker and event.text then
+    transcript.echo(event.text)
+  elseif event.type == "done" and not self.worker then
+    self.last_outcome = event.outcome
+    transcript.outcome(event.outcome, self.view.streamed)
+    term.interrupt()
   end
+end
+
+---The layers through which the REPL hears of what it did not begin itself.
+---@return table closing it removes them
+function Session:listen()
+  local handles = {
+    moonlet.on("signal", function(signal, proceed)
+      if signal.name ~= "INT" then
+        return proceed(signal)
+      end
+      self:stop()
+    end),
+    moonlet.on("show", function(event, proceed)
+      if event.agent == self.agent then
+        self:observe(event)
+      end
+      return proceed(event)
+    end, { order = "status" }),
+    moonlet.on("run", function(event, proceed)
+      if event.agent ~= self.agent then
+        return proceed(event)
+      elseif self.binding_ended then
+        self.binding_ended:close()
+      end
+      term.interrupt()
+      local _ <close> = moonlet.defer(term.interrupt)
+      return proceed(event)
+    end, { order = "outermost" }),
+    moonlet.on("ui.refresh", function()
+      self:update_status()
+      term.redraw()
+      screen.refresh()
+    end),
+    moonlet.on("ui.draft", function(event)
+      table.insert(self.offered, event.text)
+      term.interrupt()
+      return true
+    end),
+  }
+  return moonlet.defer(function()
+    for _, handle in ipairs(handles) do
+      handle.remove()
+    end
+  end)
 end
 
 ---Until now the terminal has turned Enter into a line feed.
@@ -172,20 +288,12 @@ function Session.converse(agent)
     queue = {},
     steering = {},
     keys = {},
+    blocks = {},
+    offered = {},
+    asides = {},
   }, Session)
   self.view = require("front.terminal.follow")(agent)
-  local _ <close> = moonlet.on("signal", function(signal, proceed)
-    if signal.name ~= "INT" then
-      return proceed(signal)
-    end
-    self:stop()
-  end)
-  local _ <close> = moonlet.on("show", function(event, proceed)
-    if event.agent == self.agent then
-      self:observe(event)
-    end
-    return proceed(event)
-  end, { order = "status" })
+  local _ <close> = self:listen()
   local _ <close> = moonlet.defer(function()
     history.add(self.draft:take())
     transcript.farewell(self.agent)
@@ -198,11 +306,14 @@ function Session.converse(agent)
   history.load()
   self:take_typed_ahead()
   while not self.is_over do
-    self.keys, self.status = require("repl.keys")(self.agent), status.line(self.agent)
-    if not self.queue[1] then
+    self.keys = require("repl.keys")(self.agent)
+    self:update_status()
+    if not (self.queue[1] or self:is_busy()) then
       self:read()
     end
-    if not self.is_over then
+    if self.agent:is_running() or self.last_outcome then
+      self:attend_to_script()
+    elseif self.queue[1] and not self.is_over then
       self:answer(table.remove(self.queue, 1))
     end
   end

@@ -1,10 +1,12 @@
--- The status line's facts.
+-- What stands below the draft: the status line, and the scripts' live blocks.
 
 local layout = require("front.terminal.layout")
+local lists = require("std.lists")
 local theme = require("front.terminal.theme")
 
 local SEPARATOR = " · "
 local NEARLY_FULL_PERCENT = 80
+local MAX_BLOCK_ROWS, BLOCK_MARGIN = 6, 4
 
 local status = {}
 
@@ -24,13 +26,15 @@ end
 function status.facts(agent)
   local model, added = agent:model(), { agent = agent, items = {} }
   moonlet.call("repl.status", added)
+  local live_items, blocks = require("front.looks").live(agent)
   return {
     model = model,
     mode = require("std.mode").of(agent),
     branch = branch(),
     context = require("compaction.api").measure(agent, model),
     usage = agent:usage(),
-    items = added.items,
+    items = lists.extend(added.items, live_items),
+    blocks = blocks,
   }
 end
 
@@ -40,10 +44,10 @@ function status.money(dollars)
   return (dollars < 0.1 and "$%.3f" or "$%.2f"):format(dollars)
 end
 
----@param agent moonlet.Agent
+---@param facts table
 ---@return fun(columns: integer): string draw which leaves out what matters least until the rest fits
-local function compose(agent)
-  local facts, parts = status.facts(agent), {}
+local function compose(facts)
+  local parts = {}
   local function add(text, rank, style)
     parts[#parts + 1] = text and { text = theme.paint(style or "faint", layout.line(text)), rank = rank }
       or nil
@@ -78,14 +82,44 @@ local function compose(agent)
   end
 end
 
+---@param block front.Block
+---@return string[]
+local function block_rows(block)
+  local rows, hidden = { theme.paint("faint", layout.line(block.title)) }, 0
+  local excess = #block.rows - MAX_BLOCK_ROWS
+  for _, row in ipairs(block.folded and {} or block.rows) do
+    -- Faint rows are the first to make room.
+    if #rows > MAX_BLOCK_ROWS or hidden < excess and row.style == "faint" then
+      hidden = hidden + 1
+    else
+      local action = row.action and theme.paint("faint", "  " .. layout.line(row.action.input)) or ""
+      local room =
+        math.max(layout.columns() - moonlet.term.width(action) - BLOCK_MARGIN, layout.columns() // 2)
+      rows[#rows + 1] = "  "
+        .. theme.paint(row.style or "", layout.fit(layout.line(row.text), room))
+        .. action
+    end
+  end
+  rows[#rows + 1] = hidden > 0 and theme.paint("faint", ("  and %d more"):format(hidden)) or nil
+  return rows
+end
+
 ---A script that fails here takes the line for its error, and the session goes on.
 ---@param agent moonlet.Agent
 ---@return fun(columns: integer): string draw
+---@return string[] blocks as rows
 function status.line(agent)
-  local is_composed, draw = pcall(compose, agent)
+  local rows = {}
+  local is_composed, draw = pcall(function()
+    local facts = status.facts(agent)
+    for _, block in ipairs(facts.blocks) do
+      lists.extend(rows, block_rows(block))
+    end
+    return compose(facts)
+  end)
   return is_composed and draw or function()
     return theme.paint("bad", layout.line(draw))
-  end
+  end, rows
 end
 
 return status

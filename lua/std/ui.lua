@@ -40,7 +40,7 @@ function ui.refresh()
   end
 end
 
----@param draw fun(agent: moonlet.Agent): string|ui.Block|nil a text joins the status line
+---@param draw fun(agent: moonlet.Agent): string|ui.Block|false|nil a text joins the status line
 ---@return moonlet.Handle
 function ui.live(draw)
   expect_function(draw, "live")

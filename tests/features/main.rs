@@ -8,6 +8,7 @@ mod support;
 mod acp;
 mod apply_patch;
 mod ask_user;
+mod btw;
 mod checks;
 mod compaction;
 mod deferred_tools;

@@ -174,3 +174,41 @@ fn the_selected_choice_is_shown_whole() {
     terminal.send(DOWN);
     terminal.wait_for("last");
 }
+
+fn large_write() -> Server {
+    let content = String::from_iter((0..3500).map(|line| format!("this is line {line:05} .\n")));
+    Server::new([write_file("big.txt", &content), say("Over.")])
+}
+
+#[test]
+fn a_large_approval_can_be_read_whole_in_the_pager() {
+    let (project, server) = (Project::new(), large_write());
+    let pager = "cat > paged; echo Paging; read key < /dev/tty";
+    let terminal = ready(project.moonlet(&[]).server(&server).env("PAGER", pager).terminal(24, 80));
+    terminal.line("go");
+    terminal.wait_for("[v] view all");
+    assert_has(terminal.screen(), "more lines, which v shows");
+    terminal.send("v\r");
+    terminal.wait_for("Paging");
+    assert_restored(&terminal);
+    let paged = project.read("paged");
+    assert_eq!(paged.matches("+ this is line").count(), 3500);
+    assert_lacks(paged, "\x1b");
+    assert!(!project.exists("big.txt"));
+    terminal.send("\r");
+    terminal.wait_until("it asks again", |terminal| terminal.screen().contains("[y] yes"));
+    terminal.send("y\r");
+    terminal.wait_for("Over.");
+    assert!(project.exists("big.txt"));
+}
+
+#[test]
+fn without_a_pager_all_is_printed() {
+    let (project, server) = (Project::new(), large_write());
+    let terminal = ready(project.moonlet(&[]).server(&server).env("PAGER", "no-such-pager").terminal(24, 80));
+    terminal.line("go");
+    terminal.wait_for("[v] view all");
+    terminal.send("v\r");
+    terminal.wait_for("$PAGER names one");
+    assert_has(terminal.screen(), "this is line 03499");
+}

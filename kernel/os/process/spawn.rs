@@ -10,6 +10,8 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use nix::errno::Errno;
+use nix::pty::{Winsize, openpty};
 use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use nix::unistd::{Pid, setsid};
 
@@ -36,7 +38,11 @@ pub fn find_program(name: &str, search: Option<&OsStr>) -> Option<PathBuf> {
 
 pub fn start(spec: &Spec) -> io::Result<(Pid, Pipes)> {
     let mut command = command(spec)?;
-    let pipes = if spec.terminal { Pipes::default() } else { connect(&mut command, spec)? };
+    let pipes = match spec {
+        Spec { terminal: true, .. } => Pipes::default(),
+        Spec { pty: Some(size), .. } => connect_pty(&mut command, *size)?,
+        _ => connect(&mut command, spec)?,
+    };
     let child = command.spawn().map_err(|error| explain(spec, &error))?;
     Ok((Pid::from_raw(child.id().cast_signed()), pipes))
 }
@@ -110,6 +116,22 @@ fn connect(command: &mut Command, spec: &Spec) -> io::Result<Pipes> {
     }
     command.stdout(their_stdout);
     Ok(ours)
+}
+
+fn connect_pty(command: &mut Command, [ws_col, ws_row]: [u16; 2]) -> io::Result<Pipes> {
+    let pty = openpty(&Winsize { ws_col, ws_row, ws_xpixel: 0, ws_ypixel: 0 }, None)
+        .map_err(|error| io::Error::other(format!("no pseudo-terminal could be opened: {error}")))?;
+    // Only the copies close at `exec`.
+    let (ours, theirs) = (File::from(pty.master), pty.slave);
+    command.stdin(theirs.try_clone()?).stdout(theirs.try_clone()?).stderr(theirs.try_clone()?);
+    // SAFETY: one system call, which takes no pointer. It runs after `detach` has begun a session.
+    unsafe {
+        command.pre_exec(|| {
+            Errno::result(libc::ioctl(libc::STDIN_FILENO, libc::TIOCSCTTY as _, 0))?;
+            Ok(())
+        })
+    };
+    Ok(Pipes { stdin: Some(ours.try_clone()?), stdout: Some(ours.try_clone()?), stderr: None })
 }
 
 fn pipe() -> io::Result<(File, File)> {

@@ -6,6 +6,8 @@ use super::{Rule, Secrets};
 const WINDOW: usize = 16 << 10;
 /// A match that never ends must not fill the memory.
 const MAX_HELD: usize = 1 << 20;
+/// Ordinary words end in a shorter start of a secret all the time.
+const TELLING_START: usize = 4;
 
 /// Passes text on as soon as no secret can begin in it and end later. That is mostly line by line.
 pub struct Masker {
@@ -39,6 +41,15 @@ impl Masker {
         self.secrets.write_masked(&held, &self.secrets.find(&held), out);
     }
 
+    /// The held text with `rest` after it, up to where a secret may be half written. Nothing is passed on.
+    pub fn peek(&self, rest: &[u8]) -> Vec<u8> {
+        let (text, mut shown) = ([&self.held, rest].concat(), Vec::new());
+        let end = self.secrets.rules().iter().filter_map(|rule| rule.half_written(&text)).min();
+        let found = self.secrets.find(&text);
+        self.secrets.write_masked_part(&text[..end.unwrap_or(text.len())], 0, &found, &mut shown);
+        shown
+    }
+
     /// How much of the held text more text cannot turn into the start of a secret.
     fn settled(&self) -> usize {
         let rules = self.secrets.rules();
@@ -53,6 +64,20 @@ impl Masker {
 }
 
 impl Rule {
+    /// Like `open_start`, for a text that may stop within a line.
+    fn half_written(&self, text: &[u8]) -> Option<usize> {
+        if self.regex.is_none() {
+            let secret = self.source.as_bytes();
+            let length = (TELLING_START..secret.len()).rfind(|&length| text.ends_with(&secret[..length]))?;
+            return Some(text.len() - length);
+        }
+        let last_word = text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1);
+        let in_last_word = self.starts(text).filter(|&start| start >= last_word);
+        in_last_word
+            .chain(self.open_start(text).filter(|_| self.spans_lines && !self.prefixes.is_empty()))
+            .min()
+    }
+
     /// Where a secret may have begun whose end is still to come.
     fn open_start(&self, text: &[u8]) -> Option<usize> {
         if self.regex.is_none() {

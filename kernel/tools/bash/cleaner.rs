@@ -5,6 +5,7 @@ use crate::os::secrets::{Masker, Secrets};
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 const BACKSPACE: u8 = 0x08;
+const ERASE_LINE: u8 = b'K';
 /// A longer line is passed on in parts, and those can no longer be overwritten.
 const MAX_LINE: usize = 64 << 10;
 
@@ -29,6 +30,11 @@ impl Filter {
             masker.finish(&mut masked);
         }
         masked
+    }
+
+    /// What more output may still change, such as a prompt with no line break.
+    pub fn unsettled(&self) -> Vec<u8> {
+        self.1.peek(&self.0.line)
     }
 }
 
@@ -61,6 +67,10 @@ impl Cleaner {
                     self.sequence = Some(Sequence::Text)
                 }
                 (Some(Sequence::Start), 0x20..0x30) | (Some(Sequence::Control), 0x20..0x40) => {}
+                (Some(Sequence::Control), ERASE_LINE) if self.has_returned => {
+                    self.line.clear();
+                    self.sequence = None;
+                }
                 (Some(Sequence::Start | Sequence::Control), 0x30..0x7f) | (Some(Sequence::Text), BELL) => {
                     self.sequence = None;
                 }
@@ -106,6 +116,7 @@ mod tests {
             ("\x1b[32m1%\r\x1b[32m2%\r", "2%"),
             ("a\r\nb\r\r\nc", "a\nb\nc"),
             ("old\r\x1b[Knew\n", "new\n"),
+            ("spinner\r\x1b[2K\nred\x1b[K\n", "\nred\n"),
             ("\x1b]0;title\x07\x1b]8;;http://x\x1b\\link\x1b(B.", "link."),
             ("\x1b]never ends\nnext \x1b[1;\nlast \x1bé", "\nnext \nlast é"),
             ("N\x08Né\x08e\n\x08", "Ne\n"),

@@ -13,6 +13,7 @@ local MAX_ROWS, TAIL_ROWS, TAIL_BYTES = 10, 5, 4096
 
 ---@class ui.Running
 ---@field call? moonlet.Call
+---@field look front.Look
 ---@field agent? moonlet.Agent a subagent, which the call may have started
 ---@field started number
 ---@field output string the end of the call's output
@@ -36,7 +37,11 @@ end
 ---@param call? moonlet.Call
 ---@return ui.Running
 function Activity:add_call(call)
-  table.insert(self.running, { call = call, started = moonlet.now(), output = "", call_count = 0 })
+  local look = call and require("front.looks").of(call) or {}
+  table.insert(
+    self.running,
+    { call = call, look = look, started = moonlet.now(), output = "", call_count = 0 }
+  )
   return self.running[#self.running]
 end
 
@@ -93,7 +98,7 @@ function Activity.agent_row(entry, mark, columns)
   local notes = layout.count(entry.call_count, "call") .. " · " .. seconds
   if entry.call then
     local doing = entry.doing and layout.fit(entry.doing, columns // 4) .. " · " or ""
-    return calls.row(mark, calls.title(entry.call), doing .. notes, columns)
+    return calls.row(mark, calls.title(entry.call, entry.look), doing .. notes, columns)
   end
   local name = paint("strong", layout.line(entry.agent.options.name or "subagent"))
   return calls.row(mark, name .. (entry.doing and " " .. entry.doing or ""), notes, columns)
@@ -109,9 +114,12 @@ function Activity:rows(columns)
       break
     elseif entry.agent then
       rows[#rows + 1] = Activity.agent_row(entry, paint("accent", "↳"), columns)
-    else
-      rows[#rows + 1] = paint("accent", "•") .. " " .. calls.title(entry.call)
-      lists.extend(rows, calls.tail(entry.output, TAIL_ROWS))
+    elseif not entry.look.is_hidden then
+      local look = entry.look
+      local note = look.note and "  " .. paint("faint", layout.line(look.note)) or ""
+      rows[#rows + 1] = paint("accent", "•") .. " " .. calls.title(entry.call, look) .. note
+      local body = look.rows and layout.last(calls.styled(look.rows), TAIL_ROWS)
+      lists.extend(rows, body or calls.tail(entry.output, TAIL_ROWS))
     end
   end
   return rows

@@ -3,6 +3,7 @@
 local folds = require("front.terminal.folds")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
+local looks = require("front.looks")
 local subject_of = require("front.subject")
 local theme = require("front.terminal.theme")
 
@@ -20,9 +21,10 @@ function calls.label(call)
 end
 
 ---@param call moonlet.Call
+---@param look? front.Look
 ---@return string
-function calls.title(call)
-  local subject = layout.line(subject_of(call))
+function calls.title(call, look)
+  local subject = layout.line(look and look.subject or subject_of(call))
   return paint("strong", layout.line(call.name)) .. (subject ~= "" and " " .. subject or "")
 end
 
@@ -62,18 +64,15 @@ function calls.whole(text)
   return rows
 end
 
----@param call moonlet.Call
 ---@param result moonlet.Result
 ---@param details table
 ---@return string
-local function outcome_of(call, result, details)
+local function outcome_of(result, details)
   if details.added and details.removed then
     return ("+%s -%s"):format(details.added, details.removed)
   elseif result.is_error then
     local code = math.type(details.exit_code) and "exit " .. details.exit_code
     return code or details.timed_out and "timed out" or details.stopped and "stopped" or "failed"
-  elseif call.args.background == true then
-    return "in the background"
   elseif result.text:find("\n%[Output truncated") then
     return "long output"
   elseif result.text == "" or result.text:find("^%[No output") then
@@ -82,22 +81,39 @@ local function outcome_of(call, result, details)
   return layout.count(select(2, result.text:gsub("\n.", "")) + 1, "line")
 end
 
+---@param given? ui.Row[] a script's
+---@return string[]
+function calls.styled(given)
+  local rows = {}
+  for _, row in ipairs(given or {}) do
+    for _, line in ipairs(layout.lines(layout.safe(row.text))) do
+      lists.extend(rows, layout.wrap(paint(row.style or "", line), layout.columns(), INDENT))
+    end
+  end
+  return rows
+end
+
+---@param rows string[]
+---@param limit integer
+---@param number integer the fold that has all
+---@return string[]
+local function shortened(rows, limit, number)
+  if #rows <= limit + 1 or moonlet.settings.verbose then
+    return rows
+  end
+  local more = ("%s… %d more lines: /output %d"):format(INDENT, #rows - limit, number)
+  return lists.extend(table.move(rows, 1, limit, 1, {}), { paint("faint", more) })
+end
+
 ---@param result moonlet.Result
 ---@param details table
 ---@param number integer
 ---@return string[]
 local function body_of(result, details, number)
-  local is_verbose = moonlet.settings.verbose
   if type(details.diff) == "string" then
     local rows = require("front.terminal.diff")(details.diff)
-    local limit = details.created and NEW_FILE_ROWS or DIFF_ROWS
-    if #rows > limit + 1 and not is_verbose then
-      local more = ("%s… %d more lines: /output %d"):format(INDENT, #rows - limit, number)
-      rows = table.move(rows, 1, limit, 1, {})
-      rows[#rows + 1] = paint("faint", more)
-    end
-    return rows
-  elseif is_verbose then
+    return shortened(rows, details.created and NEW_FILE_ROWS or DIFF_ROWS, number)
+  elseif moonlet.settings.verbose then
     return calls.whole(result.text)
   elseif not result.is_error then
     return {}
@@ -114,16 +130,23 @@ end
 ---@param is_seen? boolean the user has seen its diff, or will see its output
 ---@return string[]
 function calls.finished(call, result, seconds, is_seen)
+  local look = looks.of(call, result)
+  if look.is_hidden then
+    return {}
+  end
   local details = type(result.details) == "table" and result.details or {}
   local diff = type(details.diff) == "string" and details.diff
   local number = folds.add({ title = calls.label(call), text = diff or result.text, is_diff = diff and true })
   local notes = ("%s · %s · #%d"):format(
-    layout.line(outcome_of(call, result, details)),
+    layout.line(look.note or outcome_of(result, details)),
     layout.duration(seconds),
     number
   )
   local mark = result.is_error and paint("bad", "✗") or paint("good", "✓")
-  local rows = { calls.row(mark, calls.title(call), notes, layout.columns()) }
+  local rows = { calls.row(mark, calls.title(call, look), notes, layout.columns()) }
+  if look.rows then
+    return lists.extend(rows, shortened(calls.styled(look.rows), DIFF_ROWS, number))
+  end
   return lists.extend(rows, is_seen and {} or body_of(result, details, number))
 end
 

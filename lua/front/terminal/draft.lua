@@ -96,6 +96,7 @@ local DELETIONS = {
   backspace = "left", delete = "right", ["ctrl-d"] = "right", ["ctrl-u"] = "home", ["ctrl-k"] = "end",
   ["ctrl-w"] = "word", ["alt-backspace"] = "word",
 }
+local LINE_BREAKS = lists.set("ctrl-j alt-enter shift-enter ctrl-enter")
 
 ---@param name string a key; one that does not edit is ignored
 ---@param text? string
@@ -106,7 +107,7 @@ function Draft:press(name, text)
     self.cursor = target
   elseif target then
     self:replace(math.min(target, self.cursor), math.max(target, self.cursor), "")
-  elseif text or name == "ctrl-j" or name == "alt-enter" then
+  elseif text or LINE_BREAKS[name] then
     self:insert(text or "\n")
   end
 end

@@ -23,9 +23,11 @@ return function(agent)
     view():guard(event, proceed)
   end, { order = "observe" })
 
-  moonlet.on("input", function(event, proceed)
-    return view():watch(event, proceed)
-  end, { order = "observe" })
+  for _, operation in ipairs({ "input", "run" }) do
+    moonlet.on(operation, function(event, proceed)
+      return view():watch(event, proceed)
+    end, { order = "observe" })
+  end
 
   moonlet.on("ask", function(event, proceed)
     local answer, why = proceed(event)

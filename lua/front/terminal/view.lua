@@ -23,14 +23,15 @@ local NOTICE_STYLES = { info = "faint", warning = "warning", error = "bad" }
 ---@field reported table<string, true> the errors of `show` layers
 ---@field prose? ui.Markdown the reply under way
 ---@field thought? { started: number, recent: string, [integer]: string }
----@field is_busy? boolean
+---@field watched integer how many inputs and runs are under way
+---@field live_rows? table closing it takes them off the screen
 local View = {}
 View.__index = View
 
 ---@param follower ui.Follower
 ---@return ui.View
 function View.new(follower)
-  return setmetatable({ follower = follower, activity = Activity.new(), reported = {} }, View)
+  return setmetatable({ follower = follower, activity = Activity.new(), reported = {}, watched = 0 }, View)
 end
 
 ---@param text string anyone's
@@ -118,12 +119,9 @@ end
 ---@param self ui.View
 function OWN.result(self, event)
   local entry, call = self.activity:remove(event.call), event.call
-  -- The checklist says all that there is to say.
-  if call.name ~= "todo_write" or event.result.is_error then
-    local seconds = entry and moonlet.now() - entry.started or event.seconds
-    local is_seen = call.nested or (entry and entry.is_seen and not event.result.is_error)
-    screen.print(calls.finished(call, event.result, seconds, is_seen), "step")
-  end
+  local seconds = entry and moonlet.now() - entry.started or event.seconds
+  local is_seen = call.nested or (entry and entry.is_seen and not event.result.is_error)
+  screen.print(calls.finished(call, event.result, seconds, is_seen), "step")
 end
 
 function OWN.receipt(_, event)
@@ -211,26 +209,32 @@ function View:draw(columns)
   return lists.extend(rows, { "", activity:summary() .. paint("faint", self.follower.help or "") }), true
 end
 
----@param event table an `input`
+---Shows the live rows from the first of the inputs and runs that overlap, until the last has ended.
+---@param event table an `input` or a `run`
 ---@param proceed function
 ---@return moonlet.Outcome
 function View:watch(event, proceed)
-  if event.agent ~= self.follower.agent or self.is_busy then
+  if event.agent ~= self.follower.agent then
     return proceed(event)
+  elseif self.watched == 0 then
+    self.follower.streamed = nil
+    self.activity.started, self.activity.state, self.activity.retry_at = moonlet.now(), "working", nil
+    self.live_rows = screen.add({
+      order = 1,
+      draw = function(columns)
+        return self:draw(columns)
+      end,
+    })
   end
-  self.is_busy, self.follower.streamed = true, nil
-  self.activity.started, self.activity.state, self.activity.retry_at = moonlet.now(), "working", nil
-  local _ <close> = screen.add({
-    order = 1,
-    draw = function(columns)
-      return self:draw(columns)
-    end,
-  })
+  self.watched = self.watched + 1
   local _ <close> = moonlet.defer(function()
-    self.is_busy = false
-    OWN.done(self)
-    if moonlet.now() - self.activity.started >= LONG_RUN_SECONDS then
-      screen.ring()
+    self.watched = self.watched - 1
+    if self.watched == 0 then
+      local _ <close> = self.live_rows
+      OWN.done(self)
+      if moonlet.now() - self.activity.started >= LONG_RUN_SECONDS then
+        screen.ring()
+      end
     end
   end)
   return proceed(event)

@@ -1,5 +1,6 @@
 //! Keeping a conversation inside its window.
 
+mod choosing;
 mod overflow;
 mod steps;
 mod worker;

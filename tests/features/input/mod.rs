@@ -43,3 +43,91 @@ fn a_bang_runs_a_command_unasked_and_shares_its_output() {
 fn it_meets_its_spec() {
     assert_meets_spec("input");
 }
+
+/// The files that go along with a prompt, as their opening tags, and what the user was told.
+fn attached(project: &Project, prompt: &str) -> (Vec<String>, Request, String) {
+    let (request, stderr) = first_request(project, &[prompt]);
+    let text = request.last_user();
+    let tags = text.lines().filter_map(|line| line.strip_prefix("<file path=")?.strip_suffix('>'));
+    (tags.map(|tag| tag.replace('"', "")).collect(), request, stderr)
+}
+
+#[test]
+fn a_mention_is_found_however_people_write_it() {
+    let project = Project::new();
+    project.write("a.py", "one\ntwo\nthree\nfour\n").write("my notes.txt", "x").write("文档/说明.md", "x");
+    project.write("b@2x.txt", "x").write("odd:1", "x");
+    for (prompt, expected) in [
+        ("See @a.py:2-3.", &["a.py lines=2-3"][..]),
+        ("@a.py#L2 and @a.py#L3-L4", &["a.py lines=2-2", "a.py lines=3-4"]),
+        ("at @a.py:3:14: why?", &["a.py lines=3-3"]),
+        (r"@my\ notes.txt, please", &["my notes.txt"]),
+        ("@'my notes.txt' or @\"my notes.txt\":1", &["my notes.txt", "my notes.txt lines=1-1"]),
+        ("请看@a.py，然后", &["a.py"]),
+        ("比较@a.py和@文档/说明.md的内容。", &["a.py", "文档/说明.md"]),
+        ("[@a.py], `@a.py` and @a.py's end...", &["a.py"]),
+        ("@b@2x.txt @odd:1 @文档", &["b@2x.txt", "odd:1", "文档"]),
+        ("me@a.py, @alice, @app.route(\"/\") and @pytest.fixture", &[]),
+    ] {
+        let (tags, _, stderr) = attached(&project, prompt);
+        assert_eq!(tags, expected, "{prompt}");
+        assert_lacks(stderr, "not attached");
+    }
+    let text = attached(&project, "See @a.py:2-3").1.last_user();
+    assert_eq!(["one", "two", "three", "four"].map(|line| text.contains(line)), [false, true, true, false]);
+}
+
+#[test]
+fn what_looks_like_a_path_and_names_no_file_gets_a_notice() {
+    let project = Project::new();
+    project.write("a.py", "one\n").write("src/b.py", "x").write("文档/说明.md", "x");
+    for (prompt, named) in [
+        ("See @missing.png.", "@missing.png is not attached: there is no such file"),
+        ("@src/gone.py and @a.py.bak", "@src/gone.py, @a.py.bak are not attached"),
+        ("看@文档/缺失.md，好吗", "@文档/缺失.md is not attached"),
+        ("@\"no such\"", "@no such is not attached"),
+        ("@a.py:50", "@a.py is not attached: "),
+        ("'/Users/me/Screen Shot.png' shows it", "/Users/me/Screen Shot.png is not attached"),
+    ] {
+        let (tags, _, stderr) = attached(&project, prompt);
+        assert_eq!(tags, [""; 0], "{prompt}");
+        assert_has(stderr, named);
+    }
+}
+
+#[test]
+fn a_picture_that_is_dropped_on_the_terminal_is_attached() {
+    let (project, server) = (Project::new(), parrot());
+    project.write("my shot.PNG", PNG);
+    let path = project.path("my shot.PNG").display().to_string();
+    let terminal = start(&project, &server, &[]);
+    let url = format!("file://{}", path.replace(' ', "%20"));
+    for (index, dropped) in
+        [format!("'{path}' "), format!("\"{path}\""), path.replace(' ', "\\ "), url].iter().enumerate()
+    {
+        terminal.send(format!("\x1b[200~{dropped}\x1b[201~ what is it?\r"));
+        assert_eq!(server.wait_for(index + 1).pictures(), index + 1, "{dropped}");
+        wait_for_prompt(&terminal, ">");
+    }
+    assert_eq!(first_request(&project, &["Rename 'my shot.PNG'."]).0.pictures(), 0);
+}
+
+#[test]
+fn a_scripts_prompt_does_not_fail_for_naming_a_picture_outside_the_project() {
+    let project = Project::new();
+    let path = project.config_dir.parent().unwrap().join("chart.png");
+    project.write(&path, PNG);
+    let (request, stderr) = first_request(&project, &[&format!("Draw it like {}", path.display())]);
+    assert_eq!(request.pictures(), 0);
+    assert_has(stderr, "write @ before it");
+}
+
+#[test]
+fn a_mention_in_the_repl_takes_its_lines_or_gets_a_notice() {
+    let (project, server) = (Project::new(), parrot());
+    project.write("a.py", "one\ntwo\n");
+    let terminal = start(&project, &server, &[]);
+    exchange(&terminal, "请看@a.py#L2，然后 @missing.png", "Heard 1.");
+    assert_has(terminal.text(), "@missing.png is not attached");
+    assert_has(server.last().last_user(), "two");
+}

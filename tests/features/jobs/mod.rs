@@ -1,9 +1,21 @@
 //! Commands in the background.
 
+mod reports;
+mod talking;
+
 use crate::support::*;
 
 fn start(command: &str) -> (&'static str, Value) {
     ("bash", json!({"command": command, "background": true}))
+}
+
+/// Like `Project::tools`, for calls that leave a job running: the model is reminded of that, and answers again.
+fn results_with_reminder<'a>(
+    project: &Project,
+    calls: impl IntoIterator<Item = (&'a str, Value)>,
+) -> Vec<String> {
+    let calls = calls.into_iter().map(|(name, args)| call(name, args));
+    work(project, &["Go."], calls.chain([say("Done.")])).0.last().results()
 }
 
 fn wait_for_end(id: u32) -> (&'static str, Value) {
@@ -28,14 +40,17 @@ fn a_job_runs_beside_the_agent_and_only_new_output_is_read() {
 #[test]
 fn a_job_is_stopped_on_request_and_the_others_with_moonlet() {
     let project = Project::new();
-    let results = project.tools([
-        start("echo $$ > a; exec sleep 600"),
-        start("sleep 600 & echo $! > b; wait"),
-        ("bash", json!({"command": "until [ -s a -a -s b ]; do sleep 0.01; done"})),
-        ("job_output", json!({"id": "1", "stop": true})),
-        ("bash", json!({"command": "kill -0 $(cat a) 2>/dev/null || echo gone"})),
-        ("job_output", json!({"id": 2})),
-    ]);
+    let results = results_with_reminder(
+        &project,
+        [
+            start("echo $$ > a; exec sleep 600"),
+            start("sleep 600 & echo $! > b; wait"),
+            ("bash", json!({"command": "until [ -s a -a -s b ]; do sleep 0.01; done"})),
+            ("job_output", json!({"id": "1", "stop": true})),
+            ("bash", json!({"command": "kill -0 $(cat a) 2>/dev/null || echo gone"})),
+            ("job_output", json!({"id": 2})),
+        ],
+    );
     assert_has(&results[3], "Job 1: stopped");
     assert_has(&results[4], "gone");
     assert_has(&results[5], "Job 2: running");
@@ -87,7 +102,8 @@ fn the_user_lists_and_stops_jobs_also_after_a_reload() {
 
 #[test]
 fn only_so_many_run_at_once() {
-    let results = Project::new().tools((0..17).map(|index| start(&format!("sleep 60{index}"))));
+    let results =
+        results_with_reminder(&Project::new(), (0..17).map(|index| start(&format!("sleep 60{index}"))));
     assert_has(&results[15], "job 16");
     assert_has(&results[16], "the limit");
 }

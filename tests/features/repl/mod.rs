@@ -2,6 +2,8 @@
 
 mod commands;
 mod reading;
+mod scripts;
+mod shell;
 mod terminals;
 mod typing;
 mod working;

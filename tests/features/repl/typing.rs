@@ -223,7 +223,8 @@ fn the_manuals_script_works() {
     terminal.wait_for("Also      on call");
     terminal.send("\x14");
     terminal.wait_for("> 20");
-    exchange(&terminal, "", "ran bash");
+    exchange(&terminal, "", "Over.");
+    assert!(server.last().last_user().starts_with("20"));
 }
 
 #[test]
@@ -256,4 +257,79 @@ fn the_editors_file_may_have_a_bom_crlf_or_bad_bytes() {
         exchange(&terminal, "", "Heard 1.");
         assert_eq!(server.last().last_user(), expected);
     }
+}
+
+#[test]
+fn shift_enter_breaks_the_line_in_either_spelling() {
+    let steps = [("one\x1b[13;2utwo", "two"), ("\x1b[27;2;13~three", "three"), ("\x1b[13;5ufour", "four")];
+    assert_eq!(sent(&Project::new(), &steps), "one\ntwo\nthree\nfour");
+}
+
+#[test]
+fn keys_in_the_newer_spellings_edit_as_the_old_ones_do() {
+    let steps = [("bc\x1b[97;5ua", "> abc"), ("\x1b[27;5;101~\x1b[100;2u", "> abcD"), ("\x1b[127u", "> abc")];
+    assert_eq!(sent(&Project::new(), &steps), "abc");
+}
+
+const REPORTS: [&str; 10] = [
+    "\x1b[?61;6c",
+    "\x1b[>41;390;0c",
+    "\x1b[24;180R",
+    "\x1b[<0;12;7M",
+    "\x1b[M !!",
+    "\x1b[?2026;2$y",
+    "\x1b]11;rgb:0000/0000/0000\x07",
+    "\x1bP>|XTerm(390)\x1b\\",
+    "\x1b[I\x1b[O",
+    "\x1b[57441;2u",
+];
+
+#[test]
+fn a_terminals_reports_are_not_typed() {
+    let keys = REPORTS.map(|report| format!("{report}."));
+    let rows = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10].map(|count| format!("> {}", ".".repeat(count)));
+    let steps = Vec::from_iter(keys.iter().map(String::as_str).zip(rows.iter().map(String::as_str)));
+    assert_eq!(sent(&Project::new(), &steps), "..........");
+}
+
+#[test]
+fn during_a_run_reports_are_not_typed_either_and_shift_enter_breaks_the_line() {
+    let (project, server) = (Project::new(), Server::new([bash(UNTIL_GO), say("Over.")]));
+    let terminal = start(&project, &server, &["--yolo"]);
+    terminal.line("go");
+    terminal.wait_for("waiting-2");
+    terminal.send(format!("a{}\x1b[13;2ub\r", REPORTS.concat()));
+    terminal.wait_for("next step: a b");
+    project.write("go", "");
+    assert_eq!(server.wait_for(2).last_user(), "a\nb");
+}
+
+#[test]
+fn ctrl_v_before_a_paste_leaves_just_the_paste() {
+    assert_eq!(
+        sent(&Project::new(), &[("x\x16", "> x"), ("\x1b[200~pasted\x1b[201~", "> xpasted")]),
+        "xpasted"
+    );
+}
+
+#[test]
+fn a_byte_that_is_not_utf_8_costs_only_itself() {
+    for paste in [&b"\x1b[200~caf\xe9 au\x80 lait\x1b[201~"[..], b"caf\xe9 au\x80 lait"] {
+        let (project, server) = (Project::new(), parrot());
+        let terminal = start(&project, &server, &[]);
+        terminal.send(paste);
+        terminal.wait_for("lait");
+        terminal.send("\r");
+        assert_eq!(server.wait_for(1).last_user(), "caf\u{fffd} au\u{fffd} lait");
+    }
+}
+
+#[test]
+fn ctrl_d_deletes_within_a_line_and_leaves_from_an_empty_one() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = start(&project, &server, &[]);
+    terminal.send("abc\x01\x04\x04");
+    wait_for_prompt(&terminal, "> c");
+    terminal.send("\x04\x04");
+    assert_eq!(terminal.wait(), 0);
 }
