@@ -14,17 +14,21 @@ const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
 /// Bytecode loads faster than text, but takes three times the room. Most runs need none of the files whose paths
-/// begin so, beyond what the index lists, so those are compiled on first use. The bytecode of the other unlisted
-/// files is deflated, which halves it.
+/// begin so, beyond what the index lists, so those are compiled on first use. All other bytecode but the
+/// runtime's is deflated, which halves it.
 const SELDOM_USED: &str = "\
-    acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ packs/ panel/ permissions/ questions/ sandbox/ \
-    sessions/ small_models/ subagents/ checks/run compaction/chart compaction/compact compaction/overflow \
-    compaction/summary deferred_tools/lookup front/config_edit memory/command memory/facts memory/search \
-    models/abilities models/commands models/doctor models/key_command models/listing models/login \
-    models/query models/rejections models/remedies models/servers front/http front/query \
-    front/url project/scripts_in recovery/advice old_names recovery/other_names recovery/server_errors \
-    repl/completion secrets/command secrets/files secrets/store skills/command std/rpc undo/commands undo/diff \
-    undo/format_1 undo/kept undo/restore undo/rewind";
+    acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ packs/ panel/ permissions/ questions/ \
+    sandbox/ sessions/ small_models/ subagents/ checks/run checks/syntax compaction/chart \
+    compaction/choosing compaction/commands compaction/compact compaction/items compaction/mask \
+    compaction/overflow compaction/pins compaction/steps compaction/summary deferred_tools/lookup \
+    front/config_edit front/http front/mentions front/query front/terminal/markdown/ front/terminal/plain_text front/terminal/programs \
+    front/url input/shell memory/command memory/facts memory/recall memory/search models/abilities \
+    models/commands models/doctor models/key_command models/listing models/login models/mend models/query \
+    models/rejections models/remedies models/servers old_names project/scripts_in recovery/advice \
+    recovery/other_names recovery/server_errors recovery/stray_calls recovery/waits repl/commands \
+    repl/completion repl/shell secrets/command secrets/files secrets/placeholders secrets/store skills/command skills/template \
+    std/new_file std/rpc todos/list undo/commands undo/diff undo/format_1 undo/kept undo/restore undo/rewind \
+    undo/standing undo/take_back";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
@@ -49,10 +53,10 @@ fn main() {
         let is_seldom_used = !is_always_used && SELDOM_USED.split(' ').any(|start| path.starts_with(start));
         let code = (is_code && !is_seldom_used).then(|| {
             let code = compile(name, source);
-            append(&mut bytecode, &if is_always_used { code } else { deflate(&code) })
+            append(&mut bytecode, &if is_runtime { code } else { deflate(&code) })
         });
         let fields =
-            format!("name: {name:?}, text: {text:?}, bytecode: {code:?}, is_packed: {}", !is_always_used);
+            format!("name: {name:?}, text: {text:?}, bytecode: {code:?}, is_packed: {}", !is_runtime);
         entries += &format!("Embedded {{ {fields} }},\n");
     }
     let index = [

@@ -3,6 +3,7 @@
 local json = moonlet.json
 
 local TITLE_BYTES = 120
+local MAX_DIFF_BYTES = 256 * 1024
 local MAX_DEPTH = 32
 local KINDS = {
   bash = "execute",
@@ -60,10 +61,14 @@ function updates.diffs(details)
     return {}
   end
   local hunks, content, note = {}, {}, nil
-  for sign, line, after in details.diff:gmatch("([^\n])([^\n]*)\n()") do
+  local diff = details.diff
+  if #diff > MAX_DIFF_BYTES then
+    diff = moonlet.text.clip(diff, MAX_DIFF_BYTES) .. "\n[The rest of the diff is left out.]\n"
+  end
+  for sign, line, after in diff:gmatch("([^\n])([^\n]*)\n()") do
     hunks[#hunks + 1] = sign == "@" and { old = {}, new = {} } or nil
     -- A backslash starts the note that the line before it has no ending.
-    local hunk, text = hunks[#hunks], details.diff:sub(after, after) == "\\" and line or line .. "\n"
+    local hunk, text = hunks[#hunks], diff:sub(after, after) == "\\" and line or line .. "\n"
     if sign == "[" then
       note = updates.text_content((line:gsub("%]$", "")))
     elseif hunk then

@@ -87,9 +87,7 @@ end
 ---@param message panel.Message
 function Session:steer(message)
   local whole = { attachments = {}, images = lists.extend({}, message.images) }
-  if message.text:find("@", 1, true) then
-    require("front.mentions").attach(self.agent, message.text, whole)
-  end
+  require("front.mentions").attach(self.agent, message.text, whole)
   for _, other in ipairs(self.agent:is_running() and self.drafts.waiting or {}) do
     if other == message then
       local text = table.concat({ message.text, table.unpack(whole.attachments) }, "\n\n")

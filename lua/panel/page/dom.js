@@ -1,4 +1,4 @@
-// The scripts of this folder are joined into one. None parses HTML: all text goes in as text nodes.
+// The scripts of this folder are joined into one. All text goes in as text nodes, and never as HTML.
 "use strict";
 
 const $ = (id) => document.getElementById(id);

@@ -31,7 +31,7 @@ fn a_call_is_rejected_allowed_or_always_allowed() {
 #[test]
 fn the_question_shows_all_that_is_approved_or_says_that_it_does_not() {
     let project = Project::new();
-    let long = call("write_file", json!({"path": "a.txt", "content": "a line\n".repeat(9000)}));
+    let long = call("write_file", json!({"path": "a.txt", "content": "a line\n".repeat(40_000)}));
     let server = Server::new([bash("true\ntouch second-line"), long, say("Done.")]);
     let (editor, session) = Editor::with_session(&project, &server, &[]);
     let turn = editor.begin_prompt(&session, "Go");
