@@ -7,8 +7,8 @@ local tokens = require("compaction.tokens")
 
 local BAR_CELLS = 50
 local MAX_ITEMS = 30
----What a row has left for its label, on a terminal of 80 columns.
-local LABEL_COLUMNS = 54
+---What a row takes beside its label, and the least that a label gets.
+local ROW_COLUMNS, LABEL_COLUMNS = 26, 16
 local PARTS = {
   { name = "prompt", mark = "P", label = "system prompt and tools" },
   { name = "summary", mark = "S", label = "summary" },
@@ -82,7 +82,7 @@ local function item_rows(list, limit)
   local rows = { "", "   N  tokens" }
   for _, item in ipairs(shown) do
     local label = (item.state and ("(%s) "):format(item.state) or "") .. item.label
-    local start = moonlet.term.clip(label, LABEL_COLUMNS)
+    local start = moonlet.term.clip(label, math.max(moonlet.term.size() - ROW_COLUMNS, LABEL_COLUMNS))
     rows[#rows + 1] = ("%4d %7d  %-8s %s%s"):format(
       item.number,
       item.tokens,

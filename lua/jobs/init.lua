@@ -20,9 +20,9 @@ moonlet.tool({
   description = "Read a background job's new output.",
   params = {
     id = "integer",
-    input = "string?: keys to send first; end a line with \\n",
+    input = "string?: if terminal; end lines with \\n",
     wait = "number?: seconds, for its end",
-    wait_for = "string?: regex that ends the wait",
+    wait_for = "string?: regex",
     stop = "boolean?",
   },
   -- Stopping what the agent itself started takes no permission.

@@ -2,7 +2,9 @@
 
 local history = require("repl.history")
 local lists = require("std.lists")
+local screen = require("front.terminal.screen")
 local slash = require("front.slash")
+local theme = require("front.terminal.theme")
 local transcript = require("repl.transcript")
 
 ---These leave the conversation alone, so they need not wait for the run to end.
@@ -45,6 +47,10 @@ local function run_beside(session, command, line)
     local result, why = command.run(select(2, slash.parse(line)) or "", session.agent)
     transcript.echo(line)
     transcript.result(result, why)
+    if session:is_busy() then
+      -- Or what the model says next would read as more of this.
+      screen.print({ theme.paint("faint", "The run goes on.") })
+    end
   end)
   session.asides[task] = line
 end

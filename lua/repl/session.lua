@@ -164,9 +164,7 @@ function Session:work(line)
   ---@type moonlet.Outcome
   local outcome = { text = "", status = "interrupted" }
   self.worker = moonlet.spawn(function()
-    local is_shown
-    outcome, is_shown = (line:find("^!") and require("repl.shell") or self.agent.input)(self.agent, line)
-    self.view.streamed = is_shown and outcome.text or self.view.streamed
+    outcome = line:find("^!") and require("repl.shell")(self.agent, line) or self.agent:input(line)
   end)
   moonlet.spawn(function()
     self.worker:wait()

@@ -15,6 +15,8 @@ local DRAIN_SECONDS = 0.1
 ---The bash tool sets these for a command that nobody attends. Its pagers for `git log` and the like stay off.
 local USERS_OWN =
   "TERM NO_COLOR MANPAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_TERMINAL_PROMPT DEBIAN_FRONTEND"
+---So much of the output's end tells where it ends in the result.
+local MATCHED_BYTES = 200
 local REPLAY = 'cat "$1" 2>/dev/null; rm -f "$1"; exit "$2"'
 local FULL_SCREEN = "\27%[%?1?0?4[79]([hl])"
 
@@ -74,7 +76,7 @@ end
 
 ---@param process moonlet.Process
 ---@return integer code
----@return string path of its output, if it had any
+---@return jobs.Output recording
 local function relay(process)
   local self =
     setmetatable({ process = process, recording = require("jobs.api").new_recording(), typed = "" }, Relay)
@@ -98,15 +100,23 @@ local function relay(process)
   until self.recording.size == size
   self:tidy_up()
   self.recording:add(nil)
-  return code, self.recording.path
+  return code, self.recording
+end
+
+---@param text string the tool's result
+---@param shown string the end of what the program printed
+---@return string notes what the tool and its layers have added, but for the exit code
+local function notes_in(text, shown)
+  local from_end = shown == "" and #text + 1 or text:reverse():find(shown:reverse(), 1, true) or 1
+  local notes = text:sub(#text - from_end + 2):gsub("%[[%a. ]*Exit code %d+%.%]", "")
+  return notes:match("^%s*(.-)%s*$")
 end
 
 ---@param agent moonlet.Agent
 ---@param line string
----@return moonlet.Outcome outcome
----@return boolean? is_shown its text is on the screen already
+---@return moonlet.Outcome outcome without the text that is on the screen already
 return function(agent, line)
-  local command, is_shown = line:match("^!%s*(.*)"), nil
+  local command, shown = line:match("^!%s*(.*)"), nil
   -- What it leaves running with & would end with its terminal.
   if not term.capable or (command .. " "):find("[^&<>|]&[^&>]") then
     return agent:input(line)
@@ -124,11 +134,12 @@ return function(agent, line)
     if not process then
       return nil, why
     end
-    local code, path = relay(process)
-    is_shown = true
+    local code, recording = relay(process)
+    shown = recording.tail:sub(-MATCHED_BYTES)
     -- The tool gets a stand-in that prints the recording, and makes its result from that as from any command.
-    return moonlet.process({ argv = { "sh", "-c", REPLAY, "sh", path, tostring(code) }, cwd = "/" })
+    return moonlet.process({ argv = { "sh", "-c", REPLAY, "sh", recording.path, tostring(code) }, cwd = "/" })
   end, { order = "outer" })
   local outcome = agent:input(line)
-  return outcome, is_shown
+  outcome.text = shown and notes_in(outcome.text, shown) or outcome.text
+  return outcome
 end

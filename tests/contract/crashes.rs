@@ -91,7 +91,8 @@ fn a_full_disk_stops_the_run_and_leaves_a_log_that_opens() {
             "{output}"
         );
         let ran = if project.exists("ran") { project.read("ran").lines().count() } else { 0 };
-        assert_eq!(project.entries_of("reply").len(), ran, "{blocks} blocks");
+        // Nothing ran unrecorded. The last reply may have fitted, and the note of its permission not.
+        assert!((ran..=ran + 1).contains(&project.entries_of("reply").len()), "{blocks} blocks");
         project.run(&echo(), &["-c", "with room again"]).exits(0);
         project.command(&["/inspect"]).exits(0);
     }

@@ -56,7 +56,7 @@ fn a_command_reaches_a_jobs_server() {
     // With the machine's loopback named, the request goes by way of the proxy.
     for flags in [&["--auto"][..], &["--auto", "--sandbox-hosts", "127.0.0.1"]] {
         let (port, job) = serve_inside(&project);
-        assert_has(&attempt(&project, flags, [job, fetch_inside(port)]).1[1], "from inside");
+        assert_has(&attempt(&project, flags, [job, fetch_inside(port), say("Up.")]).1[1], "from inside");
     }
 }
 
