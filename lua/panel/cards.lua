@@ -1,21 +1,14 @@
 -- The item that stands for a call, whether it is under way or read from a log.
 
 local bounded = require("panel.bounded")
+local lists = require("std.lists")
 local looks = require("front.looks")
 
 local MAX_OUTPUT_BYTES = 256 * 1024
 local MAX_ARGUMENT_BYTES = 16 * 1024
 local MAX_SUBJECT_BYTES = 300
----What the page can draw of a result's `details`, and their types.
-local DETAILS = {
-  diff = "string",
-  added = "number",
-  removed = "number",
-  exit_code = "number",
-  job = "number",
-  url = "string",
-  title = "string",
-}
+---What the page can draw of a result's `details`.
+local TEXTS, NUMBERS = lists.set("diff url title"), lists.set("added removed exit_code job")
 ---How the gate words a refusal.
 local REFUSALS = { "^The user refused this call", "^Permission denied: ", "^%S+ needs approval" }
 
@@ -58,10 +51,12 @@ function cards.finish(item, call, result, has_run)
   for _, refusal in ipairs(result.is_error and not has_run and REFUSALS or {}) do
     item.denied = item.denied or result.text:find(refusal) and true
   end
-  for name, kind in pairs(type(result.details) == "table" and DETAILS or {}) do
-    local value = result.details[name]
-    item[name] = type(value) == kind and (kind == "string" and bounded(value, MAX_OUTPUT_BYTES) or value)
-      or nil
+  for name, value in pairs(type(result.details) == "table" and result.details or {}) do
+    if TEXTS[name] and type(value) == "string" then
+      item[name] = bounded(value, MAX_OUTPUT_BYTES)
+    elseif NUMBERS[name] and type(value) == "number" then
+      item[name] = value
+    end
   end
   return with_look(item, call, result)
 end

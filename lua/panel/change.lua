@@ -71,6 +71,24 @@ function changed.version(change)
   return moonlet.hash(table.concat(parts, "\0")):sub(1, 16)
 end
 
+---@param line string
+---@return string? line with its bytes spelled out, unless it is UTF-8 or that would disguise a secret
+local function spelled_out(line)
+  if not (utf8.len(line) or moonlet.text.masked(line):find("[masked]", 1, true)) then
+    return (line:gsub("[\x80-\xFF]", function(byte)
+      return ("\\x%02X"):format(byte:byte())
+    end))
+  end
+end
+
+---Bytes that are not UTF-8 would all be shown as one character, and a change among them as none.
+---@param text? string
+---@return string?
+local function legible(text)
+  return text and not (utf8.len(text) or text:find("\0", 1, true)) and text:gsub("[^\n]+", spelled_out)
+    or text
+end
+
 ---@param change panel.Change
 ---@return string? before nil if it is over the limit
 ---@return string? after likewise, or if it can't be read
@@ -79,9 +97,9 @@ local function sides_of(change)
   local before = (not base or base.kind == "submodule") and "" or base and base.read(MAX_BYTES)
   local now = change.status ~= "deleted" and fs.stat(path, { follow = false }) or {}
   if now.kind ~= "file" then
-    return before, now.target or ""
+    return legible(before), now.target or ""
   end
-  return before, now.size <= MAX_BYTES and fs.read(path, { limit = MAX_BYTES }) or nil
+  return legible(before), legible(now.size <= MAX_BYTES and fs.read(path, { limit = MAX_BYTES }) or nil)
 end
 
 ---@param before? string

@@ -26,6 +26,7 @@ local SHELL_REPORT = "^The user ran this command:\n%$ ([^\n]*)\n(.*)"
 ---@field allowed table<string, true> the calls that the audit says were let through
 ---@field shown table<string, true> the subagents that have been
 ---@field budget { bytes: integer }
+---@field due? table[]|false the calls of the last reply, until they are shown
 ---@field was_stopped? boolean in a call of the last reply
 local Replay = {}
 Replay.__index = Replay
@@ -92,7 +93,13 @@ function Replay:reply(entry)
   self.was_stopped = false
   self:put({ kind = "reasoning", text = entry.reasoning })
   self:put({ kind = "text", text = entry.text })
-  for _, call in ipairs(entry.calls or {}) do
+  self.due = entry.calls or false
+end
+
+function Replay:begin_calls()
+  local calls = self.due
+  self.due = false
+  for _, call in ipairs(calls or {}) do
     self:call(call)
   end
 end
@@ -144,9 +151,14 @@ end
 ---@param entries table[]
 function Replay:play(entries)
   for _, entry in ipairs(entries) do
+    -- A message that came during a reply was seen before that reply's calls.
+    if entry.type ~= "user" and entry.item ~= "news" then
+      pcall(self.begin_calls, self)
+    end
     -- A damaged entry costs only its own item. Opening the session has warned of it.
     pcall(self[entry.type], self, entry)
   end
+  pcall(self.begin_calls, self)
 end
 
 ---Shows the agent's session in place of all else.

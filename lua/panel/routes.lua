@@ -15,8 +15,8 @@ end
 local PARTS = {
   style = { "page.css", "prose.css", "changes.css" },
   script = {
-    "dom.js", "marked.js", "code.js", "links.js", "markdown.js", "output.js",
-    "chat.js", "live.js", "questions.js", "draft.js", "changes.js", "side.js", "app.js",
+    "dom.js", "redraw.js", "marked.js", "code.js", "links.js", "markdown.js", "output.js",
+    "chat.js", "live.js", "questions.js", "draft.js", "changes.js", "comments.js", "side.js", "app.js",
   },
 }
 local POLICY = "script-src 'nonce-N'; style-src 'nonce-N'; connect-src 'self'; img-src data:; "

@@ -15,8 +15,10 @@ local slash = require("front.slash")
 
 local MAX_WAITING = 20
 local MAX_ASIDES = 8
----These leave the conversation alone, so they need not wait for the run to end. Nor need a plain /todos.
+---These leave the conversation alone, so they need not wait for the run to end.
 local AT_ONCE = lists.set("btw context cost effort help jobs mode model status")
+---The same goes for these, without an argument.
+local AT_ONCE_IF_BARE = lists.set("pin todos")
 ---The log gets no note of these: /btw leaves no trace, and the rest leave the session.
 local UNNOTED = lists.set("btw exit fork handoff new resume")
 local CHANGES_FACTS = lists.set("request reply todos")
@@ -29,6 +31,7 @@ local CHANGES_FACTS = lists.set("request reply todos")
 ---@field drafts panel.Drafts
 ---@field asides moonlet.Task[] the commands that run beside the agent's input
 ---@field arrivals moonlet.Channel
+---@field last? { seq: integer } the last message before the command under way, until that asks the model
 local Session = {}
 Session.__index = Session
 
@@ -140,7 +143,7 @@ end
 function Session:submit(text, images)
   local command, argument = command_in(text)
   local name, drafts = self.feed.state.busy and command and command.name, self.drafts
-  local is_aside = AT_ONCE[name] or name == "todos" and argument == ""
+  local is_aside = AT_ONCE[name] or AT_ONCE_IF_BARE[name] and argument == ""
   if is_aside and #self.asides >= MAX_ASIDES then
     return http.refuse(429, ("%d commands are running, which is the limit; wait, or stop"):format(MAX_ASIDES))
   elseif not is_aside and #drafts.waiting >= MAX_WAITING then
@@ -177,6 +180,16 @@ function Session:stop()
   end
 end
 
+---@param agent moonlet.Agent
+---@param last? { seq: integer }
+---@return boolean
+local function has_lost(agent, last)
+  for _, entry in ipairs(last and agent:entries({ after = last.seq - 1, brief = true }) or {}) do
+    last = last and last.seq ~= entry.seq and last or nil
+  end
+  return last ~= nil
+end
+
 ---@param event table
 function Session:show(event)
   local is_own, drafts = event.agent == self.agent, self.drafts
@@ -192,20 +205,17 @@ function Session:show(event)
     drafts.taken = nil
     drafts:save()
   end
+  -- What /retry takes back goes before the new reply comes.
+  if is_own and event.type == "request" and self.last then
+    if has_lost(self.agent, self.last) then
+      self:recall()
+    end
+    self.last = nil
+  end
   self.transcript:show(event, is_own)
   if is_own and CHANGES_FACTS[event.type] then
     self:refresh(facts.of, facts.live)
   end
-end
-
----@param agent moonlet.Agent
----@param last? { seq: integer }
----@return boolean
-local function has_lost(agent, last)
-  for _, entry in ipairs(last and agent:entries({ after = last.seq - 1, brief = true }) or {}) do
-    last = last and last.seq ~= entry.seq and last or nil
-  end
-  return last ~= nil
 end
 
 ---@param message panel.Message
@@ -226,6 +236,7 @@ end
 function Session:answer(message)
   local agent, transcript, drafts = self.agent, self.transcript, self.drafts
   local last = slash.parse(message.text) and agent:entries({ last = 1, brief = true })[1] or nil
+  self.last = last
   self:begin(message)
   local outcome = agent:input({ text = message.text, images = lists.extend({}, message.images) })
   transcript:close(agent)

@@ -124,6 +124,8 @@ local function make(moves)
         local aside = made.earlier .. "-back"
         restore.move({ path = made.path, from = now, to = made.from, aside = aside, earlier = made.aside })
       end
+      local is_blocked = why:find("File exists$") or why:find("Directory not empty$")
+      why = is_blocked and "a file or a folder is in its way; take that back first, or move it" or why
       return ("%s can't be taken back: %s"):format(states.name(move.path), why)
     end
   end

@@ -4,9 +4,8 @@ let models = [];
 
 onkeydown = (event) => {
   if (event.key !== "Escape" || event.isComposing || event.target.matches("#questions input")) return;
-  const pane = document.activeElement.closest("nav, aside");
-  if (pane && isNarrow()) showPane(pane.id, false);
-  else if (pane) draft.focus();
+  if (main.inert) uncover();
+  else if (document.activeElement.closest("nav, aside")) draft.focus();
   else if (state.busy || state.asides) post("/stop");
 };
 $("stop").onclick = () => post("/stop").then(() => draft.focus());
@@ -106,11 +105,15 @@ const EVENTS = {
     complain("");
     setAllItems(event.items);
     applyState(event.state);
+    // Keys may have been typed while there was no connection.
+    saveDraft();
     drawSide();
   },
   state: (event) => applyState(event.state),
   item({ item }) {
     setItem(item.id, item);
+    // The call may have made its file.
+    if (item.diff && item.args.path) checkedMentions.delete(mentionOfPath(item.args.path));
     if (item.name && item.status !== "running") refreshSide(item);
   },
   append({ id, text }) {
@@ -131,9 +134,7 @@ $("toggle-nav").onclick = () => {
   showPane("nav", $("nav").hidden);
   $("new").focus();
 };
-document.querySelector("main").onpointerdown = () => {
-  for (const pane of isNarrow() ? ["nav", "side"] : []) showPane(pane, false);
-};
+document.body.onpointerdown = ({ target }) => void (main.inert && target === document.body && uncover());
 $("close-nav").onclick = () => showPane("nav", false);
 document.documentElement.dataset.theme = kept("theme") ?? "";
 showPane("nav", kept("nav") ?? !isNarrow());

@@ -17,8 +17,8 @@ const argumentList = (args) =>
   el(
     "dl",
     Object.entries(args).map(([name, value]) => {
-      const text = revealed(typeof value === "string" ? value : JSON.stringify(value));
-      const shown = name === "path" ? fileLink(text, value) : highlight(text, name === "command" ? "sh" : "");
+      const text = typeof value === "string" ? value : JSON.stringify(value);
+      const shown = name === "path" ? pathLink(text) : highlight(revealed(text), name === "command" ? "sh" : "");
       return [el("dt", revealed(name)), el("dd", shown)];
     }),
   );
@@ -44,7 +44,7 @@ function subjectOf({ id, subject, args, url }) {
     openSide({ tab: "pages", page: id });
   };
   if (url) return el("a.path", subject, { href: "#", onclick });
-  return subject === args.path ? fileLink(subject, subject) : revealed(subject);
+  return subject === args.path ? pathLink(subject) : revealed(subject);
 }
 
 // That a call has started or read a job says nothing of how the job goes, so it gets no tick.

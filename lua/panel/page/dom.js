@@ -58,7 +58,7 @@ async function request(route, query, options) {
   });
   const answer = await response.json();
   if (response.ok) return answer;
-  throw Object.assign(new Error(answer.error[0].toUpperCase() + answer.error.slice(1)), { status: response.status });
+  throw Object.assign(new Error(answer.error), { status: response.status });
 }
 
 function complain(text) {

@@ -16,6 +16,8 @@ let agreed;
 // What must come before the draft is saved or sent: uploads, and a message on its way.
 let pending = Promise.resolve();
 let isSaving = false;
+// The messages on their way, each with the id of the item that it comes `after`. A reload may cut them off.
+const sending = [];
 
 const joined = (first, second) => first + (/[^\n]$/.test(first) && second ? "\n" : "") + second;
 const contentOf = ({ text, pictures, answer }) => JSON.stringify([text, pictures, answer]);
@@ -27,13 +29,20 @@ function merged(base, ours, theirs) {
   return joined(ours, theirs.startsWith(base) ? theirs.slice(base.length).replace(/^\n/, "") : theirs);
 }
 
+const hasArrived = ({ text, after }) =>
+  text && (state.waiting?.includes(text) || [...items.values()].some((item) => item.id > after && item.text === text));
+
 // Takes in what a script, another tab or an earlier run of moonlet has put in the draft.
 function takeDraft() {
   const theirs = { pictures: [], ...state.draft };
   if (isSaving || theirs.revision <= agreed?.revision) return;
-  const isOurs = !agreed && theirs.author && theirs.author === beforeReload.author;
-  const text = isOurs ? draft.value : merged(agreed?.text ?? beforeReload.base, draft.value, theirs.text);
-  const known = agreed?.pictures ?? [];
+  // Then it is an earlier state of this very box, from before a reload or a lost response.
+  const isOurs = theirs.author && theirs.author === (agreed ? AUTHOR : beforeReload.author);
+  let text = isOurs ? draft.value : merged(agreed?.text ?? beforeReload.base, draft.value, theirs.text);
+  for (const message of beforeReload.sending?.splice(0).reverse() ?? []) {
+    if (!hasArrived(message)) text = joined(message.text, text);
+  }
+  const known = (isOurs && agreed ? theirs : agreed)?.pictures ?? [];
   attached = [...new Set([...attached, ...theirs.pictures])].filter(
     (id) => !known.includes(id) || (attached.includes(id) && theirs.pictures.includes(id)),
   );
@@ -48,14 +57,15 @@ function takeDraft() {
 }
 
 async function saveDraft() {
-  kept("typed", agreed ? { ...typed(), base: agreed.text, author: AUTHOR } : { ...beforeReload, text: draft.value });
+  const now = agreed && { ...typed(), base: agreed.text, author: AUTHOR, sending };
+  kept("typed", now ?? { ...beforeReload, text: draft.value });
   if (isSaving || !agreed || contentOf(typed()) === contentOf(agreed)) return;
   isSaving = true;
   await pending;
   const sent = { ...typed(), revision: agreed.revision, author: AUTHOR };
   const answer = await request("/draft", {}, { method: "POST", body: JSON.stringify(sent) }).catch((error) => {
     // After a conflict the newer draft arrives as an event, and a lost connection is reported by the event stream.
-    if (error.status && error.status !== 409) complain(`The draft is not saved. ${error.message}`);
+    if (error.status && error.status !== 409) complain(`The draft is not saved: ${error.message}`);
   });
   if (answer) agreed = { ...sent, ...answer };
   await new Promise((resolve) => setTimeout(resolve, SAVE_PAUSE_MS));
@@ -124,12 +134,16 @@ function submit(text, pictures) {
 $("composer").onsubmit = (event) => {
   event.preventDefault();
   const text = draft.value;
+  sending.push({ text, after: Math.max(0, ...items.keys()) });
   pending = pending.then(async () => {
     const isCommand = text.startsWith("!") || state.commands?.some(({ name }) => text.split(/\s/)[0] === "/" + name);
     const pictures = isCommand ? [] : attached;
-    if (!text.trim() && !pictures.length) return;
-    if (await submit(text, pictures)) attached = attached.filter((id) => !pictures.includes(id));
+    const isBlank = !text.trim() && !pictures.length;
+    // It may be only the response that was lost.
+    const isDone = isBlank || (await submit(text, pictures)) || hasArrived(sending[0]);
+    if (isDone) attached = attached.filter((id) => !pictures.includes(id));
     else draft.value = joined(text, draft.value);
+    sending.shift();
     drawDraft();
   });
   setDraft("");

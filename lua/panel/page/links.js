@@ -109,6 +109,14 @@ function linkedTo(target, drawLabel) {
   });
 }
 
+// A call's path is whole, and with "./" before it no file is found by the end of its name.
+const mentionOfPath = (path) => path.replace(/^(?!\/)/, "./").slice(0, MAX_MENTION_CHARACTERS).toWellFormed();
+
+function pathLink(path) {
+  const [mention, label] = [mentionOfPath(path), revealed(path)];
+  return mentioning([mention], () => (mentionedFiles.get(mention)?.written === mention ? fileLink(label, path) : label));
+}
+
 const mentioningNodes = () => [...document.querySelectorAll(".mentioning")];
 
 async function askAbout(mentions, fresh) {

@@ -23,17 +23,8 @@ function blockView({ title, rows, folded }) {
 }
 
 // Only what has changed is replaced, so that a button stays under the pointer and keeps the focus.
-function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
-  if (!old.matches?.("#blocks, details, ul, li") || old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
-  const [olds, children] = [[...old.childNodes], [...fresh.childNodes]];
-  if (old.matches("details")) old.open = fresh.open;
-  children.forEach((child, index) => (olds[index] ? patch(olds[index], child) : old.append(child)));
-  for (const extra of olds.slice(children.length)) extra.remove();
-}
-
 function drawBlocks() {
   const block = document.activeElement.closest("#blocks > *");
-  patch($("blocks"), el("div", state.blocks.map(blockView), { id: "blocks" }));
+  redrawChildren($("blocks"), state.blocks.map(blockView));
   if (block && !$("blocks").contains(document.activeElement)) (block.isConnected ? block.firstChild : draft).focus();
 }

@@ -1,5 +1,8 @@
 
 const FILTERED_FROM_CHOICES = 8;
+// Another tab may hold a copy of the answer, and must not take it for one that is left over.
+const sentAnswers = new BroadcastChannel("answers");
+sentAnswers.onmessage = ({ data }) => data.startsWith(typedAnswer()) && restoreAnswer("");
 
 // A long list gets a filter, in which Enter takes the first match. The arrows move through any list.
 function choiceList(buttons) {
@@ -35,6 +38,7 @@ function questionCard(question) {
   const answer = async (fields) => {
     const text = fields.reason ?? (choices ? "" : fields.text);
     if (text) field.value = "";
+    if (text && !question.secret) sentAnswers.postMessage(text);
     if ((await post("/answer", { id, ...fields })) || !text) return saveDraft();
     if (field.isConnected) field.value = text;
     else if (!question.secret) addToDraft(text);

@@ -82,9 +82,17 @@ function refreshSide(call) {
   refreshTimer = setTimeout(drawSide, REFRESH_DELAY_MS);
 }
 
+// On a narrow screen a pane lies over the conversation, and Tab must not go where nothing can be seen.
+const main = document.querySelector("main");
+const markCovered = () => (main.inert = isNarrow() && !($("nav").hidden && $("side").hidden));
+const uncover = () => ["nav", "side"].forEach((pane) => showPane(pane, false));
+addEventListener("resize", markCovered);
+
 function showPane(name, isShown) {
-  if (!isShown && $(name).contains(document.activeElement)) $("toggle-" + name).focus();
+  const hadFocus = $(name).contains(document.activeElement);
   $(name).hidden = !isShown;
+  markCovered();
+  if (!isShown && hadFocus) $("toggle-" + name).focus();
   $("toggle-" + name).ariaExpanded = isShown;
   kept(name, isShown);
 }

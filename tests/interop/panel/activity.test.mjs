@@ -22,6 +22,12 @@ const outline = (page) =>
     return lines(document.getElementById("items"), "");
   });
 
+async function showsNowAndResumed(page, restart, expected) {
+  assert.deepEqual(await outline(page), expected);
+  await restart("-c");
+  assert.deepEqual(await outline(page), expected);
+}
+
 test("two subagents at once each have their own calls, also when resumed", async (t) => {
   const { page, send, see, idle, restart, photograph } = await stage(t, { files: FILES });
   const task = (prompt) => ["task", { agent_type: "explore", prompt }];
@@ -43,7 +49,7 @@ test("two subagents at once each have their own calls, also when resumed", async
   last.resolve();
   await see("Hot and cold.");
   await idle();
-  const expected = [
+  await showsNowAndResumed(page, restart, [
     "Both",
     "taskexplore: Study Iodone",
     "  exploreread_fileio.txtdone",
@@ -51,10 +57,7 @@ test("two subagents at once each have their own calls, also when resumed", async
     "  exploreread_fileeuropa.txtdone",
     "  explorelist_dir.done",
     "Hot and cold.",
-  ];
-  assert.deepEqual(await outline(page), expected);
-  await restart("-c");
-  assert.deepEqual(await outline(page), expected);
+  ]);
 });
 
 test("a script's subagents get headings, nest, and stop together", async (t) => {
@@ -69,7 +72,7 @@ test("a script's subagents get headings, nest, and stop together", async (t) => 
   await press("Stop");
   await see("Stopped.");
   await idle();
-  const expected = [
+  await showsNowAndResumed(page, restart, [
     "Go",
     'survey{"depth":1}stopped',
     "  scoutLevel 1stopped",
@@ -77,10 +80,7 @@ test("a script's subagents get headings, nest, and stop together", async (t) => 
     "      scoutscoutLevel 2stopped",
     "        scoutread_fileio.txtdone",
     "Stopped.",
-  ];
-  assert.deepEqual(await outline(page), expected);
-  await restart("-c");
-  assert.deepEqual(await outline(page), expected);
+  ]);
 });
 
 test("a job shows as running and then as failed, and can be stopped during a run", async (t) => {
@@ -118,6 +118,66 @@ test("/btw and /context answer during a run, and /btw is not there after a resta
   await restart("-c");
   await see("/context", ".user");
   assert.doesNotMatch(await page.locator("#items").innerText(), /btw|It is/);
+});
+
+test("a plain /pin answers during a run, while /pin N and /drop wait for its end", async (t) => {
+  const { page, send, see } = await stage(t, { files: FILES });
+  const { promise: until, resolve } = Promise.withResolvers();
+  await send("/pin io.txt");
+  await see("Pinned io.txt");
+  await send("Work", { say: "Busy.", until });
+  await see("Busy.");
+  for (const line of ["/pin 2", "/drop 3", "/pin"]) await send(line);
+  await see("/unpin N", "#items");
+  assert.deepEqual(await page.locator("#waiting .subject").allTextContents(), ["/pin 2", "/drop 3"]);
+  resolve();
+  await see("Dropped item 3");
+});
+
+test("a message that steers keeps its place before the calls when resumed", async (t) => {
+  const { page, send, see, idle, restart } = await stage(t, { files: FILES });
+  const { promise: until, resolve } = Promise.withResolvers();
+  await send("Go", { say: "Looking.", calls: [read("io.txt")], until }, { say: "Hot." });
+  await see("Looking.");
+  await send("Briefly");
+  await see("Briefly", "#waiting");
+  resolve();
+  await see("Hot.");
+  await idle();
+  await showsNowAndResumed(page, restart, ["Go", "Looking.", "Briefly", "read_fileio.txtdone", "Hot."]);
+});
+
+test("/retry takes the old reply away before the new one comes", async (t) => {
+  const { page, send, see } = await stage(t);
+  await send("Go", { say: "Wrong." });
+  await see("Wrong.");
+  await send("/retry", { say: "Right.", until: FOREVER });
+  await see("Right.");
+  assert.deepEqual(await outline(page), ["Go", "Right."]);
+});
+
+test("the example script picks, drafts, counts and draws its call", async (t) => {
+  const script = fs.readFileSync(new URL("../../../examples/fixmes.lua", import.meta.url), "utf8");
+  const committed = { ".gitignore": ".moonlet\n", "io.py": "# FIXME <b>hot</b>\n" };
+  const { page, model, send, see, press } = await stage(t, { ...withScript(script), committed });
+  await send("/fixme");
+  await see("1 to fix", "#status");
+  await press("io.py:1:# FIXME <b>hot</b>");
+  await page.waitForFunction(() => /^Deal with the FIXME at @"?io\.py/.test(draft.value));
+  model.script.push({ calls: [["fixmes", {}]] });
+  await page.getByLabel("Message").press("Enter");
+  await see("FIXME <b>hot</b>", ".card .warning");
+});
+
+test("an approval holds the whole of a large write", async (t) => {
+  const { page, send, see, press, read } = await stage(t);
+  const content = "Ten letters.\n".repeat(5500) + "The end.\n";
+  await send("Go", { calls: [["write_file", { path: "long.txt", content }]] }, { say: "Written." });
+  await page.locator("#questions .show-more").click();
+  await page.locator("#questions .added").last().getByText("The end.").waitFor();
+  await press("Allow");
+  await see("Written.");
+  assert.equal(read("long.txt"), content);
 });
 
 test("a script's status, block and looks are drawn, but never in an approval", async (t) => {
@@ -261,3 +321,20 @@ for (const colorScheme of ["light", "dark"]) {
     assert.ok((await page.locator("#questions .body").boundingBox()).height >= 60);
   });
 }
+
+test("on a phone Tab stays in a side panel, which Esc or a tap beside it closes", async (t) => {
+  const { page, press } = await stage(t, { viewport: { width: 360, height: 600 } });
+  await press("Changes, files and pages");
+  for (let presses = 0; presses < 15; presses++) {
+    await page.keyboard.press("Tab");
+    assert.equal(await page.locator("main :focus").count(), 0);
+  }
+  await page.locator("#view").press("Escape");
+  await page.locator("#toggle-side:focus").waitFor();
+  await press("Sessions");
+  await page.mouse.click(350, 300);
+  await page.locator("#nav").waitFor({ state: "hidden" });
+  await press("Sessions");
+  await page.setViewportSize({ width: 1000, height: 600 });
+  await page.getByLabel("Message").click();
+});

@@ -62,6 +62,26 @@ test("git mv is one row, and none after /undo", async (t) => {
   await lists();
 });
 
+test("a change among bytes that are not UTF-8 is shown", async (t) => {
+  const [committed, files] = ["caf\xe9\n", "caf\xe8\n"].map((text) => ({ "old.txt": Buffer.from(text, "latin1") }));
+  const { see, unfold } = await review(t, { committed, files });
+  await unfold("old.txt");
+  await see("caf\\xE9", "#view .removed");
+  await see("caf\\xE8", "#view .added");
+});
+
+test("a file that has something in its way is not taken back, and the page says what to do", async (t) => {
+  const { page, work, see, press, unfold } = await review(t, PROJECT);
+  await work("rm -r src notes.md; echo new > src; mkdir notes.md; echo new > notes.md/a");
+  for (const path of ["src/app.py", "notes.md"]) {
+    await unfold(path);
+    await press(`Take back ${path}`);
+    await press("Take it back");
+    await see(RegExp(`^${path} can't be taken back: .* in its way`), ".outcome");
+  }
+  assert.equal(await page.locator(".change").count(), 4);
+});
+
 test("the scope is the last run, the session or the commit, and outlasts a reload", async (t) => {
   const { page, work, send, press, lists } = await review(t, CHANGED);
   await work("echo 1 > first");

@@ -260,6 +260,17 @@ test("a path is a link from when its file is made until it is deleted", async (t
   await link("old.txt").waitFor({ state: "detached" });
 });
 
+test("the path of a call is a link only while there is such a file", async (t) => {
+  const { page, send, see, press } = await stage(t, { files: { "src/app.py": "" } });
+  const reads = ["app.py", "src/app.py"].map((path) => ["read_file", { path }]);
+  await send("Go", { calls: [...reads, ["write_file", { path: "new", content: "a\n" }]] }, { until: new Promise(() => {}) });
+  await see("Allow write_file?");
+  await page.getByRole("link", { name: "src/app.py" }).waitFor();
+  assert.deepEqual(await page.locator("main a").allTextContents(), ["src/app.py"]);
+  await press("Allow");
+  await page.locator("#items").getByRole("link", { name: "new" }).waitFor();
+});
+
 test("hundreds of paths are asked about in a few requests", async (t) => {
   const names = Array.from({ length: 450 }, (_, index) => `f${index}.txt`);
   const { page } = await stage(t, { files: Object.fromEntries(names.map((name) => ["deep/" + name, ""])) });

@@ -160,6 +160,59 @@ test("tabs share the draft, and a script adds to it without losing keys that are
   for (const tab of [page, other]) await draftIs(tab, "One two\nRun the tests.");
 });
 
+test("a message that a reload cuts off is back in the box, unless it has arrived", async (t) => {
+  const { page, send, see } = await stage(t);
+  const hold = () => new Promise((resolve) => page.route(/\/input/, resolve, { times: 1 }));
+  let held = hold();
+  await send("Cut off");
+  await held;
+  await page.reload();
+  await draftIs(page, "Cut off");
+
+  held = hold();
+  await send("Arrived", { say: "Seen." });
+  await (await held).fetch();
+  await see("Seen.");
+  await page.reload();
+  await see("Seen.");
+  assert.equal(await page.getByLabel("Message").inputValue(), "");
+});
+
+test("a draft is not doubled when a response is lost, and is saved when the connection is back", async (t) => {
+  const { page } = await stage(t);
+  const held = Promise.withResolvers();
+  await page.route(/\/draft/, held.resolve, { times: 1 });
+  await page.getByLabel("Message").fill("Hel");
+  const request = await held.promise;
+  await request.fetch();
+  await saved(page, "Hel");
+  await page.keyboard.type("lo");
+  await request.abort();
+  await saved(page, "Hello");
+  assert.equal(await page.getByLabel("Message").inputValue(), "Hello");
+
+  await page.waitForFunction(() => !isSaving);
+  await page.route(/\/draft/, (route) => route.abort(), { times: 1 });
+  await page.keyboard.type("!");
+  await page.waitForFunction(() => !isSaving);
+  await page.evaluate(() => (new EventSource(events.url).onmessage = events.onmessage));
+  await saved(page, "Hello!");
+});
+
+test("a reason that one tab sends is not left over in another", async (t) => {
+  const { page, send, see } = await stage(t);
+  await send("Write", WRITE, { say: "As you wish." });
+  await page.getByLabel("Why not?").fill("wrong file");
+  await saved(page, "wrong file");
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await other.waitForFunction(() => typedAnswer() === "wrong file");
+  await page.getByLabel("Why not?").press("Enter");
+  await see("As you wish.");
+  await other.getByText("As you wish.").waitFor();
+  assert.equal(await other.getByLabel("Message").inputValue(), "");
+});
+
 test("pictures are pasted, dropped, removed, kept, sent and steered with", async (t) => {
   const { page, model, send, see, press, idle, restart, photograph } = await stage(t);
   await give(page, "paste", "tomato", "teal");
