@@ -15,7 +15,11 @@ local function ask(agent, question)
     end
     return proceed(event)
   end, { order = "outermost" })
-  return agent:request({ text = BRIEF .. question })
+  -- A new session has no prompt yet, and building one for it would leave entries.
+  local is_new = not (agent:prompt({ brief = true }) or agent:entries({ last = 1, brief = true })[1])
+  local system = is_new and moonlet.call("prompt", { agent = assert(moonlet.agent({ store = false })) })
+    or nil
+  return agent:request({ text = BRIEF .. question, system = system })
 end
 
 moonlet.command({

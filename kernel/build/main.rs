@@ -26,7 +26,7 @@ const SELDOM_USED: &str = "\
     models/commands models/doctor models/key_command models/listing models/login models/mend models/query \
     models/rejections models/remedies models/servers old_names project/scripts_in recovery/advice \
     recovery/other_names recovery/server_errors recovery/stray_calls recovery/waits repl/commands \
-    repl/completion repl/shell secrets/command secrets/files secrets/placeholders secrets/store skills/command skills/template \
+    repl/completion repl/relay repl/shell secrets/command secrets/files secrets/placeholders secrets/store skills/command skills/template \
     std/new_file std/rpc todos/list undo/commands undo/diff undo/format_1 undo/kept undo/restore undo/rewind \
     undo/standing undo/take_back";
 

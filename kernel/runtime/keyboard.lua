@@ -15,8 +15,9 @@ local READLINE_FIELDS = {
   hint = "function|nil",
 }
 
-local KEYS_THAT_END_EDITING =
-  { enter = true, paste = true, ["ctrl-c"] = true, ["ctrl-d"] = true, ["ctrl-z"] = true }
+local KEYS_THAT_END_EDITING = { enter = true, paste = true, ["ctrl-c"] = true, ["ctrl-z"] = true }
+---To the editor a redraw is a key, which would break up a command of several, such as vi's "dw".
+local REDRAW_PAUSE_SECONDS = 1
 ---What the editor gets for these, in place of their bytes. Ctrl-V would have it insert a piece of the next key.
 -- stylua: ignore
 local FED_AS = {
@@ -29,6 +30,9 @@ local keyboard = {}
 local unread = ""
 local is_raw, is_transparent = false, false
 local interrupts = 0
+local fed_at, is_redraw_due = -math.huge, false
+---@type string?
+local last_fed
 local changed = tasks.condition()
 
 ---@param wanted boolean|"transparent"
@@ -44,7 +48,19 @@ function keyboard.interrupt()
   native.edit_stop()
 end
 
-keyboard.redraw = native.edit_redraw
+function keyboard.redraw()
+  local pause = fed_at + REDRAW_PAUSE_SECONDS - native.clock()
+  if pause <= 0 then
+    native.edit_redraw()
+  elseif not is_redraw_due then
+    is_redraw_due = true
+    tasks.spawn(function()
+      tasks.sleep(pause)
+      is_redraw_due = false
+      keyboard.redraw()
+    end, { detached = true })
+  end
+end
 
 function keyboard.suspend()
   native.set_raw(false)
@@ -123,51 +139,16 @@ end
 
 ---Passes keys on to the editor, up to the first that ends the editing.
 ---@param ending_keys table<string, any>
----@return string? name of that key
 local function feed_editor(ending_keys)
-  local _ <close> = tasks.defer(function()
-    native.edit_feed()
-  end)
   while true do
     local key = next_key()
-    local is_last = not key or KEYS_THAT_END_EDITING[key.name] or ending_keys[key.name]
-    if not key or is_last or not native.edit_feed(FED_AS[key.name] or key.text or key.bytes or "") then
-      return key and key.name
+    if not key or KEYS_THAT_END_EDITING[key.name] or ending_keys[key.name] then
+      return
+    elseif not native.edit_feed(FED_AS[key.name] or key.text or key.bytes or "") then
+      return
     end
-    unread = unread:sub(key.length + 1)
+    unread, fed_at, last_fed = unread:sub(key.length + 1), native.clock(), key.name
   end
-end
-
----@param options moonlet.ReadlineOptions
----@param text string
----@param cursor integer
----@param first_key? string
----@return string? text
----@return integer|string cursor or why the terminal can't edit
-local function edit(options, text, cursor, first_key)
-  local promise = native.edit({
-    prompt = options.prompt or "",
-    before_cursor = text:sub(1, cursor),
-    after_cursor = text:sub(cursor + 1),
-    history = options.history or {},
-    vi = options.vi,
-  })
-  native.edit_feed(first_key or "")
-  local last_key
-  local _ <close> = tasks.spawn(function()
-    last_key = feed_editor(options.keys or {})
-  end)
-  local edited, why = tasks.await(promise, nil, function(typed)
-    native.edit_answer(options.hint and options.hint(typed) or "")
-  end)
-  if not edited then
-    return nil, why
-  elseif last_key == "ctrl-d" and edited.text ~= "" and not (options.keys or {})[last_key] then
-    -- Only now is it known that the line is not empty, so that the key deletes.
-    keyboard.key()
-    return edit(options, edited.text, edited.cursor, "\4")
-  end
-  return edited.text, edited.cursor
 end
 
 ---@param options moonlet.ReadlineOptions
@@ -182,7 +163,30 @@ function keyboard.readline(options)
   elseif unread ~= "" then
     return text, cursor
   end
-  return edit(options, text, cursor)
+  local promise = native.edit({
+    prompt = options.prompt or "",
+    before_cursor = text:sub(1, cursor),
+    after_cursor = text:sub(cursor + 1),
+    history = options.history or {},
+    vi = options.vi,
+  })
+  local is_feeding = true
+  last_fed = nil
+  local _ <close> = tasks.spawn(function()
+    feed_editor(options.keys or {})
+    is_feeding = false
+    native.edit_feed()
+  end)
+  local edited, why = tasks.await(promise, nil, function(typed)
+    native.edit_answer(options.hint and options.hint(typed) or "")
+  end)
+  if not edited then
+    return nil, why
+  elseif is_feeding and last_fed == "ctrl-d" then
+    -- Only the editor knows whether the line was empty, and then it ends by itself.
+    unread = "\4" .. unread
+  end
+  return edited.text, edited.cursor
 end
 
 return keyboard

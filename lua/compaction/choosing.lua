@@ -139,4 +139,32 @@ function choosing.unpin(text, agent)
   return "Unpinned. What is in the window stays there until it is cleared, summarised or dropped."
 end
 
+---@param agent moonlet.Agent
+---@return function restore which pins and drops the same again, after a rewind has undone that
+function choosing.remember(agent)
+  local pinned, was_dropped = pins.of(agent), {}
+  for _, item in ipairs(items.list(agent)) do
+    was_dropped[item.entry.seq] = item.is_dropped
+  end
+  return function()
+    local is_there, to_drop, is_pinned = {}, {}, pins.messages(agent)
+    for _, item in ipairs(items.list(agent)) do
+      is_there[item.entry.seq] = true
+      to_drop[#to_drop + 1] = was_dropped[item.entry.seq] and not item.is_dropped and item or nil
+    end
+    if to_drop[1] then
+      items.drop(agent, to_drop)
+    end
+    for _, pin in ipairs(pinned) do
+      if not is_pinned[pin.seq or 0] then
+        pin.seq = is_there[pin.seq] and pin.seq or nil
+        local is_added, why = pins.add(agent, pin)
+        if not is_added then
+          warn(("%s is no longer pinned: %s"):format(pin.label, why))
+        end
+      end
+    end
+  end
+end
+
 return choosing

@@ -153,6 +153,7 @@ local function replace(event)
   if keep_from and room_for_results then
     mask.trim(agent, keep_from, room_for_results)
   end
+  pins.clear_changed_files(agent)
   local is_request_kept = keep_from and asked_at >= keep_from
   local text = compose(agent, notes, not is_request_kept and request or nil, keep_from)
   agent:append({ type = "state", key = "summary", value = { notes = notes, request = request } })

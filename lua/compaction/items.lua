@@ -1,5 +1,7 @@
 -- The messages in the window, numbered as /context, /drop and /pin know them.
 
+local carry = require("compaction.carry")
+local pins = require("compaction.pins")
 local tokens = require("compaction.tokens")
 
 local LABEL_BYTES = 200
@@ -55,7 +57,7 @@ function items.list(agent)
       who = who,
       label = label,
       tokens = tokens.of_message(sizes[number]),
-      is_dropped = entry.text == DROPPED,
+      is_dropped = entry.text:sub(1, #DROPPED) == DROPPED,
     }
   end
   return list
@@ -92,6 +94,10 @@ function items.drop(agent, chosen)
   for index, item in ipairs(chosen) do
     messages[index] = { seq = item.entry.seq, text = DROPPED, drops_args = item.entry.type == "reply" or nil }
     if item.entry.source == "summary" then
+      local following = agent:entries({ brief = true })[item.number + 1] or {}
+      local carried =
+        require("std.lists").extend(carry.sections(agent), (pins.sections(agent, following.seq)))
+      messages[index].text = table.concat({ DROPPED, table.unpack(carried) }, "\n\n")
       -- Or its notes would come back with the next one.
       agent:append({ type = "state", key = "summary" })
     end

@@ -13,6 +13,7 @@ local SHARE = 1 / 3
 ---@field seq? integer the message that holds it, for as long as that is in the window
 ---@field text? string a message's
 ---@field path? string or else a file's real path
+---@field hash? string of the file's text in that message
 
 local pins = {}
 
@@ -72,6 +73,16 @@ local function content_of(pin, room)
   return text
 end
 
+---@param pin compaction.Pin
+---@param text string
+---@return string
+local function section_for(pin, text)
+  local what = pin.path and "this file, which is now"
+    or ("this message (%s)"):format(pin.label:match("^[^:]*"))
+  return ("The user pinned %s:\n%s"):format(what, text)
+end
+
+---One that no message holds is added to the conversation.
 ---@param agent moonlet.Agent
 ---@param pin compaction.Pin
 ---@return true?, string?
@@ -86,11 +97,30 @@ function pins.add(agent, pin)
   local text, why = content_of(pin, room)
   if not text then
     return nil, why
-  elseif pin.path then
-    pin.seq = agent:append({ type = "user", source = "pin", text = "The user pinned this file:\n" .. text })
+  elseif not pin.seq then
+    pin.seq = agent:append({ type = "user", source = "pin", text = section_for(pin, text) })
+    pin.hash = pin.path and moonlet.hash(text)
   end
   pins.save(agent, lists.extend(others, { pin }))
   return true
+end
+
+---The summary carries such a file as it is now, and the older text must not come after that.
+---@param agent moonlet.Agent
+function pins.clear_changed_files(agent)
+  local is_there, messages = {}, {}
+  for _, message in ipairs(pins.of(agent)[1] and agent:entries({ brief = true }) or {}) do
+    is_there[message.seq] = not message.masked
+  end
+  for _, pin in ipairs(pins.of(agent)) do
+    local text = pin.path and is_there[pin.seq] and content_of(pin, room_of(agent))
+    if text and pin.hash ~= moonlet.hash(text) then
+      table.insert(messages, { seq = pin.seq, text = ("[The user pinned %s.]"):format(pin.label) })
+    end
+  end
+  if messages[1] then
+    agent:append({ type = "mask", messages = messages })
+  end
 end
 
 ---What goes beside a summary. A pin that can't is named, to the model and in `problems`.
@@ -102,7 +132,7 @@ function pins.sections(agent, keep_from)
   local list, sections, problems, is_kept, in_tail = pins.of(agent), {}, {}, {}, false
   for _, message in ipairs(list[1] and agent:entries({ brief = true }) or {}) do
     in_tail = in_tail or message.seq == keep_from
-    is_kept[message.seq] = in_tail
+    is_kept[message.seq] = in_tail and not message.masked
   end
   local room = list[1] and room_of(agent) or 0
   for _, pin in ipairs(list) do
@@ -111,10 +141,8 @@ function pins.sections(agent, keep_from)
     if not text then
       problems[#problems + 1] = ("%s is pinned, but is left out: %s"):format(pin.label, why)
       sections[#sections + 1] = problems[#problems]
-    elseif not is_kept[pin.seq] then
-      local what = pin.path and "this file, which is now"
-        or ("this message (%s)"):format(pin.label:match("^[^:]*"))
-      sections[#sections + 1] = ("The user pinned %s:\n%s"):format(what, text)
+    elseif not is_kept[pin.seq] or pin.path and pin.hash ~= moonlet.hash(text) then
+      sections[#sections + 1] = section_for(pin, text)
     end
   end
   return sections, problems

@@ -3,9 +3,12 @@
 local lists = require("std.lists")
 
 local MAX_MENTIONS, MAX_SIGNS, MAX_PATH_BYTES = 20, 500, 1024
+local LOOKAHEAD_BYTES = 80
 local PICTURES = lists.set("gif jpeg jpg png webp")
 ---What a sentence may put right after a path: punctuation, or a language that is written without spaces.
 local SENTENCE_GOES_ON = { "^[,;:!?)%]}'\"`*>#]", "^%.+%f[^.%w]", "^[\192-\255]" }
+---What follows a decorator such as @pytest.fixture.
+local DECORATED = "^ *\r?\n%s*%l+ [%w_ ]+[(:]"
 
 ---@class front.Mention
 ---@field path string
@@ -54,12 +57,21 @@ local function with_lines(mention, suffix)
   return mention
 end
 
----@param rest string what follows a file's name within the word
+---@param text string
 ---@return boolean
-local function may_follow(rest)
-  local opening = rest:match("^[\128-\255]+[./]%w") or rest:match("^[\128-\255]+/")
-  -- The second half of a name that is not ASCII is no sentence, unless its own punctuation comes first.
-  if opening and not (opening:find("\239\188") or opening:find("\227\128")) then
+local function is_wide_punctuation(text)
+  return text:find("\239\188") ~= nil or text:find("\227\128") ~= nil
+end
+
+---@param path string
+---@param rest string what follows it within the word
+---@return boolean
+local function may_end_there(path, rest)
+  -- The second half of a name that is not ASCII is no sentence.
+  local name_goes_on = rest:match("^[\128-\255]+[./]%w")
+    or rest:match("^[\128-\255]+/")
+    or path:find("/$") and rest:match("^[\128-\255]..")
+  if name_goes_on and not is_wide_punctuation(name_goes_on) or path == "." then
     return false
   end
   for _, pattern in ipairs(SENTENCE_GOES_ON) do
@@ -75,16 +87,24 @@ end
 ---@return front.Mention?
 local function locate(word)
   for length = #word, 1, -1 do
-    local path, rest = path_of(word:sub(1, length)), word:sub(length + 1)
-    local stat = may_follow(rest) and moonlet.fs.stat(path)
+    local path, rest = path_of(word:sub(1, length)), word:sub(length + 1, length + LOOKAHEAD_BYTES)
+    local stat = may_end_there(path, rest) and moonlet.fs.stat(path)
     if stat then
       return with_lines({ path = path, stat = stat }, rest)
     end
   end
-  -- A name such as @alice or a decorator such as @app.route("/") is only a word.
-  local name = word:match("^([^,;:!?(#]-%.%a%w?%w?%w?)%f[^%w_][^(.]")
-    or word:match("^([^,;:!?(#]-%.%a%w?%w?%w?)%.*$")
-  name = name or word:match("^[%w_.~-]*/[%w_./-]*[%w_/]")
+end
+
+---A name such as @alice, or a decorator such as @app.route("/"), is only a word.
+---@param word string which names no file
+---@param after string the text that follows it
+---@return front.Mention?
+local function missing_file(word, after)
+  local name, rest = word:match("^([^,;:!?()#]*%.%a%w*)(.*)")
+  if name and not rest:find("^[(_/]") then
+    return not after:find(DECORATED) and { path = name } or nil
+  end
+  name = word:match("^[%w_.~\128-\255-]*/[%w_./\128-\255-]*[^%p]")
   return name and { path = name }
 end
 
@@ -100,10 +120,21 @@ local function mentioned(text)
     elseif after and word ~= "" then
       table.insert(found, with_lines({ path = path_of(word), stat = moonlet.fs.stat(path_of(word)) }, after))
     else
-      found[#found + 1] = locate(word)
+      local following = start - 1 + #word
+      found[#found + 1] = locate(word) or missing_file(word, text:sub(following, following + MAX_PATH_BYTES))
     end
   end
   return found
+end
+
+---@param word string
+---@return string? path its start, up to the ending of a picture
+local function picture_in(word)
+  for extension, after in word:gmatch("%.(%a+)()") do
+    if PICTURES[extension:lower()] and not word:find("^%.?[%w_/-]", after) then
+      return path_of(word:sub(1, after - 1))
+    end
+  end
 end
 
 ---A terminal types the whole path of a file that is dropped on it, quoted or escaped as for a shell.
@@ -111,18 +142,21 @@ end
 ---@return front.Mention[]
 local function dropped(text)
   local found, signs = {}, 0
-  for start in (" " .. text):gmatch("[%s\128-\255]()[\"'/~f]") do
-    local word, after = word_at(text, start - 1)
-    local path = path_of(after and word or word:match("^.*%.%a+") or word)
-    local is_alone = after and #path + 2 == #text:match("^%s*(.*%S)")
-    if (path:find("^~?/") or is_alone) and PICTURES[(path:match("%.(%a+)$") or ""):lower()] then
-      local stat = moonlet.fs.stat(path)
-      found[#found + 1] = (stat or after) and { path = path, stat = stat, is_dropped = true } or nil
+  local alone = #text <= MAX_PATH_BYTES and select(2, text:match("^%s*([\"'])([^/~].*)%1%s*$"))
+  for start, opening in (" " .. text):gmatch("[%s(`\128-\255]()([\"']?[/~f]%a?%a?%a?:?)") do
+    if opening:find("^.?file:") or opening:find("[/~]") then
+      local word, after = word_at(text, start - 1)
+      local path = picture_in(word)
+      local stat = path and moonlet.fs.stat(path)
+      found[#found + 1] = (stat or path and after) and { path = path, stat = stat, is_dropped = true } or nil
       signs = signs + 1
     end
     if signs > MAX_SIGNS then
       break
     end
+  end
+  if alone and picture_in(alone) == alone and moonlet.fs.stat(alone) then
+    table.insert(found, { path = alone, stat = moonlet.fs.stat(alone), is_dropped = true })
   end
   return found
 end

@@ -50,6 +50,13 @@ moonlet.on("model", function(event, proceed)
   return proceed(event)
 end, { order = "prepare" })
 
+moonlet.on("input", function(event, proceed)
+  if not event.agent.options.parent then
+    moonlet.store.latest_agent = event.agent
+  end
+  return proceed(event)
+end)
+
 moonlet.on("run", function(event, proceed)
   if has_jobs() and not event.agent.options.parent then
     require("jobs.view").retire_ended()

@@ -9,7 +9,8 @@ local LAST_CALL = "moonlet exits when you end your turn, and that ends every job
 
 local reports = {}
 
----The job of a subagent that has finished falls to those that it worked for.
+---The job of an agent that has finished falls to the one that it worked for, or else to the one that the user has
+---gone on with.
 ---@param agent moonlet.Agent
 ---@param job jobs.Job
 ---@return boolean
@@ -19,7 +20,7 @@ local function is_concerned(agent, job)
   while owner and owner.id ~= agent.id and not owner:is_running() do
     owner = owner.options.parent
   end
-  return owner ~= nil and owner.id == agent.id
+  return (owner or moonlet.store.latest_agent or {}).id == agent.id
 end
 
 ---@param job jobs.Job
@@ -69,6 +70,7 @@ function reports.last_call(agent, outcome, run)
     warn("the model gave no answer when it was told of its jobs: ", second.error)
     return outcome
   end
+  second.text = second.text == "" and second.status == "limit" and outcome.text or second.text
   return second
 end
 

@@ -63,10 +63,13 @@ end
 ---@param call moonlet.Call
 ---@return moonlet.Verdict
 function tools.judge_input(call)
-  local name, job = mode.of(call.agent), Job.all[call.args.id]
+  local name, job, why = mode.of(call.agent), Job.find(call.args.id)
   if name == "yolo" then
     return { decision = "allow", by = "mode", reason = "yolo mode" }
-  elseif not job or objection_to_input(job, call.args.input) then
+  elseif not job then
+    -- It may be there by the time that the call runs.
+    return { decision = "deny", by = "mode", reason = why }
+  elseif objection_to_input(job, call.args.input) then
     -- It will only fail, which tells the model more than a refusal does.
     return { decision = "allow", by = "mode", reason = "nothing can be sent" }
   elseif name == "auto" and job.is_sandboxed then

@@ -25,7 +25,7 @@ end
 local function steer(session, line)
   local message = { attachments = {}, images = {} }
   require("front.mentions").attach(session.agent, line, message)
-  if not session:is_busy() then
+  if not (session.worker or session.agent:is_running()) then
     return table.insert(session.queue, line)
   end
   local text = table.concat({ line, table.unpack(message.attachments) }, "\n\n")
@@ -42,12 +42,12 @@ local function run_beside(session, command, line)
   task = moonlet.spawn(function()
     local _ <close> = moonlet.defer(function()
       session.asides[task] = nil
-      moonlet.term.redraw()
+      moonlet.term.interrupt()
     end)
     local result, why = command.run(select(2, slash.parse(line)) or "", session.agent)
     transcript.echo(line)
     transcript.result(result, why)
-    if session:is_busy() then
+    if session.agent:is_running() then
       -- Or what the model says next would read as more of this.
       screen.print({ theme.paint("faint", "The run goes on.") })
     end

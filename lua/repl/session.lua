@@ -37,7 +37,7 @@ Session.__index = Session
 ---A script may begin a run too, at any time.
 ---@return boolean
 function Session:is_busy()
-  return self.worker ~= nil or self.agent:is_running()
+  return self.worker ~= nil or self.agent:is_running() or next(self.asides) ~= nil
 end
 
 function Session:stop()
@@ -52,6 +52,11 @@ end
 function Session:update_status()
   local line, blocks = status.line(self.agent)
   self.status, self.blocks = line, blocks or {}
+end
+
+---@return string
+function Session:footer_text()
+  return self.status(layout.columns()) .. table.concat(self.blocks, "\n")
 end
 
 ---It has a task of its own, so that keys are read again if it begins a run.
@@ -87,7 +92,7 @@ function Session:press(name, text)
   local binding, is_empty = self.keys[name], self.draft.text == ""
   focus.note(name)
   self.tip = name == "ctrl-c" and (is_empty and "Ctrl-D leaves" or "Up brings that back") or nil
-  if (self:is_busy() or next(self.asides)) and (name == "esc" or name == "ctrl-c") then
+  if self:is_busy() and (name == "esc" or name == "ctrl-c") then
     self:stop()
   elseif binding then
     self:call_binding(binding)
@@ -198,10 +203,8 @@ function Session:attend_to_script()
     return self.agent:is_running()
   end)
   -- A run has no outcome if the script's own task was cancelled. What else was unsent is the script's affair.
-  outbox.recover_unsent(
-    self,
-    { text = "", status = (self.last_outcome or { status = "interrupted" }).status }
-  )
+  local ending = self.last_outcome and self.last_outcome.status or "interrupted"
+  outbox.recover_unsent(self, { text = "", status = ending })
   self.last_outcome = nil
 end
 
@@ -249,9 +252,12 @@ function Session:listen()
       return proceed(event)
     end, { order = "outermost" }),
     moonlet.on("ui.refresh", function()
+      local before = self:footer_text()
       self:update_status()
-      term.redraw()
-      screen.refresh()
+      if self:footer_text() ~= before then
+        term.redraw()
+        screen.refresh()
+      end
     end),
     moonlet.on("ui.draft", function(event)
       table.insert(self.offered, event.text)
@@ -290,6 +296,7 @@ function Session.converse(agent)
     offered = {},
     asides = {},
   }, Session)
+  self:update_status()
   self.view = require("front.terminal.follow")(agent)
   local _ <close> = self:listen()
   local _ <close> = moonlet.defer(function()
@@ -311,6 +318,10 @@ function Session.converse(agent)
     end
     if self.agent:is_running() or self.last_outcome then
       self:attend_to_script()
+    elseif next(self.asides) then
+      self:attend(function()
+        return next(self.asides)
+      end)
     elseif self.queue[1] and not self.is_over then
       self:answer(table.remove(self.queue, 1))
     end

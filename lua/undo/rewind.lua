@@ -155,7 +155,9 @@ function rewind.retry(text, agent)
   elseif not prompt then
     return nil, NO_PROMPT
   end
+  local restore_choices = require("compaction.api").remember_choices(agent)
   forget_from(agent, prompt)
+  restore_choices()
   return agent:run({ text = prompt.text, images = prompt.images })
 end
 

@@ -63,5 +63,22 @@ fn no_tool_runs_and_a_question_is_needed() {
     let (project, server) = (Project::new(), Server::new([bash("touch made")]));
     assert_has(project.run(&server, &["--yolo", "/btw", "make it"]).exits(1).stderr, "wanted to call a tool");
     assert!(!project.exists("made") && project.sessions().is_empty());
+    assert_has(server.last().system(), "work");
     project.command(&["/btw"]).exits(2);
+}
+
+#[test]
+fn one_that_outlives_the_run_can_still_be_stopped() {
+    let project = Project::new();
+    let server = Server::new([bash(UNTIL_GO), say("Never").stall(), say("Over.")]);
+    let terminal = start(&project, &server, &["--yolo"]);
+    terminal.line("go");
+    terminal.wait_for("waiting-2");
+    terminal.line("/btw slow?");
+    server.wait_for(2);
+    project.write("go", "");
+    terminal.wait_for("Checked: nothing");
+    terminal.wait_for("under way: /btw slow?");
+    terminal.send(ESC);
+    wait_for_prompt(&terminal, ">");
 }

@@ -150,3 +150,30 @@ fn what_cannot_be_pinned_or_carried_is_named() {
     );
     assert_lacks(next_request(&project, &server), "1234");
 }
+
+#[test]
+fn a_pin_is_fresh_after_a_summary_and_outlasts_a_drop_of_it() {
+    let (project, server) = session();
+    project.write("n.md", "old rule");
+    for line in ["/pin n.md", "Next."] {
+        command(&project, &server, line).exits(0);
+    }
+    project.write("n.md", "new rule");
+    for line in ["/compact", "/drop 1"] {
+        command(&project, &server, line).exits(0);
+        assert_has(next_request(&project, &server), "new rule");
+        assert_lacks(server.last().text(), "old rule");
+    }
+    assert_lacks(server.last().text(), SUMMARY);
+}
+
+#[test]
+fn pins_and_drops_hold_through_a_retry() {
+    let (project, server) = session();
+    project.write("n.md", "a rule");
+    for line in ["Next.", "/pin n.md", "/drop 5", "/retry"] {
+        command(&project, &server, line).exits(0);
+    }
+    assert_eq!(["a rule", "row 250"].map(|text| server.last().text().contains(text)), [true, false]);
+    assert_has(command(&project, &server, "/pin").stdout, "n.md");
+}

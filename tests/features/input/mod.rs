@@ -67,7 +67,7 @@ fn a_mention_is_found_however_people_write_it() {
         ("比较@a.py和@文档/说明.md的内容。", &["a.py", "文档/说明.md"]),
         ("[@a.py], `@a.py` and @a.py's end...", &["a.py"]),
         ("@b@2x.txt @odd:1 @文档", &["b@2x.txt", "odd:1", "文档"]),
-        ("me@a.py, @alice, @app.route(\"/\") and @pytest.fixture", &[]),
+        ("me@a.py, @alice, @app.route(\"/\") and @. or\n@pytest.fixture\ndef db():", &[]),
     ] {
         let (tags, _, stderr) = attached(&project, prompt);
         assert_eq!(tags, expected, "{prompt}");
@@ -86,6 +86,7 @@ fn what_looks_like_a_path_and_names_no_file_gets_a_notice() {
         ("@src/gone.py and @a.py.bak", "@src/gone.py, @a.py.bak are not attached"),
         ("看@文档/缺失.md，好吗", "@文档/缺失.md is not attached"),
         ("@\"no such\"", "@no such is not attached"),
+        ("@gone.swift, @文档/缺失", "@gone.swift, @文档/缺失 are not attached"),
         ("@a.py:50", "@a.py is not attached: "),
         ("'/Users/me/Screen Shot.png' shows it", "/Users/me/Screen Shot.png is not attached"),
     ] {
@@ -108,6 +109,11 @@ fn a_picture_that_is_dropped_on_the_terminal_is_attached() {
         terminal.send(format!("\x1b[200~{dropped}\x1b[201~ what is it?\r"));
         assert_eq!(server.wait_for(index + 1).pictures(), index + 1, "{dropped}");
         wait_for_prompt(&terminal, ">");
+    }
+    project.write("p.png", PNG);
+    let short = project.path("p.png").display().to_string();
+    for prompt in [format!("{short}，看a.py"), format!("this ({short})."), "'my shot.PNG'".into()] {
+        assert_eq!(first_request(&project, &[&prompt]).0.pictures(), 1, "{prompt}");
     }
     assert_eq!(first_request(&project, &["Rename 'my shot.PNG'."]).0.pictures(), 0);
 }

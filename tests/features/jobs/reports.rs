@@ -89,3 +89,29 @@ fn the_repl_shows_a_job_live_and_the_model_hears_of_it_with_the_next_message() {
     assert_has(reports(&server.last()).concat(), "code 3. The end of its output:\nbroke");
     assert_lacks(terminal.screen(), "failed with code");
 }
+
+#[test]
+fn the_first_answer_is_still_printed_if_the_turns_run_out_after_the_reminder() {
+    let server = Server::new([
+        start("sleep 600"),
+        say("Started."),
+        call("job_output", json!({"id": 1, "stop": true})),
+    ]);
+    let output = Project::new().run(&server, &["--yolo", "--max-turns", "3", "Go."]).exits(3);
+    assert_eq!(output.stdout, "Started.\n");
+}
+
+#[test]
+fn a_new_session_hears_of_the_old_ones_job() {
+    let project = Project::new();
+    let server =
+        Server::new([start("until [ -e go ]; do sleep 0.01; done; exit 3"), say("Started."), say("I see.")]);
+    let terminal = repl::start(&project, &server, &["--yolo"]);
+    repl::exchange(&terminal, "Build.", "Started.");
+    terminal.line("/new");
+    project.write("go", "");
+    terminal.wait_for("failed with code 3");
+    repl::wait_for_prompt(&terminal, ">");
+    repl::exchange(&terminal, "And?", "I see.");
+    assert_eq!(reports(&server.last()).len(), 1);
+}

@@ -274,3 +274,8 @@ fn what_input_changes_can_be_undone() {
     project.command(&["-c", "/undo"]).exits(0);
     assert_eq!(project.read("a.txt"), "old\n");
 }
+
+#[test]
+fn input_for_a_job_that_is_not_there_yet_is_denied() {
+    assert_has(&attempt(&Project::new(), &[], replies([send_last("y\n")])).1[0], "denied: there is no job 1");
+}

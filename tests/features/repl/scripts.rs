@@ -219,3 +219,26 @@ fn the_example_uses_all_of_it() {
     terminal.send("\r");
     assert_has(server.wait_for(3).last_user(), "<file path=\"b.py\" lines=\"2-2\">");
 }
+
+#[test]
+fn a_line_that_changes_all_the_time_does_not_break_up_a_vi_command() {
+    let (project, server) = (Project::new(), parrot());
+    project.user_config(json!({"edit_mode": "vi"})).write("now", "");
+    let action = r#"local count = 0
+      ui.live(function() return "tick " .. count end)
+      while true do
+        count = count + 1
+        ui.refresh()
+        moonlet.fs.write("count", tostring(count))
+        moonlet.sleep(0.01)
+      end"#;
+    let terminal = later(&project, &server, action);
+    wait_for_prompt(&terminal, ">");
+    terminal.send("one two\x1b0d");
+    terminal.wait_for("> one two");
+    let count = || project.read("count").parse::<u32>().unwrap();
+    let before = count();
+    wait_until("it has asked for a redraw", || count() > before + 1);
+    terminal.send("w");
+    wait_for_prompt(&terminal, "> two");
+}

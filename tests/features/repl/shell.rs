@@ -51,10 +51,38 @@ fn ctrl_c_ends_the_command_and_what_it_never_read_returns_to_the_draft() {
     wait_for_prompt(&terminal, ">");
     terminal.line(&format!("!{}", UNTIL_GO.replace("1+1", "2+1")));
     terminal.wait_for("waiting-3");
-    terminal.send("and next");
+    terminal.send("a line\rand next");
     terminal.wait_for("and next");
     project.write("go", "");
-    wait_for_prompt(&terminal, "> and next");
+    terminal.wait_for("✓ bash");
+    wait_for_prompt(&terminal, "and next");
+    assert_eq!(server.count(), 0);
+    terminal.send("\r");
+    assert_eq!(server.wait_for(1).last_user(), "a line\nand next");
+}
+
+#[test]
+fn a_key_that_was_read_stays_out_of_the_draft_and_a_quoted_ampersand_is_no_job() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = start(&project, &server, &[]);
+    terminal.line("!read -n1 -p \"R&D$((1+1))? \" key; printf ' got %s' $key");
+    terminal.wait_for("R&D2?");
+    terminal.send("y");
+    terminal.wait_for("got y");
+    wait_for_prompt(&terminal, ">");
+}
+
+#[test]
+fn a_command_that_ignores_all_keys_can_be_ended() {
+    let (project, server) = (Project::new(), parrot());
+    let terminal = start(&project, &server, &[]);
+    terminal.line("!stty raw; echo stuck-$((1+1)); kill -STOP $$");
+    terminal.wait_for("stuck-2");
+    terminal.send(CTRL_C.repeat(3));
+    terminal.wait_for("press Ctrl-\\ three times");
+    terminal.send("\x1c\x1c\x1c");
+    wait_for_prompt(&terminal, ">");
+    exchange(&terminal, "well?", "Heard");
 }
 
 #[test]

@@ -330,6 +330,8 @@ fn ctrl_d_deletes_within_a_line_and_leaves_from_an_empty_one() {
     let terminal = start(&project, &server, &[]);
     terminal.send("abc\x01\x04\x04");
     wait_for_prompt(&terminal, "> c");
-    terminal.send("\x04\x04");
+    terminal.send("\x05 word\x17\x01\x04\x05\x19");
+    wait_for_prompt(&terminal, ">  word");
+    terminal.send("\x15\x04");
     assert_eq!(terminal.wait(), 0);
 }
