@@ -74,7 +74,9 @@ end
 ---@param line string
 ---@return string? line with its bytes spelled out, unless it is UTF-8 or that would disguise a secret
 local function spelled_out(line)
-  if not (utf8.len(line) or moonlet.text.masked(line):find("[masked]", 1, true)) then
+  -- As the page would get it, and as a secret in it is known.
+  local readable = moonlet.text.clip(line, 3 * #line)
+  if readable ~= line and moonlet.text.masked(readable) == readable then
     return (line:gsub("[\x80-\xFF]", function(byte)
       return ("\\x%02X"):format(byte:byte())
     end))

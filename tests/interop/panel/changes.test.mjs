@@ -62,12 +62,15 @@ test("git mv is one row, and none after /undo", async (t) => {
   await lists();
 });
 
-test("a change among bytes that are not UTF-8 is shown", async (t) => {
-  const [committed, files] = ["caf\xe9\n", "caf\xe8\n"].map((text) => ({ "old.txt": Buffer.from(text, "latin1") }));
-  const { see, unfold } = await review(t, { committed, files });
+test("a change among bytes that are not UTF-8 is shown, but not a secret among them", async (t) => {
+  const latin = (text) => Buffer.from(text, "latin1");
+  const files = { "old.txt": latin("caf\xe8\nuse p\xf6ssword7654321\n"), ".env": latin("PASSWORD=p\xf6ssword7654321\n") };
+  const { page, see, unfold } = await review(t, { args: ["--yolo"], committed: { "old.txt": latin("caf\xe9\n") }, files });
+  await page.evaluate(() => request("/file", { path: ".env" }));
   await unfold("old.txt");
   await see("caf\\xE9", "#view .removed");
   await see("caf\\xE8", "#view .added");
+  await see("use [masked]", "#view .added");
 });
 
 test("a file that has something in its way is not taken back, and the page says what to do", async (t) => {
