@@ -8,7 +8,8 @@ local SHOWN = 3
 local found = {}
 
 local function search()
-  local finished = require("std.git").run { args = { "grep", "-nI", "--untracked", "FIXME" } }
+  local finished =
+    require("std.git").run { args = { "grep", "-nI", "--untracked", "FIXME", "--", ":!.moonlet" } }
   found = {}
   for line in (finished and finished.output or ""):gmatch("[^\r\n]+") do
     table.insert(found, line)
@@ -53,7 +54,8 @@ moonlet.command {
     if not line then
       return nil, tostring(why)
     end
-    local is_drafted, problem = ui.draft(("Deal with the FIXME at @%s."):format(line:match("^.-:%d+")))
+    local is_drafted, problem =
+      ui.draft(('Deal with the FIXME at @"%s":%s.'):format(line:match("^(.-):(%d+)")))
     return is_drafted and "", problem
   end,
 }

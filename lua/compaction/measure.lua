@@ -18,6 +18,7 @@ local MAX_ERROR = 3
 ---Running totals, so that a turn costs the same at any length.
 ---@class compaction.Tally
 ---@field seq integer the newest message that is counted
+---@field has_prompt boolean a message, such as a pinned file, may come before the first run has built it
 ---@field masked_at integer the last mask's entry
 ---@field tokens integer the last report, plus an estimate for what came since
 ---@field estimate integer with no regard to reports
@@ -46,14 +47,14 @@ end
 local function take_up(agent)
   local tally = tallies[agent]
   local masked_at = agent:state("masked_at") or 0
-  if tally and tally.masked_at == masked_at then
+  if tally and tally.has_prompt and tally.masked_at == masked_at then
     local messages = agent:entries({ after = math.max(tally.seq - 1, 0), brief = true })
     if follows(tally, messages) then
       return tally, messages
     end
   end
   local prompt = tokens.of_prompt(agent)
-  tally = { seq = 0, masked_at = masked_at, tokens = prompt, estimate = prompt }
+  tally = { seq = 0, has_prompt = prompt > 0, masked_at = masked_at, tokens = prompt, estimate = prompt }
   return tally, agent:entries({ brief = true })
 end
 

@@ -49,7 +49,18 @@ end
 ---@param agent moonlet.Agent
 ---@param prompt table
 local function forget_from(agent, prompt)
+  -- A message that steered is logged before the results that it comes after.
+  local overtaken = {}
+  for _, entry in ipairs(agent:entries({ after = prompt.seq - 1 })) do
+    if entry.seq == prompt.seq then
+      break
+    end
+    overtaken[#overtaken + 1] = entry.type == "result" and entry or nil
+  end
   agent:append({ type = "rewind", to = prompt.seq - 1 })
+  for _, result in ipairs(overtaken) do
+    agent:append(result)
+  end
   local _ <close> = store.ids()[1] and store.lock()
   if records_since(agent, prompt)[1] then
     announce.post(

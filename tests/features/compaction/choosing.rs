@@ -177,3 +177,13 @@ fn pins_and_drops_hold_through_a_retry() {
     assert_eq!(["a rule", "row 250"].map(|text| server.last().text().contains(text)), [true, false]);
     assert_has(command(&project, &server, "/pin").stdout, "n.md");
 }
+
+#[test]
+fn a_pin_before_the_first_prompt_leaves_the_system_prompt_in_the_count() {
+    let (project, server) = (Project::new(), Server::new([say("Fine.").usage(0, 0, 0)]));
+    project.write("n.md", "a rule");
+    add_each_command(&project);
+    let shown = project.run(&server, &["/each", "/pin n.md;/context;Go.;/context"]).exits(0).stdout;
+    let count = shown.rsplit("About ").next().unwrap().split(' ').next().unwrap();
+    assert!(count.parse::<u32>().unwrap() > 800, "{shown}");
+}

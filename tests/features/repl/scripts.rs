@@ -215,7 +215,7 @@ fn the_example_uses_all_of_it() {
     terminal.line("/fixme");
     terminal.wait_for("2 of 2");
     terminal.send("slow\r");
-    wait_for_prompt(&terminal, "> Deal with the FIXME at @b.py:2.");
+    wait_for_prompt(&terminal, r#"> Deal with the FIXME at @"b.py":2."#);
     terminal.send("\r");
     assert_has(server.wait_for(3).last_user(), "<file path=\"b.py\" lines=\"2-2\">");
 }

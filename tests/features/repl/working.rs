@@ -127,3 +127,25 @@ fn a_stop_does_not_turn_a_queued_command_into_a_message() {
     terminal.send(UP.repeat(2));
     wait_for_prompt(&terminal, "> /compact");
 }
+
+#[test]
+fn a_retry_of_a_steering_message_keeps_the_results_before_it() {
+    let project = Project::new();
+    let go = project.path("go");
+    let server =
+        Server::new([bash("echo kept").hold_until(move || go.exists()), say("First."), say("Second.")]);
+    let terminal = start(&project, &server, &["--yolo"]);
+    terminal.line("go");
+    server.wait_for(1);
+    terminal.line("and this");
+    terminal.wait_for("next step: and this");
+    project.write("go", "");
+    terminal.wait_for("First.");
+    wait_for_prompt(&terminal, ">");
+    exchange(&terminal, "/retry", "Second.");
+    assert_eq!(
+        (server.last().last_result(), server.last().last_user()),
+        ("kept\n".into(), "and this".into())
+    );
+    project.command(&["/inspect"]).exits(0);
+}
