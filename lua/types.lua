@@ -379,7 +379,7 @@
 ---@class moonlet.text
 ---@field clip fun(text: string, bytes: integer): string
 ---@field diff fun(old: string, new: string): string
----@field filter fun(): fun(chunk?: string): string, string? cleans and masks streamed output; no chunk gives the rest
+---@field filter fun(): fun(chunk?: string, wants_rest?: boolean): string, string? cleans and masks streamed output
 ---@field glob fun(pattern: string, path: string): boolean
 ---@field masked fun(text: string): string
 ---@field suggest fun(word: string, names: string[]): string

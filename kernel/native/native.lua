@@ -654,8 +654,8 @@ function native.edit_distance(from, to) end
 function native.glob(pattern, path) end
 
 ---A function that cleans and masks a command's output chunk by chunk. Given no chunk, it returns the rest.
----Given an empty one, it also returns what it is holding back, as far as that can be shown.
----@return fun(chunk?: string): string, string?
+---With `wants_rest`, it also returns what it is holding back, as far as that can be shown.
+---@return fun(chunk?: string, wants_rest?: boolean): string, string?
 function native.output_filter() end
 
 ---A picture as a model takes it, or why none would.

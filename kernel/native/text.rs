@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
-use mlua::{Lua, LuaString};
+use mlua::{Lua, LuaString, Value, Variadic};
 
 use super::pattern::Pattern;
 use super::{Host, Json, Runtime, memory};
@@ -70,12 +70,15 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })?;
     runtime.define("output_filter", |lua, host, ()| {
         let mut filter = Filter::new(&host.secrets);
-        lua.create_function_mut(move |lua, chunk: Option<LuaString>| {
+        lua.create_function_mut(move |lua, (chunk, wants_rest): (Option<LuaString>, Value)| {
             let chunk = chunk.map(|chunk| chunk.as_bytes());
             memory::require(lua, 6 * chunk.as_ref().map_or(0, |chunk| chunk.len()))?;
-            let settled = memory::string(lua, filter.pass(chunk.as_deref()))?;
-            let wants_rest = chunk.is_some_and(|chunk| chunk.is_empty());
-            Ok((settled, wants_rest.then(|| memory::string(lua, filter.unsettled())).transpose()?))
+            // Even a nil in second place would change a call such as `table.insert(list, filter(chunk))`.
+            let mut texts = Variadic::from(vec![memory::string(lua, filter.pass(chunk.as_deref()))?]);
+            if wants_rest == Value::Boolean(true) {
+                texts.push(memory::string(lua, filter.unsettled())?);
+            }
+            Ok(texts)
         })
     })?;
     runtime.define("image", |_, _, bytes: LuaString| {

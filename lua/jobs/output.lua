@@ -12,7 +12,7 @@ local TAIL_BYTES = 28000
 
 ---@class jobs.Output
 ---@field screen? jobs.Screen
----@field filter fun(chunk?: string): string, string?
+---@field filter fun(chunk?: string, wants_rest?: boolean): string, string?
 ---@field path string where it is kept
 ---@field tail string the end of the finished lines
 ---@field size integer of all finished lines
@@ -48,10 +48,10 @@ end
 ---@param chunk? string nil at the end
 function Output:add(chunk)
   if self.screen then
-    self:keep((self.filter(chunk and self.screen:feed(chunk) or self.screen:release())))
+    self:keep(self.filter(chunk and self.screen:feed(chunk) or self.screen:release()))
   end
   if not (self.screen and chunk) then
-    self:keep((self.filter(chunk)))
+    self:keep(self.filter(chunk))
   end
 end
 
@@ -59,9 +59,9 @@ end
 ---@return jobs.Mark
 function Output:mark()
   if self.screen then
-    self:keep((self.filter(self.screen:release())))
+    self:keep(self.filter(self.screen:release()))
   end
-  return { size = self.size, unfinished = select(2, self.filter("")) or "" }
+  return { size = self.size, unfinished = select(2, self.filter("", true)) or "" }
 end
 
 ---@param from jobs.Mark

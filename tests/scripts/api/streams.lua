@@ -30,6 +30,15 @@ function checks.a_shell_line_runs_and_its_output_can_be_filtered()
   assert(text == "[masked]\n", text)
 end
 
+function checks.a_filter_gives_the_unfinished_line_only_if_asked()
+  local filter, pieces = moonlet.text.filter(), {}
+  table.insert(pieces, filter(("one;Name: "):gsub(";", "\n")))
+  table.insert(pieces, filter(""))
+  assert(select(2, filter("", true)) == "Name: ")
+  table.insert(pieces, filter())
+  assert(table.concat(pieces) == "one\nName: ", table.concat(pieces))
+end
+
 function checks.a_read_is_bounded()
   local child <close> = moonlet.process({ argv = { "cat", "/dev/zero" } })
   child.limit = 100000
