@@ -71,7 +71,9 @@ pub fn make_raw() -> bool {
 
 /// Passes all bytes through, both ways, for a program whose own terminal gives them their meaning.
 pub fn make_transparent() {
-    if let Some(mut modes) = keyboard().filter(|_| make_raw()).and_then(|keyboard| tcgetattr(keyboard).ok()) {
+    if make_raw()
+        && let Some(mut modes) = keyboard().and_then(|keyboard| tcgetattr(keyboard).ok())
+    {
         cfmakeraw(&mut modes);
         set_modes(&modes);
     }

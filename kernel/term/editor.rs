@@ -89,9 +89,12 @@ pub fn reserve() -> io::Result<()> {
 
 /// Gives the editor one key, and tells whether it could take it. `None` says that there are no more.
 pub fn feed(key: Option<&[u8]>) -> bool {
-    with_editing(|editing| {
-        editing.keys.take_if(|_| key.is_none());
-        editing.keys.as_ref().zip(key).is_some_and(|(mut keys, key)| keys.write_all(key).is_ok())
+    with_editing(|editing| match key {
+        Some(key) => editing.keys.as_mut().is_some_and(|keys| keys.write_all(key).is_ok()),
+        None => {
+            editing.keys = None;
+            false
+        }
     })
 }
 

@@ -1,6 +1,7 @@
 -- /context: what fills the model's window.
 
 local items = require("compaction.items")
+local lists = require("std.lists")
 local measure = require("compaction.measure")
 local pins = require("compaction.pins")
 local tokens = require("compaction.tokens")
@@ -71,11 +72,11 @@ end
 ---@param limit number only the largest are shown of more items than this
 ---@return string
 local function item_rows(list, limit)
-  local shown = table.move(list, 1, #list, 1, {})
+  local shown = lists.slice(list, 1, #list)
   table.sort(shown, function(one, other)
     return one.tokens > other.tokens or one.tokens == other.tokens and one.number > other.number
   end)
-  shown = table.move(shown, 1, math.min(#shown, limit), 1, {})
+  shown = lists.slice(shown, 1, math.min(#shown, limit))
   table.sort(shown, function(one, other)
     return one.number < other.number
   end)

@@ -94,6 +94,21 @@ local function list(agent)
     or "Nothing is pinned. /pin takes a file's path, or a number from /context."
 end
 
+---@param agent moonlet.Agent
+---@param pin? compaction.Pin
+---@param why? string there is none
+---@return string?, string?
+local function add(agent, pin, why)
+  if not pin then
+    return nil, why
+  end
+  local is_added, problem = pins.add(agent, pin)
+  if not is_added then
+    return nil, ("%s is not pinned: %s"):format(pin.label, problem)
+  end
+  return "Pinned " .. pin.label
+end
+
 ---@param text string
 ---@param agent moonlet.Agent
 ---@return string?, string?
@@ -102,25 +117,20 @@ function choosing.pin(text, agent)
     return list(agent)
   end
   local chosen, why = items.choose(agent, text)
-  local lines = {}
-  for index = 1, why and 0 or #(chosen or { text }) do
-    local pin, is_added
-    if chosen then
-      pin, why = pin_for_message(chosen[index])
-    else
-      pin, why = pin_for_file(agent, path_in(text))
-    end
-    if pin then
-      is_added, why = pins.add(agent, pin)
-      why = why and ("%s is not pinned: %s"):format(pin.label, why)
-    end
-    if not (pin and is_added) then
-      break
-    end
-    lines[index] = "Pinned " .. pin.label
+  if why then
+    return nil, why
+  elseif not chosen then
+    return add(agent, pin_for_file(agent, path_in(text)))
   end
-  lines[#lines + 1] = why
-  return not why and table.concat(lines, "\n") or nil, why and table.concat(lines, "\n")
+  local lines = {}
+  for _, item in ipairs(chosen) do
+    local done, problem = add(agent, pin_for_message(item))
+    table.insert(lines, done or problem)
+    if not done then
+      return nil, table.concat(lines, "\n")
+    end
+  end
+  return table.concat(lines, "\n")
 end
 
 ---@param text string

@@ -1,6 +1,7 @@
 -- Compaction: a summary takes the place of all but the latest exchanges.
 
 local carry = require("compaction.carry")
+local lists = require("std.lists")
 local mask = require("compaction.mask")
 local measure = require("compaction.measure")
 local pins = require("compaction.pins")
@@ -100,7 +101,7 @@ end
 local function compose(agent, notes, request, keep_from)
   local parts = { OPENING, notes, table.unpack(carry.sections(agent)) }
   local pinned, problems = pins.sections(agent, keep_from)
-  table.move(pinned, 1, #pinned, #parts + 1, parts)
+  lists.extend(parts, pinned)
   for _, problem in ipairs(problems) do
     warn(problem)
   end

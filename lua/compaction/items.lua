@@ -1,6 +1,8 @@
 -- The messages in the window, numbered as /context, /drop and /pin know them.
 
 local carry = require("compaction.carry")
+local lists = require("std.lists")
+local mask = require("compaction.mask")
 local pins = require("compaction.pins")
 local tokens = require("compaction.tokens")
 
@@ -95,15 +97,13 @@ function items.drop(agent, chosen)
     messages[index] = { seq = item.entry.seq, text = DROPPED, drops_args = item.entry.type == "reply" or nil }
     if item.entry.source == "summary" then
       local following = agent:entries({ brief = true })[item.number + 1] or {}
-      local carried =
-        require("std.lists").extend(carry.sections(agent), (pins.sections(agent, following.seq)))
+      local carried = lists.extend(carry.sections(agent), (pins.sections(agent, following.seq)))
       messages[index].text = table.concat({ DROPPED, table.unpack(carried) }, "\n\n")
       -- Or its notes would come back with the next one.
       agent:append({ type = "state", key = "summary" })
     end
   end
-  local seq = agent:append({ type = "mask", messages = messages })
-  agent:append({ type = "state", key = "masked_at", value = seq })
+  mask.replace(agent, messages)
 end
 
 return items

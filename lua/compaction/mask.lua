@@ -80,6 +80,13 @@ local function save(results)
 end
 
 ---@param agent moonlet.Agent
+---@param messages { seq: integer, text: string, drops_args?: true }[] what later requests have in their place
+function mask.replace(agent, messages)
+  local seq = agent:append({ type = "mask", messages = messages })
+  agent:append({ type = "state", key = "masked_at", value = seq })
+end
+
+---@param agent moonlet.Agent
 ---@param results table[]
 ---@param keep? integer bytes of each result that stay
 function mask.apply(agent, results, keep)
@@ -91,8 +98,7 @@ function mask.apply(agent, results, keep)
     local what = keep and "The rest was cleared" or "Cleared"
     messages[index] = { seq = result.seq, text = ("%s[%s to save room. %s.]"):format(start, what, way) }
   end
-  local seq = agent:append({ type = "mask", messages = messages })
-  agent:append({ type = "state", key = "masked_at", value = seq })
+  mask.replace(agent, messages)
 end
 
 ---Cuts the results and scripts' messages from entry `first` on, so that together they take about `room` tokens.

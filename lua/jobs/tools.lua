@@ -119,10 +119,12 @@ local function wait(job, args, from)
   local ends_when_quiet = not (args.wait or matches)
   local deadline = moonlet.now() + math.min(seconds, MAX_WAIT)
   while true do
-    local text
-    text, from = job.output:glance(from)
-    if matches and matches(without_echo(text, args.input or "")) then
-      return true
+    if matches then
+      local text
+      text, from = job.output:glance(from)
+      if matches(without_echo(text, args.input or "")) then
+        return true
+      end
     end
     local left = math.min(deadline - moonlet.now(), ends_when_quiet and QUIET_SECONDS or MAX_WAIT)
     if job.code or left <= 0 or not job:wait_for_change(left) then

@@ -1,7 +1,9 @@
 -- Which files a text mentions, so that the page links only to what the file view would show.
 
+local changed = require("panel.change")
 local files = require("panel.files")
 local http = require("front.http")
+local lists = require("std.lists")
 
 local fs, json = moonlet.fs, moonlet.json
 
@@ -66,7 +68,7 @@ local function endings_of(mention)
     is_after_slash = code == ("/"):byte() or is_after_slash and code >= FIRST_UNSPACED
     may_start = is_separator(code) or code >= FIRST_UNSPACED and not is_after_slash
   end
-  return table.move(endings, math.max(#endings - MAX_STARTS, 0) + 1, #endings, 1, {})
+  return lists.slice(endings, math.max(#endings - MAX_STARTS, 0) + 1, #endings)
 end
 
 ---@param written string
@@ -143,7 +145,7 @@ function links.resolve(session, fields)
   ---@param path string
   local function is_shown(path)
     if verdicts[path] == nil then
-      local real = fs.resolve(moonlet.paths.workspace .. "/" .. path)
+      local real = fs.resolve(changed.absolute(path))
       local kind = (fs.stat(real) or {}).kind
       verdicts[path] = (kind == "file" or kind == "folder") and not objection_to(real)
     end

@@ -1,5 +1,6 @@
 -- How the workspace differs from what it was before the last run or the session, by undo's checkpoints.
 
+local files = require("panel.files")
 local undo = require("undo.api")
 
 local fs = moonlet.fs
@@ -27,13 +28,12 @@ end
 ---@return panel.Listing
 return function(agent, scope, limit)
   local standing = undo.changes(agent, scope, limit)
-  local root = moonlet.paths.workspace:gsub("/$", "") .. "/"
   local all, deleted, added = {}, {}, {}
   for index, difference in ipairs(standing.differences) do
     local path, base, now = difference.path, base_of(difference), difference.now
     local is_gone = now.kind == "none" or now.kind == "folder"
     all[index] = {
-      path = path:sub(1, #root) == root and path:sub(#root + 1) or path,
+      path = files.inside(path) or path,
       status = not base and "added" or is_gone and "deleted" or "modified",
       base = base,
       shared = difference.is_shared or nil,

@@ -102,7 +102,7 @@ local function shortened(rows, limit, number)
     return rows
   end
   local more = ("%s… %d more lines: /output %d"):format(INDENT, #rows - limit, number)
-  return lists.extend(table.move(rows, 1, limit, 1, {}), { paint("faint", more) })
+  return lists.extend(lists.slice(rows, 1, limit), { paint("faint", more) })
 end
 
 ---@param result moonlet.Result

@@ -112,7 +112,7 @@ function confirmTakeBack({ path, from, status, version, shared }, scope) {
   const effect = isNew ? "It will be removed." : `It will be ${from ? `${from} again, ` : ""}${SCOPES[scope].back}.`;
   const takeBack = async () => {
     dialog.close();
-    await request("/revert", {}, { method: "POST", body: JSON.stringify({ path, scope, version }) }).then(
+    await answerTo("/revert", { path, scope, version }).then(
       ({ text }) => tellOutcome(text),
       (error) => tellOutcome(error.message, true),
     );

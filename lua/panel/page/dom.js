@@ -61,13 +61,15 @@ async function request(route, query, options) {
   throw Object.assign(new Error(answer.error), { status: response.status });
 }
 
+const answerTo = (route, fields) => request(route, {}, { method: "POST", body: JSON.stringify(fields) });
+
 function complain(text) {
   fill($("problem"), text).hidden = !text;
 }
 
 // Resolves to whether it was accepted.
 async function post(route, fields = {}) {
-  const refusal = await request(route, {}, { method: "POST", body: JSON.stringify(fields) }).then(
+  const refusal = await answerTo(route, fields).then(
     () => "",
     (error) => error.message,
   );

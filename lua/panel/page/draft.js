@@ -63,7 +63,7 @@ async function saveDraft() {
   isSaving = true;
   await pending;
   const sent = { ...typed(), revision: agreed.revision, author: AUTHOR };
-  const answer = await request("/draft", {}, { method: "POST", body: JSON.stringify(sent) }).catch((error) => {
+  const answer = await answerTo("/draft", sent).catch((error) => {
     // After a conflict the newer draft arrives as an event, and a lost connection is reported by the event stream.
     if (error.status && error.status !== 409) complain(`The draft is not saved: ${error.message}`);
   });
@@ -114,8 +114,7 @@ async function upload(file) {
   }
   const reader = new FileReader();
   await new Promise((resolve) => Object.assign(reader, { onloadend: resolve }).readAsDataURL(file));
-  const body = JSON.stringify({ data: reader.result?.split(",")[1] ?? "" });
-  const { id } = await request("/picture", {}, { method: "POST", body });
+  const { id } = await answerTo("/picture", { data: reader.result?.split(",")[1] ?? "" });
   attached = [...new Set([...attached, id])];
   drawDraft();
 }

@@ -120,7 +120,7 @@ function pathLink(path) {
 const mentioningNodes = () => [...document.querySelectorAll(".mentioning")];
 
 async function askAbout(mentions, fresh) {
-  const { links } = await request("/links", {}, { method: "POST", body: JSON.stringify({ mentions, fresh }) });
+  const { links } = await answerTo("/links", { mentions, fresh });
   const changed = new Set();
   mentions.forEach((mention, index) => {
     const found = links[index].written ? links[index] : undefined;
