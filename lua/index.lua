@@ -13,6 +13,7 @@ local profile = require("std.profile")
 
 ---@type index.Entry[]
 local index = {
+  { "other_agents/init.lua" },
   { "subagents/init.lua", profile = "full" },
   { "subagents/types.lua", profile = "full" },
   { "help/completions.lua" },
@@ -69,6 +70,7 @@ local index = {
   { "mcp/init.lua", profile = "full", settings = "mcp/settings.lua" },
   { "memory/tools.lua", profile = "full" },
   { "map/init.lua", profile = "full" },
+  { "semantic_search/init.lua", profile = "full", settings = "semantic_search/settings.lua" },
   { "todos/init.lua", profile = "full" },
   { "deferred_tools/init.lua" },
   { "fetch/init.lua", profile = "full", settings = "fetch/settings.lua" },

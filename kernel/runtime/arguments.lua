@@ -109,7 +109,7 @@ function arguments.rest(list)
   local words, unknown = {}, nil
   for _, argument in ipairs(list) do
     if not argument.claimed then
-      local follows_command = words[1] and words[1]:find("^/[%w_:.-]+$")
+      local follows_command = words[1] and words[1]:find("^/[%w\128-\255_:.-]+$")
       if argument.option and not follows_command then
         unknown = unknown or argument.option
       elseif argument.text ~= "" then

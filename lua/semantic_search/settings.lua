@@ -1,0 +1,1 @@
+-- The settings of the search by meaning.

@@ -1,0 +1,1 @@
+//! The flags and variables of other agents.
