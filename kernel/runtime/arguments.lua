@@ -63,7 +63,8 @@ local function read_option(argument, following, setting)
   end
   if use.text then
     -- An unset shell variable must not pass for a rule. A list with a default may be emptied on purpose.
-    if setting.type == "list" and not setting.default and not use.text:find("[^%s,]") then
+    local substance = setting.split == false and "." or "[^%s,]"
+    if setting.type == "list" and not setting.default and not use.text:find(substance) then
       use.problem = "needs a value"
     end
   elseif setting.optional then

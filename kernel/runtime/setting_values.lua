@@ -85,7 +85,9 @@ local values = { TYPES = TYPES }
 function values.read(setting, use)
   local kind = TYPES[setting.type]
   local value = use.value
-  if use.text then
+  if use.text and setting.type == "list" and setting.split == false then
+    value = setmetatable({ use.text ~= "" and use.text or nil }, native.array_metatable)
+  elseif use.text then
     value = kind.parse(use.text)
   end
   if value == nil or not kind.fits(value) then

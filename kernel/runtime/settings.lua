@@ -18,6 +18,7 @@ local FIELDS = {
   minimum = "number|nil",
   check = "function|nil",
   merge = "function|nil",
+  split = "boolean|nil",
   short = "string|nil",
   shortcuts = "table|nil",
   optional = "string|nil",

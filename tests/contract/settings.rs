@@ -126,3 +126,16 @@ fn an_unknown_key_is_only_a_warning_while_scripts_are_skipped() {
     assert_has(project.run(&server, &["hi"]).exits(0).stderr, "greeting");
     assert_has(project.run(&server, &["--trust", "hi"]).exits(2).stderr, "greeting");
 }
+
+#[test]
+fn a_list_that_is_not_split_takes_each_value_whole() {
+    let project = Project::new();
+    project.user_script(
+        "files.lua",
+        r#"local files = moonlet.setting { name = "file", type = "list", split = false }
+        moonlet.command { name = "files", run = function() return table.concat(files, "|") end }"#,
+    );
+    let launch = project.moonlet(&["--file", "a, b.txt", "--file=,", "/files"]).env("MOONLET_FILE", " c,d");
+    assert_eq!(launch.run().exits(0).stdout, " c,d|a, b.txt|,\n");
+    assert_has(project.moonlet(&["--file=", "/files"]).run().exits(2).stderr, "--file needs a value");
+}
