@@ -65,6 +65,7 @@ return {
   show = { receipt = 200, report = -80, forward = -90, status = -99 },
   tool = { output_limit = 90 },
 
+  ["agent.new"] = {},
   ["context.carry"] = {},
   ["context.compact"] = {},
   ["deferred.describe"] = {},
@@ -74,6 +75,7 @@ return {
   ["repl.keys"] = {},
   ["repl.status"] = {},
   ["safety.readable"] = {},
+  ["settings.late"] = {},
   ["ui.draft"] = {},
   ["ui.live"] = {},
   ["ui.look"] = {},

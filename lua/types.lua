@@ -83,6 +83,7 @@
 ---@field access moonlet.Access
 ---@field output_limit integer more bytes than this go to a file
 ---@field nested? boolean a script made it, not the model
+---@field is_users_own? boolean it may name a tool that its agent lacks
 ---@field hidden? string[] globs that its verdict said to leave out
 ---@field error? string why it can't run
 ---@field [string] any
@@ -135,6 +136,7 @@
 ---@field minimum? number
 ---@field check? fun(value: any): any, string?
 ---@field merge? fun(weaker: any, stronger: any): any by default lists add up and objects merge
+---@field split? boolean with false, a flag or variable gives a list one item, whatever commas it has
 ---@field short? string one letter
 ---@field shortcuts? table<string, any> flags and keys that each stand for one value
 ---@field optional? string the flag takes the next word only if it fits this Lua pattern, and else means ""
@@ -148,7 +150,7 @@
 ---@class moonlet.Script
 ---@field name string its path below lua/; a feature's begins with "features/"
 ---@field path string
----@field origin string "bundled", "user", "project", "pack" or "embedded"
+---@field origin string "bundled", "user", "project", "pack", "flag" or "embedded"
 ---@field source? string
 ---@field seconds? number
 ---@field error? string
@@ -208,6 +210,7 @@
 ---@field id string
 ---@field path? string its session file, once anything was said
 ---@field options moonlet.AgentOptions
+---@field tool_choice? string what --tools has narrowed its tools to
 ---@field input fun(self: moonlet.Agent, message: string|moonlet.Message): moonlet.Outcome
 ---@field run fun(self: moonlet.Agent, message?: string|moonlet.Message): moonlet.Outcome
 ---@field steer fun(self: moonlet.Agent, message: string|moonlet.Message)

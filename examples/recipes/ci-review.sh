@@ -3,7 +3,7 @@
 # The branch's own scripts and settings are not trusted, and whatever would need approval is refused.
 set -eu
 diff=$(git diff "${1:-main}...HEAD")
-review=$(printf '%s\n' "$diff" | moonlet --quiet --no-session --dont-ask --max-turns 30 \
+review=$(printf '%s\n' "$diff" | moonlet --literal --quiet --no-session --dont-ask --max-turns 30 \
   --schema "$(dirname "$0")/review.schema.json" \
   "Review this diff, reading the code around it as needed. Fail it only for real bugs." -)
 printf '%s\n' "$review"

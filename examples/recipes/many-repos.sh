@@ -5,4 +5,4 @@
 set -eu
 task=$1
 shift
-parallel --jobs 4 --tag --quote "$@" moonlet --dir {} --auto --quiet --format json --prompt "$task"
+parallel --jobs 4 --tag --quote "$@" moonlet --dir {} --auto --quiet --format json --literal -- "$task"

@@ -79,7 +79,8 @@ function Agent.new(options)
     activities = {},
     steering = {},
   }
-  return setmetatable(agent, Agent), nil
+  operations.call("agent.new", { agent = setmetatable(agent, Agent) })
+  return agent, nil
 end
 
 operations.define("open", "value", function()

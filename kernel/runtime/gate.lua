@@ -21,7 +21,7 @@ local gate = {}
 ---@return moonlet.Tool? tool
 ---@return string? problem
 local function tool_for(call)
-  local available = call.agent:tools()
+  local available = call.is_users_own and registry.list("tool") or call.agent:tools()
   local names = {}
   for index, tool in ipairs(available) do
     if tool.name == call.name then

@@ -5,6 +5,7 @@ local core_tools = require("runtime.core_tools")
 local discovery = require("runtime.discovery")
 local display = require("runtime.display")
 local errors = require("runtime.errors")
+local native = require("native")
 local operations = require("runtime.operations")
 local paths = require("runtime.paths")
 local registry = require("runtime.registry")
@@ -31,9 +32,10 @@ local EXIT_TIMEOUT = 5
 ---@field modules? runtime.Modules
 ---@field skipped moonlet.Script[] those that did not run
 ---@field used_patterns table<string, true> those of `disable` that have matched a script
+---@field given table<string, string> the source of each file of --script, by path
 ---@field untrusted? moonlet.TrustClaim what was left out for want of trust
 
----@alias runtime.LoadOptions { dir?: string, trust?: boolean }
+---@alias runtime.LoadOptions { dir?: string, trust?: boolean, is_agents?: boolean }
 
 local loader = {}
 
@@ -41,6 +43,9 @@ local loader = {}
 local launch
 local is_project_loaded = false
 local is_loading = true
+---The files of --script, as they are in use.
+---@type table<string, string>
+local given_in_use = {}
 
 operations.define("start", nil, function() end)
 operations.define("exit", nil, function() end)
@@ -73,6 +78,41 @@ local function declare_kernel_settings()
   })
   if declare({ name = "no_session", type = "boolean", description = "Store nothing" }) then
     paths.use_temporary_outputs()
+  end
+end
+
+---Declares a setting once the scripts have run. A script that has one of the same name keeps it.
+---@param setting moonlet.Setting
+---@return any value nil if the name is taken
+local function declare_late(setting)
+  if not registry.find("setting", setting.name) then
+    return settings.declare(setting)
+  end
+end
+
+---Only a flag names them. Trust covers the text of a project's config file, and not what that text points to.
+---@param load runtime.Load
+---@param pinned? table<string, string> the only sources that may run
+local function run_given_scripts(load, pinned)
+  local files = declare_late({
+    name = "script",
+    type = "list",
+    split = false,
+    placeholder = "FILE",
+    sources = { "flag" },
+    description = "Load one more Lua script",
+  })
+  for _, file in ipairs(files or {}) do
+    local path = paths.from_shell(file)
+    local source, why = native.read(path)
+    if not source then
+      table.insert(load.problems, "--script " .. why)
+    elseif pinned and pinned[path] ~= source then
+      table.insert(load.problems, path .. " has changed, and only the user's /reload loads it again")
+    elseif not load.given[path] then
+      load.given[path] = source
+      scripts.run_one(load, { name = path, path = path, origin = "flag", source = source })
+    end
   end
 end
 
@@ -152,6 +192,9 @@ local function fill(load, sources, options)
     launch.register()
   end
   scripts.run_all(load, found)
+  -- Leave to write a file is not leave to run it.
+  run_given_scripts(load, options.is_agents and not options.trust and given_in_use or nil)
+  operations.call("settings.late", { declare = declare_late, from_shell = paths.from_shell })
 
   local unknown_keys
   load.words, unknown_keys = settings.finish()
@@ -185,6 +228,7 @@ local function load_once(options)
     warnings = {},
     skipped = {},
     used_patterns = {},
+    given = {},
   }
   within(load, function()
     fill(load, sources, options)
@@ -206,7 +250,7 @@ local function load_with_consent(options)
   end
   if is_trusted then
     restore_settings()
-    return load_once({})
+    return load_once({ is_agents = options.is_agents })
   elseif load.untrusted then
     local advice = "; pass --trust, or agree when moonlet asks in a terminal"
     local warning = "this project is not trusted: skipped its " .. load.untrusted.description .. advice
@@ -226,7 +270,7 @@ end
 ---@param load runtime.Load
 local function activate(load)
   registry.activate(load.registry)
-  is_project_loaded = not load.untrusted
+  is_project_loaded, given_in_use = not load.untrusted, load.given
   for _, warning in ipairs(load.warnings) do
     display.warn(warning)
   end
@@ -279,7 +323,8 @@ function loader.reload(options)
     end
   end)
 
-  local load = load_with_consent(options)
+  local is_agents = tasks.context().tool ~= nil
+  local load = load_with_consent({ dir = options.dir, trust = options.trust, is_agents = is_agents })
   if load.untrusted and is_project_loaded and paths.known.project == project then
     return nil, ("the project's %s changed, and that is not trusted yet"):format(load.untrusted.description)
   elseif not (load.problems[1] or load.failures[1]) then

@@ -122,6 +122,12 @@ function scripts.run_all(load, found)
   end
 end
 
+---@param load runtime.Load
+---@param script moonlet.Script
+function scripts.run_one(load, script)
+  load.failures[#load.failures + 1] = run(load, { script = script, globals = load.modules.theirs })
+end
+
 ---Runs a further folder of scripts, with its own `lib/`, as a part of the script that is being loaded.
 ---@param options { folder: string, name: string, origin: string }
 ---@return true?, string?

@@ -76,6 +76,10 @@ moonlet.on("prompt", function(event, proceed)
   local index = index_for(event.agent)
   told[event.agent] = event.agent:tools()
   if not system or is_empty(index) or not has_use_tool(told[event.agent]) then
+    -- This prompt may replace one that had an index.
+    if system and event.agent:state("deferred") then
+      event.agent:append({ type = "state", key = "deferred" })
+    end
     return system, why
   end
   event.agent:append({

@@ -1,8 +1,16 @@
 -- `!command` and `@path`, and the path of a picture, in any line that the user has typed.
 
+---A one-shot prompt of several lines is some document, whose first line may happen to begin with a "!".
+---@param text string
+---@return boolean
+local function is_shell_command(text)
+  local line_end = moonlet.store.is_one_shot and text:find("[\r\n]")
+  return text:find("^!%s*[^%s![]") ~= nil and not (line_end and text:find("%S", line_end))
+end
+
 moonlet.on("input", function(event, proceed)
   local is_typed = not (event.source or event.agent.options.parent)
-  if is_typed and event.text:find("^!%s*[^%s![]") then
+  if is_typed and is_shell_command(event.text) then
     return require("input.shell")(event.agent, event.text:match("^!%s*(.*)"))
   elseif is_typed and (event.text:find("@", 1, true) or event.text:find("%.[gjpwGJPW]%a%a")) then
     require("front.mentions").attach(event.agent, event.text, event)

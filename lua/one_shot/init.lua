@@ -26,6 +26,59 @@ moonlet.setting({
 })
 moonlet.setting({ name = "quiet", short = "q", type = "boolean", description = "Show no progress" })
 
+---@type boolean?, boolean?
+local is_literal, leaves_stdin
+
+---The prompt's words leave the `main` event, so that no front end takes one, such as /web, for its own command.
+---@param event table
+---@param proceed function
+local function hide_words(event, proceed)
+  local prompt, dashes = { moonlet.settings.prompt ~= "" and moonlet.settings.prompt or nil }, {}
+  for _, word in ipairs(event.words or {}) do
+    table.insert(word == "-" and not leaves_stdin and dashes or prompt, word)
+  end
+  moonlet.settings.prompt, event.words = prompt[1] and table.concat(prompt, " "), dashes
+  return proceed(event)
+end
+
+moonlet.on("settings.late", function(event, proceed)
+  ---@param setting moonlet.Setting
+  local function flag(setting)
+    setting.sources = { "flag" }
+    return event.declare(setting)
+  end
+  is_literal =
+    flag({ name = "literal", type = "boolean", description = "Give /, ! and @ in the task no meaning" })
+  leaves_stdin = flag({ name = "no_stdin", type = "boolean", description = "Leave standard input unread" })
+  local files = flag({
+    name = "attach",
+    type = "list",
+    split = false,
+    placeholder = "FILE",
+    description = "Send this text file or picture with the prompt",
+  })
+  local tools = flag({
+    name = "tools",
+    type = "list",
+    placeholder = "NAMES",
+    merge = function(_, later)
+      return later
+    end,
+    description = "Offer only these tools, or none",
+  })
+  if is_literal then
+    moonlet.on("main", hide_words, { order = "outermost" })
+  end
+  if files and files[1] then
+    require("one_shot.attach")(files, event.from_shell)
+  end
+  -- The Rust API can give an empty list, and means none by it.
+  if tools and moonlet.find("setting", "tools").source then
+    require("one_shot.tools")(tools)
+  end
+  return proceed(event)
+end)
+
 ---@param problem string
 ---@param kind? string
 ---@return moonlet.Outcome
@@ -59,25 +112,35 @@ local function read_pipe(patience)
   return text
 end
 
----Piped text goes in as an attachment, so that nothing in it is taken for a command.
+---@param text string
+---@return boolean
+local function is_command(text)
+  return not is_literal and slash.parse(text) ~= nil
+end
+
+---Piped text and a literal prompt go in as attachments, so that nothing in them is taken for a command.
 ---@param words string[]
 ---@return moonlet.Message?, string?
 local function read_task(words)
   local parts, waits_for_pipe = {}, false
   for _, word in ipairs({ moonlet.settings.prompt or "", table.unpack(words) }) do
-    if word == "-" and not slash.parse(parts[1] or "") then
+    if word == "-" and not (leaves_stdin or is_command(parts[1] or "")) then
       waits_for_pipe = true
     elseif word ~= "" then
       parts[#parts + 1] = word
     end
   end
   local task = { text = table.concat(parts, " "), attachments = {} }
-  if waits_for_pipe or not (moonlet.term.stdin or slash.parse(task.text)) then
+  if waits_for_pipe or not (leaves_stdin or moonlet.term.stdin or is_command(task.text)) then
     local piped, why = read_pipe(parts[1] and not waits_for_pipe and SILENT_PIPE_SECONDS or nil)
     if not piped then
       return nil, why
     end
     task.attachments[1] = piped:find("%S") and piped or nil
+  end
+  if is_literal and task.text:find("%S") then
+    table.insert(task.attachments, 1, task.text)
+    task.text = ""
   end
   return task
 end

@@ -70,6 +70,9 @@ function sections.follow(section)
     local texts = update(section, event.agent, {})
     if system and texts[1] then
       system = system .. "\n\n" .. render(section, texts)
+    elseif system and next(event.agent:state(section.name) or {}) then
+      -- This prompt replaces one that had the section.
+      event.agent:append({ type = "state", key = section.name })
     end
     return system, why
   end)

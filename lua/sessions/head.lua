@@ -19,10 +19,10 @@ function head.title(text)
 end
 
 ---@param text string of a user's message
----@return string text without the files that its mentions have attached
+---@return string text without the files that were attached to it
 function head.as_typed(text)
   local start = text:find('\n\n<file path="', 1, true)
-  return start and (text:find("@", 1, true) or start) < start and text:sub(1, start - 1) or text
+  return start and text:sub(1, start - 1) or text
 end
 
 ---The user's own first message, or else a script's, such as the summary that a handoff begins with.

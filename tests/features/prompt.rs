@@ -62,3 +62,29 @@ fn the_names_and_the_branch_are_told_within_the_size_and_the_rules() {
     project.git(&["worktree", "add", "-qb", "other", "../linked"]);
     assert_has(greet(&project, &["-d", "../linked/Src"]).system(), "Files: deep.rs\nGit branch: other");
 }
+
+#[test]
+fn appended_text_ends_the_prompt_of_the_main_agent_alone() {
+    let project = Project::new();
+    let plain = greet(&project, &[]).system();
+    let calls = [task("explore", "Look."), say("Seen.")];
+    let (server, _) = work(&project, &["--append-system-prompt=- 100% French.", "Go."], calls);
+    assert_eq!(server.request(0).system(), plain + "\n\n- 100% French.");
+    assert_lacks(server.request(1).system(), "French");
+}
+
+#[test]
+fn a_resumed_session_takes_the_texts_that_are_given_and_keeps_the_others() {
+    let project = Project::new();
+    let ends = |flags: &[&str]| {
+        let system = greet(&project, flags).system();
+        [system.lines().next(), system.lines().last()].map(|line| line.unwrap().to_owned())
+    };
+    assert_eq!(ends(&["--system-prompt", "Old.", "--append-system-prompt", "Tail."]), ["Old.", "Tail."]);
+    assert_eq!(ends(&["-c"]), ["Old.", "Tail."]);
+    assert_eq!(ends(&["-c", "--system-prompt", "Old."]), ["Old.", "Tail."]);
+    assert_eq!(project.entries_of("prompt").len(), 1);
+    assert_eq!(ends(&["-c", "--system-prompt", "New."]), ["New.", "Tail."]);
+    assert_eq!(ends(&["-c", "--append-system-prompt", "End."]), ["New.", "End."]);
+    assert_ne!(ends(&["-c", "--append-system-prompt", ""])[1], "End.");
+}

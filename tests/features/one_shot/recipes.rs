@@ -53,9 +53,9 @@ fn one_task_runs_in_many_repos() {
         0 => call("write_file", json!({"path": "done", "content": request.last_user()})),
         _ => say("Done."),
     });
-    let line = r#"printf 'one\ntwo words\n' | $RECIPES/many-repos.sh "it's \$HOME; go""#;
+    let line = r#"printf 'one\ntwo words\n' | $RECIPES/many-repos.sh '!'"it's \$HOME; go""#;
     assert_eq!(shell(&project, &server, line).exits(0).stdout.matches(r#""status":"done""#).count(), 2);
     for folder in ["one", "two words"] {
-        assert_eq!(project.read(format!("{folder}/done")), "it's $HOME; go");
+        assert_eq!(project.read(format!("{folder}/done")), "!it's $HOME; go");
     }
 }

@@ -1,0 +1,68 @@
+-- --attach: files that go along with the first prompt. Like piped text they are the user's own input, and pass no gate.
+
+local lists = require("std.lists")
+
+local MAX_BYTES = 10 * 1024 * 1024
+
+---Lua's own `io`, since the file may be a pipe, as from `<(git diff)`.
+---@param path string
+---@return string? bytes
+---@return string? why
+local function read(path)
+  local file <close>, why = io.open(path, "rb")
+  if not file then
+    return nil, why
+  end
+  local bytes, problem = file:read(MAX_BYTES + 1)
+  if problem or #(bytes or "") > MAX_BYTES then
+    return nil, ("%s: %s"):format(path, problem or "over the limit of 10 MiB; name it in the prompt instead")
+  end
+  return bytes or ""
+end
+
+---@param message { attachments: string[], images: moonlet.Image[] }
+---@param path string
+---@return string? problem
+local function add(message, path)
+  local bytes, why = read(path)
+  if not bytes then
+    return why
+  end
+  local picture, fault = moonlet.text.image(bytes)
+  local text = picture and "(a picture)" or require("std.encoding").plain(bytes)
+  if text:find("\0", 1, true) then
+    return ("%s: it is not text, and can't go as a picture: %s"):format(path, fault)
+  end
+  local name = moonlet.json.encode(require("project.api").places.shown(path))
+  table.insert(message.attachments, ("<file path=%s>\n%s\n</file>"):format(name, (text:gsub("\n$", ""))))
+  message.images[#message.images + 1] = picture
+end
+
+---@param files string[]
+---@param from_shell fun(path: string): string
+return function(files, from_shell)
+  -- They are read when the session opens and sent once, whatever reloads come between.
+  moonlet.on("open", function(event, proceed)
+    local message = { attachments = {}, images = {} }
+    for _, file in ipairs(files) do
+      local problem = add(message, from_shell(file))
+      if problem then
+        return nil, "--attach " .. problem
+      end
+    end
+    moonlet.store.to_attach = message
+    return proceed(event)
+  end, { order = "outer" })
+
+  -- Not on `input`, since a command such as /review starts its run by itself.
+  moonlet.on("run", function(event, proceed)
+    local message = moonlet.store.to_attach
+    if message and event.text and not event.agent.options.parent then
+      moonlet.store.to_attach = nil
+      event.text = event.text .. "\n\n" .. table.concat(message.attachments, "\n\n")
+      event.images = message.images[1] and lists.extend(lists.extend({}, event.images or {}), message.images)
+        or event.images
+    end
+    return proceed(event)
+  end, { order = "outer" })
+end

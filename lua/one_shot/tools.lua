@@ -1,0 +1,131 @@
+-- --tools: every agent of this process has only the chosen tools.
+
+local lists = require("std.lists")
+local tool_names = require("std.tool_names")
+
+local WILDCARD = "[*?[{]"
+
+---The agents that have the whole choice, because they were made with no list of their own.
+---@type table<moonlet.Agent, true?>
+local has_whole_choice = moonlet.store.has_whole_choice or setmetatable({}, { __mode = "k" })
+moonlet.store.has_whole_choice = has_whole_choice
+
+---@param written string[]
+---@return string[] patterns in the form of an agent's `tools`
+local function patterns_of(written)
+  local patterns = {}
+  for negation, name in table.concat(written, " "):gmatch("(!?)(%S+)") do
+    name = moonlet.find("tool", name) and name or tool_names.native(name)
+    table.insert(patterns, negation .. name)
+    if name:find("^mcp__") and not name:find("^mcp__.-__") then
+      table.insert(patterns, negation .. name .. "__*")
+    end
+  end
+  if #patterns == 1 and patterns[1] == "none" then
+    return {}
+  elseif patterns[1] and patterns[1]:find("^!") then
+    table.insert(patterns, 1, "*")
+  end
+  return patterns
+end
+
+---@param tools moonlet.Tool[]
+---@return string[]
+local function names_of(tools)
+  local names = {}
+  for index, tool in ipairs(tools) do
+    names[index] = tool.name
+  end
+  return names
+end
+
+---The defined tools, and the names that stand for many, such as an MCP server's. No server is started for this.
+---@return string[]
+local function known_names()
+  local names, index = names_of(moonlet.list("tool")), { names = {}, lines = {} }
+  moonlet.call("deferred.index", index)
+  for _, line in ipairs(index.lines) do
+    names[#names + 1] = line:match("^[%w_-]+")
+  end
+  return names
+end
+
+---@param patterns string[]
+---@return string? problem
+local function find_unknown(patterns)
+  local known = known_names()
+  for _, pattern in ipairs(patterns) do
+    local name = pattern:gsub("^!", "")
+    local wanted = name:match("^(mcp__.-)__") or name
+    local is_known = wanted == "mcp__*"
+      or lists.find(known, function(other)
+        return moonlet.text.glob(wanted, other) or moonlet.text.glob(name, other)
+      end)
+    if name:find("(", 1, true) then
+      return "--tools takes names alone; a rule such as Bash(git *) is for --allow and --deny"
+    elseif not is_known then
+      local advice = moonlet.text.suggest(wanted, known)
+      advice = advice ~= "" and advice or ("; give none, or some of %s"):format(table.concat(known, ", "))
+      return ('--tools: there is no tool "%s"%s'):format(name, advice)
+    end
+  end
+end
+
+---A deferred tool that was chosen by its name is declared. One that a glob or a server brings needs use_tool.
+---@param agent moonlet.Agent whose `tools` are the patterns
+---@param is_named table<string, true>
+---@return boolean
+local function needs_use_tool(agent, is_named)
+  local index = { agent = agent, names = {}, lines = {} }
+  for _, tool in ipairs(agent:tools()) do
+    index.names[#index.names + 1] = tool.deferred and not is_named[tool.name] and tool.name or nil
+  end
+  moonlet.call("deferred.index", index)
+  return (index.names[1] or index.lines[1]) ~= nil
+end
+
+---@param written string[] the setting
+return function(written)
+  local patterns, is_named = patterns_of(written), {}
+  for _, pattern in ipairs(patterns) do
+    is_named[pattern] = not (pattern:find(WILDCARD) or pattern:find("^mcp__")) or nil
+  end
+
+  -- By now the `start` layers have defined their tools.
+  moonlet.on("open", function(event, proceed)
+    local problem = find_unknown(patterns)
+    if problem then
+      return nil, problem
+    end
+    return proceed(event)
+  end, { order = "outer" })
+
+  moonlet.on("agent.new", function(event, proceed)
+    local agent = event.agent
+    local own = agent.options.tools and names_of(agent:tools())
+    agent.options.tools, agent.tool_choice = { table.unpack(patterns) }, table.concat(patterns, ",")
+    if needs_use_tool(agent, is_named) then
+      table.insert(agent.options.tools, 1, "use_tool")
+    end
+    if own then
+      agent.options.tools = lists.without(own, lists.without(own, names_of(agent:tools())))
+    end
+    has_whole_choice[agent] = not own or nil
+    return proceed(event)
+  end)
+
+  moonlet.on("declare", function(event, proceed)
+    local declared = proceed(event)
+    local has = lists.set(table.concat(names_of(declared), " "))
+    for _, tool in ipairs(event.agent:tools()) do
+      declared[#declared + 1] = is_named[tool.name] and not has[tool.name] and tool or nil
+    end
+    return declared
+  end, { order = "inner" })
+
+  -- Between runs no model is at work, so a call is the user's own, as with `@file` or `!command`.
+  moonlet.on("parse", function(call, proceed)
+    call.is_users_own = call.nested and has_whole_choice[call.agent] and not call.agent:is_running()
+    return proceed(call)
+  end, { order = "outer" })
+end

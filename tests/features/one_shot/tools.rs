@@ -1,0 +1,128 @@
+//! `--tools`.
+
+use crate::support::*;
+
+fn offered(project: &Project, choice: &str) -> Vec<String> {
+    greet(project, &["--tools", choice]).tools()
+}
+
+/// Two MCP servers, `one` and `two`, each of which leaves a file when it starts.
+fn project_with_servers() -> Project {
+    let project = Project::new();
+    project.write("fake.lua", include_str!("../mcp/fake.lua"));
+    let server = |name: &str| {
+        let line = r#"touch "$1.started"; PID=$$ exec "$0" --profile bare --script fake.lua /fake plain"#;
+        json!({"command": "sh", "args": ["-c", line, BINARY, name]})
+    };
+    project.user_config(json!({"mcpServers": {"one": server("one"), "two": server("two")}}));
+    project
+}
+
+#[test]
+fn tools_are_chosen_by_our_names_by_claude_codes_and_by_globs() {
+    let project = Project::new();
+    assert_eq!(offered(&project, "grep,read_file"), ["read_file", "grep"]);
+    assert_eq!(offered(&project, "Bash Glob"), ["bash", "list_dir"]);
+    assert_eq!(offered(&project, "*_file,!Write"), ["read_file", "edit_file"]);
+    assert_eq!(offered(&project, "WebFetch"), ["web_fetch"]);
+    assert_eq!(offered(&project, "re[mc]*"), ["use_tool"]);
+    assert_eq!(offered(&project, "!bash"), greet(&project, &[]).tools()[1..]);
+    assert_eq!(greet(&project, &["--tools", "bash", "--tools", "grep"]).tools(), ["grep"]);
+}
+
+#[test]
+fn a_name_that_is_no_tool_is_an_error() {
+    let (project, server) = (project_with_servers(), Server::new([]));
+    for (choice, advice) in [
+        ("read_fiel", r#"did you mean "read_file""#),
+        ("!bsah", r#"did you mean "bash""#),
+        ("none,grep", "give none, or some of"),
+        ("zz*", r#"no tool "zz*""#),
+        ("mcp__onee__echo", r#"did you mean "mcp__one""#),
+        ("Bash(git *)", "--allow"),
+        ("", "needs a value"),
+    ] {
+        assert_has(project.run(&server, &["--tools", choice, "Hi."]).exits(2).stderr, advice);
+    }
+}
+
+#[test]
+fn with_none_the_prompt_speaks_of_no_tool_and_no_call_runs() {
+    let project = project_with_servers();
+    let calls = [
+        bash("touch made"),
+        call("use_tool", json!({"name": "bash", "args": {"command": "touch made"}})),
+        call("mcp__one__echo", json!({})),
+        call("remember", json!({"fact": "A fact."})),
+    ];
+    let (server, _) = work(&project, &["--tools", "none", "Go."], calls);
+    assert!(server.request(0).body.get("tools").is_none());
+    for word in ["use_tool", "mcp__", "Skills", "Run the", "edit"] {
+        assert_lacks(server.request(0).system(), word);
+    }
+    assert!(server.last().results().iter().all(|result| result.contains("Unknown tool")));
+    assert!(!["made", "one.started", "AGENTS.md"].iter().any(|file| project.exists(file)));
+}
+
+#[test]
+fn one_tool_of_one_server_can_be_chosen() {
+    let project = project_with_servers();
+    let calls = ["mcp__one__echo", "mcp__one__look_up", "mcp__two__echo"]
+        .map(|name| call(name, json!({"text": "hey"})));
+    let (server, _) = work(&project, &["--tools", "mcp__one__echo", "Go."], calls);
+    assert_eq!(server.request(0).tools(), ["use_tool"]);
+    assert_has(server.request(0).system(), "mcp__one");
+    assert_lacks(server.request(0).system(), "mcp__two");
+    let results = server.last().results();
+    assert_has(&results[0], "hey");
+    assert!(results[1..].iter().all(|result| result.contains("Unknown tool")), "{results:?}");
+    assert!(!project.exists("two.started"));
+
+    let (server, _) =
+        work(&project, &["--tools", "mcp__two", "Go."], [call("mcp__two__echo", json!({"text": "ho"}))]);
+    assert_has(server.last().last_result(), "ho");
+}
+
+#[test]
+fn a_subagent_and_a_scripts_agent_get_no_more() {
+    let project = Project::new();
+    let calls = [task("general", "Do it."), bash("touch made"), say("I can't.")];
+    let (server, _) = work(&project, &["--tools", "Task,Read,web_fetch", "Go."], calls);
+    assert_eq!(server.request(1).tools(), ["read_file", "web_fetch"]);
+    assert!(!project.exists("made"));
+
+    project.user_script(
+        "own.lua",
+        r#"moonlet.command { name = "own", run = function()
+          return moonlet.agent { tools = { "bash", "grep" } }:run("Hi.")
+        end }"#,
+    );
+    assert_eq!(first_request(&project, &["--tools", "grep,read_file", "/own"]).0.tools(), ["grep"]);
+}
+
+#[test]
+fn a_resumed_session_has_the_tools_of_this_run() {
+    let project = Project::new();
+    let whole = greet(&project, &[]);
+    let (server, _) = work(&project, &["-c", "--tools", "grep", "Go."], [bash("touch made")]);
+    assert_eq!(server.request(0).tools(), ["grep"]);
+    assert_eq!(server.request(0).texts("user"), ["Hi.", "Go."]);
+    assert_lacks(server.request(0).system(), "use_tool");
+    assert!(!project.exists("made"));
+    assert!(greet(&project, &["-c", "--tools", "grep"]).extends(&server.last()));
+    let again = greet(&project, &["-c"]);
+    assert_eq!((again.tools(), again.system()), (whole.tools(), whole.system()));
+}
+
+#[test]
+fn what_the_user_asks_for_needs_no_tool() {
+    let project = Project::new();
+    project.write("notes.txt", "high water");
+    assert_has(
+        first_request(&project, &["--tools", "none", "Sum up @notes.txt"]).0.last_user(),
+        "high water",
+    );
+    let args = ["--tools", "write_file", "--until", "test -f made", "Go."];
+    work(&project, &args, [write_file("made", "")]);
+    assert!(project.exists("made"));
+}
