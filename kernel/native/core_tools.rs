@@ -14,7 +14,7 @@ use super::{Host, Json, Runtime};
 use crate::agent::Image;
 use crate::os::cancel::Cancel;
 use crate::os::process::Child;
-use crate::tools::{self, Context, Output, Spill, apply_patch, bash};
+use crate::tools::{self, Context, Output, Spill, apply_patch, bash, legacy};
 
 type Args = Map<String, Value>;
 
@@ -33,6 +33,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })?;
     runtime
         .define("patch_paths", |_, _, input: LuaString| Ok(apply_patch::paths(&input.to_string_lossy())))?;
+    runtime.define("check_encoding", |_, _, label: String| Ok(legacy::named(&label).map(|_| true)))?;
     runtime.define("bash_process", bash_process)?;
     runtime.define("collect_bash", collect_bash)?;
     runtime.define("spill", |_, _, (folder, text, limit): (PathBuf, LuaString, usize)| {
@@ -48,10 +49,12 @@ fn start<R: mlua::IntoLuaMulti + Send + 'static>(
 ) -> mlua::Result<Promise> {
     let args = object(call.get("args")?);
     let cancel = Cancel::default();
+    let label = call.get::<Option<String>>("encoding")?;
     let mut context = Context {
         workspace: call.get("workspace")?,
         stamps: call.get::<Option<_>>("stamps")?.unwrap_or_default(),
         hidden: call.get::<Option<_>>("hidden")?.unwrap_or_default(),
+        encoding: label.map_or(Ok(None), |label| legacy::named(&label)).map_err(mlua::Error::runtime)?,
         output_limit: call.get("output_limit")?,
         cancel: cancel.clone(),
         spill: Spill::new(call.get("outputs")?),

@@ -86,6 +86,7 @@ function native.bundled_chunk(name, globals) end
 ---@field outputs string the folder for outputs that are too long
 ---@field output_limit integer
 ---@field hidden? string[] absolute globs to leave out
+---@field encoding? string that of files which are not UTF-8
 ---@field stamps table<string, string> by path: what the agent has seen of the files that the call names
 
 ---Runs a file tool. The promise gives its result, and the new stamps by path.
@@ -104,6 +105,11 @@ function native.preview_tool(name, call) end
 ---@param patch string
 ---@return string[]
 function native.patch_paths(patch) end
+
+---Whether the file tools can work in the encoding that has this label.
+---@param label string
+---@return true?, string?
+function native.check_encoding(label) end
 
 ---The `process` event that starts a shell for a command.
 ---@param args { command: string }

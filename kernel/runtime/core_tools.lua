@@ -6,6 +6,7 @@ local native = require("native")
 local operations = require("runtime.operations")
 local paths = require("runtime.paths")
 local registry = require("runtime.registry")
+local settings = require("runtime.settings")
 local tasks = require("runtime.tasks")
 local tools = require("runtime.tools")
 
@@ -30,6 +31,7 @@ local function tool_call(args, call)
     outputs = paths.known.outputs,
     output_limit = call.output_limit,
     hidden = call.hidden,
+    encoding = settings.values.encoding,
     stamps = stamps,
   }
 end
@@ -111,6 +113,14 @@ ACCESS.list_dir = ACCESS.grep
 local runners = { bash = bash }
 
 function core_tools.register()
+  settings.declare({
+    name = "encoding",
+    check = native.check_encoding,
+    -- It is a fact about the project's own files, and gives no power.
+    safe = true,
+    placeholder = "NAME",
+    description = "The encoding of files that are not UTF-8, such as gbk",
+  })
   for _, tool in ipairs(native.json_decode(native.core_tools)) do
     runners[tool.name] = runners[tool.name] or file_tool(tool.name)
     tool.run, tool.access = runners[tool.name], ACCESS[tool.name]

@@ -104,7 +104,9 @@ impl Stage<'_> {
             Ok(())
         })?;
         source.is_present = false;
+        let legacy = source.original.edited_legacy()?;
         let destination = &mut self.files[to];
+        destination.original.legacy = legacy;
         (destination.is_present, destination.moved_from) = (true, Some(origin));
         destination.original.edit(|draft| draft.replace_whole(text))
     }

@@ -13,6 +13,7 @@ use super::draft::{Draft, reserve};
 use super::edit_file::locate::Leeway;
 use super::edit_file::splice::{self, Refusal};
 use super::encoding::{Encoding, SAMPLE};
+use super::legacy::{self, Legacy};
 use super::stamp::Seen;
 use super::target::Target;
 use super::{CANCELLED, Context, Outcome, Output, notebook, placeholder, stamp};
@@ -31,6 +32,8 @@ pub struct Original {
     /// A missing or empty file has nothing to see.
     pub seen: Seen,
     pub encoding: Encoding,
+    /// If it is in the encoding that the user has named.
+    pub legacy: Option<Legacy>,
     pub draft: Draft,
     pub is_empty: bool,
     pub is_mostly_crlf: bool,
@@ -61,13 +64,19 @@ impl Original {
             ));
         }
         let opaque = content.as_ref().err().cloned();
-        let (encoding, text) = content.unwrap_or_default();
+        let (encoding, mut text) = content.unwrap_or_default();
+        let named = context.encoding.filter(|_| encoding.mark().is_empty() && str::from_utf8(&text).is_err());
+        let legacy = named.map(|encoding| Legacy { encoding, bytes: std::mem::take(&mut text) });
+        if let Some(legacy) = &legacy {
+            text = legacy.text().map_err(|error| target.unreadable(&error))?.into();
+        }
         let secrets = context.secrets.try_find(&text).map_err(|error| target.unreadable(&error))?;
         Ok(Self {
             target,
             exists,
             seen,
             encoding,
+            legacy,
             is_empty: text.is_empty(),
             is_mostly_crlf: 2 * memmem::find_iter(&text, "\r\n").count()
                 > memchr::memchr_iter(b'\n', &text).count(),
@@ -178,17 +187,34 @@ impl Original {
     pub fn ascii_only_error(&self) -> String {
         format!(
             "{} is not UTF-8 and its encoding is unknown, so new text must be ASCII. \
-             Use escapes, or convert the file first with iconv.",
-            self.target.name
+             Use escapes, or convert the file first with iconv. {}",
+            self.target.name,
+            legacy::ADVICE
         )
     }
 
+    /// To follow word that `old` was not found.
+    pub fn note_of_encoding(&self, old: &str) -> String {
+        if self.takes_only_ascii && !old.is_ascii() {
+            format!("\n{} is not UTF-8. {}", self.target.name, legacy::ADVICE)
+        } else {
+            String::new()
+        }
+    }
+
+    /// What `legacy` is once the edits so far are made.
+    pub fn edited_legacy(&self) -> Outcome<Option<Legacy>> {
+        let edited = self.legacy.as_ref().map(|legacy| legacy.edited(&self.draft));
+        edited.transpose().map_err(|error| self.edit_error(&error))
+    }
+
     /// `summary` is what the model is told once the change is made.
-    pub fn into_change(self, summary: String, context: &Context) -> Outcome<Change> {
+    pub fn into_change(mut self, summary: String, context: &Context) -> Outcome<Change> {
         let has_more_markers = memmem::find_iter(self.text(), MARKER).count() > self.markers;
         if has_more_markers && (context.secrets.has_masked() || self.has_secret()) {
             return Err(self.marker_error());
         }
+        self.legacy = self.edited_legacy()?;
         Ok(Change { secrets: self.secrets_now(context)?, original: self, summary })
     }
 
@@ -271,8 +297,13 @@ impl Change {
         &self.original.target.path
     }
 
+    /// The new text, in the named encoding if the file has that.
+    fn content(&self) -> &[u8] {
+        self.original.legacy.as_ref().map_or(self.original.text(), |legacy| &legacy.bytes)
+    }
+
     pub fn write_to(&self, file: &mut File) -> io::Result<()> {
-        self.original.encoding.encode(self.original.text(), &mut |piece| file.write_all(piece))
+        self.original.encoding.encode(self.content(), &mut |piece| file.write_all(piece))
     }
 
     pub fn write_error(&self, error: &io::Error) -> String {
@@ -282,7 +313,7 @@ impl Change {
     /// For once it is written. An edit shows the agent nothing that it had not seen.
     pub fn stamp(&self) -> Option<(PathBuf, String)> {
         let of_file = || stamp::mark_of_file(&File::open(self.path()).ok()?).ok();
-        let mark = stamp::mark_of_text(self.original.text(), self.original.encoding).or_else(of_file)?;
+        let mark = stamp::mark_of_text(self.content(), self.original.encoding).or_else(of_file)?;
         match self.original.seen {
             Seen::Wholly => Some((self.path().into(), mark)),
             // The lines have new numbers.

@@ -40,6 +40,11 @@ impl Draft {
         &self.text
     }
 
+    /// Where the text was edited, and how many bytes were there before.
+    pub fn replacements(&self) -> impl Iterator<Item = (Range<usize>, usize)> {
+        self.back.list.iter().map(|Splice { at, with }| (at.clone(), with.len()))
+    }
+
     pub fn apply(&mut self, splices: Splices) -> io::Result<()> {
         if self.back.list.is_empty() {
             self.back = exchange(&mut self.text, splices)?;

@@ -8,7 +8,7 @@ pub mod splice;
 use std::ops::Range;
 
 use super::change::{Change, MAX_FILE, Original};
-use super::{Args, Arguments, Context, Outcome, counted, write_file};
+use super::{Args, Arguments, Context, Outcome, counted, legacy, write_file};
 use crate::os::secrets::MARKER;
 use locate::{Leeway, MAX_MATCHES};
 
@@ -73,7 +73,7 @@ fn choose(
         if old.contains(MARKER) && original.has_secret() {
             return Err(original.marker_error());
         }
-        let hint = nearest::show(text, old, &context.secrets);
+        let hint = nearest::show(text, old, &context.secrets) + &original.note_of_encoding(old);
         return Err(format!("old_string was not found in {name}. {hint}"));
     };
     if places.len() > MAX_MATCHES {
@@ -90,7 +90,8 @@ fn choose(
     original.refuse_cut_secret(&places, context)?;
     if original.takes_only_ascii && places.iter().any(|place| may_split_character(text, place.start)) {
         return Err(format!(
-            "{name} is not UTF-8, and a match may begin in the middle of a character. Start old_string earlier."
+            "{name} is not UTF-8, and a match may begin in the middle of a character. Start old_string earlier. {}",
+            legacy::ADVICE
         ));
     }
     Ok((leeway, places))

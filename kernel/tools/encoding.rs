@@ -99,7 +99,7 @@ impl Encoding {
         match self {
             Self::Bytes | Self::Utf8WithMark => Decoder::Plain,
             Self::BytesWithReturns => Decoder::Returns,
-            Self::Utf16(order) => Decoder::Utf16(order.new_decoder_without_bom_handling()),
+            Self::Utf16(order) => Decoder::of(order),
         }
     }
 
@@ -127,16 +127,20 @@ impl Encoding {
 pub enum Decoder {
     Plain,
     Returns,
-    Utf16(encoding_rs::Decoder),
+    Converting(encoding_rs::Decoder),
 }
 
 impl Decoder {
+    pub fn of(encoding: &'static encoding_rs::Encoding) -> Self {
+        Self::Converting(encoding.new_decoder_without_bom_handling())
+    }
+
     /// The text of the next piece. A character that is cut off comes with the piece after.
     pub fn decode<'a>(&mut self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         match self {
             Self::Plain => bytes.into(),
             Self::Returns => swapped(bytes, b'\r', b'\n').collect(),
-            Self::Utf16(decoder) => {
+            Self::Converting(decoder) => {
                 let mut text =
                     String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
                 _ = decoder.decode_to_string(bytes, &mut text, false);

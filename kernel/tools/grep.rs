@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 use std::fs::{File, FileType};
 use std::io::{self, Seek};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::lines::{Buffers, Lines, OVERLAP, Piece, excerpt};
 use super::target::{Target, shown};
 use super::walk::{Options, Walk, count};
-use super::{Args, Arguments, CANCELLED, Context, Outcome, Output, expression};
+use super::{Args, Arguments, CANCELLED, Context, Outcome, Output, expression, legacy};
 use crate::agent::clip;
 use crate::os::memory;
 
@@ -34,6 +35,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         around: args.count("context")?.unwrap_or(0).min(MAX_CONTEXT),
         files_only: args.flag("files_only"),
         room: context.room(),
+        has_foreign_bytes: &AtomicBool::new(false),
         target: &target,
         context,
     };
@@ -56,6 +58,8 @@ struct Search<'a> {
     around: usize,
     files_only: bool,
     room: usize,
+    /// Whether bytes that are not UTF-8 may have hidden a match, or marred one.
+    has_foreign_bytes: &'a AtomicBool,
     target: &'a Target,
     context: &'a Context,
 }
@@ -100,24 +104,37 @@ impl Search<'_> {
         } else {
             "\n[Truncated; there are more matches. Narrow pattern, path or glob.]"
         };
-        [text, more, &walk.left_out.note(is_complete)].concat()
+        let foreign = if self.has_foreign_bytes.load(Relaxed) && is_complete {
+            format!("\n[Some files are not UTF-8. {}]", legacy::ADVICE)
+        } else {
+            String::new()
+        };
+        [text, more, &foreign, &walk.left_out.note(is_complete)].concat()
     }
 
     /// What to show for one file, or `None` if it is not text.
     fn file(&self, path: &Path, buffers: &mut Buffers) -> io::Result<Option<String>> {
         let file = File::open(path)?;
-        let cancel = &self.context.cancel;
+        let context = self.context;
         // Most files have no match, and are ruled out without masking them or telling their lines apart.
-        let Ok(mut lines) = Lines::new(&file, None, cancel, buffers)? else { return Ok(None) };
+        let Ok(mut lines) = Lines::new(&file, None, context, buffers)? else { return Ok(None) };
         loop {
-            match lines.next_lines()? {
-                Some(block) if self.regex.is_match(block.text) => break,
-                Some(_) => {}
-                None => return Ok(Some(String::new())),
+            let Some(block) = lines.next_lines()? else { return Ok(Some(String::new())) };
+            let is_match = self.regex.is_match(block.text);
+            // The edges of a long line's pieces may cut a character.
+            let is_whole = block.column == 0 && block.ends_line;
+            if (is_match || !self.regex.as_str().is_ascii())
+                && is_whole
+                && str::from_utf8(block.text).is_err()
+            {
+                self.has_foreign_bytes.store(true, Relaxed);
+            }
+            if is_match {
+                break;
             }
         }
         (&file).rewind()?;
-        let Ok(lines) = Lines::new(&file, Some(&self.context.secrets), cancel, buffers)? else {
+        let Ok(lines) = Lines::new(&file, Some(&context.secrets), context, buffers)? else {
             return Ok(None);
         };
         self.report(lines, &shown(path, &self.target.workspace)).map(Some)

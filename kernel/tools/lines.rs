@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
 use memchr::{memchr, memrchr};
 
-use super::CANCELLED;
+use super::change::MAX_FILE;
 use super::encoding::{Decoder, Encoding};
+use super::{CANCELLED, Context};
 use crate::os::cancel::Cancel;
 use crate::os::secrets::{Masker, Secrets};
 
@@ -26,7 +28,10 @@ pub struct Buffers {
 
 pub struct Lines<'a> {
     file: &'a File,
-    decoder: Decoder,
+    /// The first is for the encoding that the user has named.
+    decoders: [Decoder; 2],
+    /// That encoding, if the file is in it.
+    pub legacy: Option<&'static encoding_rs::Encoding>,
     masker: Option<Masker>,
     cancel: &'a Cancel,
     buffers: &'a mut Buffers,
@@ -49,20 +54,27 @@ impl<'a> Lines<'a> {
     pub fn new(
         mut file: &'a File,
         secrets: Option<&Secrets>,
-        cancel: &'a Cancel,
+        context: &'a Context,
         buffers: &'a mut Buffers,
     ) -> io::Result<Result<Self, &'static str>> {
         buffers.raw.resize(READ_SIZE, 0);
-        buffers.text.clear();
         let count = file.read(&mut buffers.raw)?;
-        Ok(Encoding::detect(&buffers.raw[..count]).map(|encoding| {
-            let masker = secrets.filter(|secrets| !secrets.is_empty()).map(Masker::new);
-            let decoder = encoding.decoder();
-            let mut lines =
-                Self { file, decoder, masker, cancel, buffers, taken: 0, column: 0, at_end: false };
-            lines.accept(encoding.mark().len()..count);
-            lines
-        }))
+        let encoding = match Encoding::detect(&buffers.raw[..count]) {
+            Ok(encoding) => encoding,
+            Err(kind) => return Ok(Err(kind)),
+        };
+        let legacy = match context.encoding {
+            Some(named) if encoding.mark().is_empty() && !is_utf8(file, &mut buffers.text)? => Some(named),
+            _ => None,
+        };
+        buffers.text.clear();
+        let masker = secrets.filter(|secrets| !secrets.is_empty()).map(Masker::new);
+        let (decoders, cancel) =
+            ([legacy.map_or(Decoder::Plain, Decoder::of), encoding.decoder()], &context.cancel);
+        let mut lines =
+            Self { file, decoders, legacy, masker, cancel, buffers, taken: 0, column: 0, at_end: false };
+        lines.accept(encoding.mark().len()..count);
+        Ok(Ok(lines))
     }
 
     pub fn next_line(&mut self) -> io::Result<Option<Piece<'_>>> {
@@ -108,12 +120,28 @@ impl<'a> Lines<'a> {
     /// Turns these raw bytes into text.
     fn accept(&mut self, range: Range<usize>) {
         let Buffers { raw, text } = self.buffers;
-        let decoded = self.decoder.decode(&raw[range]);
+        let converted = self.decoders[0].decode(&raw[range]);
+        let decoded = self.decoders[1].decode(&converted);
         match &mut self.masker {
             Some(masker) => masker.push(&decoded, text),
             None => text.extend_from_slice(&decoded),
         }
     }
+}
+
+/// Looks as far as a writer would, so that the two never disagree about a file.
+fn is_utf8(file: &File, buffer: &mut Vec<u8>) -> io::Result<bool> {
+    buffer.resize(READ_SIZE, 0);
+    let mut done = 0;
+    while done < MAX_FILE {
+        let count = file.read_at(buffer, done)?;
+        match encoding_rs::Encoding::utf8_valid_up_to(&buffer[..count]) {
+            0 => return Ok(count == 0),
+            // A character that was cut off begins the next piece.
+            valid => done += valid as u64,
+        }
+    }
+    Ok(true)
 }
 
 /// At most `limit` bytes of a line, from about `start`, cut between characters.

@@ -11,6 +11,7 @@ pub mod expression;
 pub mod glob;
 mod grep;
 pub mod image;
+pub mod legacy;
 mod lines;
 mod list_dir;
 mod notebook;
@@ -47,6 +48,8 @@ pub struct Context {
     pub stamps: HashMap<PathBuf, String>,
     /// Absolute globs, in the style of `.gitignore`, that `grep` and `list_dir` leave out.
     pub hidden: Vec<String>,
+    /// That of files which are not UTF-8, if the user has named one.
+    pub encoding: Option<&'static encoding_rs::Encoding>,
     /// The most bytes of text that a result may have.
     pub output_limit: usize,
     pub cancel: Cancel,

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use super::lines::{Buffers, Lines, excerpt};
 use super::stamp::LAST_LINE;
 use super::target::Target;
-use super::{Args, Arguments, Context, Outcome, Output, counted, image, notebook, stamp};
+use super::{Args, Arguments, Context, Outcome, Output, counted, image, legacy, notebook, stamp};
 use crate::agent::clip;
 use crate::agent::json::parsed_size;
 use crate::os::memory;
@@ -33,7 +33,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         Output { text: page.finish(&target)?, ..Output::default() }
     } else {
         let mut buffers = Buffers::default();
-        match Lines::new(&file, Some(&context.secrets), &context.cancel, &mut buffers).map_err(unreadable)? {
+        match Lines::new(&file, Some(&context.secrets), context, &mut buffers).map_err(unreadable)? {
             Ok(lines) => {
                 page.read(lines).map_err(unreadable)?;
                 Output { text: page.finish(&target)?, ..Output::default() }
@@ -98,6 +98,7 @@ struct Page {
     has_more: bool,
     has_cut_line: bool,
     has_foreign_bytes: bool,
+    legacy: Option<&'static encoding_rs::Encoding>,
 }
 
 impl Page {
@@ -106,6 +107,7 @@ impl Page {
     }
 
     fn read(&mut self, mut lines: Lines) -> io::Result<()> {
+        self.legacy = lines.legacy;
         while let Some(line) = lines.next_line()? {
             if line.column == 0 && !self.take(line.text) {
                 self.has_more = true;
@@ -155,8 +157,13 @@ impl Page {
         if self.has_cut_line {
             text += "[To see more of a cut line, read it with limit=1 or use grep.]\n";
         }
-        if self.has_foreign_bytes {
-            text += "[Not UTF-8: \u{fffd} stands for other bytes, which edit_file keeps.]\n";
+        if let Some(encoding) = self.legacy {
+            text += &format!("[Stored as {}, which edits keep.]\n", encoding.name());
+        } else if self.has_foreign_bytes {
+            text += &format!(
+                "[Not UTF-8: \u{fffd} stands for other bytes, which edit_file keeps. {}]\n",
+                legacy::ADVICE
+            );
         }
         if self.has_more {
             text +=

@@ -29,6 +29,7 @@ impl Scratch {
             workspace,
             stamps: HashMap::new(),
             hidden: Vec::new(),
+            encoding: None,
             output_limit: 30_000,
             cancel: Cancel::default(),
             spill: Spill::new(folder.path().join("spill")),

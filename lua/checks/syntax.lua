@@ -97,6 +97,8 @@ return function(path)
   if not source or #source > MAX_BYTES or source:find("\0", 1, true) or not source:find("%S") then
     return nil
   end
+  -- Python reads a file's own declaration of its encoding. To the others, a character's second byte may be a backslash.
+  source = extension == "py" and source or require("std.encoding").of_file(source)
   local complaint = check(path, extension, (source:gsub("^\xEF\xBB\xBF", "")))
   return complaint and (moonlet.text.clip(moonlet.text.masked(complaint), MAX_REPORT):gsub("%s+$", ""))
 end

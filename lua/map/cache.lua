@@ -4,12 +4,13 @@ local new_file = require("std.new_file")
 
 local fs, json = moonlet.fs, moonlet.json
 
-local HEADER = json.encode({ version = 3, moonlet = moonlet.version })
+local VERSION = 4
 local STALE_DRAFT_SECONDS = 3600
 
 ---The file is JSON Lines. After the header, each source has two: its key, and `[definitions, words]`.
 ---@class map.Cache
 ---@field path string
+---@field header string
 ---@field old? file*
 ---@field places table<string, integer> in `old`, by encoded key
 ---@field count integer of those
@@ -17,14 +18,16 @@ local STALE_DRAFT_SECONDS = 3600
 local Cache = {}
 Cache.__index = Cache
 
----A cache from another version is as good as none.
+---A cache from another version, or for another encoding, is as good as none.
 ---@param root string
 ---@return map.Cache
 function Cache.open(root)
   local path = ("%s/maps/%s.json"):format(moonlet.paths.state, moonlet.hash(root):sub(1, 16))
   local file = io.open(path, "rb")
-  local self = setmetatable({ path = path, old = file, places = {}, count = 0 }, Cache)
-  if file and file:read(#HEADER + 1) == HEADER .. "\n" then
+  local header =
+    json.encode({ version = VERSION, moonlet = moonlet.version, encoding = moonlet.settings.encoding })
+  local self = setmetatable({ path = path, header = header, old = file, places = {}, count = 0 }, Cache)
+  if file and file:read(#header + 1) == header .. "\n" then
     for key in file:lines() do
       self.places[key], self.count = file:seek(), self.count + 1
       local _ = file:read()
@@ -61,7 +64,7 @@ function Cache:renew()
     end
   end
   self.new = new_file(self.path, { private = true })
-  self.new:write(HEADER, "\n")
+  self.new:write(self.header, "\n")
 end
 
 ---@param key string

@@ -1,15 +1,19 @@
 -- Finding a file's definitions, by how their first lines look.
 
 local MAX_SIGNATURE = 120
+local LONGEST_CHARACTER = 4
 
 ---For each family of extensions, the ways in which a line may begin. NAME stands for what it defines, and a
----space for any run of blanks.
+---space for any run of blanks. `\w` also takes every byte that is not ASCII, so a name may be in any script.
 local LANGUAGES = {
   rs = {
     [[ ?(?:pub(?:\([^)\n]+\))? )?(?:(?:async|const|unsafe|extern|"C") )*(?:fn|struct|enum|union|trait|type|macro_rules!) NAME]],
     [[(?:pub(?:\([^)\n]+\))? )?(?:const|static)(?: mut)? NAME:]],
   },
-  ["py pyi"] = { [[ ?(?:async )?(?:def|class) NAME]], [[([A-Z][A-Z0-9_]+) ?(?::[^=\n]+)?=]] },
+  ["py pyi"] = {
+    [[ ?(?:async )?(?:def|class) NAME]],
+    [[([A-Z\x80-\xFF][A-Z0-9_\x80-\xFF]+) ?(?::[^=\n]+)?=]],
+  },
   ["js jsx mjs cjs ts tsx mts cts vue svelte"] = {
     [[ ?(?:(?:export|default|declare|abstract|async|const) )*(?:function ?\*|function |class |interface |enum |namespace ) ?NAME]],
     [[(?:export )?(?:declare )?type NAME ?[=<]|export (?:const|let|var) NAME]],
@@ -26,7 +30,7 @@ local LANGUAGES = {
   },
   ["c h cc cpp cxx hh hpp hxx"] = {
     [[(?:typedef )?(?:struct|class|union|enum(?: class)?) NAME ?(?:[{:]|final|\r?$)|#define NAME[(\t\x20] ?\S|\} ?NAME;]],
-    [[typedef [^;(\n]*\bNAME;]],
+    [[typedef [^;(\n]*[^\w;(\n]NAME;]],
     [[\w[\w:<>,*&\x20]*[\x20*&](?:\w+::)*NAME ?\(]],
     [[NAME ?\([^;{}]*\)\r?\n\{]],
   },
@@ -59,8 +63,8 @@ local compiled = {}
 local function regex_for(language)
   if not compiled[language] then
     local pattern = table.concat(language, "|"):gsub(" %?", "[[:blank:]]*"):gsub(" ", "[[:blank:]]+")
-    compiled[language] =
-      assert(moonlet.regex("(?m-u)^(?:" .. pattern:gsub("NAME", "([A-Za-z_$][\\w$]*)") .. ")"))
+    pattern = pattern:gsub("NAME", "([\\w$--0-9][\\w$]*)"):gsub("\\w", "[\\w\\x80-\\xFF]")
+    compiled[language] = assert(moonlet.regex("(?m-u)^(?:" .. pattern .. ")"))
   end
   return compiled[language]
 end
@@ -108,7 +112,10 @@ function definitions.of(path, source)
       line_start = source:find("\n", line_start, true) + 1
     end
     if not KEYWORDS[name] then
-      local signature = source:sub(first, first + MAX_SIGNATURE - 1):match("^[^\r\n]*"):match("^.*[^%s{:]")
+      local start = source:sub(first, first + MAX_SIGNATURE + LONGEST_CHARACTER):match("^[^\r\n]*")
+      local signature = (#start > MAX_SIGNATURE and moonlet.text.clip(start, MAX_SIGNATURE) or start):match(
+        "^.*[^%s{:]"
+      )
       found[#found + 1] = ("%s %d: %s\n"):format(name, line, signature)
     end
     first, last, name = with_name(regex:find(source, last + 1))

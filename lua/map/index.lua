@@ -2,6 +2,7 @@
 
 local Cache = require("map.cache")
 local definitions = require("map.definitions")
+local encoding = require("std.encoding")
 
 local MAX_FILES = 20000
 local MAX_FILE_BYTES = 512 * 1024
@@ -35,14 +36,14 @@ end
 ---@return string definitions
 ---@return string words
 local function read(path, source)
-  source = moonlet.text.masked(source)
+  source = moonlet.text.masked(encoding.of_file(source))
   local defined = definitions.of(path, source)
   local seen, words = {}, {}
   for name in defined:gmatch("(%S+)[^\n]*\n") do
     seen[name] = true
   end
   -- For so many short matches, Lua's own pattern is faster than a regex.
-  for word in source:gmatch("[%a_][%w_][%w_]+") do
+  for word in source:gmatch("[%a_\128-\255][%w_\128-\255][%w_\128-\255]+") do
     if not seen[word] then
       seen[word] = true
       words[#words + 1] = word

@@ -37,7 +37,7 @@ moonlet.command({
   description = "Show the project's most used definitions.",
   run = function(text, agent)
     local args = {}
-    for word in text:gmatch("%S+") do
+    for word in text:gsub("\u{3000}", " "):gmatch("%S+") do
       if word:find("^%d+$") then
         args.tokens = tonumber(word)
       else

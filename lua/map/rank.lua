@@ -15,6 +15,8 @@ local MIN_WEIGHT = 0.004
 ---A list of files is a string with one character for each, which takes the least memory and time.
 local LINK = "s4ns4s4"
 local LINKS_AT_ONCE = 500
+---Three characters of Chinese, Japanese or Korean, which join words with no sign.
+local CJK_COMPOUND = ("[\227-\237].."):rep(3)
 
 ---A plain word such as `new`, a name with many definitions, or a method's may well mean something else.
 ---@param name string
@@ -23,9 +25,9 @@ local LINKS_AT_ONCE = 500
 ---@return number
 local function weight_of(name, definers, is_outermost)
   local weight = 0.05
-  if name:find("%w_%w") or name:find("%l%u") then
+  if name:find("[^_]_[^_]") or name:find("%l%u") or name:find(CJK_COMPOUND) then
     weight = 1
-  elseif name:find("^%u") then
+  elseif name:find("^[%u\128-\255]") then
     weight = 0.5
   end
   return weight * (is_outermost and 1 or 0.2) / definers

@@ -1,6 +1,7 @@
 -- The best-ranked definitions of a project, or all those of one file, as text.
 
 local definitions = require("map.definitions")
+local encoding = require("std.encoding")
 local index = require("map.index")
 
 local DEFAULT_TOKENS = 1500
@@ -8,6 +9,7 @@ local BYTES_PER_TOKEN = 4
 local NOTE_BYTES = 120
 ---No definition takes fewer bytes, which bounds how many can fit.
 local MIN_LINE_BYTES = 8
+local NOT_UTF8 = "\n[Not UTF-8. The user can name the encoding with the setting `encoding`.]"
 
 ---@class map.Definition
 ---@field file integer
@@ -26,8 +28,9 @@ function render.outline(path)
   elseif not definitions.understands(path) then
     return nil, path .. ": outline doesn't know this language; use grep or read_file"
   end
+  source = encoding.of_file(source)
   local text = definitions.of(path, moonlet.text.masked(source)):gsub("%S+ ([^\n]*\n)", "%1")
-  return text ~= "" and text:sub(1, -2) or "No definitions found."
+  return (text ~= "" and text:sub(1, -2) or "No definitions found.") .. (utf8.len(source) and "" or NOT_UTF8)
 end
 
 ---The files that the agent has read or written, and what it asks about.

@@ -57,11 +57,11 @@ function shards.deal(sources, focus, spool)
   end
   index.each(sources, function(file, number)
     in_play[number] = focus[file.path]
-    for line, name in file.definitions:gmatch("(([%a_$]%S*) %d+: [^\n]*)\n") do
+    for line, name in file.definitions:gmatch("(([%a_$\128-\255]%S*) %d+: [^\n]*)\n") do
       in_play[number] = in_play[number] or focus[name]
       add("definitions", number, name, line)
     end
-    for word in file.words:gmatch("[%a_]%S*") do
+    for word in file.words:gmatch("[%a_\128-\255]%S*") do
       add("mentions", number, word, word)
     end
   end)

@@ -87,8 +87,11 @@ end
 ---@param text? string
 ---@return string?
 local function legible(text)
-  return text and not (utf8.len(text) or text:find("\0", 1, true)) and text:gsub("[^\n]+", spelled_out)
-    or text
+  if not text or text:find("\0", 1, true) then
+    return text
+  end
+  text = require("std.encoding").of_file(text)
+  return utf8.len(text) and text or (text:gsub("[^\n]+", spelled_out))
 end
 
 ---@param change panel.Change

@@ -20,15 +20,15 @@ function text_file.read(path, limit)
   if not bytes then
     return nil, why --[[@as string]]
   end
-  local text = encoding.plain(bytes)
+  local text = encoding.plain(encoding.of_file(bytes, #bytes == most))
   if text:find("\0", 1, true) then
     return nil, path .. ": it is not text; save it as UTF-8"
   end
   local kept = moonlet.text.clip(text, limit)
   if kept:find(UNREADABLE, 1, true) and not bytes:find(UNREADABLE, 1, true) then
-    once.warn(
-      ("%s is not UTF-8, so some of its characters read as %s; save it as UTF-8"):format(path, UNREADABLE)
-    )
+    local warning = "%s is not %s, so some of its characters read as %s; save it as UTF-8, "
+      .. "or name its encoding with the setting `encoding`"
+    once.warn(warning:format(path, moonlet.settings.encoding or "UTF-8", UNREADABLE))
   end
   return kept, #text > limit or #bytes == most
 end

@@ -1,5 +1,6 @@
 -- What runs have changed, as a diff against the files as they are now.
 
+local encoding = require("std.encoding")
 local lines = require("undo.lines")
 local pace = require("undo.pace")
 local secrets = require("secrets.api")
@@ -53,6 +54,7 @@ local function describe(record, change)
   elseif old:find("\0", 1, true) or new:find("\0", 1, true) then
     told[#told + 1] = ("Binary file: %d bytes before, %d now."):format(#old, #new)
   else
+    old, new = encoding.of_file(old), encoding.of_file(new)
     secrets.learn_file(change.path, old)
     secrets.learn_file(change.path, new)
     -- A secret that spans lines could not be told once each has a sign before it.

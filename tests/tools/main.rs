@@ -4,6 +4,7 @@
 mod support;
 
 mod edit;
+mod encoding;
 mod large;
 mod notebook;
 mod read;

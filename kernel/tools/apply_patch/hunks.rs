@@ -167,6 +167,6 @@ impl Search<'_> {
             return problem + &advice;
         }
         let (text, old) = (&self.text[first_line_start(self.text)..], old.strip_prefix('\n').unwrap_or(old));
-        problem + &nearest::show(text, old, &self.context.secrets)
+        problem + &nearest::show(text, old, &self.context.secrets) + &self.file.note_of_encoding(old)
     }
 }

@@ -78,6 +78,32 @@ fn a_folder_is_mapped_with_paths_that_tools_take() {
 }
 
 #[test]
+fn names_in_any_script_are_defined_ranked_and_focused_on() {
+    let project = project();
+    project
+        .write("z/统计.py", "def 计算总和(数列):\n    pass\n")
+        .write("z/b.py", "def получить_данные(): pass");
+    for index in 0..60 {
+        project.write(format!("用/{index}.py"), format!("def 步骤{index}号():\n    计算总和(1)\n"));
+    }
+    assert!(map(&project, &["80"]).starts_with("z/统计.py\n  1: def 计算总和(数列)\n"));
+    assert!(map(&project, &["80　步骤33号"]).starts_with("用/33.py"));
+    assert!(map(&project, &["80", "получить_данные"]).starts_with("z/b.py"));
+    project.write("long.py", format!("def a{}(): pass", "长".repeat(60)));
+    assert!(project.tool("outline", json!({"path": "long.py"})).ends_with('长'));
+}
+
+#[test]
+fn the_cache_does_not_outlive_a_change_of_encoding() {
+    let project = Project::new();
+    project.write("a.py", encoding_rs::GBK.encode("def 计算总和(): pass").0);
+    assert_lacks(map(&project, &[]), "计算总和");
+    project.user_config(json!({ "encoding": "gbk" }));
+    assert_has(map(&project, &[]), "def 计算总和");
+    assert_eq!(project.tool("outline", json!({"path": "a.py"})), "1: def 计算总和(): pass");
+}
+
+#[test]
 fn it_meets_its_spec() {
     assert_meets_spec("map");
 }

@@ -18,6 +18,17 @@ local SAMPLES = {
   zig = "+pub fn main() void {\n+pub const A = struct {\n  main();",
 }
 
+local IN_OTHER_SCRIPTS = {
+  py = "+def 计算总和(a):\n+class Größe:\n+最大连接数 = 20\n  计算总和(1)\n# def 不是",
+  ts = "+const 合計 = 値 => 値\n+  取得(a) {\n  取得(a);",
+  java = "+public class 用户 {\n+  private 列表<用户> 查询(int a) {",
+  c = "+typedef int 整数;\n+整数 求和(int a)\n+typedef char *text;\n  求和(1);",
+  lua = "+function модуль.запуск()\n+모듈.실행 = function()",
+}
+for extension, sample in pairs(IN_OTHER_SCRIPTS) do
+  SAMPLES[extension] = SAMPLES[extension] .. "\n" .. sample
+end
+
 for extension, sample in pairs(SAMPLES) do
   test("the outline of a ." .. extension .. " file", function(t)
     local expected, found, number = {}, {}, 0
