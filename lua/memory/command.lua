@@ -30,12 +30,17 @@ end
 ---@param agent moonlet.Agent
 ---@return string
 local function show(agent)
-  local texts = {}
-  for index, item in ipairs(require("memory.files").read(places.all(agent), agent)) do
+  local items = require("memory.files").read(places.all(agent), agent)
+  local texts = { "Nothing is remembered yet. /init drafts an AGENTS.md, and /memory add FACT adds to it." }
+  for index, item in ipairs(items) do
     texts[index] = item.text
   end
-  return texts[1] and table.concat(texts, "\n\n")
-    or "Nothing is remembered yet. /init drafts an AGENTS.md, and /memory add FACT adds to it."
+  local unread = require("memory.passed_over")(items)
+  if unread[1] then
+    local heading = "These are not read. To use one, write @ and its path in an AGENTS.md:\n"
+    table.insert(texts, heading .. table.concat(unread, "\n"))
+  end
+  return table.concat(texts, "\n\n")
 end
 
 ---@param scope string
@@ -61,6 +66,8 @@ end
 ---@param agent moonlet.Agent
 ---@return any, string?
 function command.run(text, agent)
+  -- An input method types a wide space, also after the verb and the scope.
+  text = text:gsub("^(%a+)\u{3000}", "%1 "):gsub("^(%a+ %a+)\u{3000}", "%1 ")
   local verb, rest = text:match("^(%S*)%s*(.*)$")
   local scope, fact = take_scope(rest)
   if text == "" or text == "show" then

@@ -1,5 +1,6 @@
 -- Facts: the list items of the project's AGENTS.md, and of the private notes.
 
+local encoding = require("std.encoding")
 local places = require("memory.places")
 
 local MAX_FACT_BYTES = 1000
@@ -24,9 +25,10 @@ function facts.path(scope)
 end
 
 ---@param bytes string
----@return boolean
-local function is_text(bytes)
-  return utf8.len(bytes) ~= nil and not bytes:find("\0", 1, true)
+---@return string? text nil unless lines can be added to those bytes and cut out of them
+local function text_of(bytes)
+  local text = not bytes:find("\0", 1, true) and encoding.of_file(bytes)
+  return text and utf8.len(text) and text or nil
 end
 
 ---@param scope string
@@ -41,11 +43,16 @@ function facts.add(scope, fact)
   local report = "Remembered in "
   local is_kept, why = moonlet.fs.update(path, function(old)
     old = old or ""
-    if not is_text(old) then
+    local text = text_of(old)
+    if not text then
       return nil, path .. " is not UTF-8, so it was left as it is; save it as UTF-8"
-    elseif ("\n" .. old:gsub("\r", "") .. "\n"):find("\n- " .. fact .. "\n", 1, true) then
+    elseif ("\n" .. text:gsub("\r", "") .. "\n"):find("\n- " .. fact .. "\n", 1, true) then
       report = "That is already in "
       return nil
+    elseif text ~= old and fact:find("[\128-\255]") then
+      local refusal =
+        "%s is in %s, so it was left as it is; add this fact with edit_file, or use the scope private"
+      return nil, refusal:format(path, moonlet.settings.encoding)
     end
     local newline = old:find("\r\n", 1, true) and "\r\n" or "\n"
     local line = (old:find("[^\n]$") and newline or "") .. "- " .. fact .. newline
@@ -59,7 +66,11 @@ end
 ---@return { fact: string, start: integer, stop: integer }[]
 local function list_items(bytes)
   local items = {}
-  for start, line, stop in (bytes and is_text(bytes) and bytes or ""):gmatch("()([^\n]+)\n?()") do
+  local text = bytes and text_of(bytes) or ""
+  -- The text has the same lines as the bytes, at other positions.
+  local next_place = (bytes or ""):gmatch("()[^\n]+\n?()")
+  for line in text:gmatch("[^\n]+") do
+    local start, stop = next_place()
     local fact = line:match("^%s*[-*] +(.*%S)")
     items[#items + 1] = fact and { fact = fact, start = start, stop = stop }
   end

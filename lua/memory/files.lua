@@ -8,6 +8,7 @@ local MAX_GROUP_BYTES = 64 * 1024
 local MAX_NOTES_BYTES = 2 * 1024
 local MAX_HOPS = 4
 local MAX_IMPORTS = 100
+local MAX_PATH_BYTES = 1024
 
 local files = {}
 
@@ -17,8 +18,9 @@ local function mentions_in(line)
   -- An escaped space is a NUL for the time being, so that it does not end the word.
   local prose = " " .. line:gsub("`+[^`]*`+", " "):gsub("\u{A0}", " "):gsub("\\ ", "\0")
   local words = {}
-  for word in prose:gmatch("[%s(*]@(%S+)") do
-    table.insert(words, (word:gsub("\0", " ")))
+  for start in prose:gmatch("[%s(*\128-\255]@()%S") do
+    ---@cast start -string, +integer
+    table.insert(words, (prose:sub(start, start + MAX_PATH_BYTES):match("%S+"):gsub("\0", " ")))
   end
   return words
 end
@@ -53,7 +55,9 @@ end
 ---@param folder string
 ---@return string? path nil if it names no file, as with @someone
 local function imported_path(word, folder)
-  for _, name in ipairs({ word, word:match("^(.*[^.,;:!?)*])") }) do
+  -- In Chinese or Japanese the sentence goes on with no space.
+  local before_sentence = word:match("^(.-%.%w+)[\128-\255]")
+  for _, name in ipairs({ word, word:match("^(.*[^.,;:!?)*])"), before_sentence }) do
     local path = name:find("^[/~]") and name or folder .. "/" .. name
     if (moonlet.fs.stat(path) or {}).kind == "file" then
       return path

@@ -1,6 +1,13 @@
 -- Where memory files are.
 
 local NAMES = { "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md" }
+for _, name in ipairs(require("other_agents.api").files.memory) do
+  table.insert(NAMES, name)
+end
+---Only from the project's root down to the workspace: further down, a docs/agents.md is a page about agents.
+local RARER_NAMES = { "agents.md", "claude.md", ".moonlet/AGENTS.md", ".claude/AGENTS.md" }
+local NAMES_ABOVE = { "AGENTS.md", "CLAUDE.md" }
+local WRITABLE_BY_ALL = 2
 ---The state key for the subfolders, and the rules for some files, that an agent has been given.
 local TOUCHED = "memory_touched"
 
@@ -18,19 +25,37 @@ local places = {}
 ---@param path string
 ---@param owner "user"|"project"|"notes"
 local function add(found, path, owner)
-  if moonlet.fs.stat(path) then
+  local stat = moonlet.fs.stat(path, { follow = false })
+  if stat and stat.kind == "link" and not moonlet.fs.stat(path) then
+    local warning = "%s is a link to %s, which can't be reached; it is left out of memory"
+    require("std.once").warn(warning:format(path, stat.target))
+  elseif stat then
     table.insert(found, { path = path, owner = owner })
   end
 end
 
 ---@param folder string
 ---@param found memory.Place[]
+---@param names? string[]
 ---@return memory.Place[] found
-local function add_folder(folder, found)
-  for _, name in ipairs(NAMES) do
+local function add_folder(folder, found, names)
+  for _, name in ipairs(names or NAMES) do
     add(found, folder .. "/" .. name, "project")
   end
   return found
+end
+
+---With no repository to say where the project begins, any folder above may, up to the home folder.
+---@param folder string
+---@param found memory.Place[]
+local function add_above(folder, found)
+  local parent = folder ~= paths.home and folder:match("^(.+)/")
+  local stat = parent and moonlet.fs.stat(parent)
+  -- Anyone could leave instructions in a folder such as /tmp.
+  if parent and stat and stat.mode & WRITABLE_BY_ALL == 0 then
+    add_above(parent, found)
+    add_folder(parent, found, NAMES_ABOVE)
+  end
 end
 
 ---Users' scripts know it by this name.
@@ -90,8 +115,12 @@ function places.all(agent)
   end
   add(found, places.notes("global"), "notes")
   add(found, places.notes("private"), "notes")
+  if not paths.repo then
+    add_above(paths.workspace, found)
+  end
   for _, folder in ipairs(places.project_folders()) do
     add_folder(folder, found)
+    add_folder(folder, found, RARER_NAMES)
     add_rules(found, folder, "project")
   end
   local groups, rules = {}, {}

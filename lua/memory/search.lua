@@ -1,14 +1,11 @@
 -- Ranking texts for a query by BM25, in one pass and with no index.
 
-local lists = require("std.lists")
+local terms = require("memory.terms")
 
 local MAX_CANDIDATES = 5000
-local MAX_TERMS = 16
 local EXCERPT_BYTES = 400
 ---BM25's usual constants: how soon repeats stop counting, and how much length counts against a text.
 local SATURATION, LENGTH_WEIGHT = 1.2, 0.75
-local STOP_WORDS =
-  lists.set("a an and are did do for how in is it of on or that the to was we what when which with")
 
 ---@class memory.Match
 ---@field origin string
@@ -19,32 +16,13 @@ local STOP_WORDS =
 ---@field score? number
 
 ---@class memory.Search
----@field terms string[] patterns
+---@field terms memory.Term[]
 ---@field holders table<integer, integer?> for each term, how many texts hold it
 ---@field candidates memory.Match[]
 ---@field texts integer how many were considered
 ---@field total_length integer of those
 local Search = {}
 Search.__index = Search
-
----A term matches at the start of a word, so that "deploying" finds "deployed".
----@param query string
----@return string[] patterns
-local function terms_of(query)
-  local terms, fallback, seen = {}, {}, {}
-  for word in query:lower():gmatch("[%w\128-\255]+") do
-    local stem = word:match("^(%a%a%a+)ing$")
-      or word:match("^(%a%a%a+)e[ds]$")
-      or word:match("^(%a%a%a+)s$")
-      or word
-    local list = STOP_WORDS[word] and fallback or terms
-    if not seen[stem] and #list < MAX_TERMS then
-      seen[stem] = true
-      table.insert(list, (stem:find("^%w") and "%f[%w]" or "") .. stem)
-    end
-  end
-  return terms[1] and terms or fallback
-end
 
 ---@param text string
 ---@param position integer
@@ -59,13 +37,14 @@ end
 ---@param query string
 ---@return memory.Search
 function Search.new(query)
-  local search = { terms = terms_of(query), holders = {}, candidates = {}, texts = 0, total_length = 0 }
+  local search = { terms = terms.of(query), holders = {}, candidates = {}, texts = 0, total_length = 0 }
   return setmetatable(search, Search)
 end
 
 ---@param text string
 ---@param origin string
 function Search:consider(text, origin)
+  text = terms.narrowed(text)
   self.texts = self.texts + 1
   self.total_length = self.total_length + #text
   local lowered = text:lower()
@@ -73,10 +52,10 @@ function Search:consider(text, origin)
   local first
   local has_rare_term = false
   for index, term in ipairs(self.terms) do
-    local position = lowered:find(term)
+    local position, count = term(text, lowered)
     if position then
       first = first or position
-      counts[index] = select(2, lowered:gsub(term, "%0"))
+      counts[index] = count
       self.holders[index] = (self.holders[index] or 0) + 1
       has_rare_term = has_rare_term or self.holders[index] <= MAX_CANDIDATES // #self.terms
     end

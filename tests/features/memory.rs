@@ -270,3 +270,120 @@ fn recall_goes_on_past_a_session_that_cannot_be_read() {
     assert_has(output.stdout, "in the cellar");
     assert_has(output.stderr, "Permission denied");
 }
+
+#[test]
+fn recall_finds_a_note_in_any_language() {
+    let project = Project::new();
+    let cases = [
+        ("连接池的大小", "数据库连接池的最大连接数是二十"),
+        ("我的猫", "猫叫咪咪，今年三岁。"),
+        ("redis端口？", "缓存用Redis，在6380上"),
+        ("デプロイはいつですか", "金曜日にはデプロイしない"),
+        ("api", "ＡＰＩキーは金庫にある"),
+        ("데이터베이스는", "데이터베이스를 매일 백업한다"),
+        ("в базе", "База лежит на диске"),
+        ("«équipes»", "L'ÉQUIPE se réunit le lundi"),
+    ];
+    project.write("AGENTS.md", cases.map(|(_, note)| format!("- {note}\n")).concat() + "- Вход в систему\n");
+    let results = project.tools(cases.map(|(query, _)| ("recall", json!({ "query": query }))));
+    for (result, (query, note)) in results.iter().zip(cases) {
+        assert_eq!(*result, format!("[project note] {}", note.replace("ＡＰＩ", "API")), "{query}");
+    }
+    for query in ["明天的天气，怎么样？", "。", "りんごは"] {
+        assert_has(project.tool("recall", json!({ "query": query })), "Nothing");
+    }
+}
+
+#[test]
+fn a_chinese_fact_is_kept_ranked_and_forgotten_in_a_chinese_folder() {
+    let project = Project::new();
+    project.write("项目/a", "").write("别的/a", "");
+    let memory = |folder, text| project.moonlet(&["-d", folder, "/memory", text]).run().exits(0).stdout;
+    memory("项目", "add　private　网络连接要走代理");
+    memory("项目", "add private 数据库连接池的最大连接数是二十");
+    assert!(memory("项目", "search　连接池的大小").starts_with("[private note] 数据库连接池"));
+    assert_has(memory("别的", "search 连接池"), "Nothing");
+    memory("项目", "forget 连接池");
+    assert_eq!(memory("项目", "search 连接池"), "[private note] 网络连接要走代理\n");
+}
+
+#[test]
+fn an_import_needs_no_spaces_around_it() {
+    let project = Project::new();
+    project
+        .write("AGENTS.md", "详见@文档/规范.md和@b.md。")
+        .write("文档/规范.md", "ONE")
+        .write("b.md", "TWO");
+    let system = first_request(&project, &["hi"]).0.system();
+    assert!(system.contains("ONE") && system.contains("TWO"), "{system}");
+}
+
+#[test]
+fn files_follow_the_setting_encoding() {
+    let (project, gbk) = (Project::new(), |text| encoding_rs::GBK.encode(text).0);
+    project.write("AGENTS.md", gbk("- 提交前先跑测试\r\n- 注释用中文\r\n"));
+    // Only its start is read, which ends within a character.
+    project.write("CLAUDE.md", format!("a{}", "汉".repeat(30_000)));
+    project.write(".moonlet/skills/ship/SKILL.md", gbk("---\ndescription: 发布新版本\n---\nShip."));
+    assert_has(first_request(&project, &["hi"]).1, "the setting `encoding`");
+    project.user_config(json!({ "encoding": "gbk" }));
+    let (request, stderr) = first_request(&project, &["hi"]);
+    for text in ["提交前先跑测试", "a汉汉", "发布新版本"] {
+        assert_has(request.system(), text);
+    }
+    assert_lacks(stderr, "encoding");
+
+    let memory = |text| project.moonlet(&["/memory", text]).run();
+    memory("add Use tabs").exits(0);
+    memory("forget 测试").exits(0);
+    assert_has(memory("add 用制表符").exits(1).stderr, "is in gbk, so it was left as it is");
+    assert_eq!(project.bytes("AGENTS.md"), &*gbk("- 注释用中文\r\n- Use tabs\r\n"));
+}
+
+#[test]
+fn instructions_are_found_under_the_names_that_people_use() {
+    let project = Project::new();
+    let names =
+        ["SUPA.md", "agents.md", "claude.md", ".moonlet/AGENTS.md", ".claude/AGENTS.md", ".claude/CLAUDE.md"];
+    for name in names {
+        project.write(name, format!("RULE-OF-{name}"));
+    }
+    project.write("docs/agents.md", "A-PAGE").write("docs/SUPA.md", "DOCS-RULE").write("docs/a.txt", "a");
+    let (server, _) = work(&project, &["go"], [read_file("docs/a.txt")]);
+    for name in names {
+        assert_has(server.request(0).system(), &format!("RULE-OF-{name}"));
+    }
+    assert_has(server.last().text(), "DOCS-RULE");
+    assert_lacks(server.last().text(), "A-PAGE");
+}
+
+#[test]
+fn without_git_the_folders_above_count_unless_anyone_may_write_there() {
+    let project = Project::new();
+    project.write("AGENTS.md", "TOP-RULE").write("a/CLAUDE.md", "MIDDLE-RULE").write("a/b/c.txt", "");
+    let system = || first_request(&project, &["-d", "a/b", "hi"]).0.system();
+    assert!(["TOP-RULE", "MIDDLE-RULE"].map(|rule| system().find(rule).unwrap()).is_sorted());
+    project.sh("chmod o+w .");
+    assert_lacks(system(), "TOP-RULE");
+    assert_has(system(), "MIDDLE-RULE");
+}
+
+#[test]
+fn what_is_passed_over_is_named() {
+    let project = Project::new();
+    let unread = ["CLAUDE.md", "app/AGENT.md", "app/Agents.md", "app/AGENTS.override.md", "app/.cursorrules"];
+    for name in unread {
+        project.write(name, "UNREAD");
+    }
+    project.write("app/CLAUDE.md", "@GEMINI.md").write("app/GEMINI.md", "IMPORTED").git(&["init", "app"]);
+    project.link("moved.md", "app/AGENTS.md");
+    let output = project.moonlet(&["-d", "app", "/memory"]).run().exits(0);
+    assert_has(output.stderr, "AGENTS.md is a link to moved.md, which can't be reached");
+    let (read, named) = output.stdout.split_once("These are not read").unwrap();
+    assert_lacks(read, "UNREAD");
+    let mut expected = unread.map(|name| project.path(name).display().to_string());
+    let mut named = Vec::from_iter(named.lines().skip(1));
+    expected.sort();
+    named.sort();
+    assert_eq!(named, expected);
+}
