@@ -6,7 +6,29 @@ local MAX_MENTIONS, MAX_SIGNS, MAX_PATH_BYTES = 20, 500, 1024
 local LOOKAHEAD_BYTES = 80
 local PICTURES = lists.set("gif jpeg jpg png webp")
 ---What a sentence may put right after a path: punctuation, or a language that is written without spaces.
-local SENTENCE_GOES_ON = { "^[,;:!?)%]}'\"`*>#]", "^%.+%f[^.%w]", "^[\192-\255]" }
+local SENTENCE_GOES_ON = { "^[,;:!?)%]}'\"`*>#]", "^%.+%f[^.%w]", "^[\194\224-\244]" }
+---What says "in this folder" after its slash.
+local AFTER_FOLDER = {
+  "里",
+  "裡",
+  "下",
+  "中",
+  "内",
+  "的",
+  "目录",
+  "目錄",
+  "文件夹",
+  "の",
+  "に",
+  "を",
+  "は",
+  "以下",
+  "配下",
+}
+---Full-width and typographic punctuation, and the ideographic space.
+local WIDE_PUNCTUATION = { "\239\188[\128-\143\154-\160]", "\227\128[\128-\130\136-\159]", "\226\128" }
+---An input method types these for quotes.
+local CLOSING_QUOTES = { ["“"] = "”", ["‘"] = "’", ["「"] = "」", ["『"] = "』" }
 ---What follows a decorator such as @pytest.fixture.
 local DECORATED = "^ *\r?\n%s*%l+ [%w_ ]+[(:]"
 
@@ -31,6 +53,10 @@ local attached = setmetatable({}, { __mode = "k" })
 local function word_at(text, start)
   local rest = text:sub(start, start + MAX_PATH_BYTES)
   local _, quoted, after = rest:match("^([\"'])([^\n]-)%1(%S*)")
+  local closing = CLOSING_QUOTES[rest:sub(1, #"“")]
+  if closing then
+    quoted, after = rest:match("^...([^\n]-)" .. closing .. "(%S*)")
+  end
   if quoted then
     return quoted, after
   end
@@ -58,20 +84,41 @@ local function with_lines(mention, suffix)
 end
 
 ---@param text string
+---@return string start up to any wide punctuation, or to the next mention
+local function first_clause(text)
+  for _, pattern in ipairs(WIDE_PUNCTUATION) do
+    text = text:sub(1, (text:find(pattern) or 0) - 1)
+  end
+  return text:match("^(.-[\128-\255])@") or text
+end
+
+---The second half of a name that is not ASCII is no sentence.
+---@param path string
+---@param rest string
 ---@return boolean
-local function is_wide_punctuation(text)
-  return text:find("\239\188") ~= nil or text:find("\227\128") ~= nil
+local function name_goes_on(path, rest)
+  local clause = first_clause(rest)
+  if not clause:find("^[\128-\255]") or path:find("[^/]%.%w+$") then
+    return false
+  elseif clause:find("^[\128-\255]+%.%w") or clause:find("^[\128-\255]+/") then
+    return true
+  end
+  for _, word in ipairs(AFTER_FOLDER) do
+    if clause:sub(1, #word) == word then
+      return false
+    end
+  end
+  return path:find("/$") ~= nil
 end
 
 ---@param path string
 ---@param rest string what follows it within the word
 ---@return boolean
 local function may_end_there(path, rest)
-  -- The second half of a name that is not ASCII is no sentence.
-  local name_goes_on = rest:match("^[\128-\255]+[./]%w")
-    or rest:match("^[\128-\255]+/")
-    or path:find("/$") and rest:match("^[\128-\255]..")
-  if name_goes_on and not is_wide_punctuation(name_goes_on) or path == "." then
+  if path == "." then
+    -- Not the start of a hidden file's name, or of a JSONPath.
+    return first_clause(rest):find("^[,;:!?]?$") ~= nil
+  elseif name_goes_on(path, rest) then
     return false
   end
   for _, pattern in ipairs(SENTENCE_GOES_ON) do
@@ -100,6 +147,7 @@ end
 ---@param after string the text that follows it
 ---@return front.Mention?
 local function missing_file(word, after)
+  word = first_clause(word)
   local name, rest = word:match("^([^,;:!?()#]*%.%a%w*)(.*)")
   if name and not rest:find("^[(_/]") then
     return not after:find(DECORATED) and { path = name } or nil
@@ -112,7 +160,8 @@ end
 ---@return front.Mention[]
 local function mentioned(text)
   local found, signs = {}, 0
-  for start in (" " .. text):gmatch("[^%w_.+/\\@=-]@()") do
+  -- The full-width sign keeps its length, so that positions hold for the text itself.
+  for start in (" " .. text:gsub("＠", "@\0\0")):gmatch("[^%w_.+/\\@=-]@%z?%z?()") do
     signs = signs + 1
     local word, after = word_at(text, start - 1)
     if signs > MAX_SIGNS then

@@ -66,11 +66,24 @@ local function paths(word)
 end
 
 ---@param before string the text before the cursor
+---@return string? path what is written so far of the last mention
+local function mention_in(before)
+  local last
+  for _, sign in ipairs({ "@", "＠" }) do
+    -- Chinese and Japanese have no space before it.
+    local path = before:match(sign .. '("[^"\n]*)$')
+      or (" " .. before):match("^.*[%s\128-\255]" .. sign .. "(%S*)$")
+    last = path and #path < #(last or before) and path or last
+  end
+  return last
+end
+
+---@param before string the text before the cursor
 ---@param agent moonlet.Agent
 ---@return string? word that the candidates replace; nil if nothing here can be completed
 ---@return string[]? candidates
 local function candidates_for(before, agent)
-  local path = before:match('@("[^"\n]*)$') or (" " .. before):match("%s@(%S*)$")
+  local path = mention_in(before)
   local name, argument = before:match("^/(%S+) +(.*)$")
   local command = name and slash.find(name)
   if path then

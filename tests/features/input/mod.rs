@@ -65,9 +65,17 @@ fn a_mention_is_found_however_people_write_it() {
         ("@'my notes.txt' or @\"my notes.txt\":1", &["my notes.txt", "my notes.txt lines=1-1"]),
         ("请看@a.py，然后", &["a.py"]),
         ("比较@a.py和@文档/说明.md的内容。", &["a.py", "文档/说明.md"]),
+        ("看一下@文档/说明.md，然后…@a.py……", &["文档/说明.md", "a.py"]),
+        ("＠a.py　と＠文档/说明.mdを見て、me＠odd:1 @alice　b.pyも", &["a.py", "文档/说明.md"]),
+        ("把@a.py改成新的.py", &["a.py"]),
+        ("@“my notes.txt”:1和@「odd:1」", &["my notes.txt lines=1-1", "odd:1"]),
+        ("看看@文档/里的文件，问@张三：main.py呢", &["文档/"]),
+        ("@a.py를 «@odd:1»", &["a.py", "odd:1"]),
+        ("What is in @.", &["."]),
+        ("@.，有什么", &["."]),
         ("[@a.py], `@a.py` and @a.py's end...", &["a.py"]),
         ("@b@2x.txt @odd:1 @文档", &["b@2x.txt", "odd:1", "文档"]),
-        ("me@a.py, @alice, @app.route(\"/\") and @. or\n@pytest.fixture\ndef db():", &[]),
+        ("me@a.py, @alice, @app.route(\"/\") and [?(@.*)] or\n@pytest.fixture\ndef db():", &[]),
     ] {
         let (tags, _, stderr) = attached(&project, prompt);
         assert_eq!(tags, expected, "{prompt}");
@@ -85,6 +93,8 @@ fn what_looks_like_a_path_and_names_no_file_gets_a_notice() {
         ("See @missing.png.", "@missing.png is not attached: there is no such file"),
         ("@src/gone.py and @a.py.bak", "@src/gone.py, @a.py.bak are not attached"),
         ("看@文档/缺失.md，好吗", "@文档/缺失.md is not attached"),
+        ("看@缺失.md和@文档/中间件.py", "@缺失.md, @文档/中间件.py are not attached"),
+        ("@srcé/b.py", "@srcé/b.py is not attached"),
         ("@\"no such\"", "@no such is not attached"),
         ("@gone.swift, @文档/缺失", "@gone.swift, @文档/缺失 are not attached"),
         ("@a.py:50", "@a.py is not attached: "),
@@ -136,4 +146,15 @@ fn a_mention_in_the_repl_takes_its_lines_or_gets_a_notice() {
     exchange(&terminal, "请看@a.py#L2，然后 @missing.png", "Heard 1.");
     assert_has(terminal.text(), "@missing.png is not attached");
     assert_has(server.last().last_user(), "two");
+}
+
+#[test]
+fn tab_completes_a_mention_that_has_no_space_before_it() {
+    let (project, server) = (Project::new(), parrot());
+    project.write("源码/主程序.py", "").write("源码/主题.py", "");
+    let terminal = start(&project, &server, &[]);
+    terminal.send("看@源\t");
+    terminal.wait_for("看@源码/");
+    terminal.send("主程\t和＠主题\t");
+    terminal.wait_for("看@源码/主程序.py 和＠源码/主题.py");
 }
