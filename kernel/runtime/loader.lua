@@ -33,6 +33,7 @@ local EXIT_TIMEOUT = 5
 ---@field skipped moonlet.Script[] those that did not run
 ---@field used_patterns table<string, true> those of `disable` that have matched a script
 ---@field given table<string, string> the source of each file of --script, by path
+---@field task? runtime.Task the one that is loading
 ---@field untrusted? moonlet.TrustClaim what was left out for want of trust
 
 ---@alias runtime.LoadOptions { dir?: string, trust?: boolean, is_agents?: boolean }
@@ -212,7 +213,8 @@ end
 ---@param load runtime.Load
 ---@param fn function
 local function within(load, fn)
-  local _, problem = tasks.spawn(fn, { context = { registry = load.registry, load = load } }):wait()
+  load.task = tasks.spawn(fn, { context = { registry = load.registry, load = load } })
+  local _, problem = load.task:wait()
   load.failures[#load.failures + 1] = problem
 end
 
@@ -233,7 +235,7 @@ local function load_once(options)
   within(load, function()
     fill(load, sources, options)
   end)
-  return load
+  return sources.is_void and load_once(options) or load
 end
 
 ---The question comes after a first load, because it takes a script to ask it.
