@@ -83,17 +83,17 @@ impl<'a> Writer<'a> {
         self.encoding.encode(text).0
     }
 
-    fn follow(&mut self, draft: &Draft, mut old: &str, new: &str) -> io::Result<()> {
-        let mut done = 0;
+    fn follow(&mut self, draft: &Draft, old: &str, new: &str) -> io::Result<()> {
+        let (mut done, mut start) = (0, 0);
         for (place, removed) in draft.replacements() {
             self.keep(place.start - done);
-            old = &old[place.start - done..];
+            start += place.start - done;
             // A draft that was replaced whole may be that of the file to which this one is moved.
-            let gone;
-            (gone, old) =
-                old.split_at(if place.len() == new.len() { old.len() } else { removed.min(old.len()) });
-            done = place.end;
-            self.replace(gone, &new[place], true)?;
+            let end = if place.len() == new.len() { old.len() } else { old.len().min(start + removed) };
+            let parts = old.get(start..end).zip(new.get(place.clone()));
+            let (gone, come) = parts.ok_or_else(|| io::Error::other("the edit splits a character"))?;
+            self.replace(gone, come, true)?;
+            (done, start) = (place.end, end);
         }
         self.bytes.extend_from_slice(self.rest);
         Ok(())
