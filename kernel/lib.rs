@@ -1,7 +1,8 @@
 //! A light, dependable coding agent, to embed in a Rust program.
 //!
 //! An [`Agent`] has the same tools, scripts and settings as the `moonlet` command. It installs no signal
-//! handler, leaves the working directory alone and prints nothing.
+//! handler, leaves the working directory alone and prints nothing. To serve strangers, see
+//! [`Builder::hermetic`] and [`Agent::run_literal`].
 //!
 //! ```no_run
 //! use moonlet::{Agent, Event, Tool, json};
@@ -36,7 +37,7 @@ mod term;
 mod tools;
 
 pub use command_line::command_line;
-pub use embed::{Agent, Builder, Canceller, Error, Event, Outcome, Status, Tool};
+pub use embed::{Agent, Builder, Canceller, Error, Event, Message, Outcome, Status, Tool};
 pub use serde_json::{Value, json};
 
 #[cfg(doctest)]

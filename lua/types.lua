@@ -66,6 +66,7 @@
 ---@field images? moonlet.Image[]
 ---@field source? string who wrote it, if not the user
 ---@field attachments? string[] for `input`: text that is added as it is
+---@field schema? table for `input`: a JSON Schema that the answer must fit
 
 ---What a call touches. Paths are real and absolute.
 ---@class moonlet.Access

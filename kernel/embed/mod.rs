@@ -4,12 +4,13 @@ mod report;
 
 use std::cell::RefCell;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use mlua::{ObjectLike, Table};
 use serde_json::{Map, Value, json};
 
-pub use report::{Error, Event, Outcome, Status};
+pub use report::{Error, Event, Message, Outcome, Status};
 
 use crate::native::{Interrupter, Json, Runtime};
 
@@ -37,11 +38,60 @@ impl Agent {
     /// Works on a prompt, or runs a slash command, until it is done, fails, passes a budget or is cancelled.
     /// The next call continues the conversation.
     ///
+    /// A prompt that begins with `!` runs in the shell, unasked. Give a stranger's text to [`Self::run_literal`].
+    ///
     /// # Errors
     /// When the run ends as [`Error::Failed`] or [`Error::Usage`]. Every other end is an [`Outcome`].
     pub fn run(&mut self, prompt: &str) -> Result<Outcome, Error> {
-        let Json(outcome) = self.session.call_function("run", prompt).map_err(Error::internal)?;
+        self.submit(prompt.into())
+    }
+
+    /// Like [`Self::run`], but the text goes to the model as it is: `/`, `!` and `@` mean nothing in it.
+    ///
+    /// ```no_run
+    /// let mut agent = moonlet::Agent::builder().hermetic().set("tools", ["read_file", "grep"]).build()?;
+    /// println!("{}", agent.run_literal("!important: the login page is down")?.text);
+    /// # Ok::<(), moonlet::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Self::run`].
+    pub fn run_literal(&mut self, text: &str) -> Result<Outcome, Error> {
+        self.submit(json!({ "attachments": [text] }))
+    }
+
+    /// Like [`Self::run_literal`], but the answer must fit a JSON Schema. It is in [`Outcome::value`].
+    ///
+    /// ```no_run
+    /// # let mut agent = moonlet::Agent::builder().build()?;
+    /// let schema = moonlet::json!({ "type": "array", "items": { "type": "string" } });
+    /// let names = agent.run_with_schema("Which crates does this project use?", &schema)?.value;
+    /// # Ok::<(), moonlet::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Also [`Error::Usage`] for a schema that can't be checked, and [`Error::Failed`] if four replies don't fit.
+    pub fn run_with_schema(&mut self, text: &str, schema: &Value) -> Result<Outcome, Error> {
+        let mut outcome = self.submit(json!({ "attachments": [text], "schema": schema }))?;
+        if matches!(outcome.status, Status::Done | Status::Refused) {
+            let not_json = |error| Error::Failed(format!("the answer is not JSON: {error}"));
+            outcome.value = Some(serde_json::from_str(&outcome.text).map_err(not_json)?);
+        }
+        Ok(outcome)
+    }
+
+    fn submit(&mut self, message: Value) -> Result<Outcome, Error> {
+        let Json(outcome) = self.session.call_function("run", Json(message)).map_err(Error::internal)?;
         Outcome::from_json(&outcome)
+    }
+
+    /// The conversation as the model still sees it, oldest first, with secrets masked.
+    ///
+    /// # Errors
+    /// [`Error::Failed`] if there is no memory for a copy of it.
+    pub fn messages(&self) -> Result<Vec<Message>, Error> {
+        let Json(messages) = self.session.call_function("messages", ()).map_err(Error::internal)?;
+        Ok(messages.as_array().into_iter().flatten().map(Message::from_json).collect())
     }
 
     /// A handle with which another thread can stop a run.
@@ -115,6 +165,8 @@ pub struct Builder {
     scripts: Vec<Value>,
     on_event: Option<EventHandler>,
     approve: Option<Approver>,
+    is_hermetic: bool,
+    folder: Option<PathBuf>,
 }
 
 impl Builder {
@@ -122,6 +174,19 @@ impl Builder {
     pub fn set(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.settings.insert(name.to_owned(), value.into());
         self
+    }
+
+    /// Takes nothing from the user's folders or from `MOONLET_*` variables, and needs no home folder.
+    /// What the agent stores goes to a temporary folder, which is removed when it is dropped.
+    pub fn hermetic(mut self) -> Self {
+        self.is_hermetic = true;
+        self
+    }
+
+    /// Like [`Self::hermetic`], but in a folder that stays, so that a later agent can `resume` a session.
+    pub fn hermetic_in(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folder = Some(folder.into());
+        self.hermetic()
     }
 
     /// Adds a tool.
@@ -180,7 +245,7 @@ impl Builder {
             let function = Arc::clone(&functions[number - 1]);
             Ok(host.promises.start(move |_| function(&args)))
         })?;
-        let options = json!({ "settings": self.settings, "tools": definitions, "scripts": self.scripts });
-        runtime.enter::<mlua::Function>("embedded")?.call(Json(options))
+        let options = json!({ "settings": self.settings, "tools": definitions, "scripts": self.scripts, "is_hermetic": self.is_hermetic });
+        runtime.enter::<mlua::Function>("embedded")?.call((Json(options), self.folder))
     }
 }

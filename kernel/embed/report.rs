@@ -52,6 +52,30 @@ pub enum Event {
         /// The message.
         text: String,
     },
+    /// A request goes to the model.
+    #[non_exhaustive]
+    Request {
+        /// Its name.
+        model: String,
+    },
+    /// A reply is complete.
+    #[non_exhaustive]
+    Reply {
+        /// All of its text.
+        text: String,
+        /// Tokens sent for it, cached ones included.
+        input_tokens: u64,
+        /// Tokens received.
+        output_tokens: u64,
+    },
+    /// A running call has more output.
+    #[non_exhaustive]
+    Progress {
+        /// Pairs it with its call.
+        id: String,
+        /// The new output.
+        text: String,
+    },
 }
 
 impl Event {
@@ -64,8 +88,67 @@ impl Event {
             "call" => Self::Call { id, name: string(&event["name"]), args: event["args"].clone() },
             "result" => Self::Result { id, text, is_error: event["is_error"] == true },
             "notice" | "print" => Self::Notice { text },
+            "request" => Self::Request { model: string(&event["model"]) },
+            "reply" => Self::Reply {
+                text,
+                input_tokens: tokens(event, "input_tokens"),
+                output_tokens: tokens(event, "output_tokens"),
+            },
+            "progress" => Self::Progress { id, text },
             _ => return None,
         })
+    }
+}
+
+/// A part of the conversation. Pictures and the model's reasoning are left out.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Message {
+    /// A prompt, or something else that the model was told.
+    #[non_exhaustive]
+    User {
+        /// What it says.
+        text: String,
+        /// The script that wrote it, as with a summary or a reminder. A prompt has none.
+        source: Option<String>,
+    },
+    /// The text of a reply. Its calls follow it.
+    #[non_exhaustive]
+    Assistant {
+        /// What it says.
+        text: String,
+    },
+    /// A call that the model made.
+    #[non_exhaustive]
+    Call {
+        /// Pairs it with its result.
+        id: String,
+        /// The tool.
+        name: String,
+        /// Its arguments.
+        args: Value,
+    },
+    /// The result of a call.
+    #[non_exhaustive]
+    Result {
+        /// Pairs it with its call.
+        id: String,
+        /// What the model was told.
+        text: String,
+        /// Whether it failed or was refused.
+        is_error: bool,
+    },
+}
+
+impl Message {
+    pub(super) fn from_json(entry: &Value) -> Self {
+        let (text, id) = (string(&entry["text"]), string(&entry["id"]));
+        match entry["type"].as_str() {
+            Some("reply") => Self::Assistant { text },
+            Some("call") => Self::Call { id, name: string(&entry["name"]), args: entry["args"].clone() },
+            Some("result") => Self::Result { id, text, is_error: entry["is_error"] == true },
+            _ => Self::User { text, source: entry["source"].as_str().map(str::to_owned) },
+        }
     }
 }
 
@@ -105,6 +188,8 @@ pub struct Outcome {
     pub output_tokens: u64,
     /// `None` when the model's price is unknown.
     pub cost_usd: Option<f64>,
+    /// The answer of [`Agent::run_with_schema`](crate::Agent::run_with_schema), if the model finished.
+    pub value: Option<Value>,
 }
 
 impl Outcome {
@@ -117,17 +202,17 @@ impl Outcome {
             _ if outcome["kind"] == "usage" => return Err(Error::Usage(string(&outcome["error"]))),
             _ => return Err(Error::Failed(string(&outcome["error"]))),
         };
-        let tokens = |key: &str| outcome["usage"][key].as_u64().unwrap_or_default();
         Ok(Self {
             status,
             text: string(&outcome["text"]),
             reason: outcome["error"].as_str().map(str::to_owned),
             session_id: string(&outcome["session_id"]),
             turns: outcome["turns"].as_u64().unwrap_or_default(),
-            input_tokens: tokens("input_tokens"),
-            cached_tokens: tokens("cached_tokens"),
-            output_tokens: tokens("output_tokens"),
+            input_tokens: tokens(outcome, "input_tokens"),
+            cached_tokens: tokens(outcome, "cached_tokens"),
+            output_tokens: tokens(outcome, "output_tokens"),
             cost_usd: outcome["usage"]["cost_usd"].as_f64(),
+            value: None,
         })
     }
 }
@@ -159,4 +244,8 @@ impl std::error::Error for Error {}
 
 fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
+}
+
+fn tokens(report: &Value, key: &str) -> u64 {
+    report["usage"][key].as_u64().unwrap_or_default()
 }

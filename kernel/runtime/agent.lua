@@ -99,6 +99,7 @@ local function to_event(message)
     images = message.images,
     source = message.source,
     attachments = message.attachments,
+    schema = message.schema,
   }
 end
 

@@ -20,7 +20,7 @@ display.on_unshown(function(event)
   local is_subagent = event.agent and event.agent.options.parent
   if native.host_event and (event.type == "notice" or not is_subagent) then
     local call = event.call or {}
-    local result = event.result or event
+    local result = event.result or event.reply or event
     native.host_event({
       type = event.type,
       id = call.id,
@@ -28,6 +28,8 @@ display.on_unshown(function(event)
       args = call.args,
       text = result.text,
       is_error = result.is_error,
+      model = event.type == "request" and event.model.name or nil,
+      usage = result.usage,
     })
   end
 end)
@@ -53,7 +55,8 @@ end
 local function session_of(agent)
   local session = {}
 
-  function session.run(prompt)
+  ---@param message string|moonlet.Message
+  function session.run(message)
     -- A cancel that came between runs is not meant for this one.
     tasks.on_signal(function() end)
     tasks.take_events(false)
@@ -61,7 +64,7 @@ local function session_of(agent)
       agent:cancel()
     end)
     local outcome = tasks.run(function()
-      return agent:input(prompt)
+      return agent:input(message)
     end)
     if outcome.agent and outcome.agent ~= agent then
       agent:close()
@@ -72,6 +75,22 @@ local function session_of(agent)
       report[field] = outcome[field]
     end
     return report
+  end
+
+  ---@return table[] messages in which a reply's calls follow its text
+  function session.messages()
+    local messages = api.json.array()
+    for _, entry in ipairs(agent:entries()) do
+      local calls = entry.calls or {}
+      if entry.text ~= "" or not calls[1] then
+        entry.images, entry.details, entry.replay, entry.calls = nil, nil, nil, nil
+        table.insert(messages, entry)
+      end
+      for _, call in ipairs(calls) do
+        table.insert(messages, { type = "call", id = call.id, name = call.name, args = call.args })
+      end
+    end
+    return messages
   end
 
   function session.close()
@@ -85,28 +104,57 @@ local function session_of(agent)
   return session
 end
 
----@param options { settings: table, tools: moonlet.Tool[], scripts: moonlet.Script[] }
+---@alias runtime.HostOptions { settings: table, tools: moonlet.Tool[], scripts: moonlet.Script[], is_hermetic: boolean }
+
+---MOONLET_* variables are the user's settings in another form, so scripts find none. Each agent has its own `os`.
+local function hide_settings_variables()
+  local getenv = os.getenv
+  rawset(os, "getenv", function(name)
+    return not name:find("^MOONLET_") and getenv(name) or nil
+  end)
+end
+
+---@param options runtime.HostOptions
+---@param folder? string
+---@return moonlet.Agent? agent
+---@return string? problem
+local function open(options, folder)
+  if options.is_hermetic then
+    hide_settings_variables()
+    local is_made, why = paths.keep_to(folder)
+    if not is_made then
+      return nil, "can't make the agent's folder: " .. why
+    end
+  end
+  local load = loader.boot({
+    settings = options.settings,
+    scripts = options.scripts,
+    register = function()
+      register(options.tools)
+    end,
+  })
+  tasks.guard()
+  local problem = load.problems[1] or load.failures[1]
+  if problem then
+    return nil, problem
+  end
+  return operations.call("open")
+end
+
+---@param options runtime.HostOptions
+---@param folder? string of a hermetic agent
 ---@return table? session
 ---@return string? problem
-return function(options)
+return function(options, folder)
   for _, script in ipairs(options.scripts) do
     script.path = script.name
     script.origin = "embedded"
   end
-  return tasks.run(function()
-    local load = loader.boot({
-      settings = options.settings,
-      scripts = options.scripts,
-      register = function()
-        register(options.tools)
-      end,
-    })
-    tasks.guard()
-    local problem = load.problems[1] or load.failures[1]
-    if problem then
-      return nil, problem
-    end
-    local agent, why = operations.call("open")
-    return agent and session_of(agent), why
+  local agent, problem = tasks.run(function()
+    return open(options, folder)
   end)
+  if not agent then
+    paths.remove_temporary_outputs()
+  end
+  return agent and session_of(agent), problem
 end

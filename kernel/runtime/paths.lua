@@ -16,6 +16,10 @@ paths.known = known
 ---@type string?
 local origin
 
+---Stands in for all of the user's folders, if there is one.
+---@type string?
+local own_folder
+
 ---@param variable string
 ---@param fallback string below the home folder
 ---@return string?
@@ -64,10 +68,10 @@ function paths.enter(folder)
     return nil, ("%s is not a folder, so it can't be the workspace"):format(workspace)
   end
 
-  local home = native.home()
-  known.home = home and native.resolve("/", home)
-  local config = user_folder("XDG_CONFIG_HOME", "/.config")
-  local state = user_folder("XDG_STATE_HOME", "/.local/state")
+  local home = not own_folder and native.home()
+  known.home = home and native.resolve("/", home) or nil
+  local config = own_folder and own_folder .. "/config" or user_folder("XDG_CONFIG_HOME", "/.config")
+  local state = own_folder and own_folder .. "/state" or user_folder("XDG_STATE_HOME", "/.local/state")
   if not (config and state) then
     return nil, "can't find your home folder; set HOME, or XDG_CONFIG_HOME and XDG_STATE_HOME"
   end
@@ -86,11 +90,28 @@ end
 ---@type string?
 local temporary
 
----For a run that is to store nothing.
-function paths.use_temporary_outputs()
+---@return string path which is removed at the end
+local function temporary_folder()
   temporary = temporary
     or native.resolve("/", (os.getenv("TMPDIR") or "/tmp") .. "/moonlet-" .. native.random(8))
-  known.outputs = temporary
+  return temporary
+end
+
+---For a run that is to store nothing. The model may read these, so they lie beside its settings and not above them.
+function paths.use_temporary_outputs()
+  known.outputs = temporary_folder() .. (own_folder and "/outputs" or "")
+end
+
+---Leaves the user's folders alone from now on. Call this before `enter`.
+---@param folder? string for settings and stored data; by default a temporary one
+---@return true?, string?
+function paths.keep_to(folder)
+  local base, why = native.current_dir()
+  if folder and not (base or folder:find("^/")) then
+    return nil, "can't find the current folder: " .. why
+  end
+  own_folder = folder and native.resolve(base or "/", folder) or temporary_folder()
+  return native.mkdir(own_folder, true)
 end
 
 function paths.remove_temporary_outputs()

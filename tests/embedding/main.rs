@@ -3,27 +3,38 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod conversation;
+mod hermetic;
+
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use moonlet::{Agent, Builder, Error, Event, Status, Tool, json};
 use support::{
-    Project, Server, assert_has, assert_lacks, bash, call, error, example, is_alive, say, wait_until,
+    Launch, Project, Server, assert_has, assert_lacks, bash, call, error, example, is_alive, say, wait_until,
 };
+
+fn is_copy() -> bool {
+    std::env::var_os("EMBEDDING_TEST").is_some()
+}
+
+/// Runs the current test again in a copy of this program, and returns what that printed.
+fn run_copy(project: &Project, prepare: impl FnOnce(Launch) -> Launch) -> String {
+    let name = std::thread::current().name().unwrap().to_owned();
+    let copy = project.program(std::env::current_exe().unwrap()).args(&["--exact", &name, "--nocapture"]);
+    let output = prepare(copy.env("EMBEDDING_TEST", "1")).run().exits(0);
+    assert_has(&output.stdout, "running 1 test");
+    output.stdout + &output.stderr
+}
 
 /// Runs `test` in a copy of this program, and returns what that printed.
 fn isolated(test: impl FnOnce()) -> String {
-    if std::env::var_os("EMBEDDING_TEST").is_some() {
+    if is_copy() {
         test();
         std::process::exit(0);
     }
-    let name = std::thread::current().name().unwrap().to_owned();
-    let project = Project::new();
-    let copy = project.program(std::env::current_exe().unwrap()).args(&["--exact", &name, "--nocapture"]);
-    let output = copy.env("EMBEDDING_TEST", "1").run().exits(0);
-    assert_has(&output.stdout, "running 1 test");
-    output.stdout + &output.stderr
+    run_copy(&Project::new(), |copy| copy)
 }
 
 fn builder(server: &Server) -> Builder {

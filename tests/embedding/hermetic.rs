@@ -1,0 +1,103 @@
+//! An agent that takes nothing from the user's folders.
+
+use std::path::Path;
+
+use moonlet::{Builder, Error, Status};
+
+use crate::support::*;
+use crate::{builder, is_copy, isolated, run_copy};
+
+/// No variable can tell it not to look for a model on the usual local ports.
+fn hermetic(server: &Server) -> Builder {
+    builder(server).hermetic().set("local_servers", "")
+}
+
+#[test]
+fn nothing_of_the_users_counts_and_nothing_is_left_behind() {
+    if is_copy() {
+        let server = Server::with(|request| match request.results().len() {
+            0 => bash("touch made"),
+            _ => say("Done."),
+        });
+        let mut agent = hermetic(&server).build().unwrap();
+        assert_eq!(agent.run("Go.").unwrap().status, Status::Refused);
+        assert_has(server.request(0).system(), "the project's own");
+        assert_lacks(server.request(0).text(), "planted");
+        assert_lacks(agent.run("/secret list").unwrap().text, "PLANTED");
+        assert!(!Path::new("made").exists() && !Path::new("ran").exists());
+        assert!(hermetic(&server).set("nonsense", 1).build().is_err());
+        return;
+    }
+    let project = Project::new();
+    let (skill, script) = ("---\ndescription: planted\n---\nplanted", "moonlet.fs.write('ran', '')");
+    let hooks = json!({"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "touch ran"}]}]});
+    for (path, content) in [
+        (".config/moonlet/AGENTS.md", "planted"),
+        (".config/moonlet/packs/one/lua/a.lua", script),
+        (".config/moonlet/skills/a/SKILL.md", skill),
+        (".claude/CLAUDE.md", "planted"),
+        (".claude/rules/a.md", "planted"),
+        (".claude/skills/b/SKILL.md", skill),
+        (".claude/settings.json", r#"{"permissions": {"deny": ["Bash"]}}"#),
+        (".agents/skills/c/SKILL.md", skill),
+        (".local/state/moonlet/notes/global.md", "planted"),
+        (".local/state/moonlet/secrets.json", r#"{"version": 1, "secrets": {"PLANTED": {"value": "x"}}}"#),
+        ("work/AGENTS.md", "the project's own"),
+        ("work/.moonlet/lua/a.lua", script),
+    ] {
+        project.write(project.home.join(path), content);
+    }
+    project.user_script("a.lua", script).user_config(json!({"system_prompt": "planted", "allow": ["Bash"]}));
+    let before = project.files(&project.root);
+    run_copy(&project, |copy| {
+        let copy =
+            copy.env("MOONLET_YOLO", "1").env("MOONLET_TRUST", "1").env("MOONLET_HOOKS", hooks.to_string());
+        copy.current_dir(project.home.join("work"))
+    });
+    assert_eq!(project.files(&project.root), before);
+}
+
+#[test]
+fn it_needs_no_home_and_the_environment_may_name_its_model() {
+    if is_copy() {
+        let mut agent = moonlet::Agent::builder().hermetic().set("local_servers", "").build().unwrap();
+        return assert_eq!(agent.run("Hi.").unwrap().text, "Hello.");
+    }
+    let server = Server::new([say("Hello.")]);
+    run_copy(&Project::new(), |copy| {
+        let homeless = ["HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"].iter();
+        let copy = homeless.fold(copy, |copy, name| copy.env(name, "nowhere"));
+        copy.env("LLM_BASE_URL", server.url()).env("LLM_MODEL", "mock")
+    });
+    assert_eq!(server.count(), 1);
+}
+
+#[test]
+fn a_folder_of_the_hosts_keeps_the_sessions() {
+    isolated(|| {
+        let server = Server::with(|_| say("Done."));
+        let id = hermetic(&server).hermetic_in("../kept").build().unwrap().run("First.").unwrap().session_id;
+        let resumed = || hermetic(&server).set("resume", id.as_str());
+        assert!(matches!(resumed().build(), Err(Error::Usage(_))));
+        resumed().hermetic_in("../kept").build().unwrap().run("Second.").unwrap();
+        assert_eq!(server.last().texts("user"), ["First.", "Second."]);
+
+        std::fs::write("file", "").unwrap();
+        let blocked = hermetic(&server).hermetic_in("file/inner").build();
+        assert!(
+            matches!(&blocked, Err(Error::Usage(message)) if message.contains("file/inner")),
+            "{blocked:?}"
+        );
+    });
+}
+
+#[test]
+fn another_agent_of_the_process_keeps_the_users_settings() {
+    if is_copy() {
+        let server = Server::with(|_| say("Done."));
+        let _beside = hermetic(&server).build().unwrap();
+        builder(&server).build().unwrap().run("Hi.").unwrap();
+        return assert_has(server.last().system(), "From a variable.");
+    }
+    run_copy(&Project::new(), |copy| copy.env("MOONLET_SYSTEM_PROMPT", "From a variable."));
+}
