@@ -34,7 +34,8 @@ local function tool_for(call)
     names[index] = tool.name
   end
   local suggestion = errors.suggestion(tostring(call.name), names)
-  local help = suggestion ~= "" and suggestion or ". The tools are: " .. table.concat(names, ", ")
+  local listing = names[1] and ". The tools are: " .. table.concat(names, ", ") or ". There are no tools."
+  local help = suggestion ~= "" and suggestion or listing
   return nil, ('Unknown tool "%s"%s'):format(call.name, help)
 end
 

@@ -114,6 +114,7 @@ return function(written)
     return proceed(event)
   end)
 
+  -- Outside the small profile's layer, which would hide most tools from the model.
   moonlet.on("declare", function(event, proceed)
     local declared = proceed(event)
     local has = lists.set(table.concat(names_of(declared), " "))
@@ -121,7 +122,7 @@ return function(written)
       declared[#declared + 1] = is_named[tool.name] and not has[tool.name] and tool or nil
     end
     return declared
-  end, { order = "inner" })
+  end, { order = "outer" })
 
   -- Between runs no model is at work, so a call is the user's own, as with `@file` or `!command`.
   moonlet.on("parse", function(call, proceed)

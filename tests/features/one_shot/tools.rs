@@ -28,6 +28,7 @@ fn tools_are_chosen_by_our_names_by_claude_codes_and_by_globs() {
     assert_eq!(offered(&project, "re[mc]*"), ["use_tool"]);
     assert_eq!(offered(&project, "!bash"), greet(&project, &[]).tools()[1..]);
     assert_eq!(greet(&project, &["--tools", "bash", "--tools", "grep"]).tools(), ["grep"]);
+    assert_eq!(greet(&project, &["--profile", "small", "--tools", "grep"]).tools(), ["grep"]);
 }
 
 #[test]
