@@ -1,5 +1,19 @@
 -- The names that the first release gave to bundled files, which keep working: in `disable`, as the path of a
 -- script that replaces one of ours, after `bundled:` and in `require`. Nothing else in moonlet knows them.
+-- Its settings are listed too, since any other name was free for scripts and commands to use.
+
+---Those that had a flag, with their letters and shortcuts. This list never grows.
+local FLAGS = [[
+  accept_edits allow api api_key ask auto base_url compaction context_window continue deny dir disable dont_ask effort
+  first_byte_timeout format help idle_timeout log_level max_cost max_output max_turns mode model no_session plan
+  profile prompt provider quiet resume retries review_calls sandbox sandbox_network sandbox_writable schema
+  system_prompt timeout trust until verbose version yolo c d f h m p q r V y
+]]
+local OTHER_SETTINGS = [[
+  bell cache_seconds checked_files compact_at edit_mode hooks lint_command local_servers mask_at mask_warm_at
+  mcpServers models permissions providers review_model search_backend search_key search_url shrink_at syntax_check
+  test_after_edit test_command theme
+]]
 
 ---Below lua/, as are the next three.
 local SCRIPTS = {
@@ -179,6 +193,18 @@ for _, moved in ipairs({ SCRIPTS, MODULE_FOLDERS, MODULES }) do
   for old, new in pairs(moved) do
     old_paths[new] = old
   end
+end
+
+---@param option string such as "--max-turns" or "-m"
+---@return boolean
+function old_names.is_released_option(option)
+  return FLAGS:find("%s" .. option:gsub("^%-+", ""):gsub("%-", "_") .. "%s") ~= nil
+end
+
+---@param name string
+---@return boolean
+function old_names.is_released_setting(name)
+  return (FLAGS .. OTHER_SETTINGS):find("%s" .. name:gsub("%p", "%%%0") .. "%s") ~= nil
 end
 
 ---@param old string a module's path, such as "lib/safety/rule.lua"

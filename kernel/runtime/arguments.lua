@@ -4,16 +4,25 @@
 ---@class runtime.Argument
 ---@field text string as it was typed
 ---@field option? string "--name" or "-n"
+---@field typed? string the option as it was typed, if that stood for another
 ---@field value? string what followed "="
+---@field problem? string
 ---@field literal? boolean it came after "--"
 ---@field claimed? boolean
 
+---@class runtime.Arguments
+---@field [integer] runtime.Argument
+---@field command_from? integer no word before this one is a command
+---@field assumed_command? integer the first word for whose sake an option was left unclaimed
+
 ---@alias runtime.Use { origin: string, text?: string, value?: any, problem?: string, source?: string }
+
+local COMMAND = "^/[%w\128-\255_:.-]+$"
 
 local arguments = {}
 
 ---@param argv string[]
----@return runtime.Argument[]
+---@return runtime.Arguments
 function arguments.split(argv)
   local list, literal = {}, false
   for _, text in ipairs(argv) do
@@ -42,6 +51,64 @@ function arguments.option_for(name)
 end
 
 ---@param argument runtime.Argument
+---@return boolean
+local function is_word(argument)
+  return not (argument.claimed or argument.option) and argument.text ~= ""
+end
+
+---Whether an option of ours is a command's own: it follows one, and the first release passed it on. What looks
+---like a command may yet be claimed as a value, as in `--out /tmp`, and `arguments.correction` tells of that.
+---@param list runtime.Arguments
+---@param position integer
+---@return boolean
+local function is_for_command(list, position)
+  for index = list.command_from or 1, position - 1 do
+    local argument, previous = list[index], list[index - 1] or {}
+    if is_word(argument) and argument.text:find(COMMAND) then
+      if require("lua.old_names").is_released_option(list[position].option) then
+        return false
+      end
+      list.assumed_command = list.assumed_command or index
+      return true
+    elseif is_word(argument) and (previous.claimed or not previous.option) then
+      return false
+    end
+  end
+  return false
+end
+
+---Call this when all is claimed.
+---@param list runtime.Arguments
+---@param has_commands boolean
+---@return integer? command_from for another reading, if options were left to a command that is none
+function arguments.correction(list, has_commands)
+  local assumed, first = list.assumed_command, 1
+  while list[first] and not is_word(list[first]) do
+    first = first + 1
+  end
+  if assumed and not (has_commands and first == assumed) then
+    return has_commands and first > assumed and first or #list + 1
+  end
+end
+
+---Turns each use of one option into the option that it stands for.
+---@param list runtime.Arguments
+---@param option string
+---@param meaning string an option, perhaps with "=" and a value
+---@return boolean is_used
+function arguments.rename(list, option, meaning)
+  local meant, is_used = arguments.split({ meaning })[1], false
+  for index, argument in ipairs(list) do
+    if argument.option == option and not is_for_command(list, index) then
+      argument.problem = argument.value and meant.value and "takes no value"
+      argument.typed, argument.option, argument.value = option, meant.option, meant.value or argument.value
+    end
+    is_used = is_used or argument.typed == option
+  end
+  return is_used
+end
+
+---@param argument runtime.Argument
 ---@param setting moonlet.Setting
 ---@return boolean
 local function can_be_value(argument, setting)
@@ -56,7 +123,8 @@ end
 ---@param setting moonlet.Setting
 ---@return runtime.Use
 local function read_option(argument, following, setting)
-  local use = { origin = argument.option, text = argument.value }
+  local use =
+    { origin = argument.typed or argument.option, text = argument.value, problem = argument.problem }
   if not use.text and following and can_be_value(following, setting) then
     use.text = following.text
     following.claimed = true
@@ -78,10 +146,11 @@ local function read_option(argument, following, setting)
 end
 
 ---Claims each use of a setting's options.
----@param list runtime.Argument[]
+---@param list runtime.Arguments
 ---@param setting moonlet.Setting
+---@param is_ours boolean a script's own options count wherever they stand
 ---@return runtime.Use[]
-function arguments.claim(list, setting)
+function arguments.claim(list, setting, is_ours)
   local long, short = arguments.option_for(setting.name), "-" .. (setting.short or "")
   local shortcuts, uses = {}, {}
   for name, value in pairs(setting.shortcuts or {}) do
@@ -90,12 +159,13 @@ function arguments.claim(list, setting)
   for index = 1, #list do
     local argument = list[index]
     local option = argument.option
-    if shortcuts[option] ~= nil then
-      local problem = argument.value and "takes no value"
-      uses[#uses + 1] = { origin = option, value = shortcuts[option], problem = problem }
-      argument.claimed = true
-    elseif option == long or option == short then
-      uses[#uses + 1] = read_option(argument, list[index + 1], setting)
+    local is_shortcut = shortcuts[option] ~= nil
+    if
+      (is_shortcut or option == long or option == short) and not (is_ours and is_for_command(list, index))
+    then
+      uses[#uses + 1] = is_shortcut
+          and { origin = option, value = shortcuts[option], problem = argument.value and "takes no value" }
+        or read_option(argument, list[index + 1], setting)
       argument.claimed = true
     end
   end
@@ -103,16 +173,17 @@ function arguments.claim(list, setting)
 end
 
 ---What no setting claimed. After a slash command, unknown options are that command's own.
----@param list runtime.Argument[]
+---@param list runtime.Arguments
+---@param has_commands boolean
 ---@return string[] words
 ---@return string? unknown_option
-function arguments.rest(list)
+function arguments.rest(list, has_commands)
   local words, unknown = {}, nil
   for _, argument in ipairs(list) do
     if not argument.claimed then
-      local follows_command = words[1] and words[1]:find("^/[%w\128-\255_:.-]+$")
+      local follows_command = has_commands and words[1] and words[1]:find(COMMAND)
       if argument.option and not follows_command then
-        unknown = unknown or argument.option
+        unknown = unknown or argument.typed or argument.option
       elseif argument.text ~= "" then
         words[#words + 1] = argument.text
       end

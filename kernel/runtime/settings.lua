@@ -6,6 +6,7 @@ local errors = require("runtime.errors")
 local native = require("native")
 local registry = require("runtime.registry")
 local setting_values = require("runtime.setting_values")
+local tasks = require("runtime.tasks")
 
 local MAX_DESCRIBED_KEYS = 10
 local NONE = {}
@@ -14,6 +15,7 @@ local FIELDS = {
   description = "string|nil",
   type = "string|nil",
   default = "string|number|boolean|table|nil",
+  fallback = "function|nil",
   choices = "table|nil",
   minimum = "number|nil",
   check = "function|nil",
@@ -21,6 +23,7 @@ local FIELDS = {
   split = "boolean|nil",
   short = "string|nil",
   shortcuts = "table|nil",
+  stands_for = "string|nil",
   optional = "string|nil",
   placeholder = "string|nil",
   env = "table|nil",
@@ -29,9 +32,27 @@ local FIELDS = {
   secret = "boolean|nil",
 }
 
+---These fields are for the bundled features, and are not part of the public API.
+---@class moonlet.Setting
+---@field fallback? fun(): any, string? its value and source, if nothing sets it
+---@field stands_for? string it is no setting, and its flag is another spelling of this option
+---@field values? table<string, any> filled in for a script's setting that has the name of ours: where its value is
+
+---What a load learnt too late. It is then void, and the next begins with this.
+---@class runtime.Lessons
+---@field taken table<string, boolean> names that the first release lacked, and that a script declares
+---@field aliases table<string, string> what stands for a setting that is declared before it, by name
+---@field command_from? integer
+
 ---Where values come from during one load of the scripts, and what was wrong with them.
 ---@class runtime.Sources
----@field arguments runtime.Argument[]
+---@field arguments runtime.Arguments
+---@field lessons runtime.Lessons
+---@field is_void? boolean
+---@field is_finished? boolean
+---@field is_ours table<moonlet.Setting, true> declared by the kernel or a bundled feature
+---@field used table<string, boolean> the names under which one of those was given a value
+---@field shared table<string, { ours: any, theirs: table<string, any> }> the values of names that both declare
 ---@field given table<string, any> from the Rust API
 ---@field files runtime.ConfigFile[] weakest first
 ---@field kept table<string, any> what scripts changed before a reload
@@ -43,12 +64,30 @@ local FIELDS = {
 
 local settings = {}
 
----This very table is `moonlet.settings`.
----@type table<string, any>
-settings.values = {}
-
 ---@type runtime.Sources
 local sources
+
+---@return string position of what called the function that calls this
+local function caller()
+  return native.stack()[3] or ""
+end
+
+---This very table is `moonlet.settings`. Where a script has declared a name that is also moonlet's, each of the
+---two finds its own value under it.
+---@type table<string, any>
+settings.values = {}
+local SHARING = {
+  __index = function(_, name)
+    local shared = sources.shared[name]
+    if shared and caller():find("^bundled:") then
+      return shared.ours
+    end
+    return shared and shared.theirs[name]
+  end,
+  __newindex = function(values, name, value)
+    rawset(sources.shared[name] and sources.shared[name].theirs or values, name, value)
+  end,
+}
 
 ---@return function restore puts all settings back as they are now
 function settings.checkpoint()
@@ -64,19 +103,34 @@ function settings.checkpoint()
   end
 end
 
+---@return table<string, any>
+local function changed_by_scripts()
+  local values, changed = copy(settings.values), {}
+  for name, shared in pairs(sources and sources.shared or NONE) do
+    values[name] = shared.theirs[name]
+  end
+  for name, value in pairs(values) do
+    local origin = (registry.find("setting", name) or {}).source
+    if value ~= sources.resolved[name] and type(value) ~= "table" and origin ~= "project" then
+      changed[name] = value
+    end
+  end
+  return changed
+end
+
 ---Starts afresh, keeping what scripts have changed, such as the mode.
 ---@param launch { argv?: string[], settings?: table<string, any> }
 ---@return runtime.Sources
 function settings.begin(launch)
-  local kept = {}
-  for name, value in pairs(settings.values) do
-    local origin = (registry.find("setting", name) or {}).source
-    if value ~= sources.resolved[name] and type(value) ~= "table" and origin ~= "project" then
-      kept[name] = value
-    end
-  end
+  local void = sources and sources.is_void and sources
+  local kept = void and void.kept or changed_by_scripts()
+  local lessons = void and void.lessons or { taken = {}, aliases = {} }
   sources = {
     arguments = arguments.split(launch.argv or {}),
+    lessons = lessons,
+    is_ours = {},
+    used = {},
+    shared = {},
     -- Merging changes tables in place, so each load has a copy.
     given = native.json_decode(native.json_encode(launch.settings or {})),
     files = {},
@@ -87,7 +141,22 @@ function settings.begin(launch)
     skipped = {},
     problems = {},
   }
+  sources.arguments.command_from = lessons.command_from
+  for name, meaning in pairs(lessons.aliases) do
+    if not lessons.taken[name] then
+      arguments.rename(sources.arguments, arguments.option_for(name), meaning)
+    end
+  end
   return sources
+end
+
+---Ends the load under way, which has acted on a wrong reading of the settings. The loader then begins another.
+local function start_over()
+  local load = tasks.context().load
+  if load and not sources.is_finished then
+    sources.is_void = true
+    load.task:cancel()
+  end
 end
 
 ---The setting's own name, then those of its shortcuts that are words.
@@ -172,8 +241,9 @@ end
 ---@param setting moonlet.Setting
 ---@param names string[]
 ---@param allowed table<string, true>
+---@param is_ours boolean
 ---@return table[]
-local function uses_of(setting, names, allowed)
+local function uses_of(setting, names, allowed, is_ours)
   local uses = {}
   if allowed.config then
     add_from_files(uses, setting, names)
@@ -182,7 +252,7 @@ local function uses_of(setting, names, allowed)
     add_from_variables(uses, setting, names)
   end
   if allowed.flag then
-    for _, use in ipairs(arguments.claim(sources.arguments, setting)) do
+    for _, use in ipairs(arguments.claim(sources.arguments, setting, is_ours)) do
       use.source = "flag"
       uses[#uses + 1] = use
     end
@@ -248,6 +318,9 @@ local function resolve(setting, uses)
       setting.source = use.source
     end
   end
+  if resolved == nil and setting.fallback then
+    resolved, setting.source = setting.fallback()
+  end
   if resolved ~= nil then
     return resolved
   elseif setting.type == "list" or setting.type == "table" then
@@ -265,6 +338,89 @@ local function implied_type(default)
     return "integer"
   end
   return type(default)
+end
+
+---@param name string
+---@param meaning string
+local function declare_alias(name, meaning)
+  local lessons = sources.lessons
+  if lessons.taken[name] or not arguments.rename(sources.arguments, arguments.option_for(name), meaning) then
+    return
+  end
+  sources.used[name] = true
+  if sources.options[meaning:match("[^=]*")] and not lessons.aliases[name] then
+    lessons.aliases[name] = meaning
+    start_over()
+  end
+end
+
+---@param setting moonlet.Setting
+---@param uses table[]
+---@param kept any
+---@return any value
+local function define(setting, uses, kept)
+  local name, value = setting.name, resolve(setting, uses)
+  sources.resolved[name] = value
+  if kept ~= nil then
+    value = kept
+  end
+  settings.values[name] = value
+  registry.add("setting", name, setting)
+  return value
+end
+
+---Keeps the value of a script's setting apart from that of moonlet's own.
+---@param theirs moonlet.Setting
+---@param our_value any
+local function share(theirs, our_value)
+  theirs.values = { [theirs.name] = rawget(settings.values, theirs.name) }
+  sources.shared[theirs.name] = { ours = our_value, theirs = theirs.values }
+  rawset(settings.values, theirs.name, nil)
+  setmetatable(settings.values, SHARING)
+end
+
+---@param setting moonlet.Setting
+---@param names string[]
+---@param allowed table<string, true>
+---@return any value
+local function declare_ours(setting, names, allowed)
+  local name, earlier = setting.name, registry.find("setting", setting.name)
+  local is_taken = sources.lessons.taken[name]
+  sources.is_ours[setting] = true
+  if earlier and is_taken and not (sources.is_ours[earlier] or earlier.values) then
+    share(earlier, resolve(setting, NONE))
+  end
+  if earlier then
+    return settings.values[name]
+  elseif is_taken then
+    return define(setting, NONE, nil)
+  end
+  local uses = uses_of(setting, names, allowed, true)
+  sources.used[name] = uses[1] ~= nil or sources.kept[name] ~= nil
+  return define(setting, uses, sources.kept[name])
+end
+
+---A script keeps every name that the first release left free. moonlet's setting of that name stays at its default.
+---@param setting moonlet.Setting
+---@param names string[]
+---@param allowed table<string, true>
+---@return any value
+local function declare_theirs(setting, names, allowed)
+  local taken, is_misread = sources.lessons.taken, false
+  for _, name in ipairs(names) do
+    taken[name] = not require("lua.old_names").is_released_setting(name)
+    is_misread = is_misread or taken[name] and sources.used[name]
+  end
+  if is_misread then
+    start_over()
+  end
+  local name, earlier = setting.name, registry.find("setting", setting.name)
+  if earlier and not (taken[name] and sources.is_ours[earlier]) then
+    return (earlier.values or settings.values)[name]
+  elseif earlier then
+    share(setting, settings.values[name])
+  end
+  return define(setting, uses_of(setting, names, allowed, false), sources.kept[name])
 end
 
 ---@param setting moonlet.Setting
@@ -287,23 +443,19 @@ function settings.declare(setting)
   for _, source in ipairs(setting.sources) do
     allowed[source] = true
   end
+  if setting.stands_for then
+    return declare_alias(setting.name, setting.stands_for)
+  end
   local names = names_of(setting)
   for _, name in ipairs(names) do
-    sources.keys[name] = allowed.config
+    sources.keys[name] = sources.keys[name] or allowed.config
     sources.options[arguments.option_for(name)] = allowed.flag
   end
 
-  local name = setting.name
-  if not registry.find("setting", name) then
-    local value = resolve(setting, uses_of(setting, names, allowed))
-    sources.resolved[name] = value
-    if sources.kept[name] ~= nil then
-      value = sources.kept[name]
-    end
-    settings.values[name] = value
-    registry.add("setting", name, setting)
-  end
-  return settings.values[name]
+  -- After a script's tail call, the caller is the part of the runtime that runs scripts.
+  local file = caller():match("^bundled:(.*):")
+  local is_ours = file and file ~= "runtime/scripts.lua" and file ~= "runtime/modules.lua"
+  return (is_ours and declare_ours or declare_theirs)(setting, names, allowed)
 end
 
 ---@alias runtime.UnknownKey { key: string, message: string, looks_misspelt: boolean }
@@ -338,7 +490,14 @@ end
 ---@return string[] words that are no option's
 ---@return runtime.UnknownKey[]
 function settings.finish()
-  local words, option = arguments.rest(sources.arguments)
+  local has_commands = not (sources.is_ours[registry.find("setting", "literal")] and settings.values.literal)
+  local command_from = arguments.correction(sources.arguments, has_commands)
+  if command_from then
+    sources.lessons.command_from = command_from
+    start_over()
+  end
+  sources.is_finished = true
+  local words, option = arguments.rest(sources.arguments, has_commands)
   if option then
     local is_short = #option <= 2
     local advice = is_short and "" or errors.suggestion(option, sources.options)
