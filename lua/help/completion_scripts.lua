@@ -1,5 +1,7 @@
 -- Completion scripts for bash, zsh and fish.
 
+local aliases = require("help.aliases")
+
 ---@class completions.Option
 ---@field flag string
 ---@field description string
@@ -21,7 +23,7 @@ local function options()
     list[#list + 1] = option
   end
   for _, setting in ipairs(moonlet.list("setting")) do
-    if setting.sources[1] == "flag" then
+    if aliases.is_own_option(setting) then
       for _, name in ipairs({ setting.name, setting.short }) do
         add(name, {
           description = setting.description or "",
@@ -33,6 +35,13 @@ local function options()
         add(name, { description = ("--%s %s"):format(setting.name, value) })
       end
     end
+  end
+  for _, alias in ipairs(aliases.list()) do
+    add(alias.flag:sub(3), {
+      description = alias.description,
+      takes_value = alias.value ~= nil,
+      choices = alias.choices and word_list(alias.choices),
+    })
   end
   table.sort(list, function(a, b)
     return a.flag < b.flag

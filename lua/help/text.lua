@@ -1,5 +1,6 @@
 -- The text of --help and /help, made from what scripts have declared.
 
+local aliases = require("help.aliases")
 local lists = require("std.lists")
 local slash = require("front.slash")
 
@@ -11,6 +12,7 @@ moonlet: a coding agent for the terminal
   moonlet [options] /COMMAND [TEXT]    run a slash command; /help lists them
 
 Options (most are also config.json keys, and MOONLET_* variables):]]
+local ALIASES = "Other agents' options (see /help other-agents):"
 local OPTION_WIDTH, USAGE_WIDTH, LABEL_WIDTH = 34, 26, 9
 local GROUPS = { "General", "Session", "Model", "Context", "Safety", "Project", "Extend", "Connect" }
 local PLACEHOLDERS = { integer = "N", number = "N" }
@@ -53,11 +55,16 @@ end
 function help.options()
   local lines = {}
   for _, setting in ipairs(moonlet.list("setting")) do
-    lines[#lines + 1] = setting.sources[1] == "flag" and describe_option(setting) or nil
+    lines[#lines + 1] = aliases.is_own_option(setting) and describe_option(setting) or nil
   end
   table.sort(lines, function(a, b)
     return a:match("%-%-%S+") < b:match("%-%-%S+")
   end)
+  for index, alias in ipairs(aliases.list()) do
+    lists.extend(lines, index == 1 and { "", ALIASES } or nil)
+    local usage = alias.flag .. (alias.value and " " .. alias.value or "")
+    table.insert(lines, ("      %-" .. OPTION_WIDTH - 4 .. "s %s"):format(usage, alias.description))
+  end
   return USAGE .. "\n" .. table.concat(lines, "\n")
 end
 

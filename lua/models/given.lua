@@ -17,10 +17,18 @@ local function variables_for(name)
 end
 
 ---@param name string of a setting
+---@return string? value unless it is only another agent's variable, which `last_resort.lua` weighs
+local function configured(name)
+  local value, source = moonlet.settings[name], moonlet.find("setting", name).source
+  local is_last_resort = source and not STRENGTHS[source] and value == require("other_agents.api").model()
+  return not is_last_resort and value or nil
+end
+
+---@param name string of a setting
 ---@return string? value unless only a project that is not trusted gives one
 local function own_setting(name)
   local found = variables.find(variables_for(name), URL_VARIABLES)
-  return moonlet.settings[name] or found and not found.is_weak and found.value or nil
+  return configured(name) or found and not found.is_weak and found.value or nil
 end
 
 ---@param name? string
@@ -37,7 +45,7 @@ end
 
 ---@param name string
 ---@return table? provider
-local function maker_of(name)
+function given.maker_of(name)
   local family = families.of(name)
   return registry.maker(name) or family and registry.provider(family.provider)
 end
@@ -47,18 +55,18 @@ end
 ---@param value string
 ---@return any
 local function would_displace(name, value)
-  if moonlet.settings[name] or (name ~= "model" and name ~= "provider") then
-    return moonlet.settings[name]
+  if configured(name) or (name ~= "model" and name ~= "provider") then
+    return configured(name)
   elseif own_setting("base_url") then
     return name == "provider"
   end
   local prefixed = name == "provider" and registry.provider(value)
     or name == "model" and given.split_prefix(value)
   local own = registry.provider(own_setting("provider")) or places.from_login() or places.from_variables(true)
-  local theirs = prefixed or not own_setting("provider") and maker_of(value)
+  local theirs = prefixed or not own_setting("provider") and given.maker_of(value)
   local has_model = name == "model" and require("models.saved_login").read().model
   local own_model = name == "provider" and own_setting("model")
-  own = own or own_model and (given.split_prefix(own_model) or maker_of(own_model)) or nil
+  own = own or own_model and (given.split_prefix(own_model) or given.maker_of(own_model)) or nil
   return has_model or own and theirs and own.name ~= theirs.name
 end
 
@@ -69,7 +77,7 @@ end
 ---@return integer strength
 ---@return models.Variable? variable that gave the key, if a file did
 function given.setting(name)
-  local value, source = moonlet.settings[name], moonlet.find("setting", name).source
+  local value, source = configured(name), moonlet.find("setting", name).source
   local strength = value and (STRENGTHS[source] or STRENGTHS.flag) or 0
   local names = strength < STRENGTHS.file and variables_for(name) or nil
   local url = names and name == "base_url" and variables.url(names)

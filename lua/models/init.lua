@@ -14,6 +14,12 @@ setting({
   name = "model",
   short = "m",
   env = { "LLM_MODEL" },
+  fallback = function()
+    local model, variable = require("other_agents.api").model()
+    if model and not require("models.saved_login").read().model then
+      return model, variable
+    end
+  end,
   placeholder = "[PROVIDER/]NAME",
   description = "The model",
 })

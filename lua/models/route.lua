@@ -146,6 +146,9 @@ function route.find(switched)
   else
     found = to_whatever(first_available())
   end
+  if found and not (model or switched) and moonlet.settings.model and not given.setting("model") then
+    found, model = require("models.last_resort")(found, (url or provider or api or general_key()) ~= nil)
+  end
   if found then
     found.chosen_api = api
   end

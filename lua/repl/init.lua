@@ -54,8 +54,9 @@ command("verbose", nil, "Switch between folded and full output.")
 command("exit", nil, "Leave.", { "quit" })
 
 moonlet.on("main", function(event, proceed)
+  local task = table.concat({ moonlet.settings.prompt or "", table.unpack(event.words) }, " "):match("%S.*")
   local has_task = event.words[1] or (moonlet.settings.prompt or "") ~= ""
-  if event.problem or has_task or not moonlet.term.interactive then
+  if event.problem or has_task and not event.wants_repl or not moonlet.term.interactive then
     return proceed(event)
   end
   for _, failure in ipairs(event.failures) do
@@ -66,6 +67,6 @@ moonlet.on("main", function(event, proceed)
     return proceed({ problem = why })
   end
   moonlet.store.is_conversing = true
-  require("repl.session").converse(agent)
+  require("repl.session").converse(agent, task)
   return 0
 end, { order = "repl" })

@@ -283,13 +283,14 @@ function Session:take_typed_ahead()
 end
 
 ---@param agent moonlet.Agent
-function Session.converse(agent)
+---@param first_line? string
+function Session.converse(agent, first_line)
   local keyboard <close> = focus.take()
   local self = setmetatable({
     agent = agent,
     keyboard = keyboard,
     draft = Draft.new(history.labelled),
-    queue = {},
+    queue = { first_line },
     steering = {},
     keys = {},
     blocks = {},

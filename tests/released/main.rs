@@ -5,6 +5,7 @@ mod support;
 
 #[path = "../features/extending/examples.rs"]
 mod examples;
+mod flags;
 mod helpers;
 mod paths;
 mod undo;
