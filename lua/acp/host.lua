@@ -24,6 +24,20 @@ local function by_name(list)
   return values
 end
 
+---What the prompt says of each server beside its name, by the prefix of its tools.
+---@type table<string, string?>
+local hints = {}
+
+---@param index { lines: string[] }
+---@param proceed function
+local function add_hints(index, proceed)
+  for position, line in ipairs(index.lines) do
+    local hint = hints[line:match("^%S+")]
+    index.lines[position] = hint and line .. ": " .. hint or line
+  end
+  return proceed(index)
+end
+
 ---@param listed any the editor's `mcpServers`
 ---@return true?, string?
 local function attach_servers(listed)
@@ -32,6 +46,9 @@ local function attach_servers(listed)
     local server = rpc.table(given)
     local definition = { type = server.type, command = server.command, args = server.args, url = server.url }
     definition.env, definition.headers = by_name(server.env), by_name(server.headers)
+    local wishes = rpc.table(rpc.table(server._meta).moonlet)
+    definition.timeout, definition.startup_timeout = wishes.timeout, wishes.timeout
+    hints["mcp__" .. tostring(server.name)] = rpc.string(wishes.hint)
     servers[tostring(server.name)] = definition
   end
   return moonlet.call("mcp.attach", { servers = servers }, function()
@@ -65,8 +82,10 @@ end
 
 ---@param failure? string what is wrong with the settings or the scripts
 ---@param notices table[]
+---@param is_literal boolean
 ---@return integer exit_code
-return function(failure, notices)
+return function(failure, notices, is_literal)
+  moonlet.on("deferred.index", add_hints, { order = "inner" })
   local stdio = moonlet.stdio()
   ---@type acp.Session
   local session
@@ -103,6 +122,7 @@ return function(failure, notices)
         return nil, problem
       end
       session = Session.new(peer, agent, notices)
+      session.is_literal = is_literal
     end
     return session:introduce(request.method)
   end

@@ -6,7 +6,7 @@ moonlet.command({
   description = "Serve an editor over the Agent Client Protocol.",
   run = function(text, agent)
     -- An editor signs in by adding this word to its command line.
-    if text == "login" then
+    if text == "login" or text:find("^%-.* login$") then
       local report, why = require("models.api").login("", agent)
       why = why or agent:model().error
       return not why and report or nil, why

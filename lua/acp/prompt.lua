@@ -44,10 +44,16 @@ end
 
 ---@param agent moonlet.Agent
 ---@param blocks table[]
+---@param is_literal boolean
 ---@return moonlet.Outcome? outcome
 ---@return boolean|rpc.Error is_command_or_problem
-function prompt.submit(agent, blocks)
+function prompt.submit(agent, blocks, is_literal)
   local message, mentions = read(blocks)
+  if is_literal and message.text:find("%S") then
+    -- No layer looks for a command or a mention in an attachment.
+    table.insert(message.attachments, 1, message.text)
+    message.text = ""
+  end
   local name = slash.parse(message.text)
   local command = name and slash.find(name)
   local obstacle = command and options.WITHHELD[command.name]

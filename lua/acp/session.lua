@@ -19,6 +19,7 @@ local STOP_REASONS = { length = "max_tokens", refusal = "refusal" }
 ---@field told table<string, string> the last update of each kind that is sent only when it changes
 ---@field turn? moonlet.Task
 ---@field is_cancelled? boolean
+---@field is_literal? boolean every prompt is mere text
 local Session = {}
 Session.__index = Session
 
@@ -132,7 +133,10 @@ local function conclude(agent, view, outcome, is_command)
   elseif outcome.error then
     view:remark(outcome.error)
   end
-  return { stopReason = reason or outcome.status == "limit" and "max_turn_requests" or "end_turn" }
+  return {
+    stopReason = reason or outcome.status == "limit" and "max_turn_requests" or "end_turn",
+    _meta = view.is_apart and { moonlet = { text = moonlet.text.masked(outcome.text) } } or nil,
+  }
 end
 
 ---@param params table
@@ -143,12 +147,14 @@ function Session:prompt(params)
   end
   local view, blocks = self.view, rpc.table(params.prompt)
   view:begin_turn()
+  local wishes = rpc.table(rpc.table(params._meta).moonlet)
+  view.is_apart = wishes.apart == true
   self.is_cancelled = false
   self.turn = moonlet.spawn(function()
     while self.notices[1] do
       view:show(table.remove(self.notices, 1))
     end
-    return prompt.submit(self.agent, blocks)
+    return prompt.submit(self.agent, blocks, self.is_literal or wishes.literal == true)
   end)
   local outcome, is_command = self.turn:wait()
   self.turn = nil

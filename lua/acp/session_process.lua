@@ -86,19 +86,26 @@ local function relay(self)
     last_words
   )
   for id in pairs(self.open_requests) do
-    editor.answer(id, nil, { message = why })
+    local response = rpc.response(id, nil, { message = why })
+    response.error.data = { processEnded = true }
+    editor.write(json.encode(response))
   end
 end
 
----Our own command line, for one session in a folder. The last --dir wins.
+---Our own command line, for one session in a folder. The last --dir wins, and every option counts before the command.
 ---@param folder string
 ---@return string[]
 local function argv_for(folder)
-  local argv = { moonlet.paths.program }
+  local argv, ending = { moonlet.paths.program }, { "--dir=" .. folder, "/acp", "session" }
   for _, word in ipairs(moonlet.arguments) do
-    argv[#argv + 1] = word ~= "--" and word or nil
+    if word == "--literal" or word:find("^%-%-literal=") then
+      -- Before the command, this one would make a prompt of it.
+      table.insert(ending, word)
+    elseif word ~= "--" and word ~= "/acp" then
+      table.insert(argv, word)
+    end
   end
-  return table.move({ "--dir=" .. folder, "session" }, 1, 2, #argv + 1, argv)
+  return table.move(ending, 1, #ending, #argv + 1, argv)
 end
 
 ---@param editor acp.Editor

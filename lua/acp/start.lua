@@ -22,11 +22,13 @@ return function()
 
   moonlet.on("main", function(event, proceed)
     local words = table.concat(event.words, " ")
-    if words == "/acp" and moonlet.paths.workspace then
+    -- Options that were left to this command are the sessions'.
+    local has_only_options = words:find("^/acp %-") and event.words[#event.words] ~= "login"
+    if (words == "/acp" or has_only_options) and moonlet.paths.workspace then
       -- What is wrong with the settings or scripts, a session's own process tells the editor.
       return require("acp.router")()
-    elseif words == "/acp session" then
-      return require("acp.host")(event.problem or event.failures[1], notices)
+    elseif words == "/acp session" or words == "/acp session --literal" then
+      return require("acp.host")(event.problem or event.failures[1], notices, event.words[3] ~= nil)
     end
     return proceed(event)
   end, { order = "inner" })

@@ -12,6 +12,7 @@ local MAX_HELD_BYTES = 256
 ---@field last_kind? string of the last update that takes room in the conversation
 ---@field last_text? string of the turn's last reply or result
 ---@field last_stop? string why the turn's last reply ended
+---@field is_apart? boolean the client is a program, which wants moonlet's words apart from the model's
 local View = {}
 View.__index = View
 
@@ -81,6 +82,11 @@ end
 ---moonlet's own words are quoted, to tell them from the model's.
 ---@param text string
 function View:remark(text)
+  if self.is_apart then
+    self:end_paragraph()
+    local notice = { sessionId = self.session.id, text = moonlet.text.masked(text) }
+    return self.session.peer:notify("_moonlet/notice", notice)
+  end
   self:say("> " .. text:gsub("\n", "\n> "))
 end
 
@@ -160,6 +166,9 @@ function OF_ANY_AGENT.notice(view, event)
 end
 
 function OF_ANY_AGENT.print(view, event)
+  if view.is_apart then
+    return view:remark(event.text)
+  end
   view:say(updates.literal(event.text))
 end
 

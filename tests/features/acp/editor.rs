@@ -13,7 +13,10 @@ pub struct Editor {
 
 impl Editor {
     pub fn start(launch: Launch) -> Self {
-        let agent = launch.args(&["/acp"]).open_stdin().spawn();
+        Self::attach(launch.args(&["/acp"]).open_stdin().spawn())
+    }
+
+    pub fn attach(agent: Running) -> Self {
         let editor = Self { agent, last_id: Cell::new(0), questions_seen: Cell::new(0) };
         assert_eq!(editor.result("initialize", json!({"protocolVersion": 1}))["protocolVersion"], 1);
         editor

@@ -183,3 +183,30 @@ fn a_key_in_the_environment_reaches_the_model_s_server_and_nothing_else() {
     assert_has(server.last().last_result(), "[]");
     assert_lacks(editor.leave().stdout, "half");
 }
+
+#[test]
+fn any_option_may_follow_the_command() {
+    let (project, server) = (Project::new(), Server::new([say("Yes.")]));
+    let agent = project.moonlet(&["/acp", "--temperature", "0.5", "--thinking", "low"]).server(&server);
+    let editor = Editor::attach(agent.open_stdin().spawn());
+    let prompt = json!([{"type": "text", "text": "hi"}]);
+    editor.result("session/prompt", json!({"sessionId": editor.open(&project.dir), "prompt": prompt}));
+    let body = server.last().body;
+    assert_eq!((&body["temperature"], &body["reasoning_effort"]), (&json!(0.5), &json!("low")));
+}
+
+#[test]
+fn a_literal_prompt_is_mere_text() {
+    for (args, wishes) in [(&["/acp", "--literal"][..], json!({})), (&["/acp"], json!({"literal": true}))] {
+        let (project, server) = (Project::new(), Server::with(|_| say("Yes.")));
+        project.write("a.txt", "private");
+        let editor = Editor::attach(project.moonlet(args).server(&server).open_stdin().spawn());
+        let session = editor.open(&project.dir);
+        for text in ["!touch made", "/exit", "see @a.txt"] {
+            let prompt = json!([{"type": "text", "text": text}]);
+            let params = json!({"sessionId": session, "prompt": prompt, "_meta": {"moonlet": wishes}});
+            editor.result("session/prompt", params);
+            assert_eq!(server.last().last_user(), text);
+        }
+    }
+}
