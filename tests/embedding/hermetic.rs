@@ -92,6 +92,22 @@ fn a_folder_of_the_hosts_keeps_the_sessions() {
 }
 
 #[test]
+fn with_no_session_a_long_output_is_still_there_to_read() {
+    isolated(|| {
+        let server = Server::with(|request| match request.results().as_slice() {
+            [] => bash("seq 100000"),
+            [long] => {
+                read_file(long.split([' ', ']', ';', ',']).find(|word| word.contains("/outputs/")).unwrap())
+            }
+            _ => say("Done."),
+        });
+        hermetic(&server).set("no_session", true).set("allow", ["Bash"]).build().unwrap().run("Go.").unwrap();
+        assert_has(server.last().last_result(), "1000");
+        assert_eq!(std::fs::read_dir(std::env::temp_dir()).unwrap().count(), 0);
+    });
+}
+
+#[test]
 fn another_agent_of_the_process_keeps_the_users_settings() {
     if is_copy() {
         let server = Server::with(|_| say("Done."));

@@ -56,6 +56,25 @@ fn a_reload_reads_the_script_again_even_in_another_workspace() {
 }
 
 #[test]
+fn the_options_hold_in_the_repl_across_a_reload_and_a_new_session() {
+    let (project, server) = (Project::new(), Server::new([say("First."), say("Second.")]));
+    project.write("mine.lua", greeter("ahoy")).write("notes", "high water");
+    let terminal =
+        repl::start(&project, &server, &["--script", "mine.lua", "--tools", "grep", "--attach", "notes"]);
+    for (line, answer) in [
+        ("/reload", "Reloaded"),
+        ("/greet", "ahoy"),
+        ("One?", "First."),
+        ("/new", "new session"),
+        ("Two?", "Second."),
+    ] {
+        repl::exchange(&terminal, line, answer);
+    }
+    assert_has(server.request(0).last_user(), "high water");
+    assert_eq!((server.last().last_user(), server.last().tools()), ("Two?".into(), vec!["grep".into()]));
+}
+
+#[test]
 fn the_model_cannot_load_its_own_edit_of_a_script() {
     let project = Project::new();
     project.write("mine.lua", "-- mine");
