@@ -75,7 +75,6 @@ return {
   ["repl.keys"] = {},
   ["repl.status"] = {},
   ["safety.readable"] = {},
-  ["settings.late"] = {},
   ["ui.draft"] = {},
   ["ui.live"] = {},
   ["ui.look"] = {},

@@ -172,6 +172,7 @@
 ---@field workspace string
 ---@field project string the folder that holds .moonlet/
 ---@field repo? string the git repository's root
+---@field started_in? string the current folder at the start, which --dir does not change
 ---@field home? string
 ---@field config string
 ---@field state string

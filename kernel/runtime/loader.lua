@@ -82,20 +82,11 @@ local function declare_kernel_settings()
   end
 end
 
----Declares a setting once the scripts have run. A script that has one of the same name keeps it.
----@param setting moonlet.Setting
----@return any value nil if the name is taken
-local function declare_late(setting)
-  if not registry.find("setting", setting.name) then
-    return settings.declare(setting)
-  end
-end
-
 ---Only a flag names them. Trust covers the text of a project's config file, and not what that text points to.
 ---@param load runtime.Load
 ---@param pinned? table<string, string> the only sources that may run
 local function run_given_scripts(load, pinned)
-  local files = declare_late({
+  local files = settings.declare({
     name = "script",
     type = "list",
     split = false,
@@ -103,8 +94,8 @@ local function run_given_scripts(load, pinned)
     sources = { "flag" },
     description = "Load one more Lua script",
   })
-  for _, file in ipairs(files or {}) do
-    local path = paths.from_shell(file)
+  for _, file in ipairs(files) do
+    local path = native.resolve(paths.known.started_in or "/", file)
     local source, why = native.read(path)
     if not source then
       table.insert(load.problems, "--script " .. why)
@@ -195,7 +186,6 @@ local function fill(load, sources, options)
   scripts.run_all(load, found)
   -- Leave to write a file is not leave to run it.
   run_given_scripts(load, options.is_agents and not options.trust and given_in_use or nil)
-  operations.call("settings.late", { declare = declare_late, from_shell = paths.from_shell })
 
   local unknown_keys
   load.words, unknown_keys = settings.finish()

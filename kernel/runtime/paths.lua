@@ -12,10 +12,6 @@ local paths = {}
 local known = {}
 paths.known = known
 
----The folder that moonlet was started in, which --dir does not change.
----@type string?
-local origin
-
 ---Stands in for all of the user's folders, if there is one.
 ---@type string?
 local own_folder
@@ -58,7 +54,7 @@ function paths.enter(folder)
   local base, why = known.workspace, nil
   if not base then
     base, why = native.current_dir()
-    origin = base
+    known.started_in = base
   end
   if not base and not folder:find("^[/~]") then
     return nil, ("can't find the current folder: %s; name one with --dir"):format(why)
@@ -118,13 +114,6 @@ function paths.remove_temporary_outputs()
   if temporary then
     native.remove(temporary, true)
   end
-end
-
----A path from the command line, as the shell meant it. Links stay, since that to a pipe leads nowhere.
----@param path string
----@return string
-function paths.from_shell(path)
-  return origin and not path:find("^/") and origin .. "/" .. path or path
 end
 
 ---The real, absolute form of a path, as tools and rules see it.

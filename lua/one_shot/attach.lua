@@ -39,13 +39,14 @@ local function add(message, path)
 end
 
 ---@param files string[]
----@param from_shell fun(path: string): string
-return function(files, from_shell)
+return function(files)
   -- They are read when the session opens and sent once, whatever reloads come between.
   moonlet.on("open", function(event, proceed)
     local message = { attachments = {}, images = {} }
     for _, file in ipairs(files) do
-      local problem = add(message, from_shell(file))
+      -- Not resolved, since the link to a pipe leads nowhere.
+      local folder = not file:find("^/") and moonlet.paths.started_in
+      local problem = add(message, folder and folder .. "/" .. file or file)
       if problem then
         return nil, "--attach " .. problem
       end

@@ -26,8 +26,46 @@ moonlet.setting({
 })
 moonlet.setting({ name = "quiet", short = "q", type = "boolean", description = "Show no progress" })
 
----@type boolean?, boolean?
-local is_literal, leaves_stdin
+local is_literal = moonlet.setting({
+  name = "literal",
+  type = "boolean",
+  sources = { "flag" },
+  description = "Give /, ! and @ in the task no meaning",
+})
+local leaves_stdin = moonlet.setting({
+  name = "no_stdin",
+  type = "boolean",
+  sources = { "flag" },
+  description = "Leave standard input unread",
+})
+local attached = moonlet.setting({
+  name = "attach",
+  type = "list",
+  split = false,
+  placeholder = "FILE",
+  sources = { "flag" },
+  description = "Send this text file or picture with the prompt",
+})
+---@type moonlet.Setting
+local tools_setting = {
+  name = "tools",
+  type = "list",
+  placeholder = "NAMES",
+  sources = { "flag" },
+  merge = function(_, later)
+    return later
+  end,
+  description = "Offer only these tools, or none",
+}
+local tools = moonlet.setting(tools_setting)
+
+if attached[1] then
+  require("one_shot.attach")(attached)
+end
+-- The Rust API can give an empty list, and means none by it.
+if tools_setting.source then
+  require("one_shot.tools")(tools)
+end
 
 ---The prompt's words leave the `main` event, so that no front end takes one, such as /web, for its own command.
 ---@param event table
@@ -41,43 +79,9 @@ local function hide_words(event, proceed)
   return proceed(event)
 end
 
-moonlet.on("settings.late", function(event, proceed)
-  ---@param setting moonlet.Setting
-  local function flag(setting)
-    setting.sources = { "flag" }
-    return event.declare(setting)
-  end
-  is_literal =
-    flag({ name = "literal", type = "boolean", description = "Give /, ! and @ in the task no meaning" })
-  leaves_stdin = flag({ name = "no_stdin", type = "boolean", description = "Leave standard input unread" })
-  local files = flag({
-    name = "attach",
-    type = "list",
-    split = false,
-    placeholder = "FILE",
-    description = "Send this text file or picture with the prompt",
-  })
-  local tools = flag({
-    name = "tools",
-    type = "list",
-    placeholder = "NAMES",
-    merge = function(_, later)
-      return later
-    end,
-    description = "Offer only these tools, or none",
-  })
-  if is_literal then
-    moonlet.on("main", hide_words, { order = "outermost" })
-  end
-  if files and files[1] then
-    require("one_shot.attach")(files, event.from_shell)
-  end
-  -- The Rust API can give an empty list, and means none by it.
-  if tools and moonlet.find("setting", "tools").source then
-    require("one_shot.tools")(tools)
-  end
-  return proceed(event)
-end)
+if is_literal then
+  moonlet.on("main", hide_words, { order = "outermost" })
+end
 
 ---@param problem string
 ---@param kind? string

@@ -10,6 +10,7 @@ local WILDCARD = "[*?[{]"
 local has_whole_choice = moonlet.store.has_whole_choice or setmetatable({}, { __mode = "k" })
 moonlet.store.has_whole_choice = has_whole_choice
 
+---Call this when the scripts have loaded, since one may have a tool under a name of Claude Code's.
 ---@param written string[]
 ---@return string[] patterns in the form of an agent's `tools`
 local function patterns_of(written)
@@ -27,6 +28,16 @@ local function patterns_of(written)
     table.insert(patterns, 1, "*")
   end
   return patterns
+end
+
+---@param patterns string[]
+---@return table<string, true?> those that name one tool, which is not an MCP server's
+local function named_in(patterns)
+  local is_named = {}
+  for _, pattern in ipairs(patterns) do
+    is_named[pattern] = not (pattern:find(WILDCARD) or pattern:find("^mcp__")) or nil
+  end
+  return is_named
 end
 
 ---@param tools moonlet.Tool[]
@@ -73,7 +84,7 @@ end
 
 ---A deferred tool that was chosen by its name is declared. One that a glob or a server brings needs use_tool.
 ---@param agent moonlet.Agent whose `tools` are the patterns
----@param is_named table<string, true>
+---@param is_named table<string, true?>
 ---@return boolean
 local function needs_use_tool(agent, is_named)
   local index = { agent = agent, names = {}, lines = {} }
@@ -86,14 +97,9 @@ end
 
 ---@param written string[] the setting
 return function(written)
-  local patterns, is_named = patterns_of(written), {}
-  for _, pattern in ipairs(patterns) do
-    is_named[pattern] = not (pattern:find(WILDCARD) or pattern:find("^mcp__")) or nil
-  end
-
   -- By now the `start` layers have defined their tools.
   moonlet.on("open", function(event, proceed)
-    local problem = find_unknown(patterns)
+    local problem = find_unknown(patterns_of(written))
     if problem then
       return nil, problem
     end
@@ -101,10 +107,10 @@ return function(written)
   end, { order = "outer" })
 
   moonlet.on("agent.new", function(event, proceed)
-    local agent = event.agent
+    local agent, patterns = event.agent, patterns_of(written)
     local own = agent.options.tools and names_of(agent:tools())
     agent.options.tools, agent.tool_choice = { table.unpack(patterns) }, table.concat(patterns, ",")
-    if needs_use_tool(agent, is_named) then
+    if needs_use_tool(agent, named_in(patterns)) then
       table.insert(agent.options.tools, 1, "use_tool")
     end
     if own then
@@ -116,7 +122,7 @@ return function(written)
 
   -- Outside the small profile's layer, which would hide most tools from the model.
   moonlet.on("declare", function(event, proceed)
-    local declared = proceed(event)
+    local declared, is_named = proceed(event), named_in(patterns_of(written))
     local has = lists.set(table.concat(names_of(declared), " "))
     for _, tool in ipairs(event.agent:tools()) do
       declared[#declared + 1] = is_named[tool.name] and not has[tool.name] and tool or nil

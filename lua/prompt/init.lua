@@ -22,16 +22,11 @@ moonlet.setting({
   placeholder = "TEXT",
   description = "Replace the built-in instructions",
 })
-
-local has_append_setting = false
-
-moonlet.on("settings.late", function(event, proceed)
-  local setting =
-    { name = "append_system_prompt", placeholder = "TEXT", description = "Add to the system prompt" }
-  event.declare(setting)
-  has_append_setting = moonlet.find("setting", setting.name) == setting
-  return proceed(event)
-end)
+moonlet.setting({
+  name = "append_system_prompt",
+  placeholder = "TEXT",
+  description = "Add to the system prompt",
+})
 
 ---@alias prompt.Wishes { instructions?: string, appended?: string, tools?: string }
 
@@ -44,7 +39,7 @@ local function wishes_for(agent)
   local is_main = not agent.options.parent
   local wishes = {
     instructions = not agent.options.prompt and settings.system_prompt or before.instructions,
-    appended = is_main and has_append_setting and settings.append_system_prompt or before.appended,
+    appended = is_main and settings.append_system_prompt or before.appended,
     tools = agent.tool_choice,
   }
   local differ = wishes.tools ~= before.tools
