@@ -42,4 +42,69 @@ function api.names_with_a_key()
   return names
 end
 
+---Where a model that is not for chat is served: by the provider in front of its name, or else beside the chat model.
+---@param name string
+---@param agent moonlet.Agent
+---@return models.Server?
+---@return string name_or_why the name is without its provider
+function api.server_of(name, agent)
+  local given, places = require("models.given"), require("models.places")
+  local provider, bare = given.split_prefix(name)
+  -- "Qwen/…" and "google/…" name a model's maker, who is not to get the project's text for that.
+  if not (provider and bare and name == provider.name .. "/" .. bare) then
+    local model = require("std.mode").root(agent):model()
+    local problem = model.error or not model.base_url and "the chat model has no URL"
+    return not problem and model --[[@as models.Server]] or nil, problem or name
+  end
+  local is_found, found = pcall(function()
+    local chosen = registry.provider((given.setting("provider")))
+    -- That URL, and the key beside it, are the chat model's.
+    if given.setting("base_url") and not (chosen and chosen.name == provider.name) then
+      return require("models.keys").attach(places.at_own_url(provider))
+    end
+    return (route.find(name))
+  end)
+  if not is_found then
+    return nil, found.problem or error(found, 0)
+  elseif not found.base_url then
+    return nil, ('the provider "%s" has no URL'):format(provider.name)
+  elseif found.key_variables and not (found.key_origin or found.is_redirected or found.is_local) then
+    return nil, ("%s needs a key; set %s"):format(provider.name, found.key_variables[1])
+  end
+  found.base_url = places.completed(found, found.base_url)
+  return found, bare
+end
+
+---Sends JSON with the server's key and headers. A key that a command prints is fetched anew if it is refused.
+---@param server models.Server
+---@param url string
+---@param body string
+---@param timeout number
+---@param refused? string a key that no longer works
+---@return moonlet.Response? response
+---@return string? why
+---@return string? kind "transient" if it may pass
+function api.post(server, url, body, timeout, refused)
+  local key, why = server.api_key, nil
+  if server.key_command then
+    key, why = require("models.key_command").key(server, refused)
+  end
+  if why then
+    return nil, why
+  end
+  local key_header = (server.key_header or "authorization"):lower()
+  local headers = { ["content-type"] = "application/json" }
+  headers[key_header] = key and (key_header == "authorization" and "Bearer " .. key or key)
+  for name, value in pairs(server.headers or {}) do
+    headers[name:lower()] = require("secrets.api").expand(value)
+  end
+  local response, problem, kind =
+    moonlet.http({ url = url, headers = headers, body = body, timeout = timeout })
+  if response and response.status == 401 and server.key_command and not refused then
+    response:close()
+    return api.post(server, url, body, timeout, key)
+  end
+  return response, problem, kind
+end
+
 return api

@@ -16,7 +16,9 @@ local SATURATION, LENGTH_WEIGHT = 1.2, 0.75
 ---@return table<string, integer> counts of the lines that hold it, for every file
 local function grep(word)
   local counts = {}
-  for path, count in assert(child.run({ argv = { "grep", "-rciF", word, "." } })).output:gmatch("%./(%S+):(%d+)") do
+  for path, count in
+    assert(child.run({ argv = { "grep", "-rciF", word, "." } })).output:gmatch("%./(%S+):(%d+)")
+  do
     counts[path] = tonumber(count)
   end
   return counts

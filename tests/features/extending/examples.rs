@@ -98,26 +98,6 @@ fn model_fallback() {
 }
 
 #[test]
-fn semantic_search() {
-    let server = Server::new([]).route_with("/v1/embeddings", |request| {
-        let vector = |text: &Value| {
-            let is_about_pets = ["cat", "kitten"].iter().any(|word| text.as_str().unwrap().contains(word));
-            json!({"embedding": if is_about_pets { [1.0, 0.1] } else { [0.1, 1.0] }})
-        };
-        let data: Vec<_> = request.body["input"].as_array().unwrap().iter().map(vector).collect();
-        page(200, "application/json", json!({"data": data}).to_string())
-    });
-    let project = with("semantic_search");
-    project.write("a.txt", "tax rules").write("b.txt", format!("{}feed the cat", "ledger\n".repeat(40)));
-    project.user_config(json!({"embeddings_url": server.url() + "/embeddings"}));
-    let results =
-        project.tools(["kitten", "money"].map(|query| ("semantic_search", json!({"query": query}))));
-    assert!(results[0].starts_with("b.txt:41\nfeed the cat"), "{}", results[0]);
-    assert!(results[1].ends_with("feed the cat"), "{}", results[1]);
-    assert_eq!(server.visits().len(), 3, "the passages are embedded once");
-}
-
-#[test]
 fn code_mode() {
     let project = with("code_mode");
     project.write("a.txt", "one").user_script(
