@@ -3,7 +3,7 @@
 local fs = moonlet.fs
 
 local ROOT = moonlet.paths.state .. "/embeddings/"
-local MAX_FILE_BYTES = 8 << 20
+local MAX_FILE_BYTES = 4 << 20
 
 ---@class semantic_search.Folder
 ---@field path string
@@ -16,7 +16,9 @@ Folder.__index = Folder
 ---@return T
 function Folder.checked(result, why)
   return result
-    or error(("the index can't be stored: %s; make room, or check who may write there"):format(why), 0)
+    or error({
+      problem = ("the index can't be stored: %s; make room, or check who may write there"):format(why),
+    })
 end
 
 ---@param name string

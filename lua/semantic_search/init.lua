@@ -21,6 +21,6 @@ moonlet.tool({
     if is_done then
       return result
     end
-    return nil, result
+    return nil, type(result) == "table" and result.problem or error(result, 0)
   end,
 })

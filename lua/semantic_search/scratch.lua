@@ -26,8 +26,9 @@ function Scratch.new(name)
   return latest
 end
 
+---@param _ function
 ---@return table turn to be held as `<close>`
-function Scratch:take_turn()
+function Scratch:take_turn(_)
   while self.is_busy do
     moonlet.sleep(0.05)
   end

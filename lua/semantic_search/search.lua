@@ -42,13 +42,13 @@ local function shown(hit)
   end
 end
 
----Raises a message if it can't search.
+---Raises `{ problem }` if it can't search.
 ---@param args { query: string, path?: string }
 ---@param call moonlet.Call
 ---@return string
 return function(args, call)
   if not args.query:find("%S") or #args.query > MAX_QUERY_BYTES then
-    error(("the query must say in at most %d bytes what to look for"):format(MAX_QUERY_BYTES), 0)
+    error({ problem = ("the query must say in at most %d bytes what to look for"):format(MAX_QUERY_BYTES) })
   end
   local function report(text)
     moonlet.call("show", { type = "progress", agent = call.agent, call = call, text = text .. "\n" })
@@ -59,6 +59,9 @@ return function(args, call)
   sources.learn_secrets()
   -- No file is sent before the server has shown that it has the model.
   local probe, query = table.unpack((server:embed({ Server.PROBE, moonlet.text.masked(args.query) })))
+  if server.refusal then
+    server:fail(server.refusal .. "; word the query in another way")
+  end
 
   local kind = moonlet.settings.no_session and require("semantic_search.scratch")
     or require("semantic_search.folder")
@@ -78,9 +81,10 @@ return function(args, call)
   if #changed >= MANY_FILES then
     require("std.notice")(call.agent, "Indexing %d files with %s", #changed, server.name)
   end
-  local is_whole, why = pcall(update.embed, work, changed)
-  if not (is_whole or hits[1]) then
-    error(why, 0)
+  local is_whole, failure = pcall(update.embed, work, changed)
+  local why = type(failure) == "table" and failure.problem
+  if not (is_whole or why and hits[1]) then
+    error(failure, 0)
   end
   local parts = {}
   if not is_whole then

@@ -7,7 +7,7 @@ local vectors = require("semantic_search.vectors")
 local MAX_BATCH = 32
 ---Decoding an answer takes some 100 bytes for each number.
 local MAX_BATCH_NUMBERS = 32768
-local MAX_DIMENSIONS = 8192
+local MAX_DIMENSIONS = 4096
 local MAX_ANSWER_BYTES = 4 * 1024 * 1024
 local MIN_SPLIT_BYTES = 64
 local TIMEOUT, MAX_WAIT = 300, 120
@@ -22,6 +22,7 @@ local ADVICE = "check embedding_model, embedding_url and the key"
 ---@field url string
 ---@field batch integer how many texts go in a request
 ---@field dimensions? integer
+---@field refusal? string why a part of a text was left out
 ---@field report fun(text: string)
 local Server = { PROBE = "Every model takes this sentence." }
 Server.__index = Server
@@ -31,19 +32,22 @@ Server.__index = Server
 ---@return semantic_search.Server
 function Server.new(agent, report)
   local settings = moonlet.settings
+  ---@type models.Server?, string
   local place, name =
     { base_url = settings.embedding_url, api_key = settings.embedding_key }, settings.embedding_model
   if place.api_key and not place.base_url then
-    error("embedding_key is only for the server at embedding_url; set both, or neither", 0)
+    error({ problem = "embedding_key is only for the server at embedding_url; set both, or neither" })
   elseif not place.base_url then
     place, name = models.server_of(name, agent)
   end
   if not place then
-    error("embedding_model has no server. Set embedding_url, or mend this: " .. name, 0)
+    error({ problem = "embedding_model has no server. Set embedding_url, or mend this: " .. name })
   end
   local base, parameters = place.base_url:match("^(https?://[^/?][^?]-)/*%f[?\0](.*)$")
   if not base then
-    error("the embedding server's URL must begin with http:// or https://, as in http://localhost:8080/v1", 0)
+    error({
+      problem = "the embedding server's URL must begin with http:// or https://, as in http://localhost:8080/v1",
+    })
   end
   local url = base:gsub("/embeddings$", "") .. "/embeddings" .. parameters
   return setmetatable({ name = name, place = place, url = url, batch = MAX_BATCH, report = report }, Server)
@@ -52,7 +56,7 @@ end
 ---@param problem string
 function Server:fail(problem)
   local address = self.url:match("^[^?]*"):gsub("//[^/]*@", "//")
-  error(("the embedding server at %s %s"):format(address, problem), 0)
+  error({ problem = ("the embedding server at %s %s"):format(address, problem) })
 end
 
 ---@param body string
@@ -138,6 +142,7 @@ function Server:embed_in_halves(text, refusal)
     for axis in ipairs(zeros) do
       zeros[axis] = 0.0
     end
+    self.refusal = refusal
     return zeros
   end
   local start = moonlet.text.clip(text, #text // 2)

@@ -6,13 +6,16 @@ local secrets = require("secrets.api")
 
 local fs, paths = moonlet.fs, moonlet.paths
 
-local MAX_FILES = 40000
-local MAX_FILE_BYTES = 512 * 1024
+local MAX_FILES = 30000
+local MAX_FILE_BYTES = 256 * 1024
 ---Most such passages fit the 512 tokens that many models take, also in Chinese.
 local MIN_PASSAGE_BYTES, MAX_PASSAGE_BYTES = 600, 1200
 local GENERATED = "{*.lock,*-lock.json,*-lock.yaml,go.sum,*.min.js,*.min.css,*.js.map,*.css.map,*.svg}"
 local HOLDING_SECRETS =
   { glob = "{.env*,*.env,.npmrc,.pypirc,credentials}", ignored = true, depth = 4, limit = 100 }
+
+---What the paths of the workspace's files begin with.
+local BASE = paths.workspace:gsub("/?$", "/", 1)
 
 local sources = {}
 
@@ -21,9 +24,11 @@ local sources = {}
 ---@return string[] paths relative to the workspace
 function sources.list(folder, hidden)
   if not (places.is_within(folder, paths.workspace) and (fs.stat(folder) or {}).kind == "folder") then
-    error(("%s is not a folder of the workspace; name one, or leave out the path"):format(folder), 0)
+    error({
+      problem = ("%s is not a folder of the workspace; name one, or leave out the path"):format(folder),
+    })
   end
-  local prefix = (folder .. "/"):sub(#paths.workspace:gsub("/$", "") + 2):gsub("^/", "")
+  local prefix = folder == paths.workspace and "" or folder:sub(#BASE + 1) .. "/"
   -- A walk that began in an ignored folder would list it.
   local files, is_cut = fs.walk(".", {
     glob = prefix ~= "" and "./" .. prefix:gsub("[][\\*{}]", "?") .. "**" or nil,
@@ -32,13 +37,15 @@ function sources.list(folder, hidden)
     limit = MAX_FILES,
   })
   if not files or is_cut then
-    error(files and ("there are over %d files; give a folder as the path"):format(MAX_FILES) or is_cut, 0)
+    error({
+      problem = files and ("there are over %d files; give a folder as the path"):format(MAX_FILES) or is_cut,
+    })
   end
-  local own_folders = { fs.resolve(paths.config), fs.resolve(paths.state) }
+  local own = lists.extend({ fs.resolve(paths.config), fs.resolve(paths.state) }, places.own_key_files())
   return lists.filter(files, function(path)
-    local whole = paths.workspace .. "/" .. path
+    local whole = BASE .. path
     return path:sub(1, #prefix) == prefix
-      and not (places.key_name(whole) or places.holder(whole, own_folders))
+      and not (places.key_name(whole) or places.holder(whole, own))
       and not moonlet.text.glob(GENERATED, path:match("[^/]*$"))
   end)
 end
@@ -53,7 +60,7 @@ end
 ---@param path string
 ---@return string? text nil unless it is a text file within the limit
 function sources.read(path)
-  local whole = paths.workspace:gsub("/$", "") .. "/" .. path
+  local whole = BASE .. path
   -- A link may lead to what the rules hide.
   local stat = fs.resolve(whole) == whole and fs.stat(whole)
   if not (stat and stat.kind == "file" and stat.size <= MAX_FILE_BYTES) then

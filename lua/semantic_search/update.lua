@@ -39,7 +39,7 @@ function update.survey(work, paths, is_part)
       local key, content = Index.key(path), Index.key(text)
       wanted[key], bytes = true, bytes + index:size_of(sources.most_passages(text))
       if bytes > Folder.MAX_BYTES then
-        error("the index could grow past its limit of 1 GiB; give a folder as the path", 0)
+        error({ problem = "the index could grow past its limit of 1 GiB; give a folder as the path" })
       end
       -- A file that was moved or copied takes the record that it had before.
       local holder = index.contents[key] == content and key or holders[content]

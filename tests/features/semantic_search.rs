@@ -211,6 +211,7 @@ fn moonlets_own_folders_are_left_out_of_a_workspace_that_holds_them() {
     let server = serve(answer);
     let project = project_for(&server);
     project.write(project.home.join("a.txt"), "cat");
+    project.sh("cd; mv .config/moonlet/config.json dotfile; ln -s ~/dotfile .config/moonlet/config.json");
     for _ in 0..2 {
         let output = launch(&project, &[], json!({"query": "cat"})).current_dir(&project.home).run();
         assert_eq!(output.exits(0).stdout, "a.txt:1-1\ncat\n");
@@ -348,6 +349,7 @@ fn a_servers_limits_are_found_and_no_text_is_lost() {
     assert_lacks(found + &passages(&server, 0).concat(), "\u{FFFD}");
     assert!(server.visits().iter().filter(|request| inputs(request).len() > 10).count() < 8);
     assert_eq!(search_sending(&project, &server, &[], "cat").1, [""; 0]);
+    assert_has(failure(&project, &[], json!({"query": "poison"})), "word the query in another way");
 }
 
 #[test]
@@ -397,7 +399,7 @@ fn a_server_without_the_model_gets_no_file_and_the_user_gets_the_reason() {
         (pair(at(0, json!([1])), at(1, json!([null]))), unsound),
         (pair(at(0, json!("AAAA")), json!(7)), unsound),
         (pair(at(0, json!([1])), at(1, json!([1, 2]))), "changed the length"),
-        (pair(at(0, json!(vec![1; 9000])), json!(7)), "over 8192 dimensions"),
+        (pair(at(0, json!(vec![1; 9000])), json!(7)), "over 4096 dimensions"),
     ] {
         let server = Server::new([]).route("/v1/embeddings", reply);
         assert_has(failure(&project_for(&server), &[], json!({"query": "cat"})), reason);
@@ -494,17 +496,17 @@ fn the_index_that_was_used_longest_ago_makes_room() {
 
 #[test]
 fn a_project_past_a_limit_is_refused_before_any_of_it_is_sent() {
-    let server = serve(|request| answer_as(request, "wide", 8192));
+    let server = serve(|request| answer_as(request, "wide", 4096));
     let project = project_for(&server);
     let copies = |text: String, folder: &str, count: usize| {
         let original = project.write(format!("{folder}/original"), text).path(format!("{folder}/original"));
         (0..count)
             .for_each(|copy| fs::hard_link(&original, original.with_file_name(copy.to_string())).unwrap());
     };
-    copies("words\n".repeat(85_000), "large", 160);
+    copies("words\n".repeat(42_000), "large", 640);
     assert_has(failure(&project, &[], json!({"query": "cat"})), "limit of 1 GiB; give a folder");
-    copies("word".into(), "many", 40_000);
-    assert_has(failure(&project, &[], json!({"query": "cat"})), "over 40000 files; give a folder");
+    copies("word".into(), "many", 30_000);
+    assert_has(failure(&project, &[], json!({"query": "cat"})), "over 30000 files; give a folder");
     assert_eq!(passages(&server, 0), [""; 0]);
     assert_first(
         launch(&project, &[], json!({"query": "cat", "path": "money"})).run().exits(0).stdout,
@@ -517,11 +519,13 @@ fn twenty_thousand_files_fit_32_mib() {
     let server = serve(|request| answer_as(request, "words", 64));
     let project = project_for(&server);
     write_notes(&project, 20_000);
-    let script = r#"ulimit -d 32768; moonlet /tool semantic_search '{"query": "pets txt feed the cat"}'"#;
-    for _ in 0..2 {
-        assert_first(project.shell(script).patience(300).run().exits(0).stdout, "pets.txt");
-        assert_eq!(passages(&server, 0).len(), 20_002);
+    let query = call("semantic_search", json!({"query": "pets txt feed the cat"}));
+    let chat = Server::new([query.clone(), query, say("Done.")]);
+    project.shell("ulimit -d 32768; moonlet Go.").server(&chat).patience(600).run().exits(0);
+    for request in [1, 2] {
+        assert_first(chat.request(request).last_result(), "pets.txt");
     }
+    assert_eq!(passages(&server, 0).len(), 20_002);
 }
 
 #[test]
