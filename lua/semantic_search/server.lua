@@ -35,9 +35,9 @@ function Server.new(agent, report)
   ---@type models.Server?, string
   local place, name =
     { base_url = settings.embedding_url, api_key = settings.embedding_key }, settings.embedding_model
-  if place.api_key and not place.base_url then
+  if settings.embedding_key and not settings.embedding_url then
     error({ problem = "embedding_key is only for the server at embedding_url; set both, or neither" })
-  elseif not place.base_url then
+  elseif not settings.embedding_url then
     place, name = models.server_of(name, agent)
   end
   if not place then

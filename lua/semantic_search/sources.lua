@@ -1,5 +1,6 @@
 -- Which files may be searched, and their passages.
 
+local encoding = require("std.encoding")
 local lists = require("std.lists")
 local places = require("project.api").places
 local secrets = require("secrets.api")
@@ -70,12 +71,11 @@ function sources.read(path)
   if why and why:find("not enough memory", 1, true) then
     error(why, 0)
   end
-  local is_utf8 = bytes and utf8.len(bytes)
-  local text = bytes and moonlet.text.decode(bytes, not is_utf8 and moonlet.settings.encoding or nil)
+  local text = bytes and moonlet.text.decode(encoding.of_file(bytes))
   -- A few stray bytes don't make a file binary.
   local is_text = text
     and not text:find("\0", 1, true)
-    and (is_utf8 or select(2, text:gsub("\u{FFFD}", "")) <= #bytes // 10)
+    and (text == bytes or select(2, text:gsub("\u{FFFD}", "")) <= #bytes // 10)
   return is_text and text or nil
 end
 

@@ -116,6 +116,17 @@ fn a_model_gets_the_closest_passage_of_each_file_with_its_lines() {
 }
 
 #[test]
+fn a_file_is_read_in_its_encoding() {
+    let server = serve(answer);
+    let project = project_for(&server);
+    project.write("gbk.txt", b"\xC3\xDC\xC2\xEB").write("wide.txt", b"\xFF\xFEd\0o\0g\0");
+    project.write("latin.txt", b"a small caf\xE9 in town");
+    assert_first(search(&project, &[], "dog"), "wide.txt:1-1\ndog\n");
+    assert_first(search(&project, &[], "town"), "latin.txt:1-1\na small caf\u{FFFD} in town\n");
+    assert_first(search(&project, &["--encoding", "gbk"], "密码"), "gbk.txt:1-1\n密码\n");
+}
+
+#[test]
 fn only_what_has_changed_is_embedded_again() {
     let server = serve(answer);
     let project = project_for(&server);
