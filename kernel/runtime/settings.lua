@@ -452,8 +452,9 @@ function settings.declare(setting)
     sources.options[arguments.option_for(name)] = allowed.flag
   end
 
-  -- After a script's tail call, the caller is the part of the runtime that runs scripts.
-  local file = caller():match("^bundled:(.*):")
+  -- Reading the stack is slow. After a script's tail call, it shows the part of the runtime that runs scripts.
+  local running = (tasks.context().load or NONE).running or NONE
+  local file = running.origin == "bundled" and running.name or caller():match("^bundled:(.*):")
   local is_ours = file and file ~= "runtime/scripts.lua" and file ~= "runtime/modules.lua"
   return (is_ours and declare_ours or declare_theirs)(setting, names, allowed)
 end
