@@ -146,7 +146,7 @@
 ---@field sources? ("flag"|"env"|"config")[] where it may be set, in this order
 ---@field safe? boolean|fun(value: any): any an untrusted project may set it, or this part of it
 ---@field secret? boolean never shown
----@field source? "flag"|"env"|"project"|"user" filled in: the strongest place that set it
+---@field source? string filled in: the strongest place that set it: "flag", "env", "project", "user" or a variable
 
 ---@class moonlet.Script
 ---@field name string its path below lua/; a feature's begins with "features/"

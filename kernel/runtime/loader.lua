@@ -34,6 +34,7 @@ local EXIT_TIMEOUT = 5
 ---@field used_patterns table<string, true> those of `disable` that have matched a script
 ---@field given table<string, string> the source of each file of --script, by path
 ---@field task? runtime.Task the one that is loading
+---@field running? moonlet.Script the one that is being run
 ---@field untrusted? moonlet.TrustClaim what was left out for want of trust
 
 ---@alias runtime.LoadOptions { dir?: string, trust?: boolean, is_agents?: boolean }

@@ -20,6 +20,7 @@ local function run(load, place)
   local script, registered_before, started = place.script, load.registry.count, native.clock()
   local _, problem
   if not script.disabled then
+    load.running = script
     _, problem = errors.try(function()
       local chunk, why = discovery.compile(script, place.globals)
       if chunk then
@@ -27,7 +28,7 @@ local function run(load, place)
       end
       return why
     end)
-    script.error, script.seconds = problem, native.clock() - started
+    load.running, script.error, script.seconds = nil, problem, native.clock() - started
   end
   if problem then
     registry.roll_back(load.registry, registered_before)
