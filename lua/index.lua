@@ -59,6 +59,7 @@ local index = {
   { "hooks/init.lua" },
   { "permissions/modes.lua" },
   { "permissions/init.lua" },
+  { "imported_settings/init.lua" },
   { "sandbox/init.lua" },
   { "secrets/init.lua", profile = "coding" },
   { "undo/init.lua", profile = "coding" },
@@ -76,6 +77,7 @@ local index = {
   { "fetch/init.lua", profile = "full", settings = "fetch/settings.lua" },
 
   -- Last, so that a pack can replace what the others define.
+  { "packs/parts.lua" },
   { "packs/init.lua" },
 }
 

@@ -35,7 +35,7 @@ local function parse(path, text)
   if repeated then
     return nil, ('%s:%d: the key "%s" is given twice; merge the two'):format(path, line, repeated)
   end
-  values["$schema"] = nil
+  values["$schema"], values._comment, values["//"] = nil, nil, nil
   return values
 end
 

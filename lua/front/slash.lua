@@ -24,10 +24,12 @@ end
 ---@return string? name
 ---@return string? text what follows the name
 function slash.parse(line)
-  local name, text = line:match("^/([%w_:.-]+)(.*)$")
+  -- An input method for Chinese or Japanese types a space of its own.
+  local name, text = line:gsub("^(/%S-)\u{3000}", "%1 "):match("^/([%w\128-\255_:.-]+)(.*)$")
   if not name or text:find("^%S") then
     return nil
-  elseif not slash.find(name) and moonlet.fs.stat("/" .. name) then
+  elseif not slash.find(name) and (name:find("[\128-\255]") or moonlet.fs.stat("/" .. name)) then
+    -- Where no spaces part the words, a sentence about /etc looks just like a command.
     return nil
   end
   return name, text:match("^%s*(.*%S)") or ""

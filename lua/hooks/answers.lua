@@ -21,6 +21,10 @@ local OUTPUT = {
         permissionDecisionReason = TEXT,
         additionalContext = TEXT,
         updatedInput = { type = "object" },
+        decision = {
+          type = "object",
+          properties = { behavior = { enum = { "allow", "deny" } }, message = TEXT },
+        },
       },
     },
   },
@@ -55,9 +59,10 @@ end
 ---@param detail? string
 ---@return string
 local function saying(hook, verb, detail)
-  return ("the %s hook `%s` %s%s"):format(
+  return ("the %s hook `%s`%s %s%s"):format(
     hook.event,
     config.line(hook),
+    hook.source and " of " .. hook.source.name or "",
     verb,
     detail and ": " .. detail or ""
   )
@@ -69,6 +74,13 @@ end
 ---@return hooks.Answer
 function answers.failure(hook, verb, detail)
   return { failure = saying(hook, verb, detail) }
+end
+
+---@param hook hooks.Hook a stand-in for one that can't run
+---@return hooks.Answer
+function answers.of_stand_in(hook)
+  local reason = "a hook of %s may guard this call, and moonlet can't run it: %s"
+  return { ask = reason:format(hook.source and hook.source.name or "config.json", hook.obstacle) }
 end
 
 ---@param hook hooks.Hook
@@ -94,7 +106,10 @@ local function read_output(hook, text)
   end
   local specific = output.hookSpecificOutput or {}
   local decided = { [specific.permissionDecision or ""] = true, [output.decision or ""] = true }
-  local reason = first_text(specific.permissionDecisionReason, output.reason)
+  local request = specific.decision or {}
+  -- Consent to other arguments is none to those that the user would be asked about.
+  decided[request.behavior == "allow" and request.updatedInput and "" or request.behavior or ""] = true
+  local reason = first_text(specific.permissionDecisionReason, request.message, output.reason)
   return {
     refusal = (decided.deny or decided.block) and saying(hook, "refused", reason) or nil,
     ask = decided.ask and saying(hook, "asks", reason) or nil,
@@ -112,6 +127,9 @@ end
 function answers.read(hook, ran)
   if ran.code == EXIT_REFUSES then
     return { refusal = saying(hook, "refused", first_text(ran.errors, ran.output)) }
+  elseif ran.code == 1 and hook.source and not ran.errors:find("%S") then
+    -- Claude Code lets this pass, so hooks that are written for it end in `grep -q … && exit 2`.
+    return {}
   elseif ran.code ~= 0 then
     return answers.failure(hook, ("broke (exit %d)"):format(ran.code), first_text(ran.errors, ran.output))
   elseif ran.truncated then

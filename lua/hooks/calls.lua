@@ -32,6 +32,22 @@ local function guises_of(call)
   return guises
 end
 
+---What a hook's `if` is held against.
+---@param call moonlet.Call
+---@param guise { name: string, path?: string }
+---@return { name: string, args: table, access: moonlet.Access }
+local function as_seen(call, guise)
+  local access = { readonly = false, reads = {}, writes = {}, commands = {}, hosts = call.access.hosts }
+  if guise.path then
+    access[guise.name == "read_file" and "reads" or "writes"][1] = moonlet.fs.resolve(guise.path)
+  elseif call.name == "bash" and type(call.args.command) == "string" then
+    access.commands[1] = call.args.command
+  elseif call.name ~= "apply_patch" then
+    access = call.access
+  end
+  return { name = guise.name, args = call.args, access = access }
+end
+
 ---@param hooks hooks.Hook[]
 ---@param event string
 ---@param call moonlet.Call
@@ -46,7 +62,14 @@ local function run_for_call(hooks, event, call, guises, response)
     input.file_path = guise.path and moonlet.fs.resolve(guise.path) or input.file_path
     local fields = { tool_name = tool_names.claude(guise.name), tool_input = input, tool_use_id = call.id }
     fields.tool_response = response
-    local answer = run(hooks, { event = event, agent = call.agent, subject = guise.name, fields = fields })
+    fields.error = event == "PostToolUseFailure" and response and response.text or nil
+    local answer = run(hooks, {
+      event = event,
+      agent = call.agent,
+      subject = guise.name,
+      call = as_seen(call, guise),
+      fields = fields,
+    })
     if seen then
       -- Consent to one file is none to the whole patch.
       answer.allow, answer.input, answer.output = nil, nil, nil
@@ -120,12 +143,32 @@ function calls.PostToolUse(hooks)
     local text = moonlet.text.masked(result.text)
     local response =
       { text = text, success = not result.is_error, stdout = call.name == "bash" and text or nil }
-    local answer = run_for_call(hooks, "PostToolUse", call, guises, response)
-    result.text = answer.output or result.text
-    add_note(result, answer.refusal and "The call ran, and then " .. answer.refusal)
-    add_note(result, answer.context)
+    for _, event in ipairs({ "PostToolUse", result.is_error and "PostToolUseFailure" or nil }) do
+      local answer = run_for_call(hooks, event, call, guises, response)
+      result.text = answer.output or result.text
+      add_note(result, answer.refusal and "The call ran, and then " .. answer.refusal)
+      add_note(result, answer.context)
+    end
     return result
   end, { order = "hooks" })
+end
+
+---The hook answers in the user's place, unless a rule or another hook wants the user themselves.
+---@param hooks hooks.Hook[]
+function calls.PermissionRequest(hooks)
+  moonlet.on("ask", function(event, proceed)
+    if event.kind ~= "approval" then
+      return proceed(event)
+    end
+    local call = event.call
+    local answer = run_for_call(hooks, "PermissionRequest", call, guises_of(call))
+    if answer.refusal or answer.halt then
+      return { text = "no", reason = answer.refusal or answer.halt }
+    elseif answer.allow and not (answer.failure or call.needs_user or event.verdict.by == "hook") then
+      return "yes"
+    end
+    return proceed(event)
+  end, { order = "outer" })
 end
 
 return calls

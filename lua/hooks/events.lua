@@ -6,6 +6,8 @@ local tool_names = require("std.tool_names")
 local trust = require("hooks.trust")
 
 local MAX_OVERRULED_STOPS = 8
+---At exit, the hooks that nobody waits for get this long together, or those of the last event would never run.
+local LAST_SECONDS = 1
 
 local events = {}
 
@@ -31,7 +33,12 @@ end
 
 ---The layers that only one event needs.
 ---@type table<string, fun(hooks: hooks.Hook[])?>
-local install = { PreToolUse = calls.PreToolUse, PostToolUse = calls.PostToolUse }
+local install = {
+  PreToolUse = calls.PreToolUse,
+  PostToolUse = calls.PostToolUse,
+  PermissionRequest = calls.PermissionRequest,
+}
+local SHARES_LAYER = { PostToolUseFailure = "PostToolUse", SubagentStop = "Stop" }
 
 ---@param agent moonlet.Agent
 ---@param source "startup"|"resume"|"compact"
@@ -76,12 +83,15 @@ function install.Stop()
   moonlet.on("run", function(event, proceed)
     local outcome = proceed(event)
     for overruled = 0, MAX_OVERRULED_STOPS do
-      if event.agent.options.parent or outcome.status ~= "done" then
+      if outcome.status ~= "done" then
         break
       end
       local fields =
         { stop_hook_active = overruled > 0, last_assistant_message = moonlet.text.masked(outcome.text) }
-      local answer = run(hooks, { event = "Stop", agent = event.agent, fields = fields })
+      local kind = event.agent.options.parent and (event.agent.options.name or "general")
+      fields.agent_type, fields.agent_id = kind, kind and event.agent.id
+      local name = kind and "SubagentStop" or "Stop"
+      local answer = run(hooks, { event = name, agent = event.agent, subject = kind, fields = fields })
       if answer.halt or not answer.refusal then
         break
       elseif overruled == MAX_OVERRULED_STOPS then
@@ -138,22 +148,42 @@ function install.SessionEnd()
   end, { order = "outer" })
 end
 
----@param list hooks.Hook[]
-function events.install(list)
-  hooks = list
-  for _, hook in ipairs(hooks) do
-    -- Before anything has run: --trust covers the scripts as they are now.
-    trust.check(hook, false)
-    if install[hook.event] then
-      install[hook.event](hooks)
-      install[hook.event] = nil
-    end
-  end
+local function install_for_all()
   moonlet.on("context.compact", around_compaction)
   moonlet.on("run", function(event, proceed)
     local why = not event.agent.options.parent and before_run(event)
     return why and failure(why) or proceed(event)
   end, { order = "prompt_hooks" })
+end
+
+function install.async()
+  moonlet.on("exit", function(event, proceed)
+    local deadline = moonlet.now() + LAST_SECONDS
+    for task in pairs(event.reason ~= "reload" and moonlet.store.unawaited_hooks or {}) do
+      task:wait(math.max(deadline - moonlet.now(), 0))
+    end
+    return proceed(event)
+  end)
+end
+
+---Each call adds to the hooks of this load.
+---@param list hooks.Hook[]
+function events.install(list)
+  local is_first = not hooks[1]
+  for _, hook in ipairs(list) do
+    table.insert(hooks, hook)
+    -- Before anything has run: --trust covers the scripts as they are now.
+    trust.check(hook, false)
+    for _, name in ipairs({ SHARES_LAYER[hook.event] or hook.event, hook.is_async and "async" or nil }) do
+      if install[name] then
+        install[name](hooks)
+        install[name] = nil
+      end
+    end
+  end
+  if is_first and hooks[1] then
+    install_for_all()
+  end
 end
 
 return events

@@ -9,11 +9,6 @@ local hooks = moonlet.setting({
   end,
 })
 
-if next(hooks) == nil then
-  return
-elseif not require("std.profile").includes("coding") then
-  warn("hooks do not run with --profile bare")
-  return
+if next(hooks) then
+  require("hooks.api").install(require("hooks.config").list(hooks))
 end
-
-require("hooks.events").install(require("hooks.config").list(hooks))

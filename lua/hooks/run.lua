@@ -13,18 +13,55 @@ local CLAUDE_MODES =
 ---No question can be put while one is open, or while moonlet exits.
 local CANNOT_ASK = { Notification = true, SessionEnd = true }
 ---What these change in the files, /undo takes back with the run.
-local MAY_FORMAT = { PostToolUse = true, Stop = true }
+local MAY_FORMAT = { PostToolUse = true, Stop = true, SubagentStop = true }
 
+---The hooks that nobody waits for.
+---@type table<moonlet.Task, true?>
+local unawaited = moonlet.store.unawaited_hooks or {}
+moonlet.store.unawaited_hooks = unawaited
+
+---@param hook hooks.Hook
+---@return table<string, string>
+local function variables_of(hook)
+  local source = hook.source or {}
+  local project = source.folder or moonlet.paths.project
+  local variables = { CLAUDE_PROJECT_DIR = project, MOONLET_PROJECT_DIR = project }
+  for name, value in pairs(source.variables or {}) do
+    variables[name] = value
+  end
+  return variables
+end
+
+---@param variables table<string, string>
 ---@return table<string, string|false>
-local function environment()
+local function environment(variables)
   ---@type table<string, string|false>
-  local env = { CLAUDE_PROJECT_DIR = moonlet.paths.project, MOONLET_PROJECT_DIR = moonlet.paths.project }
+  local env = {}
   for name, value in pairs(moonlet.env()) do
     if secrets.is_secret(name) or moonlet.text.masked(value) ~= value then
       env[name] = false
     end
   end
+  for name, value in pairs(variables) do
+    env[name] = value
+  end
   return env
+end
+
+---Claude Code fills its variables in as text, also between single quotes. One that would mean more than text to the
+---shell is left to it.
+---@param hook hooks.Hook
+---@param variables table<string, string>
+---@return string[] words the line, or the program and its arguments
+local function filled(hook, variables)
+  local words = { hook.command, table.unpack(hook.args or {}) }
+  for index, word in ipairs(hook.source and words or {}) do
+    words[index] = word:gsub("%${([%u_]+)}", function(name)
+      local value = variables[name]
+      return value and (hook.args or not value:find("[^%w\128-\255/_.@+ -]")) and value or nil
+    end)
+  end
+  return words
 end
 
 ---@param hook hooks.Hook
@@ -35,10 +72,13 @@ local function run_one(hook, input, agent)
   -- A project's command is held to the agent's sandbox, whatever the call at hand may do.
   local call = hook.is_projects and { name = "hook", agent = agent } or nil
   local timeout = hook.timeout or DEFAULT_TIMEOUT
+  local variables = variables_of(hook)
+  local words, folder = filled(hook, variables), (hook.source or {}).folder
   local ran, why = child.run({
-    argv = hook.args and { hook.command, table.unpack(hook.args) } or nil,
-    command = not hook.args and hook.command or nil,
-    env = environment(),
+    argv = hook.args and words or nil,
+    command = not hook.args and words[1] or nil,
+    cwd = folder ~= moonlet.paths.workspace and folder or nil,
+    env = environment(variables),
     input = input,
     stderr = "pipe",
     timeout = timeout,
@@ -53,11 +93,38 @@ local function run_one(hook, input, agent)
   return answers.read(hook, ran)
 end
 
+---It can't decide anything, so what it has against the event is only shown.
+---@param run fun(): hooks.Answer
+local function start_unawaited(run)
+  local task
+  task = moonlet.spawn(function()
+    local answer = run()
+    unawaited[task] = nil
+    if answer.failure or answer.refusal then
+      warn(answer.failure or answer.refusal)
+    end
+  end, { detached = true })
+  unawaited[task] = true
+end
+
 ---@class hooks.Occasion
 ---@field event string
 ---@field agent moonlet.Agent|hooks.Session
 ---@field subject? string what a matcher is held against
+---@field call? { name: string, args: table, access: moonlet.Access } what an `if` is held against
 ---@field fields table for the hook's input
+
+---@param hook hooks.Hook
+---@param occasion hooks.Occasion
+---@return any
+local function is_due(hook, occasion)
+  return hook.event == occasion.event
+    and (not occasion.subject or hook.matches(occasion.subject))
+    and (
+      not hook.condition
+      or occasion.call and require("permissions.api").may_cover(hook.condition, occasion.call)
+    )
+end
 
 ---Runs the matching hooks side by side.
 ---@param hooks hooks.Hook[]
@@ -69,21 +136,25 @@ return function(hooks, occasion)
   fields.session_id, fields.transcript_path, fields.cwd = agent.id, agent.path or "", moonlet.paths.workspace
   fields.hook_event_name, fields.permission_mode = occasion.event, CLAUDE_MODES[current_mode] or current_mode
   for _, hook in ipairs(hooks) do
-    local is_due = hook.event == occasion.event and (not occasion.subject or hook.matches(occasion.subject))
-    if is_due and not started[config.line(hook)] then
-      started[config.line(hook)] = true
+    local key = config.line(hook) .. (((hook.source or {}).variables or {}).CLAUDE_PLUGIN_ROOT or "")
+    if not started[key] and is_due(hook, occasion) then
+      started[key] = not hook.is_async
       local is_trusted, why = trust.check(hook, not CANNOT_ASK[hook.event])
-      tasks[#tasks + 1] = moonlet.spawn(function()
-        if not is_trusted then
-          return answers.failure(hook, "was not run", why)
-        end
-        local function run()
-          return run_one(hook, moonlet.json.encode(fields) .. "\n", agent)
-        end
-        return MAY_FORMAT[hook.event]
-            and require("undo.api").as_part_of_run(agent --[[@as moonlet.Agent]], nil, run)
-          or run()
-      end)
+      local input = moonlet.json.encode(fields) .. "\n"
+      local function run()
+        return hook.obstacle and answers.of_stand_in(hook)
+          or not is_trusted and answers.failure(hook, "was not run", why)
+          or run_one(hook, input, agent)
+      end
+      if hook.is_async then
+        start_unawaited(run)
+      else
+        tasks[#tasks + 1] = moonlet.spawn(function()
+          return MAY_FORMAT[hook.event]
+              and require("undo.api").as_part_of_run(agent --[[@as moonlet.Agent]], nil, run)
+            or run()
+        end)
+      end
     end
   end
 

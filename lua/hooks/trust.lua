@@ -17,7 +17,8 @@ function trust.check(hook, may_ask)
     return true
   end
   local argv = hook.args and { hook.command, table.unpack(hook.args) }
-  local names, fingerprint = require("project.api").scripts_in(config.line(hook), argv)
+  local names, fingerprint =
+    require("project.api").scripts_in(config.line(hook), argv, (hook.source or {}).folder)
   local scripts = table.concat(names, ", ")
   local claim = { name = "hook " .. config.line(hook), content = fingerprint }
   if may_ask and not asked[claim.name .. fingerprint] then

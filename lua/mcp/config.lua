@@ -62,7 +62,7 @@ local LEAST_MILLISECONDS = 1000
 ---@field trust_read_only? boolean
 
 ---@alias mcp.Definitions table<string, mcp.Definition>
----@alias mcp.Origin "config.json"|".mcp.json"|"editor"
+---@alias mcp.Origin "pack"|"config.json"|".mcp.json"|"editor"
 
 local config = {
   ---The folder of .mcp.json, once that is found.
@@ -102,6 +102,21 @@ function config.check(definitions)
     end
   end
   return fits, why
+end
+
+---Of a file that is another program's too, one odd entry must not cost the others.
+---@param found table
+---@return mcp.Definitions usable
+---@return string[] problems
+function config.sift(found)
+  local usable, problems = {}, {}
+  for name, definition in pairs(found) do
+    local fits, why = config.check({ [name] = definition })
+    usable[name] = fits and definition or nil
+    problems[#problems + 1] = not tostring(name):find("^[_/$]") and why or nil
+  end
+  table.sort(problems)
+  return usable, problems
 end
 
 ---A server is replaced whole, or one's arguments and keys would go to the other. Only the user's switch stays.

@@ -9,9 +9,12 @@ moonlet.mask({ pattern = [[(?-u)mcp-login:\w+=[\w%&=.~-]+]], prefixes = { "mcp-l
 ---@type string?
 local folder
 
+-- The packs, which load later, name theirs anew.
+moonlet.store.plugin_servers = nil
+
 ---@return any
 local function has_servers()
-  return moonlet.store.mcp or folder or next(moonlet.settings.mcpServers)
+  return moonlet.store.mcp or folder or moonlet.store.plugin_servers or next(moonlet.settings.mcpServers)
 end
 
 moonlet.on("start", function(event, proceed)
@@ -35,6 +38,7 @@ moonlet.on("deferred.index", function(index, proceed)
 end)
 
 moonlet.on("deferred.describe", function(event, proceed)
+  event.name = event.name:find("^mcp__") and require("std.tool_names").native(event.name) or event.name
   local result = has_servers() and require("mcp.lookup").describe(event.agent, event.name)
   if result then
     return result
@@ -43,7 +47,11 @@ moonlet.on("deferred.describe", function(event, proceed)
 end)
 
 moonlet.on("parse", function(call, proceed)
-  local problem = tostring(call.name):find("^mcp__") and require("mcp.lookup").prepare(call)
+  if not tostring(call.name):find("^mcp__") then
+    return proceed(call)
+  end
+  call.name = require("std.tool_names").native(call.name)
+  local problem = require("mcp.lookup").prepare(call)
   if problem then
     return nil, problem
   end

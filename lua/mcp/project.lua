@@ -33,10 +33,18 @@ end
 ---@param text string
 ---@return mcp.Definitions?, string?
 local function parse(text)
-  local file, why = json.decode(text, { lenient = true })
+  local file, why = json.decode(assert(moonlet.text.decode(text)), { lenient = true })
   local found = type(file) == "table" and file.mcpServers
-  why = why or not found and 'it has no "mcpServers" object' or select(2, config.check(found))
-  return not why and found or nil, why
+  if not (found and json.check({ type = "object" }, found)) then
+    return nil, why or 'it has no "mcpServers" object'
+  end
+  local usable, problems = config.sift(found)
+  if problems[1] then
+    once.warn(
+      ("a server in %s/.mcp.json is skipped: %s"):format(config.project_folder, table.concat(problems, "; "))
+    )
+  end
+  return usable
 end
 
 ---A stranger's broken file must not stop a run.

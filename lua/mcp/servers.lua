@@ -15,11 +15,12 @@ local servers = {}
 local function gather()
   local gathered, configured = {}, moonlet.settings.mcpServers
   local sources = {
+    pack = require("mcp.of_packs").servers,
     ["config.json"] = configured,
     [".mcp.json"] = require("mcp.project").servers,
     editor = state.of_editor,
   }
-  for _, origin in ipairs({ "config.json", ".mcp.json", "editor" }) do
+  for _, origin in ipairs({ "pack", "config.json", ".mcp.json", "editor" }) do
     for name, definition in pairs(sources[origin]) do
       local switch = configured[name] and configured[name].disabled
       if config.is_whole(definition) then

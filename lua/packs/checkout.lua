@@ -50,8 +50,7 @@ end
 ---@return string? commit
 ---@return string? why
 return function(url, ref, folder)
-  -- A link in a pack could show any of the user's files to the model, as a skill.
-  local cloned, why = git("clone", "--quiet", "--no-checkout", "-c", "core.symlinks=false", "--", url, folder)
+  local cloned, why = git("clone", "--quiet", "--no-checkout", "--", url, folder)
   if not cloned then
     return nil, why
   end

@@ -1,12 +1,12 @@
 -- /install.
 
-local USAGE = "GIT-URL[#REF] | list | update [NAME[#REF]] | remove NAME"
+local USAGE = "SOURCE [PLUGIN...] | list | update [NAME[#REF]] | remove NAME"
 
 moonlet.command({
   name = "install",
   usage = USAGE,
   group = "Extend",
-  description = "Add a pack of scripts and skills.",
+  description = "Add a pack, or a plugin for Claude Code.",
   complete = function()
     return require("packs.command").complete()
   end,

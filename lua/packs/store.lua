@@ -1,183 +1,162 @@
--- Installed packs of scripts, skills, subagents and commands, each a copy of one commit of a git repository.
+-- Putting packs in place, each whole or not at all.
 
-local checkout = require("packs.checkout")
+local Contents = require("packs.contents")
+local Marketplace = require("packs.marketplace")
+local Report = require("packs.report")
+local lists = require("std.lists")
+local pins = require("packs.pins")
+local source = require("packs.source")
 
-local fs, json = moonlet.fs, moonlet.json
+local fs = moonlet.fs
 
-local PACKS = moonlet.paths.config .. "/packs"
-local PIN = "/.pin.json"
-local PIN_VERSION = 1
-local CONTENTS = { "lua", "skills", "agents", "commands" }
+---The work of one /install. Close it to remove what it has downloaded.
+---@class packs.Batch
+---@field scratch string
+---@field fetch fun(from: packs.Source): packs.Tree?, string?
+---@field outcomes { text: string, report?: packs.Report }[]
+---@field has_failed? boolean
+---@field needs_reload? boolean
+local Batch = {}
+Batch.__index = Batch
 
----Where a pack came from.
----@class packs.Pin
----@field version? integer
----@field url string
----@field ref? string the branch, tag or commit that was asked for
----@field commit? string
-
-local packs = {}
-
----@return string[]
-function packs.names()
-  return fs.list(PACKS) or {}
+function Batch:__close()
+  fs.remove(self.scratch, { recursive = true })
 end
 
----@param name string
----@return boolean
-function packs.has(name)
-  return fs.stat(PACKS .. "/" .. name) ~= nil
+---@return packs.Batch
+function Batch.new()
+  local scratch = ("%s/.pack-%s"):format(moonlet.paths.config, moonlet.random(4))
+  return setmetatable({ scratch = scratch, fetch = source.fetcher(scratch), outcomes = {} }, Batch)
 end
 
----@param name string
----@return packs.Pin?, string?
-local function pin_of(name)
-  local pin = json.decode(fs.read(PACKS .. "/" .. name .. PIN) or "")
-  if
-    type(pin) == "table"
-    and pin.version == PIN_VERSION
-    and type(pin.url) == "string"
-    and type(pin.commit) == "string"
-  then
-    return pin
-  end
-  return nil, name .. ": not from /install, or from a newer moonlet"
+---@param text string
+---@param report? packs.Report
+function Batch:say(text, report)
+  table.insert(self.outcomes, { text = text, report = report })
 end
 
----@param name string
----@return string
-function packs.describe(name)
-  local pin, why = pin_of(name)
-  if not pin then
-    return why --[[@as string]]
-  end
-  local without_password = pin.url:gsub("//[^/]*@", "//")
-  return ("%s %s %s%s"):format(
-    name,
-    pin.commit:sub(1, 12),
-    without_password,
-    pin.ref and "#" .. pin.ref or ""
-  )
+---@param text string
+function Batch:fail(text)
+  self.has_failed = true
+  self:say(text)
 end
 
----@param folder string
----@return string
-local function contents_of(folder)
-  local lines = {}
-  for _, kind in ipairs(CONTENTS) do
-    local names = fs.list(folder .. "/" .. kind)
-    if names then
-      table.insert(lines, ("\n  %s/: %s"):format(kind, table.concat(names, ", ")))
-    end
-  end
-  return table.concat(lines)
-end
-
----@param pin packs.Pin gets its `commit`
----@param folder string
----@return string? problem
-local function download(pin, folder)
-  local commit, why = checkout(pin.url, pin.ref, folder)
-  if not commit then
-    return why
-  end
-  pin.version, pin.commit = PIN_VERSION, commit
-  return select(2, fs.write(folder .. PIN, json.encode(pin, { pretty = true }) .. "\n", { private = true }))
-end
-
----Keeps the new copy only if all of it loads. Otherwise, and after a cancel, what was there comes back.
+---Keeps the new copy only if all its scripts load. Otherwise, and after a cancel, what was there comes back.
 ---@param folder string
 ---@param new string
----@param aside string where the old copy waits
 ---@return string? problem
-local function swap_in(folder, new, aside)
-  if fs.stat(folder) then
-    local moved, why = os.rename(folder, aside)
-    if not moved then
-      return why
-    end
+function Batch:swap_in(folder, new)
+  local aside, has_scripts = new .. ".old", fs.stat(new .. "/lua") or fs.stat(folder .. "/lua")
+  local problem = select(2, fs.mkdir(pins.FOLDER)) or fs.stat(folder) and select(2, os.rename(folder, aside))
+  if problem then
+    return problem
   end
-  local has_loaded = false
+  local is_kept = false
   local _ <close> = moonlet.defer(function()
-    if not has_loaded then
+    if not is_kept then
       os.rename(folder, new)
       os.rename(aside, folder)
     end
   end)
-  local problem = select(2, os.rename(new, folder)) or select(2, moonlet.reload())
-  has_loaded = not problem
+  problem = select(2, os.rename(new, folder)) or has_scripts and select(2, moonlet.reload()) or nil
+  is_kept = not problem
+  self.needs_reload = self.needs_reload or is_kept and not has_scripts
   -- The loader's advice is for a broken pack that stays.
   return problem and (problem:gsub("\nNo pack is.*", ""))
 end
 
 ---@param name string
----@param pin packs.Pin
----@return string?, string?
-local function put(name, pin)
-  local folder = PACKS .. "/" .. name
-  local scratch = ("%s/.pack-%s"):format(moonlet.paths.config, moonlet.random(4))
-  local _ <close> = moonlet.defer(function()
-    fs.remove(scratch, { recursive = true })
-  end)
-  local new = scratch .. "/new"
+---@param pin packs.Pin gets its `commit` and `parts`
+---@param entry? table the marketplace's
+---@return string? problem
+function Batch:put(name, pin, entry)
+  local tree, why = self.fetch(pin)
+  local marketplace = tree and entry and Marketplace.read(tree)
+  if marketplace and entry then
+    tree, why =
+      marketplace:tree_of(entry, self.fetch, pin.url:find("^/") ~= nil or pin.url:find("^file:") ~= nil)
+  end
+  if not tree then
+    return why
+  end
+  -- A skill that has no name of its own is called after its folder.
+  local new = fs.resolve(("%s/new/%s"):format(self.scratch, name))
+  local commit, left_out = require("packs.copy")(tree, new)
+  if not commit then
+    return left_out --[[@as string]]
+  end
+  local shares_folder = marketplace and marketplace.tree.folder == tree.folder and #marketplace.entries > 1
+  local parts, unused = require("packs.manifest").parts_of(new, entry, shares_folder)
+  parts.name = parts.name and pins.fit_name(parts.name)
   local before = pin.commit
-  local problem = select(2, fs.mkdir(PACKS)) or download(pin, new)
-  if not problem then
-    if pin.commit == before then
-      return "Up to date: " .. packs.describe(name)
-    elseif contents_of(new) == "" then
-      problem = "it has none of the folders " .. table.concat(CONTENTS, ", ")
-    else
-      problem = swap_in(folder, new, scratch .. "/old")
-    end
+  if commit == before and pin.parts and moonlet.json.encode(pin.parts) == moonlet.json.encode(parts) then
+    -- Its branch or tag may be another.
+    pins.write(pins.FOLDER .. "/" .. name, pin)
+    return self:say("Up to date: " .. pins.describe(name))
   end
-  if problem then
-    return nil, ("%s was not %s: %s"):format(name, before and "updated" or "installed", problem)
+  pin.commit, pin.parts = commit, parts
+  local pack = Contents.of(name, new, pin)
+  local report = Report.of(pack, lists.extend(unused, left_out --[[@as string[] ]]))
+  if report:is_empty() then
+    return "it has no scripts, skills, commands, agents, hooks or MCP servers that moonlet can use"
+      .. report:text()
   end
-  return ("%s %s%s"):format(before and "Updated" or "Installed", packs.describe(name), contents_of(folder))
+  why = select(2, pins.write(new, pin)) or self:swap_in(pins.FOLDER .. "/" .. name, new)
+  if not why then
+    fs.mkdir(pack.data, { private = true })
+    self:say((before and "Updated " or "Installed ") .. pins.describe(name), report)
+  end
+  return why
 end
 
----@param address string
----@return string?, string?
-function packs.add(address)
-  local url, ref = address:match("^(.+)#([^#]+)$")
-  url = url or address
-  if fs.stat(url) then
-    url = fs.resolve(url)
-  end
-  local name = url:gsub("/+$", ""):gsub("/?%.git$", ""):match("[/:](%w[%w_.-]*)$")
+---@param wanted string the name that the source or the marketplace gives it
+---@param from packs.Source
+---@param entry? table the marketplace's
+function Batch:add(wanted, from, entry)
+  local name = pins.fit_name(wanted)
   if not name then
-    return nil, ("%s is neither a git URL nor a folder whose name is letters, digits and _.-"):format(address)
-  elseif packs.has(name) then
-    return nil, ("%s is installed already; use /install update %s, or remove it"):format(name, name)
+    return self:fail(("%s was not installed: its name has no letters or digits"):format(wanted))
+  elseif pins.find(name) then
+    return self:fail(("%s is installed already; use /install update %s, or remove it"):format(name, name))
   end
-  return put(name, { url = url, ref = ref })
+  local why =
+    self:put(name, { url = from.url, ref = from.ref, path = from.path, plugin = entry and entry.name }, entry)
+  if why then
+    self:fail(("%s was not installed: %s"):format(name, why))
+  end
 end
 
 ---@param name string
 ---@param ref? string by default, the one that it has
----@return string?, string?
-function packs.update(name, ref)
-  local pin, why = pin_of(name)
+function Batch:update(name, ref)
+  local pin, why = pins.read(name)
   if not pin then
-    return nil, why
+    return self:fail(why --[[@as string]])
   end
   pin.ref = ref or pin.ref
-  return put(name, pin)
+  local tree = pin.plugin and self.fetch(pin)
+  local marketplace = tree and Marketplace.read(tree)
+  local entry = marketplace
+    and lists.find(marketplace.entries, function(each)
+      return each.name == pin.plugin
+    end)
+  why = tree and not entry and "its marketplace no longer lists it" or self:put(name, pin, entry)
+  if why then
+    self:fail(("%s was not updated: %s"):format(name, why))
+  end
 end
 
----@param name string
----@return string?, string?
-function packs.remove(name)
-  local removed, why = fs.remove(PACKS .. "/" .. name, { recursive = true })
-  if not removed then
-    return nil, why
+---@return moonlet.Result
+function Batch:finish()
+  local problem = self.needs_reload and select(2, moonlet.reload())
+  if problem then
+    self:say("That counts from the next start, since the reload failed: " .. problem)
   end
-  local reloaded, problem = moonlet.reload()
-  if not reloaded then
-    return ("Removed %s, but its scripts stay until a reload: %s"):format(name, problem)
+  local texts = {}
+  for index, outcome in ipairs(self.outcomes) do
+    texts[index] = outcome.text .. (outcome.report and outcome.report:text() or "")
   end
-  return ("Removed %s."):format(name)
+  return { text = table.concat(texts, "\n"), is_error = self.has_failed }
 end
 
-return packs
+return Batch

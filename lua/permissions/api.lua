@@ -36,6 +36,32 @@ function api.denying_rule(call)
   return rule and rule.text
 end
 
+---Until the next reload, or until the handle is closed.
+---@param effect permissions.Effect
+---@param texts string[]
+---@param source permissions.Source
+---@return moonlet.Handle
+function api.add_rules(effect, texts, source)
+  return require("permissions.rulebook").add(effect, texts, source)
+end
+
+---@param text string
+---@param effect permissions.Effect
+---@return boolean
+function api.is_rule(text, effect)
+  return require("permissions.rule").parse(text, effect) ~= nil
+end
+
+---Judges as for a deny rule, so that in doubt, and for a text that is no rule, the answer is yes.
+---@param text string
+---@param call { name: string, args: table, access: moonlet.Access }
+---@return boolean
+function api.may_cover(text, call)
+  local made = require("permissions.rule").parse(text, "deny")
+  local sure, doubt = require("permissions.limits").covering({ made }, call --[[@as moonlet.Call]])
+  return not made or (sure or doubt) ~= nil
+end
+
 ---@param command string
 ---@param may_parse boolean else only the plainest commands are recognised, and the parser is not loaded
 ---@return boolean

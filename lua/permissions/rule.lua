@@ -20,6 +20,8 @@ local KINDS = {
 }
 ---Without parentheses these stand for more than one tool.
 local FAMILIES = { Bash = "*", bash = "*", Read = "//**", Edit = "//**" }
+---The argument that the text in parentheses names, by tool.
+local NAMED = { task = "agent_type", skill = "skill" }
 local KNOWN = { "Agent", "Bash", "Edit", "Read", "WebFetch", "Write" }
 
 ---@alias permissions.Effect "allow"|"ask"|"deny"
@@ -32,6 +34,7 @@ local KNOWN = { "Agent", "Bash", "Edit", "Read", "WebFetch", "Write" }
 ---@field tool? string a glob, if it is about whole calls
 ---@field argument? string the one that `pattern` is for
 ---@field source? string
+---@field folder? string where its paths start, if that is not the workspace or the project
 
 local rule = {}
 
@@ -50,8 +53,9 @@ local function read_inside(made, name, inside)
     return made.kind ~= "command" and inside:find("^!") and "a path can't be negated" or nil
   end
   made.argument, made.pattern = inside:match("^([%w_]+):%s*(.+)$")
-  if made.tool == "task" and not made.argument then
-    made.argument, made.pattern = "agent_type", inside
+  -- A colon in such a name parts it from its pack's.
+  if NAMED[made.tool] and made.argument ~= "agent_type" and made.argument ~= "prompt" then
+    made.argument, made.pattern = NAMED[made.tool], inside:gsub(" %*$", "")
   elseif not made.argument or made.effect == "allow" then
     return ("%s takes nothing in parentheses%s"):format(
       name,
@@ -64,7 +68,7 @@ end
 ---@return string? problem
 local function read(made)
   local name, inside = made.text:match("^([%w_*-]+)%s*%(%s*(.*%S)%s*%)$")
-  name = name or made.text:match("^[%w_*-]+$")
+  name = name or made.text:match("^[%w_*-]+$") or made.text:match("^([%w_-]+):%*$")
   if not name then
     return "write a tool's name, alone or with a pattern, as in Bash(cargo *) or Read(src/**)"
   end
@@ -156,7 +160,13 @@ function rule.matches_call(self, call)
   if value == nil and self.argument == "agent_type" then
     value = "general"
   end
-  return value ~= nil and fits(self.pattern:lower(), tostring(value):lower())
+  local pattern, text = self.pattern:lower(), tostring(value):lower()
+  if value ~= nil and self.argument == NAMED[call.name] then
+    text = text:match("^%s*/?(.*%S)") or ""
+    local without_pack = text:match("^[^:]*:(.*)") or text
+    return fits(pattern, text) or fits(pattern, without_pack) or pattern == without_pack .. ":*"
+  end
+  return value ~= nil and fits(pattern, text)
 end
 
 ---@param self permissions.Rule
@@ -197,9 +207,10 @@ end
 function rule.globs(self)
   local pattern, is_wide = self.pattern:gsub("(.)/$", "%1"), self.effect ~= "allow"
   local start, rest = pattern:match("^(~?/*)(.*)$")
-  local bases = { paths.workspace, is_wide and paths.project or nil }
+  local project = self.folder or paths.project
+  local bases = is_wide and { paths.workspace, project } or { self.folder or paths.workspace }
   if start == "/" then
-    bases = { paths.project, is_wide and "/" or nil }
+    bases = { project, is_wide and "/" or nil }
   elseif start == "~/" or pattern == "~" or start:find("^//") then
     bases = { start:find("~") and paths.home or "/" }
   else

@@ -1,5 +1,6 @@
--- The rules in force: those of the settings, and those that the user saved for this project.
+-- The rules in force: those of the settings, those that the user saved for this project, and other features'.
 
+local lists = require("std.lists")
 local rule = require("permissions.rule")
 local saved = require("permissions.saved")
 
@@ -10,6 +11,36 @@ local EFFECTS = { "deny", "ask", "allow" }
 ---@alias permissions.Rules table<permissions.Effect, permissions.Rule[]>
 
 local rulebook = { EFFECTS = EFFECTS }
+
+---@alias permissions.Source { name: string, folder?: string }
+
+---What other features have added, in the order in which they did.
+---@type { effect: permissions.Effect, rules: permissions.Rule[] }[]
+local additions = {}
+
+---A text that is no rule is left out.
+---@param effect permissions.Effect
+---@param texts string[]
+---@param source permissions.Source
+---@return moonlet.Handle
+function rulebook.add(effect, texts, source)
+  local addition = { effect = effect, rules = {} }
+  for _, text in ipairs(texts) do
+    local made = rule.parse(text, effect)
+    if made then
+      made.source, made.folder = source.name, source.folder
+      table.insert(addition.rules, made)
+    end
+  end
+  table.insert(additions, addition)
+  -- The layers load the rules only if the setting has such a list.
+  local permissions = moonlet.settings.permissions or {}
+  permissions[effect] = permissions[effect] or addition.rules[1] and json.array()
+  local function remove()
+    additions = lists.without(additions, { addition })
+  end
+  return setmetatable({ remove = remove }, { __close = remove })
+end
 
 ---A deny rule with a slip in its tool's name would silently deny nothing.
 ---@param made permissions.Rule
@@ -39,6 +70,9 @@ function rulebook.current()
     add(moonlet.settings[effect], "--" .. effect)
     add((moonlet.settings.permissions or {})[effect], "permissions")
     add(effect == "allow" and saved.texts() or nil, "saved")
+    for _, addition in ipairs(additions) do
+      lists.extend(list, addition.effect == effect and addition.rules or nil)
+    end
     rules[effect] = list
   end
   return rules
@@ -65,7 +99,10 @@ function rulebook.check_permissions(permissions)
   local keys = { "allow", "ask", "deny", "defaultMode", "additionalDirectories" }
   for key, value in pairs(permissions) do
     local problem
-    if not json.check({ enum = keys }, key) then
+    if key:find("^[_/$]") then
+      -- JSON has no comments, so people write them under keys such as "_comment".
+      problem = nil
+    elseif not json.check({ enum = keys }, key) then
       problem = ('unknown key "%s"%s'):format(key, moonlet.text.suggest(key, keys))
     elseif key == "defaultMode" then
       local mode = require("std.mode")

@@ -18,10 +18,11 @@ end
 
 ---@param line string
 ---@param argv? string[]
+---@param folder? string the project's, if the line takes another for that
 ---@return string[] names
 ---@return string fingerprint
-function api.scripts_in(line, argv)
-  return require("project.scripts_in")(line, argv)
+function api.scripts_in(line, argv, folder)
+  return require("project.scripts_in")(line, argv, folder)
 end
 
 ---@return string[] folders from the repository's root down to the workspace
@@ -31,6 +32,43 @@ function api.folders()
     folders[#folders + 1] = folders[#folders] .. "/" .. name
   end
   return folders
+end
+
+---Where a project's settings and skills may be. Without git, a project ends below the home folder, or below a folder
+---in which anyone may write.
+---@return string[] folders down to the workspace
+function api.folders_around()
+  local folders = api.folders()
+  local parent = not paths.repo and paths.workspace ~= paths.home and paths.workspace:match("^(.+)/")
+  while parent and parent ~= paths.home and (moonlet.fs.stat(parent) or { mode = 2 }).mode & 2 == 0 do
+    table.insert(folders, 1, parent)
+    parent = parent:match("^(.+)/")
+  end
+  return folders
+end
+
+---@class project.SettingsFile
+---@field path string
+---@field folder? string that holds its `.claude` or `.kuncode`, if it is a project's
+
+---@return project.SettingsFile[] files with other agents' permissions and hooks: the user's, then the project's
+function api.other_settings()
+  local files = {}
+  local function add(parent, name, folder)
+    local path = parent .. name
+    files[#files + 1] = moonlet.fs.stat(path) and { path = path, folder = folder } or nil
+  end
+  if paths.home then
+    add(paths.home, "/.claude/settings.json")
+  end
+  for _, folder in ipairs(api.folders_around()) do
+    if folder ~= paths.home then
+      add(folder, "/.claude/settings.json", folder)
+    end
+    add(folder, "/.claude/settings.local.json", folder)
+    add(folder, "/.kuncode/settings.json", folder)
+  end
+  return files
 end
 
 return api

@@ -6,7 +6,7 @@ local KEY_FILES =
   "{.env,.env.*,.netrc,.npmrc,.pgpass,.pypirc,.git-credentials,id_rsa,id_dsa,id_ecdsa,id_ed25519,*.pem,*.key,*.p12,*.pfx}"
 local KEY_FOLDERS = "{.ssh,.aws,.gnupg,.kube}"
 local SAMPLES = ".env.{example,sample,template,dist}"
-local POWERFUL = { ".git", ".moonlet", ".mcp.json", ".claude" }
+local POWERFUL = { ".git", ".moonlet", ".mcp.json", ".claude", ".kuncode" }
 
 local places = { KEY_FILES = KEY_FILES }
 

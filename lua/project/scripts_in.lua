@@ -9,12 +9,13 @@ local INTERPRETERS = lists.set(". source sh bash dash zsh fish python node deno 
 local EXECUTABLE = tonumber("111", 8)
 
 ---@param command string
+---@param project string
 ---@return string[] words without their quotes, and without the targets of output redirections
-local function words_of(command)
+local function words_of(command, project)
   local paths, words = moonlet.paths, {}
   local folders = {
-    CLAUDE_PROJECT_DIR = paths.project,
-    MOONLET_PROJECT_DIR = paths.project,
+    CLAUDE_PROJECT_DIR = project,
+    MOONLET_PROJECT_DIR = project,
     PWD = paths.workspace,
     HOME = paths.home,
   }
@@ -24,7 +25,7 @@ local function words_of(command)
       local word = written:gsub("%${?([%u_]+)[^}/\"'%s]*}?", folders):gsub("\\(.)", "%1"):gsub("[\"']", "")
       words[#words + 1] = word
       -- It may be a command itself, as after `sh -c`.
-      local inner = written:match("^([\"'])(.*%s.*)%1$") and words_of(written:sub(2, -2)) or {}
+      local inner = written:match("^([\"'])(.*%s.*)%1$") and words_of(written:sub(2, -2), project) or {}
       lists.extend(words, inner)
     end
   end
@@ -49,12 +50,14 @@ end
 
 ---@param line string
 ---@param argv? string[] the same as words, if it runs without a shell
+---@param project? string
 ---@return string[] names
 ---@return string fingerprint
-return function(line, argv)
+return function(line, argv, project)
+  project = project or moonlet.paths.project
   local words = { table.unpack(argv or {}) }
-  lists.extend(words, words_of(line))
-  local folders, previous = { moonlet.paths.workspace, moonlet.paths.project }, ""
+  lists.extend(words, words_of(line, project))
+  local folders, previous = { moonlet.paths.workspace, project }, ""
   local seen, names, lines = {}, {}, {}
   for _, word in ipairs(words) do
     local program = (previous:match("^.*/(.*)") or previous):gsub("(%a)[%d.]+$", "%1")

@@ -111,6 +111,12 @@ local function describe_setting(setting)
   )
 end
 
+---@return string
+local function imported()
+  local lines = require("imported_settings.api").lines
+  return lines[1] and "\n\nFrom other agents' settings:\n" .. table.concat(lines, "\n") or ""
+end
+
 ---The kernel judges the value when it loads the file again. If it objects, the change is taken back.
 ---@param setting moonlet.Setting
 ---@param written string
@@ -152,7 +158,7 @@ function commands.config(text)
     for index, known in ipairs(names) do
       names[index] = describe_setting(moonlet.find("setting", known))
     end
-    return ("%s\n\n/config KEY VALUE saves one in %s"):format(table.concat(names, "\n"), path)
+    return ("%s%s\n\n/config KEY VALUE saves one in %s"):format(table.concat(names, "\n"), imported(), path)
   elseif not setting then
     return misuse(('unknown setting "%s"%s'):format(name, moonlet.text.suggest(name, names)))
   elseif written ~= "" and setting.secret and not (written == "null" or written:find("^%${%a+:[^}]+}$")) then
@@ -163,7 +169,12 @@ function commands.config(text)
     return save_setting(setting, written, path)
   end
   local choices = setting.choices and ": " .. table.concat(setting.choices, ", ") or ""
-  return describe_setting(setting) .. "\n" .. (setting.description or "") .. choices
+  local is_imported = name == "permissions" or name == "hooks" or name == "import_settings"
+  return describe_setting(setting)
+    .. "\n"
+    .. (setting.description or "")
+    .. choices
+    .. (is_imported and imported() or "")
 end
 
 ---@param name string

@@ -122,6 +122,10 @@ end
 function powers.survey()
   local found, candidates = { protected_paths = {}, absent = {} }, { paths.workspace .. "/.moonlet" }
   candidates[2] = paths.project ~= paths.workspace and paths.project .. "/.moonlet" or nil
+  -- To drop a deny rule from these would need no trust.
+  for _, file in ipairs(require("project.api").other_settings()) do
+    table.insert(candidates, file.path)
+  end
   local own, shared, root = repository.folders(paths.workspace)
   if own and shared and root then
     candidates[#candidates + 1] = own ~= root .. "/.git" and root .. "/.git" or nil

@@ -68,6 +68,11 @@ function files.learn(path, content)
   local kind = kind_of(path)
   local text = kind and (content or moonlet.fs.read(path, { limit = MAX_FILE_BYTES })) or ""
   if kind == "env" then
+    -- The file tools show it in the named encoding, and a command shows its bytes.
+    local decoded = moonlet.settings.encoding and require("std.encoding").of_file(text)
+    if decoded and decoded ~= text then
+      files.learn(path, decoded)
+    end
     learn_entries(text)
     -- An entry that is overridden or commented out is often last month's key.
     for line in text:gmatch("[^\n]+") do

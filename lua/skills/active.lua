@@ -21,9 +21,16 @@ end
 ---@param agent moonlet.Agent
 ---@param skills skills.Definition[]
 ---@param path string real
+---@return string? refusal if a rule denies that skill
 function active.note_read(agent, skills, path)
   for _, skill in ipairs(skills) do
     if moonlet.fs.resolve(skill.path) == path then
+      local access = { readonly = true, reads = {}, writes = {}, commands = {}, hosts = {} }
+      local use = { name = "skill", args = { skill = skill.full_name or skill.name }, access = access }
+      local rule = require("permissions.api").denying_rule(use)
+      if rule and rule:find("(", 1, true) then
+        return ("Permission denied: the deny rule %s covers this skill"):format(rule)
+      end
       active.add(agent, skill)
     end
   end
@@ -50,6 +57,8 @@ function active.carry(agent, skills, sections)
       if not fields or #body > room then
         body = "Read it again when you need it."
       end
+      local template = require("skills.template")
+      body = template.fill(body, {}, template.variables(skill, agent))
       table.insert(sections, ("The skill %s (%s) is in use:\n%s"):format(name, skill.path, body))
       room = room - #body
     end

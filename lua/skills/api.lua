@@ -1,10 +1,61 @@
--- Finding and reading Markdown files of any kind, for subagent types and memory too.
+-- Finding and reading Markdown files of any kind, for subagent types, packs and memory too.
 
-local api = { find = require("skills.find"), listing = require("skills.listing") }
+local catalog = require("skills.catalog")
+local find = require("skills.find")
+
+local api = { find = find.all, listing = require("skills.listing"), among = catalog.among }
 
 ---The reader is large, and most starts have nothing to read.
 function api.reader()
   return require("skills.definitions")
+end
+
+---Call this while the scripts load.
+---@param pack skills.Pack
+function api.add_pack(pack)
+  table.insert(find.packs, pack)
+end
+
+---What one pack holds of a kind, as if it were alone.
+---@param kind skills.Kind
+---@param pack skills.Pack a quiet one
+---@return skills.Definition[] definitions
+---@return string[] passed_over
+function api.in_pack(kind, pack)
+  local scan = require("skills.scan")(kind, find.folders_of_pack(kind, pack))
+  return require("skills.names")(scan, function() end)
+end
+
+---@param entries skills.Listed[]
+---@param query string
+---@return string? lines for those that fit it best
+function api.search(entries, query)
+  return require("skills.search")(entries, query)
+end
+
+---@param definition skills.Definition
+---@param body string
+---@return string body with the folders that it names by variables filled in
+function api.with_folders(definition, body)
+  local template = require("skills.template")
+  return (template.fill(body, {}, template.variables(definition)))
+end
+
+---@param name string
+---@return string? text nil if there is no such skill
+function api.text_of(name)
+  local skill = catalog.among(catalog.skills, name)
+  local fields, body = require("skills.definitions").read(skill or { path = "" })
+  return skill
+    and fields
+    and ("The skill %s (%s):\n%s"):format(skill.name, skill.path, api.with_folders(skill, body))
+end
+
+---@param definition skills.Definition
+---@return string? powers in words: what it does beside sending a prompt
+---@return string? ignored the keys of its front matter that would matter, and that moonlet does not use
+function api.powers_of(definition)
+  return require("skills.command").powers_of(definition)
 end
 
 return api

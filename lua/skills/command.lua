@@ -8,21 +8,16 @@ local template = require("skills.template")
 local command = {}
 
 ---@param definition skills.Definition
----@return boolean
-local function is_skill(definition)
-  return definition.path:upper():find("/SKILL%.MD$") ~= nil
-end
-
----@param definition skills.Definition
 ---@param body string
 ---@param wish string what the file wants to do, after "that"
 ---@param consequence string
+---@param part? string of the file, if trust in that is kept apart
 ---@return boolean
-local function is_trusted(definition, body, wish, consequence)
-  local path = definition.path
+local function is_trusted(definition, body, wish, consequence, part)
+  local path, root = definition.path, (moonlet.paths.repo or moonlet.paths.workspace) .. "/"
   return definition.origin ~= "project"
     or once.trust({
-      name = path:sub(#(moonlet.paths.repo or moonlet.paths.workspace) + 2),
+      name = (path:sub(1, #root) == root and path:sub(#root + 1) or path) .. (part or ""),
       content = "\n" .. body,
       description = ("a file, %s, that %s"):format(path, wish),
     }, consequence:format(path))
@@ -30,13 +25,11 @@ end
 
 ---@param definition skills.Definition
 ---@param body string
----@param names string[] of the arguments
----@param text string
+---@param arguments table<string, string>
 ---@param agent moonlet.Agent
 ---@return moonlet.Message
-local function expand(definition, body, names, text, agent)
-  local arguments = template.arguments(text, names)
-  local variables = template.variables(definition.path, agent)
+local function expand(definition, body, arguments, agent)
+  local text, variables = arguments.ARGUMENTS, template.variables(definition, agent)
   local parts = {}
   -- Only this is searched for @path: what a shell command prints must not attach a file.
   local prose = {}
@@ -57,7 +50,7 @@ local function expand(definition, body, names, text, agent)
     table.insert(parts, "\n\nARGUMENTS: " .. text)
     table.insert(prose, text)
   end
-  if is_skill(definition) then
+  if definition.kind == "skills" then
     parts[#parts + 1] = ("\n\n(This is the skill %s. Its files are in %s.)"):format(
       definition.name,
       variables["{MOONLET_SKILL_DIR}"]
@@ -69,6 +62,64 @@ local function expand(definition, body, names, text, agent)
     text = table.concat({ table.concat(parts), table.unpack(message.attachments) }, "\n\n"),
     images = message.images,
   }
+end
+
+---@param definition skills.Definition
+---@param fields table<string, string|table>
+---@return string[] rules
+local function allowed_by(definition, fields)
+  local rules = {}
+  for index, rule in ipairs(front_matter.list(fields.allowed_tools)) do
+    rules[index] = template.fill(rule, {}, template.variables(definition))
+  end
+  return rules
+end
+
+---@param definition skills.Definition
+---@return string? powers
+---@return string? ignored
+function command.powers_of(definition)
+  local fields, body = definitions.read(definition)
+  local powers, ignored = {}, {}
+  if fields and definition.kind ~= "agents" then
+    local rules = allowed_by(definition, fields)
+    powers[1] = template.pieces(body)[2] and "runs shell commands"
+    powers[#powers + 1] = rules[1] and "allows " .. table.concat(rules, ", ")
+  end
+  ignored[1] = fields and fields.hooks and "hooks"
+  ignored[#ignored + 1] = fields and fields.mcp_servers and "MCP servers"
+  return powers[1] and table.concat(powers, " and "), ignored[1] and table.concat(ignored, " and ")
+end
+
+---What a file allows holds until its command ends.
+---@param definition skills.Definition
+---@param fields table<string, string|table>
+---@param body string
+---@return moonlet.Handle?
+local function lend_rules(definition, fields, body)
+  local rules = allowed_by(definition, fields)
+  local listed = table.concat(rules, ", ")
+  local consequence = "the allowed-tools of %s do not count"
+  if
+    rules[1] and is_trusted(definition, listed .. body, "allows " .. listed, consequence, " allowed-tools")
+  then
+    return require("permissions.api").add_rules("allow", rules, { name = "/" .. definition.name })
+  end
+end
+
+---For the model, whose own choice of a file can't allow it anything.
+---@param definition skills.Definition
+---@param text string
+---@param agent moonlet.Agent
+---@return moonlet.Message?, string?
+function command.load(definition, text, agent)
+  local fields, body = definitions.read(definition)
+  if not fields then
+    return nil, body
+  elseif definition.kind == "skills" then
+    require("skills.active").add(agent, definition)
+  end
+  return expand(definition, body, template.arguments(text, front_matter.list(fields.arguments)), agent)
 end
 
 ---@param definition skills.Definition
@@ -87,7 +138,16 @@ function command.run(definition, text, agent, displaced)
     return displaced.run(text, agent)
   end
   body = body ~= "" and body or definition.description
-  local message = expand(definition, body, front_matter.list(fields.arguments), text, agent)
+  local arguments = template.arguments(text, front_matter.list(fields.arguments))
+  if definition.kind == "commands" and (definition.folder or {}).is_loose then
+    local slots, why = require("skills.slots")(body, text, agent)
+    if not slots then
+      return { text = why, is_error = true, kind = "usage" }
+    end
+    arguments = setmetatable(slots, { __index = arguments })
+  end
+  local _ <close> = lend_rules(definition, fields, body)
+  local message = expand(definition, body, arguments, agent)
   if fields.context == "fork" and moonlet.find("tool", "task") then
     local result = agent:call("task", { prompt = message.text, agent_type = front_matter.text(fields.agent) })
     local report = ("The user ran /%s %s in a subagent, which answered:\n%s"):format(
@@ -97,7 +157,7 @@ function command.run(definition, text, agent, displaced)
     )
     agent:append({ type = "user", source = "task", text = report })
     return result
-  elseif is_skill(definition) then
+  elseif definition.kind == "skills" then
     require("skills.active").add(agent, definition)
   end
   return agent:run(message)

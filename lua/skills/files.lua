@@ -1,5 +1,7 @@
 -- Reading the skills' files: which folders need no asking, and the files that are inside the binary.
 
+local lists = require("std.lists")
+
 local NOTE_ROOM = 100
 
 local files = {}
@@ -11,14 +13,42 @@ function files.add_folders(skills, folders)
   local root = moonlet.paths.repo or moonlet.paths.workspace
   for _, skill in ipairs(skills) do
     local folder = skill.path:match("^(.*)/")
-    local real = moonlet.fs.resolve(folder)
-    if skill.origin == "user" then
-      folders[#folders + 1] = real
+    if skill.origin == "project" then
+      local real = moonlet.fs.resolve(folder)
+      local is_in_repo = require("project.api").imports.is_within(real, root)
+        and real:find("/skills/", #root, true)
+      folders[#folders + 1] = (real == folder or is_in_repo) and real or nil
+    elseif skill.origin == "user" and not skill.pack then
+      folders[#folders + 1] = moonlet.fs.resolve(folder)
       folders[#folders + 1] = moonlet.fs.resolve(skill.path)
-    elseif require("project.api").imports.is_within(real, root) and real:find("/skills/", #root, true) then
-      folders[#folders + 1] = real
     end
   end
+end
+
+---A file that the model reads by itself has no variable filled in.
+---@param path string real
+---@param text string
+---@param skills skills.Definition[]
+---@return string note empty if the text names no folder by a variable
+function files.note_on_variables(path, text, skills)
+  local function holds(folder)
+    return require("project.api").imports.is_within(path, moonlet.fs.resolve(folder))
+  end
+  local skill = lists.find(skills, function(each)
+    return holds(each.path:match("^(.*)/"))
+  end)
+  local pack = lists.find(require("skills.find").packs, function(each)
+    return holds(each.root)
+  end)
+  local values = { SKILL_DIR = skill and skill.path:match("^(.*)/") }
+  values.PLUGIN_ROOT, values.PLUGIN_DATA = pack and pack.root, pack and pack.data
+  local notes = {}
+  for prefix, name in text:gmatch("%${?(%u+_)([%u_]+)") do
+    if values[name] and (prefix == "CLAUDE_" or prefix == "MOONLET_") then
+      notes[#notes + 1], values[name] = ("\n[For ${%s%s}, write %s]"):format(prefix, name, values[name]), nil
+    end
+  end
+  return table.concat(notes)
 end
 
 ---@param skills skills.Definition[]

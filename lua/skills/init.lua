@@ -1,5 +1,7 @@
 -- Skills, and commands from Markdown. The prompt lists the skills, and the model reads one when it needs it.
 
+local catalog = require("skills.catalog")
+
 ---Their front matter, repeated here so that a plain start reads no file. A test keeps the two alike.
 local BUNDLED = {
   { name = "commit", usage = "[WHAT TO COMMIT]", description = "Make a git commit, when asked to." },
@@ -9,82 +11,115 @@ local BUNDLED = {
   },
   { name = "review", usage = "[REVISION|PATH]", description = "Review a diff, branch or file for faults." },
 }
-local SUMMARY_BYTES = 52
+---Defining more commands than this slows a start, so a run that may need none of them waits until one is typed.
+local MANY_FILES = 50
+local BY_NAME = 'Those without a path: call use_tool, name "skill", args {"skill": NAME}. '
+  .. "Words in place of NAME search all skills."
 
----@type skills.Definition[]
-local skills = {}
-
----@param definition skills.Definition
----@param displaced? moonlet.Command
-local function add_command(definition, displaced)
-  local summary = moonlet.text.clip(definition.description, SUMMARY_BYTES)
-  if summary ~= definition.description then
-    summary = summary .. "…"
-  end
-  moonlet.command({
-    name = definition.name,
-    description = summary,
-    usage = definition.usage,
-    group = "Project",
-    run = function(text, agent)
-      return require("skills.command").run(definition, text, agent, displaced)
-    end,
-  })
-end
-
----@param commands skills.Definition[] which give way to a skill of their name
-local function add_commands_of_files(commands)
-  local from_scripts = require("skills.definitions").commands_by_name()
-  local is_taken = {}
-  for _, definitions in ipairs({ skills, commands }) do
-    for _, definition in ipairs(definitions) do
-      if not (is_taken[definition.name] or definition.has_no_command) then
-        is_taken[definition.name] = true
-        add_command(definition, from_scripts[definition.name])
-      end
+---@param name string
+---@return boolean
+local function is_bundled(name)
+  for _, skill in ipairs(BUNDLED) do
+    if skill.name == name then
+      return true
     end
   end
+  return false
 end
 
----These give way to any other skill or command of their name.
+---These give way to a skill of the user's or the project's.
 local function add_bundled_skills()
   local is_taken = {}
-  for _, skill in ipairs(skills) do
+  for _, skill in ipairs(catalog.skills) do
     is_taken[skill.name] = true
   end
   for _, skill in ipairs(BUNDLED) do
-    if not is_taken[skill.name] then
-      skill.origin = "bundled"
-      skill.path = ("bundled:skills/%s/SKILL.md"):format(skill.name)
-      table.insert(skills, skill)
-      if not moonlet.find("command", skill.name) then
-        add_command(skill)
-      end
+    skill.kind, skill.origin = "skills", "bundled"
+    skill.path = ("bundled:skills/%s/SKILL.md"):format(skill.name)
+    catalog.skills[#catalog.skills + 1] = not is_taken[skill.name] and skill or nil
+  end
+end
+
+---A front end lists the commands, and so may a script.
+---@param reason string of the start
+---@return boolean
+local function may_need_commands(reason)
+  for _, script in ipairs(moonlet.list("script")) do
+    if script.origin ~= "bundled" then
+      return true
     end
   end
+  return reason == "reload" or moonlet.term.interactive or moonlet.store.is_conversing
+end
+
+local function add_commands_when_typed()
+  local handles
+  moonlet.on("input", function(event, proceed)
+    if not handles and event.text:find("^/") then
+      handles = require("skills.slash").add_all(catalog.skills, catalog.commands)
+    end
+    return proceed(event)
+  end, { order = "outer" })
+  -- What is defined after the start would outlast a reload.
+  moonlet.on("exit", function(event, proceed)
+    for _, handle in ipairs(event.reason == "reload" and handles or {}) do
+      handle.remove()
+    end
+    return proceed(event)
+  end)
+end
+
+---A rule may name a pack's skill either way, so it must see the name that has both.
+---@param call moonlet.Call
+---@param proceed function
+local function settle_name(call, proceed)
+  local parsed, why = proceed(call)
+  local written = parsed and parsed.name == "skill" and parsed.args and parsed.args.skill
+  local named = type(written) == "string" and catalog.named(written)
+  if named then
+    parsed.args.skill = named.full_name or named.name
+  end
+  return parsed, why
 end
 
 -- After all scripts, so that a file can take the place of a script's command.
 moonlet.on("start", function(event, proceed)
   local find = require("skills.find")
-  skills = find("skills")
-  local commands = find("commands")
-  if skills[1] or commands[1] then
-    add_commands_of_files(commands)
-  end
+  local skills, passed_over = find.all("skills", is_bundled)
+  local commands, more = find.all("commands", is_bundled)
+  catalog.skills, catalog.commands = skills, commands
+  catalog.passed_over = table.move(more, 1, #more, #passed_over + 1, passed_over)
   add_bundled_skills()
+  if #catalog.skills + #catalog.commands <= MANY_FILES or may_need_commands(event.reason) then
+    require("skills.slash").add_all(catalog.skills, catalog.commands)
+  else
+    add_commands_when_typed()
+  end
+  if find.packs[1] then
+    moonlet.on("parse", settle_name)
+  end
   return proceed(event)
 end)
 
+moonlet.tool({
+  name = "skill",
+  description = "Read a skill, or search all skills.",
+  params = { skill = "string: its name, or words to search for", args = "string?: its arguments" },
+  readonly = true,
+  deferred = true,
+  run = function(args, call)
+    return require("skills.tool")(args, call)
+  end,
+})
+
 ---@param agent moonlet.Agent
----@return boolean
-local function can_read_files(agent)
+---@return table<string, true?>
+local function tools_of(agent)
+  local names = {}
   for _, tool in ipairs(agent:tools()) do
-    if tool.name == "read_file" then
-      return true
-    end
+    names[tool.name] = true
   end
-  return false
+  return names
 end
 
 require("prompt.api").follow({
@@ -92,24 +127,26 @@ require("prompt.api").follow({
   heading = "Skills. When one fits the task, read its file first:",
   separator = "\n",
   gather = function(agent)
-    if not can_read_files(agent) or moonlet.settings.profile == "small" and not agent.options.parent then
+    local has = tools_of(agent)
+    if not has.read_file or moonlet.settings.profile == "small" and not agent.options.parent then
       return {}
     end
     -- Where moonlet chose the small profile, the user may be counting on their own skills.
     local only_own = require("std.profile").is_small(agent)
     local listed = {}
-    for _, skill in ipairs(skills) do
+    for _, skill in ipairs(catalog.skills) do
       if not (skill.is_unlisted or only_own and skill.origin == "bundled") then
         table.insert(listed, skill)
       end
     end
     local overflow = "%d more are listed in bundled:skills; read that as a file."
-    return require("skills.listing")(listed, overflow, agent)
+    local by_name = has.skill and has.use_tool and not only_own and BY_NAME or nil
+    return require("skills.listing")(listed, overflow, agent, by_name)
   end,
 })
 
 moonlet.on("safety.readable", function(event, proceed)
-  require("skills.files").add_folders(skills, event.folders)
+  require("skills.files").add_folders(catalog.skills, event.folders)
   return proceed(event)
 end)
 
@@ -118,15 +155,24 @@ moonlet.on("execute", function(call, proceed)
   if not path then
     return proceed(call)
   end
-  if call.name == "read_file" and path:find("%.[mM][dD]$") then
-    require("skills.active").note_read(call.agent, skills, path)
+  local is_markdown = call.name == "read_file" and path:find("%.[mM][dD]$")
+  local refusal = is_markdown and require("skills.active").note_read(call.agent, catalog.skills, path)
+  if refusal then
+    return nil, refusal
   end
-  local bundled = path:find("^bundled:") and require("skills.files").read_bundled(call, skills)
-  return bundled or proceed(call)
+  local bundled = path:find("^bundled:") and require("skills.files").read_bundled(call, catalog.skills)
+  if bundled or not is_markdown then
+    return bundled or proceed(call)
+  end
+  local result = proceed(call)
+  if result.text:find("_PLUGIN_", 1, true) or result.text:find("_SKILL_DIR", 1, true) then
+    result.text = result.text .. require("skills.files").note_on_variables(path, result.text, catalog.skills)
+  end
+  return result
 end, { order = "inspect" })
 
 moonlet.on("context.carry", function(event, proceed)
-  require("skills.active").carry(event.agent, skills, event.sections)
+  require("skills.active").carry(event.agent, catalog.skills, event.sections)
   return proceed(event)
 end)
 
@@ -135,6 +181,8 @@ moonlet.command({
   group = "Extend",
   description = "List the skills, and where they are.",
   run = function()
-    return require("skills.files").list(skills)
+    local passed_over = catalog.passed_over[1]
+      and "\n\nPassed over:\n" .. table.concat(catalog.passed_over, "\n")
+    return require("skills.files").list(catalog.skills) .. (passed_over or "")
   end,
 })

@@ -2,9 +2,10 @@
 
 local words_of = require("std.words")
 
----A backslash before a digit or a capital, then `${NAME}`, `$ARGUMENTS[N]`, `$N` or `$name`.
-local PLACEHOLDER =
-  assert(moonlet.regex([[\\?\$(?:\{[A-Z_]+\}|ARGUMENTS\[[0-9]+\]|[0-9]+|[A-Za-z_][A-Za-z0-9_]*)]]))
+---A backslash before a digit or a capital, then `${NAME}`, `${NAME:-x}`, `$ARGUMENTS[N]`, `$N` or `$name`.
+local PLACEHOLDER = assert(
+  moonlet.regex([[\\?\$(?:\{[A-Z_]+(?::-[^${}]*)?\}|ARGUMENTS\[[0-9]+\]|[0-9]+|[A-Za-z_][A-Za-z0-9_]*)]])
+)
 ---A fence that opens with ```!, or !`command` at the start of a word.
 local SHELL =
   assert(moonlet.regex([[(?m)^[ \t]*```![ \t]*\n((?s:.*?))\n[ \t]*```[ \t]*$|(?:^|[ \t])!`([^`]+)`]]))
@@ -27,16 +28,17 @@ function template.arguments(text, names)
   return arguments
 end
 
----@param path string of the file
----@param agent moonlet.Agent
+---@param definition skills.Definition
+---@param agent? moonlet.Agent
 ---@return table<string, string> values by what follows the dollar sign
-function template.variables(path, agent)
-  local variables = {}
+function template.variables(definition, agent)
+  local variables, path, pack = {}, definition.path, definition.pack
   for _, prefix in ipairs({ "{CLAUDE_", "{MOONLET_" }) do
     variables[prefix .. "SKILL_DIR}"] = path:match("^(.*)/")
-    variables[prefix .. "PLUGIN_ROOT}"] = path:match("^(.*)/skills/") or path:match("^(.*)/commands/")
+    variables[prefix .. "PLUGIN_ROOT}"] = pack and pack.root or path:match("^(.*)/" .. definition.kind .. "/")
+    variables[prefix .. "PLUGIN_DATA}"] = pack and pack.data
     variables[prefix .. "PROJECT_DIR}"] = moonlet.paths.project
-    variables[prefix .. "SESSION_ID}"] = agent.id
+    variables[prefix .. "SESSION_ID}"] = agent and agent.id
   end
   return variables
 end
@@ -57,7 +59,8 @@ function template.fill(text, arguments, variables)
     end
     local written = text:sub(start, stop)
     local escape, name = written:match("^(\\?)%$(.*)$")
-    local value = arguments[name] or variables[name]
+    -- A file that is meant for other agents too writes its folders without braces, or with a default.
+    local value = arguments[name] or variables["{" .. (name:match("^{?([%w_]+)") or "") .. "}"]
     local filled = written
     if escape == "" and value then
       filled = value

@@ -4,8 +4,8 @@ local lists = require("std.lists")
 
 local BASIC = lists.set("bash read_file write_file edit_file")
 local BUNDLED = lists.set([[
-  apply_patch ask_user bash edit_file grep job_output list_dir outline read_file recall reload remember repo_map task
-  todo_write use_tool web_fetch web_search write_file
+  apply_patch ask_user bash edit_file grep job_output list_dir outline read_file recall reload remember repo_map skill
+  task todo_write use_tool web_fetch web_search write_file
 ]])
 ---The state key, which is set while the model is given its files and needs none of the basic tools.
 local WITHHELD = "tools_withheld"

@@ -1,6 +1,7 @@
 -- Makes a subagent type of a Markdown file.
 
-local definitions = require("skills.api").reader()
+local skills = require("skills.api")
+local definitions = skills.reader()
 local front_matter = require("std.front_matter")
 local mode = require("std.mode")
 local tool_names = require("std.tool_names")
@@ -10,6 +11,15 @@ local agent_type = {
   ---@type table<moonlet.AgentType, string?>
   project_files = {},
 }
+
+---@type skills.Definition[]
+local defined = {}
+
+---@param written string perhaps with a pack's name before it
+---@return skills.Definition?
+function agent_type.named(written)
+  return skills.among(defined, written)
+end
 
 ---@param patterns string[]
 ---@param written string such as "Read", "Bash(git diff:*)" or "mcp__server"
@@ -87,10 +97,16 @@ function agent_type.define(definition)
       if not is_read then
         error(body, 0)
       end
-      return body ~= "" and body or definition.description
+      local parts = { skills.with_folders(definition, body ~= "" and body or definition.description) }
+      for _, name in ipairs(front_matter.list(fields.skills)) do
+        parts[#parts + 1] = definition.pack and skills.text_of(definition.pack.name .. ":" .. name)
+          or skills.text_of(name)
+      end
+      return table.concat(parts, "\n\n")
     end,
   }
   moonlet.agent_type(kind)
+  table.insert(defined, definition)
   if definition.origin == "project" then
     agent_type.project_files[kind] = definition.path
   end

@@ -4,6 +4,7 @@ local ALIASES = { ["general-purpose"] = "general" }
 local CLOSING = "Your last message is all that the agent who called you will see, so make it complete."
 ---A child can't start children, and only its parent talks to the user.
 local NEVER = { task = true, ask_user = true }
+local MANY_TYPES = 20
 
 local child = {}
 
@@ -13,7 +14,22 @@ local function type_named(name)
   if not name or name == "" then
     name = "general"
   end
-  return moonlet.find("agent_type", name) or moonlet.find("agent_type", ALIASES[name] or name:lower())
+  local kind = moonlet.find("agent_type", name) or moonlet.find("agent_type", ALIASES[name] or name:lower())
+  local file = not kind and require("subagents.from_markdown").named(name)
+  return file and moonlet.find("agent_type", file.name) or kind
+end
+
+---@param written string
+---@return string
+local function describe_unknown(written)
+  local names, listed = {}, {}
+  for index, known in ipairs(moonlet.list("agent_type")) do
+    names[index], listed[index] = known.name, { name = known.name, description = known.description or "" }
+  end
+  local fitting = #names > MANY_TYPES and require("skills.api").search(listed, written)
+  local known = fitting and "These fit the words:\n" .. fitting
+    or "The types are: " .. table.concat(names, ", ")
+  return ('Unknown agent type "%s". %s'):format(written, known)
 end
 
 ---@param kind moonlet.AgentType
@@ -174,11 +190,7 @@ function child.run(parent, type_name, job)
   if parent.options.parent then
     return nil, "A subagent can't start subagents."
   elseif not kind then
-    local names = {}
-    for index, known in ipairs(moonlet.list("agent_type")) do
-      names[index] = known.name
-    end
-    return nil, ('Unknown agent type "%s". The types are: %s'):format(type_name, table.concat(names, ", "))
+    return nil, describe_unknown(type_name or "")
   elseif not job:find("%S") then
     return nil, "The prompt is empty. The subagent sees nothing else, so say all that it needs."
   end

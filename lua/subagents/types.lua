@@ -51,9 +51,28 @@ Trust the code, not the reports of it. Look for wrong behaviour, missed requirem
 List each fault with its path and line, worst first. Leave out matters of taste.]],
 })
 
+---A type may be asked for in several ways. The rules must see which it is, by the name that has its pack's too.
+---@param call moonlet.Call
+---@param proceed function
+local function settle_name(call, proceed)
+  local parsed, why = proceed(call)
+  local written = parsed and parsed.name == "task" and parsed.args and parsed.args.agent_type
+  local named = type(written) == "string" and require("subagents.from_markdown").named(written)
+  if named and named.full_name then
+    parsed.args.agent_type = named.full_name
+  end
+  return parsed, why
+end
+
 moonlet.on("start", function(event, proceed)
-  for _, definition in ipairs(require("skills.api").find("agents")) do
+  local found = require("skills.api").find("agents", function(name)
+    return name == "general-purpose" or moonlet.find("agent_type", name:lower())
+  end)
+  for _, definition in ipairs(found) do
     require("subagents.from_markdown").define(definition)
+  end
+  if found[1] and found[#found].pack then
+    moonlet.on("parse", settle_name)
   end
   return proceed(event)
 end)
@@ -79,7 +98,8 @@ require("prompt.api").follow({
   heading = "Further agent types for task:",
   separator = "\n",
   gather = function(agent)
-    local overflow = "%d more are named if you give task an unknown type."
-    return require("skills.api").listing(further_types(agent), overflow, agent)
+    local overflow = "%d more:"
+    local by_name = "Words in place of a type search their descriptions."
+    return require("skills.api").listing(further_types(agent), overflow, agent, by_name)
   end,
 })

@@ -45,6 +45,18 @@ pub const WORKLOADS: &[Workload] = &[
         measure: grep,
     },
     Workload {
+        name: "skills",
+        figures: &[
+            ("300 installed: start, x that with none", AtMost(1.5)),
+            ("300 in ~/.claude: start, x that with none", AtMost(1.5)),
+            ("the first start after one has changed, x", Target::None),
+            ("first request, bytes", Target::None),
+        ],
+        runs: 3,
+        scope: Alone,
+        measure: skills,
+    },
+    Workload {
         name: "subagents",
         figures: &[("16 at once: peak, MiB", AtMost(16.0))],
         runs: 5,
@@ -278,4 +290,32 @@ fn resume(agent: &Agent) -> Vec<f64> {
     let cost = agent.run(&project, &server, &["--continue"]);
     assert_has(server.last().text(), "The story so far.");
     vec![cost.ms_until(&server.last()), cost.peak_mib]
+}
+
+/// The three set-ups take turns, so that the machine's load falls on all alike.
+fn skills(agent: &Agent) -> Vec<f64> {
+    let (none, installed, own) = (Project::new(), Project::new(), Project::new());
+    let folder = own.home.join(".claude");
+    let write = |number: usize| {
+        let description = "Does a chore well, and says when it is to be used. ".repeat(5);
+        let text = format!("---\ndescription: {description}\n---\n{}", "A line of advice.\n".repeat(300));
+        own.write(folder.join(format!("skills/chore-of-kind-{number}/SKILL.md")), text);
+    };
+    (0..300).for_each(write);
+    installed.command(&["/install", folder.to_str().unwrap()]).exits(0);
+    let start = |project: &Project| {
+        let server = Server::new([say("Done.")]);
+        let cost = agent.run(project, &server, &[]);
+        let request = server.request(0);
+        assert_eq!(request.system().contains("chore-of-kind-299"), project.dir != none.dir);
+        (cost.ms_until(&request), request.size() as f64)
+    };
+    let rounds: Vec<_> = (0..15).map(|_| [&none, &installed, &own].map(start)).collect();
+    let median = |index: usize| {
+        let mut times: Vec<f64> = rounds.iter().map(|round| round[index].0).collect();
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    };
+    write(0);
+    vec![median(1) / median(0), median(2) / median(0), start(&own).0 / median(0), rounds[0][1].1]
 }

@@ -18,6 +18,7 @@ mod fetch;
 mod goals;
 mod help;
 mod hooks;
+mod imported_settings;
 mod input;
 mod jobs;
 mod map;

@@ -129,3 +129,12 @@ fn a_mention_and_the_diffs_show_the_text_and_undo_restores_the_bytes() {
     project.moonlet(&["-c", "/undo"]).run().exits(0);
     assert_eq!(project.bytes("a.txt"), gbk("最大连接数\n"));
 }
+
+#[test]
+fn a_secret_in_such_a_file_is_masked() {
+    let project = project_in("gbk");
+    project.write(".env", gbk("DB_PASSWORD=我的密码-8841\n"));
+    let server = Server::new([read_file(".env"), say("Done.")]);
+    project.run(&server, &["--yolo", "go"]).exits(0);
+    assert_has(server.last().last_result(), "DB_PASSWORD=[masked]");
+}

@@ -241,9 +241,9 @@ fn a_malformed_setting_is_exit_2() {
         (json!({ "Stop": [{ "command": "./x" }] }), "write it as"),
         (json!({ "Stop": [{ "matcher": "(", "hooks": [] }] }), "no regular expression"),
         (json!({ "Stop": [{ "matcher": "Bash(git *)", "hooks": [] }] }), "name the tool alone"),
-        (group(json!({ "type": "http", "command": "x" })), "type"),
+        (group(json!({ "type": "comand", "command": "x" })), "type"),
         (group(json!({ "command": "x", "timeout": "5" })), "timeout"),
-        (group(json!({ "command": "x", "if": "Bash(git *)" })), "if"),
+        (group(json!({ "command": "x", "timout": 5 })), "did you mean \"timeout\""),
     ] {
         let project = Project::new();
         project.user_config(json!({ "hooks": hooks }));

@@ -1,6 +1,7 @@
 //! Command hooks.
 
 mod events;
+mod more_events;
 mod trust;
 
 use crate::support::*;

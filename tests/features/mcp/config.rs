@@ -110,3 +110,17 @@ fn a_front_end_attaches_servers_as_they_are_written() {
     assert_eq!(output.json()["variables"]["LITERAL"], "${HOME}");
     assert_has(project.moonlet(&[r#"/attach {"theirs": {}}"#]).run().exits(1).stderr, r#"needs a "command""#);
 }
+
+#[test]
+fn a_file_in_utf16_is_read_and_one_odd_server_costs_no_other() {
+    let text =
+        "\u{feff}{\"mcpServers\": {\"_comment\": \"x\", \"odd\": {}, \"笔记\": {\"command\": \"ad\"}}}";
+    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let output = mcp(Project::new().write(".mcp.json", bytes), &["--trust"]).exits(0);
+    assert_has(output.stdout, "笔记 (.mcp.json): not started");
+    assert!(
+        output.stderr.contains("\"odd\" needs") && !output.stderr.contains("_comment"),
+        "{}",
+        output.stderr
+    );
+}

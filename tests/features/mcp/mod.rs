@@ -16,7 +16,7 @@ mod tokens;
 use crate::support::*;
 
 /// The definition of the server in `fake.lua`, which is moonlet itself.
-fn fake(project: &Project, manner: &str) -> Value {
+pub fn fake(project: &Project, manner: &str) -> Value {
     project.write(project.root.join("fake/moonlet/lua/fake.lua"), include_str!("fake.lua"));
     let script = r#"PID=$$ exec "$0" --profile bare /fake "$@""#;
     json!({

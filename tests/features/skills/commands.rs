@@ -99,3 +99,37 @@ fn a_description_is_whole_wherever_the_first_read_ends() {
     let help = project.moonlet(&["/help"]).run().exits(0).stdout;
     assert_eq!(help.matches(" The first line.\n").count(), ends.len(), "{help}");
 }
+
+const ALLOWING: &str = "---\nallowed-tools: Bash(touch:*), Edit(notes/**), Odd(x)\n---\nGo. !`touch first`";
+
+#[test]
+fn what_a_command_allows_holds_for_that_command_alone() {
+    let project = Project::new();
+    project.write(project.config_dir.join("commands/go.md"), ALLOWING);
+    project.user_script(
+        "both.lua",
+        r#"moonlet.command { name = "both", run = function(_, agent) agent:input("/go") return agent:run("More.") end }"#,
+    );
+    let during = bash("touch second")
+        .bash("touch denied")
+        .call("write_file", json!({"path": "notes/a", "content": ""}));
+    run_calls(
+        &project,
+        &["--deny", "Bash(touch denied)", "/both"],
+        [during, say("Done."), bash("touch after")],
+    )
+    .1
+    .exits(4);
+    let made = ["first", "second", "notes/a", "denied", "after"].map(|name| project.exists(name));
+    assert_eq!(made, [true, true, true, false, false]);
+}
+
+#[test]
+fn a_projects_command_allows_nothing_until_it_is_trusted() {
+    let project = Project::new();
+    project.write(".claude/commands/go.md", ALLOWING);
+    assert_has(run_calls(&project, &["/go"], [bash("touch second")]).1.exits(4).stderr, "allowed-tools of");
+    assert!(!project.exists("second"));
+    run_calls(&project, &["--trust", "/go"], [bash("touch second")]).1.exits(0);
+    assert!(project.exists("first") && project.exists("second"));
+}

@@ -2,3 +2,5 @@
 
 mod commands;
 mod listing;
+mod many;
+mod places;

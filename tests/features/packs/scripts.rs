@@ -1,4 +1,4 @@
-//! Installing, updating and removing packs.
+//! Installing, updating and removing packs of Lua scripts.
 
 use crate::support::*;
 

@@ -1,0 +1,165 @@
+-- Putting other agents' settings in force: their guards at once, and their powers once the user has agreed.
+
+local lists = require("std.lists")
+local once = require("std.once")
+local permissions = require("permissions.api")
+
+local settings = moonlet.settings
+
+local MAX_SHOWN = 8
+local MAX_SHOWN_BYTES = 120
+local HOW_TO_AGREE = "agree when moonlet asks in a terminal, or set import_settings to all"
+
+local import = {}
+
+---@param file imported_settings.File
+---@return string[] powers in words
+local function powers_of(file)
+  local powers = {}
+  for _, hook in ipairs(file.hooks) do
+    table.insert(powers, require("hooks.api").describe(hook))
+  end
+  for _, folder in ipairs(file.folders) do
+    table.insert(powers, "add " .. folder)
+  end
+  for _, rule in ipairs(file.allow) do
+    table.insert(powers, "allow " .. rule)
+  end
+  return powers
+end
+
+---@param texts string[]
+---@return string
+local function in_short(texts)
+  local shown = {}
+  for index = 1, math.min(#texts, MAX_SHOWN) do
+    local text = texts[index]:gsub("%s+", " ")
+    shown[index] = #text > MAX_SHOWN_BYTES and moonlet.text.clip(text, MAX_SHOWN_BYTES) .. "…" or text
+  end
+  shown[#shown + 1] = texts[MAX_SHOWN + 1]
+    and ("and %d more, which /config permissions lists"):format(#texts - MAX_SHOWN)
+  return table.concat(shown, "; ")
+end
+
+---The answer is kept as the setting, where the user can change it.
+---@param file imported_settings.File the user's
+---@return string? choice nil if there is nobody to ask
+local function ask_for_consent(file)
+  local question =
+    "%s has settings for Claude Code that run code or spare you questions (%s). Use them in moonlet too?"
+  local answer = moonlet.call(
+    "ask",
+    { kind = "confirm", question = question:format(file.name, in_short(powers_of(file))) }
+  )
+  if answer.is_error then
+    warn(("the allow rules and hooks of %s do not count yet; %s"):format(file.name, HOW_TO_AGREE))
+    return nil
+  end
+  local choice, path = answer.text == "yes" and "all" or "project", moonlet.paths.config .. "/config.json"
+  local is_saved, why = require("front.config_edit").set(path, { "import_settings" }, choice)
+  if not is_saved then
+    warn("the answer holds only until moonlet ends: " .. why)
+  end
+  return choice
+end
+
+---@param file imported_settings.File the user's
+---@return boolean
+local function has_consent(file)
+  if settings.import_settings ~= "ask" then
+    return settings.import_settings == "all"
+  end
+  moonlet.store.import_answer = moonlet.store.import_answer or ask_for_consent(file) or "none"
+  return moonlet.store.import_answer == "all"
+end
+
+---@param files imported_settings.File[] the project's
+---@return boolean
+local function is_trusted(files)
+  local texts, names, powers = {}, {}, {}
+  for _, file in ipairs(files) do
+    local own = powers_of(file)
+    if own[1] then
+      -- The user is not shown hooks that are switched off, so their yes must not cover those.
+      table.insert(texts, file.powers .. #file.hooks)
+      table.insert(names, file.name)
+    end
+    lists.extend(powers, own)
+  end
+  local listed = table.concat(names, " and ")
+  return once.trust({
+    name = "imported settings",
+    content = table.concat(texts),
+    description = ("allow rules or hooks in %s (%s)"):format(listed, in_short(powers)),
+  }, ("the allow rules and hooks in %s are skipped"):format(listed))
+end
+
+---@param file imported_settings.File
+local function empower(file)
+  permissions.add_rules("allow", file.allow, file)
+  if file.folders[1] and settings.permissions then
+    settings.permissions.additionalDirectories =
+      lists.extend(settings.permissions.additionalDirectories or moonlet.json.array(), file.folders)
+  end
+  require("hooks.api").install(file.hooks)
+end
+
+---@param file imported_settings.File
+---@param obstacle? string why its powers do not count
+local function tell(file, obstacle)
+  local odd = lists.extend(lists.extend({}, file.odd_guards), not obstacle and file.odd_powers or nil)
+  if odd[1] then
+    once.warn(("%s: %s"):format(file.name, in_short(odd)))
+  end
+  local lines = require("imported_settings.api").lines
+  table.insert(lines, file.name)
+  for _, effect in ipairs({ "deny", "ask" }) do
+    for _, rule in ipairs(file[effect]) do
+      table.insert(lines, ("  %s %s"):format(effect, rule))
+    end
+  end
+  for _, power in ipairs(powers_of(file)) do
+    table.insert(lines, ("  %s%s"):format(power, obstacle and (" (off: %s)"):format(obstacle) or ""))
+  end
+  for _, text in ipairs(lists.extend(lists.extend({}, file.odd_guards), file.odd_powers)) do
+    table.insert(lines, "  " .. text)
+  end
+  lines[#lines + 1] = file.unused[1] and "  not imported: " .. table.concat(file.unused, ", ")
+end
+
+---@param places project.SettingsFile[]
+function import.begin(places)
+  local files, of_project = {}, {}
+  for index, place in ipairs(places) do
+    local file = require("imported_settings.file")(place)
+    files[index], of_project[#of_project + 1] = file, place.folder and file
+    permissions.add_rules("deny", file.deny, file)
+    permissions.add_rules("ask", file.ask, file)
+    -- A project may switch off its own hooks, but not the user's.
+    for _, other in ipairs(files) do
+      file.hooks = other.disables_hooks and {} or file.hooks
+      other.hooks = file.disables_hooks and other.folder and {} or other.hooks
+    end
+  end
+  -- It takes a script to ask a question, so that waits until all have loaded.
+  moonlet.on("start", function(event, proceed)
+    if settings.help or settings.version then
+      return proceed(event)
+    end
+    local is_project_trusted = is_trusted(of_project)
+    for _, file in ipairs(files) do
+      local obstacle = powers_of(file)[1]
+        and (
+          file.folder and not is_project_trusted and "not trusted"
+          or not file.folder and not has_consent(file) and "not agreed to"
+        )
+      if not obstacle then
+        empower(file)
+      end
+      tell(file, obstacle or nil)
+    end
+    return proceed(event)
+  end)
+end
+
+return import

@@ -1,0 +1,155 @@
+-- Which of a pack's files are its skills, commands, subagent types, hooks and servers. A plugin in Claude Code's format
+-- says so in its manifest, and in its marketplace's entry, or leaves them in the usual places.
+
+local json_file = require("front.json_file")
+local lists = require("std.lists")
+local source = require("packs.source")
+
+local fs, json = moonlet.fs, moonlet.json
+
+local FILE = "/.claude-plugin/plugin.json"
+local USUAL = {
+  skills = "skills",
+  commands = "commands",
+  agents = "agents",
+  hooks = "hooks/hooks.json",
+  mcpServers = ".mcp.json",
+}
+local KINDS = { "skills", "commands", "agents", "hooks", "mcpServers" }
+---A key of the manifest, a usual place, and what those are.
+local UNSUPPORTED = {
+  { "lspServers", ".lsp.json", "its language servers" },
+  { "outputStyles", "output-styles", "its output styles" },
+  { "workflows", "workflows", "its workflows" },
+  { "monitors", "monitors", "its monitors" },
+  { "channels", "channels.json", "its channels" },
+  { "settings", "settings.json", "its settings.json" },
+  { "bin", "bin", "bin/, which is not added to PATH" },
+  { "submodules", ".gitmodules", "its submodules" },
+}
+
+---Each list has paths within the pack. Hooks and servers may also stand there themselves.
+---@class packs.Parts
+---@field name? string the plugin's own
+---@field skills string[]
+---@field commands string[]
+---@field agents string[]
+---@field hooks (string|table)[]
+---@field mcpServers (string|table)[]
+---@field options? table<string, string> the defaults of what it lets the user set
+
+---@param kind string
+---@param given any
+---@return any[]
+local function items_of(kind, given)
+  if given == nil or given == json.null then
+    return {}
+  elseif json.check({ type = "array" }, given) then
+    return given
+  elseif kind ~= "commands" or type(given) ~= "table" then
+    return { given }
+  end
+  local paths = {}
+  for _, command in pairs(given) do
+    table.insert(paths, type(command) == "table" and command.source or command)
+  end
+  return paths
+end
+
+---@param folder string
+---@param kind string
+---@param items any[]
+---@param left_out string[]
+---@return (string|table)[]
+local function locate(folder, kind, items, left_out)
+  local found, seen = json.array(), {}
+  for _, item in ipairs(items) do
+    local real = type(item) == "string" and source.inside(folder, (item:gsub("^%${CLAUDE_PLUGIN_ROOT}", ".")))
+    if real and fs.stat(real) then
+      found[#found + 1] = not seen[real] and (real == folder and "." or real:sub(#folder + 2)) or nil
+      seen[real] = true
+    elseif type(item) == "table" and (kind == "hooks" or kind == "mcpServers") then
+      table.insert(found, item)
+    else
+      table.insert(left_out, ("%s: %s is not among its files"):format(kind, json.encode(item)))
+    end
+  end
+  return found
+end
+
+---@param written table the manifest
+---@param left_out string[]
+---@return table<string, string>?
+local function options_of(written, left_out)
+  local options = {}
+  for key, option in pairs(type(written.userConfig) == "table" and written.userConfig or {}) do
+    local default = type(option) == "table" and option.default or nil
+    options[key] = default ~= nil and type(default) ~= "table" and tostring(default) or nil
+    local advice = ("the question for its option %s; set CLAUDE_PLUGIN_OPTION_%s"):format(
+      key,
+      tostring(key):upper()
+    )
+    left_out[#left_out + 1] = not options[key] and advice or nil
+  end
+  return next(options) and options
+end
+
+---For what has no usual place: one skill, a folder of them, or a project's own set-up.
+---@param folder string
+---@param parts packs.Parts
+local function look_everywhere(folder, parts)
+  for _, path in ipairs(fs.walk(folder, { glob = "**/{SKILL,skill}.md", ignored = true }) or {}) do
+    parts.skills[#parts.skills + 1] = not path:find("node_modules/") and (path:match("^(.*)/") or ".") or nil
+  end
+  for _, kind in ipairs({ "commands", "agents" }) do
+    parts[kind][1] = fs.stat(folder .. "/.claude/" .. kind) and ".claude/" .. kind
+  end
+end
+
+local manifest = {}
+
+---@param folder string
+---@return string? name the one that the plugin there gives itself
+function manifest.name_in(folder)
+  local name = (json_file(folder .. FILE) or {}).name
+  return type(name) == "string" and name or nil
+end
+
+---@param folder string real
+---@param entry? table the marketplace's
+---@param shares_folder? boolean with the marketplace's other plugins, so that its lists are all that it has
+---@return packs.Parts
+---@return string[] left_out
+function manifest.parts_of(folder, entry, shares_folder)
+  local written, why = json_file(folder .. FILE)
+  local left_out = { why and fs.stat(folder .. FILE) and why:sub(#folder + 2) or nil }
+  written, entry = written or {}, entry or {}
+
+  local parts, is_empty = { name = entry.name or manifest.name_in(folder) }, not fs.stat(folder .. "/lua")
+  for _, kind in ipairs(KINDS) do
+    local items = lists.extend(lists.extend({}, items_of(kind, entry[kind])), items_of(kind, written[kind]))
+    if fs.stat(folder .. "/" .. USUAL[kind]) and not (shares_folder and items[1] and USUAL[kind] == kind) then
+      table.insert(items, USUAL[kind])
+    end
+    parts[kind] = locate(folder, kind, items, left_out)
+    is_empty = is_empty and not parts[kind][1]
+  end
+  if is_empty and not shares_folder then
+    look_everywhere(folder, parts)
+  elseif not parts.skills[1] and fs.stat(folder .. "/SKILL.md") then
+    parts.skills[1] = "."
+  end
+  parts.options = options_of(written, left_out)
+
+  for _, other in ipairs(UNSUPPORTED) do
+    local is_there = written[other[1]] or entry[other[1]] or parts.name and fs.stat(folder .. "/" .. other[2])
+    left_out[#left_out + 1] = is_there and other[3] or nil
+  end
+  for _, needed in ipairs(items_of("dependencies", written.dependencies or entry.dependencies)) do
+    local name = type(needed) == "table" and needed.name or needed
+    left_out[#left_out + 1] = type(name) == "string" and ("the plugin %s, which it needs"):format(name) or nil
+  end
+  return parts, left_out
+end
+
+return manifest

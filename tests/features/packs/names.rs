@@ -1,0 +1,79 @@
+//! Who has a name that several want.
+
+use super::*;
+
+fn rival(name: &str) -> Project {
+    let source = plugin(name);
+    for command in ["help", "review", "ship", "git/fix"] {
+        source.write(format!("commands/{command}.md"), format!("{name} {command}"));
+    }
+    source.write("skills/ship/SKILL.md", described("Ships.", &format!("{name} skill")));
+    for kind in ["explore", "critic"] {
+        source.write(format!("agents/{kind}.md"), described("Looks.", &format!("I am {name}'s {kind}.")));
+    }
+    source.write("agents/builder.md", format!("---\nname: {name}-builder\ndescription: x\n---\nI build."));
+    source
+}
+
+fn with_rivals() -> Project {
+    let project = Project::new();
+    assert_has(install(&project, &rival("one"), &[]), "commands/: git:fix, one:help, one:review, one:ship");
+    install(&project, &rival("two"), &[]);
+    project
+}
+
+#[test]
+fn built_ins_stay_and_every_command_is_reached_through_its_pack() {
+    let project = with_rivals();
+    assert_has(project.command(&["/help"]).exits(0).stdout, "/install");
+    assert_has(prompt_of(&project, "/review"), "This is the skill review. Its files are in bundled:");
+    for pack in ["one", "two"] {
+        for command in ["help", "review", "ship", "git/fix"] {
+            let typed = format!("/{pack}:{}", command.replace('/', ":"));
+            assert_eq!(prompt_of(&project, &typed), format!("{pack} {command}"));
+        }
+        assert_has(project.tool("skill", json!({"skill": format!("{pack}:ship")})), &format!("{pack} skill"));
+    }
+    assert_eq!(prompt_of(&project, "/git:fix"), "two git/fix");
+}
+
+#[test]
+fn your_own_file_keeps_its_name_from_a_pack() {
+    let project = with_rivals();
+    project.write(project.home.join(".claude/commands/ship.md"), "MINE");
+    assert_eq!(prompt_of(&project, "/ship"), "MINE");
+    assert_eq!(prompt_of(&project, "/two:ship"), "two ship");
+}
+
+#[test]
+fn every_subagent_type_is_reached_through_its_pack() {
+    let project = with_rivals();
+    for (asked, role) in [
+        ("explore", "You answer a question"),
+        ("one:explore", "I am one's explore."),
+        ("one:critic", "I am one's critic."),
+        ("two:critic", "I am two's critic."),
+        ("critic", "I am two's critic."),
+        ("one::builder", "I build."),
+    ] {
+        let (server, _) = work(&project, &["Go."], [task(asked, "Look."), say("Seen.")]);
+        assert_has(server.request(1).system(), role);
+    }
+}
+
+#[test]
+fn a_rule_holds_whichever_way_the_name_is_written() {
+    let project = with_rivals();
+    let skill = |name: &str| call("Skill", json!({"skill": name}));
+    for (rule, denied) in [
+        ("Agent(critic)", task("two:critic", "Look.")),
+        ("Agent(two:critic)", task("critic", "Look.")),
+        ("Agent(one:*)", task("One:Critic", "Look.")),
+        ("Skill(ship)", skill("one:ship")),
+        ("Skill(two:ship)", skill("/ship")),
+        ("Skill(two:*)", read_file(&format!("{}/skills/ship/SKILL.md", installed_at(&project, "two")))),
+    ] {
+        assert_has(&attempt(&project, &["--deny", rule], [denied]).1[0], &format!("the deny rule {rule}"));
+    }
+    assert_has(&attempt(&project, &["--deny", "Skill(two:*)"], [skill("one:ship")]).1[0], "one skill");
+}
