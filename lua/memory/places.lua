@@ -115,7 +115,7 @@ function places.all(agent)
   end
   add(found, places.notes("global"), "notes")
   add(found, places.notes("private"), "notes")
-  if not paths.repo then
+  if paths.home and not paths.repo then
     add_above(paths.workspace, found)
   end
   for _, folder in ipairs(places.project_folders()) do

@@ -31,10 +31,10 @@ local function find()
   end
   for folder in (os.getenv("PATH") or ""):gmatch("%f[^:\0]/[^:]+") do
     local prefix = folder:match("^(.*)/bin/?$") or folder:match("^(.*)/shims/?$")
-    if fs.resolve(folder) ~= moonlet.paths.home then
+    if fs.resolve(folder) ~= fs.resolve("~") then
       add(folder)
     end
-    for name in pairs(prefix and prefix ~= moonlet.paths.home and INSTALLED or {}) do
+    for name in pairs(prefix and prefix ~= fs.resolve("~") and INSTALLED or {}) do
       add(prefix .. "/" .. name)
     end
   end

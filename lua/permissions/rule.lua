@@ -212,7 +212,7 @@ function rule.globs(self)
   if start == "/" then
     bases = { project, is_wide and "/" or nil }
   elseif start == "~/" or pattern == "~" or start:find("^//") then
-    bases = { start:find("~") and paths.home or "/" }
+    bases = { start:find("~") and fs.resolve("~") or "/" }
   else
     rest = pattern
   end

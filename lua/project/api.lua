@@ -39,7 +39,10 @@ end
 ---@return string[] folders down to the workspace
 function api.folders_around()
   local folders = api.folders()
-  local parent = not paths.repo and paths.workspace ~= paths.home and paths.workspace:match("^(.+)/")
+  local parent = paths.home
+    and not paths.repo
+    and paths.workspace ~= paths.home
+    and paths.workspace:match("^(.+)/")
   while parent and parent ~= paths.home and (moonlet.fs.stat(parent) or { mode = 2 }).mode & 2 == 0 do
     table.insert(folders, 1, parent)
     parent = parent:match("^(.+)/")

@@ -17,7 +17,7 @@ local function words_of(command, project)
     CLAUDE_PROJECT_DIR = project,
     MOONLET_PROJECT_DIR = project,
     PWD = paths.workspace,
-    HOME = paths.home,
+    HOME = moonlet.fs.resolve("~"),
   }
   local token = assert(moonlet.regex([[(?:>[>|&]?\s*)?(?:"[^"]*"|'[^']*'|\\.|[^\s"'\\;&|<>()`])+]]))
   for _, written in ipairs(token:all(command)) do

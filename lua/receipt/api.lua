@@ -40,6 +40,9 @@ function api.test_that_is_due(agent, outcome)
   local command = require("project.api").commands().test[1]
   return command
       and ledger:has_untested_code()
+      and require("std.lists").find(agent:tools(), function(tool)
+        return tool.name == "bash"
+      end)
       and require("permissions.api").may_run(agent, command)
       and command
     or nil

@@ -82,7 +82,10 @@ end)
 ---@return skills.Listed[]
 local function further_types(agent)
   local listed = {}
-  if agent.options.parent or require("std.profile").is_small(agent) then
+  local has_task = require("std.lists").find(agent:tools(), function(tool)
+    return tool.name == "task"
+  end)
+  if not has_task or agent.options.parent or require("std.profile").is_small(agent) then
     return listed
   end
   for _, kind in ipairs(moonlet.list("agent_type")) do

@@ -35,6 +35,7 @@ fn nothing_of_the_users_counts_and_nothing_is_left_behind() {
         (".config/moonlet/AGENTS.md", "planted"),
         (".config/moonlet/packs/one/lua/a.lua", script),
         (".config/moonlet/skills/a/SKILL.md", skill),
+        ("AGENTS.md", "planted"),
         (".claude/CLAUDE.md", "planted"),
         (".claude/rules/a.md", "planted"),
         (".claude/skills/b/SKILL.md", skill),
@@ -116,4 +117,15 @@ fn another_agent_of_the_process_keeps_the_users_settings() {
         return assert_has(server.last().system(), "From a variable.");
     }
     run_copy(&Project::new(), |copy| copy.env("MOONLET_SYSTEM_PROMPT", "From a variable."));
+}
+
+#[test]
+fn a_rule_for_the_home_folder_still_holds() {
+    isolated(|| {
+        std::fs::write(Path::new(&std::env::var("HOME").unwrap()).join("diary"), "planted").unwrap();
+        let server = Server::new([read_file("~/diary"), bash("cat ~/diary"), say("Done.")]);
+        let agent = hermetic(&server).set("yolo", true).set("deny", ["Read(~/diary)"]);
+        agent.build().unwrap().run("Go.").unwrap();
+        assert_lacks(server.last().text(), "planted");
+    });
 }

@@ -34,10 +34,10 @@ end
 ---@param folder string
 ---@return string[]? texts nil if that can't be known
 function files.expand(word, folder)
-  if word.dynamic or word.home and not moonlet.paths.home then
+  if word.dynamic then
     return nil
   end
-  local text = word.home and moonlet.paths.home .. word.text:sub(2) or word.text
+  local text = word.home and moonlet.fs.resolve("~") .. word.text:sub(2) or word.text
   if not word.glob then
     return { text }
   end

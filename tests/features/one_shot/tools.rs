@@ -127,3 +127,12 @@ fn what_the_user_asks_for_needs_no_tool() {
     work(&project, &args, [write_file("made", "")]);
     assert!(project.exists("made"));
 }
+
+#[test]
+fn the_model_is_not_told_to_use_a_tool_that_it_lacks() {
+    let project = Project::new();
+    project.write(".claude/agents/helper.md", "---\ndescription: Helps.\n---\nHelp.").write("Cargo.toml", "");
+    let (server, _) = work(&project, &["--tools", "write_file", "Go."], [write_file("a.rs", "fn a() {}")]);
+    assert_lacks(server.request(0).system(), "helper");
+    assert_eq!(server.count(), 2, "it was reminded to run the tests");
+}
