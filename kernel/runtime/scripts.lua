@@ -142,6 +142,11 @@ function scripts.load_folder(options)
     places[position] = { script = script, globals = globals }
   end
   lineup.disable(places, load.used_patterns)
+  -- A pattern for the folder is no slip, though it has no script: a pack may bring only hooks.
+  lineup.disable(
+    { { script = { name = options.name, path = folder, origin = options.origin }, globals = globals } },
+    load.used_patterns
+  )
   for _, place in ipairs(places) do
     local problem = run(load, place)
     if problem then

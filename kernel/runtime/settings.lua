@@ -38,9 +38,6 @@ local FIELDS = {
 ---@field stands_for? string it is no setting, and its flag is another spelling of this option
 ---@field values? table<string, any> filled in for a script's setting that has the name of ours: where its value is
 
----@class runtime.Load
----@field running? moonlet.Script the one that is being run
-
 ---What a load learnt too late. It is then void, and the next begins with this.
 ---@class runtime.Lessons
 ---@field taken table<string, boolean> names that the first release lacked, and that a script declares

@@ -11,6 +11,7 @@ local KINDS = {
   list_dir = "search",
   grep = "search",
   repo_map = "search",
+  semantic_search = "search",
   write_file = "edit",
   edit_file = "edit",
   apply_patch = "edit",

@@ -2,6 +2,9 @@
 
 local api = { read = require("hooks.read") }
 
+---@type hooks.Hook[]
+local installed = {}
+
 ---@param hook hooks.Hook
 ---@return string
 function api.describe(hook)
@@ -20,7 +23,7 @@ function api.install(hooks)
   elseif not require("std.profile").includes("coding") then
     return require("std.once").warn("hooks do not run with --profile bare")
   end
-  require("hooks.events").install(hooks)
+  require("hooks.events").install(require("std.lists").extend(installed, hooks))
 end
 
 return api

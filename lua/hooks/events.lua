@@ -166,12 +166,11 @@ function install.async()
   end)
 end
 
----Each call adds to the hooks of this load.
----@param list hooks.Hook[]
+---@param list hooks.Hook[] all of this load's so far: each call has the same list, grown
 function events.install(list)
-  local is_first = not hooks[1]
-  for _, hook in ipairs(list) do
-    table.insert(hooks, hook)
+  local is_first = hooks ~= list
+  hooks = list
+  for _, hook in ipairs(hooks) do
     -- Before anything has run: --trust covers the scripts as they are now.
     trust.check(hook, false)
     for _, name in ipairs({ SHARES_LAYER[hook.event] or hook.event, hook.is_async and "async" or nil }) do
@@ -181,7 +180,7 @@ function events.install(list)
       end
     end
   end
-  if is_first and hooks[1] then
+  if is_first then
     install_for_all()
   end
 end

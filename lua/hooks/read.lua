@@ -95,7 +95,7 @@ function Found:skip(event, why, scope)
   self.hooks[#self.hooks + 1] = event == "PreToolUse"
       and {
         event = event,
-        command = "",
+        command = "exit 2",
         obstacle = why,
         matches = scope.matches or compile("*"),
         condition = scope.condition,
@@ -122,6 +122,7 @@ function Found:add_hook(event, hook, matches, condition)
   if self.source then
     local seconds = tonumber(hook.timeout or "")
     hook.timeout = seconds and seconds > 0 and seconds or nil
+    hook.type = type(hook.type) == "string" and string.lower(hook.type):match("[%l_]+") or nil
   end
   local why = select(2, json.check(HOOK, hook)) or not self.source and unknown_key(hook, HOOK_KEYS)
   if OTHER_TYPES[hook.type] or hook.shell == "powershell" then

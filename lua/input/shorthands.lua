@@ -8,11 +8,17 @@ local function is_shell_command(text)
   return text:find("^!%s*[^%s![]") ~= nil and not (line_end and text:find("%S", line_end))
 end
 
+---@param text string
+---@return any
+local function may_name_a_file(text)
+  return text:find("@", 1, true) or text:find("＠", 1, true) or text:find("%.[gjpwGJPW]%a%a")
+end
+
 moonlet.on("input", function(event, proceed)
   local is_typed = not (event.source or event.agent.options.parent)
   if is_typed and is_shell_command(event.text) then
     return require("input.shell")(event.agent, event.text:match("^!%s*(.*)"))
-  elseif is_typed and (event.text:find("@", 1, true) or event.text:find("%.[gjpwGJPW]%a%a")) then
+  elseif is_typed and may_name_a_file(event.text) then
     require("front.mentions").attach(event.agent, event.text, event)
   end
   return proceed(event)

@@ -111,6 +111,9 @@ end
 function config.sift(found)
   local usable, problems = {}, {}
   for name, definition in pairs(found) do
+    if rpc.table(definition).timeout then
+      definition.timeout = tonumber(definition.timeout)
+    end
     local fits, why = config.check({ [name] = definition })
     usable[name] = fits and definition or nil
     problems[#problems + 1] = not tostring(name):find("^[_/$]") and why or nil

@@ -106,7 +106,7 @@ function Contents:servers()
     local usable, problems = require("mcp.api").sift(type(value) == "table" and value or {})
     lists.extend(left_out, why and { why } or problems)
     for name, definition in pairs(usable) do
-      servers[name] = fill(definition, variables)
+      servers[name] = (definition.command or definition.url) and fill(definition, variables)
       definition.env = definition.command and (definition.env or {})
       for _, variable in ipairs(definition.env and { "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA" } or {}) do
         definition.env[variable] = variables[variable]

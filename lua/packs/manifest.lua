@@ -125,8 +125,9 @@ function manifest.parts_of(folder, entry, shares_folder)
   local left_out = { why and fs.stat(folder .. FILE) and why:sub(#folder + 2) or nil }
   written, entry = written or {}, entry or {}
 
-  ---@type table, boolean
-  local parts, is_empty = { name = entry.name or manifest.name_in(folder) }, not fs.stat(folder .. "/lua")
+  ---@type table<string, any>
+  local parts = { name = entry.name or manifest.name_in(folder) }
+  local is_empty = not fs.stat(folder .. "/lua")
   for _, kind in ipairs(KINDS) do
     local items = lists.extend(lists.extend({}, items_of(kind, entry[kind])), items_of(kind, written[kind]))
     if fs.stat(folder .. "/" .. USUAL[kind]) and not (shares_folder and items[1] and USUAL[kind] == kind) then

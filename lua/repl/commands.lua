@@ -92,7 +92,7 @@ end
 ---@param setting moonlet.Setting
 ---@return string
 local function describe_setting(setting)
-  local value = moonlet.settings[setting.name]
+  local value = (setting.values or moonlet.settings)[setting.name]
   local text = value == nil and "-" or setting.secret and "(hidden)" or json.encode(value)
   if setting.type == "list" and not value[1] then
     text = "[]"

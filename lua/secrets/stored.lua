@@ -21,19 +21,19 @@ moonlet.command({
 
 moonlet.on("start", function(event, proceed)
   for _, setting in ipairs(moonlet.list("setting")) do
-    local name = setting.name
+    local name, values = setting.name, setting.values or moonlet.settings
     -- A `safe` setting may hold what an untrusted project wrote.
     local is_trusted = setting.source == "user" or (setting.source == "project" and not setting.safe)
-    local written = is_trusted and not EXPANDED_ON_USE[name] and moonlet.json.encode(moonlet.settings[name])
+    local written = is_trusted and not EXPANDED_ON_USE[name] and moonlet.json.encode(values[name])
     if written and written:find("${", 1, true) then
-      local value, why = require("secrets.placeholders").expand(moonlet.settings[name])
+      local value, why = require("secrets.placeholders").expand(values[name])
       if why then
         warn(('the setting "%s": %s'):format(name, why))
       else
-        moonlet.settings[name] = value
+        values[name] = value
       end
     end
-    local secret = setting.secret and not EXPANDED_ON_USE[name] and moonlet.settings[name]
+    local secret = setting.secret and not EXPANDED_ON_USE[name] and values[name]
     if type(secret) == "string" and #secret >= MIN_SECRET_BYTES and not secret:find("${", 1, true) then
       moonlet.mask(secret)
     end

@@ -58,7 +58,7 @@ function active.carry(agent, skills, sections)
         body = "Read it again when you need it."
       end
       local template = require("skills.template")
-      body = template.fill(body, {}, template.variables(skill, agent))
+      body = template.fill(body, {}, template.variables(skill.path, agent, skill.pack))
       table.insert(sections, ("The skill %s (%s) is in use:\n%s"):format(name, skill.path, body))
       room = room - #body
     end

@@ -1,9 +1,9 @@
 -- Finding and reading Markdown files of any kind, for subagent types, packs and memory too.
 
 local catalog = require("skills.catalog")
-local find = require("skills.find")
+local places = require("skills.places")
 
-local api = { find = find.all, listing = require("skills.listing"), among = catalog.among }
+local api = { find = require("skills.find"), listing = require("skills.listing"), among = catalog.among }
 
 ---The reader is large, and most starts have nothing to read.
 function api.reader()
@@ -13,7 +13,7 @@ end
 ---Call this while the scripts load.
 ---@param pack skills.Pack
 function api.add_pack(pack)
-  table.insert(find.packs, pack)
+  table.insert(places.packs, pack)
 end
 
 ---What one pack holds of a kind, as if it were alone.
@@ -22,8 +22,8 @@ end
 ---@return skills.Definition[] definitions
 ---@return string[] passed_over
 function api.in_pack(kind, pack)
-  local scan = require("skills.scan")(kind, find.folders_of_pack(kind, pack))
-  return require("skills.names")(scan, function() end)
+  local scan = require("skills.scan")(kind, places.of_pack(kind, pack))
+  return require("skills.names")(scan)
 end
 
 ---@param entries skills.Listed[]
@@ -38,7 +38,7 @@ end
 ---@return string body with the folders that it names by variables filled in
 function api.with_folders(definition, body)
   local template = require("skills.template")
-  return (template.fill(body, {}, template.variables(definition)))
+  return (template.fill(body, {}, template.variables(definition.path, {}, definition.pack)))
 end
 
 ---@param name string

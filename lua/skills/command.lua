@@ -8,6 +8,12 @@ local template = require("skills.template")
 local command = {}
 
 ---@param definition skills.Definition
+---@return boolean
+local function is_skill(definition)
+  return definition.kind == "skills" or definition.origin == "bundled"
+end
+
+---@param definition skills.Definition
 ---@param body string
 ---@param wish string what the file wants to do, after "that"
 ---@param consequence string
@@ -29,7 +35,7 @@ end
 ---@param agent moonlet.Agent
 ---@return moonlet.Message
 local function expand(definition, body, arguments, agent)
-  local text, variables = arguments.ARGUMENTS, template.variables(definition, agent)
+  local text, variables = arguments.ARGUMENTS, template.variables(definition.path, agent, definition.pack)
   local parts = {}
   -- Only this is searched for @path: what a shell command prints must not attach a file.
   local prose = {}
@@ -50,7 +56,7 @@ local function expand(definition, body, arguments, agent)
     table.insert(parts, "\n\nARGUMENTS: " .. text)
     table.insert(prose, text)
   end
-  if definition.kind == "skills" then
+  if is_skill(definition) then
     parts[#parts + 1] = ("\n\n(This is the skill %s. Its files are in %s.)"):format(
       definition.name,
       variables["{MOONLET_SKILL_DIR}"]
@@ -70,7 +76,7 @@ end
 local function allowed_by(definition, fields)
   local rules = {}
   for index, rule in ipairs(front_matter.list(fields.allowed_tools)) do
-    rules[index] = template.fill(rule, {}, template.variables(definition))
+    rules[index] = template.fill(rule, {}, template.variables(definition.path, {}, definition.pack))
   end
   return rules
 end
@@ -116,7 +122,7 @@ function command.load(definition, text, agent)
   local fields, body = definitions.read(definition)
   if not fields then
     return nil, body
-  elseif definition.kind == "skills" then
+  elseif is_skill(definition) then
     require("skills.active").add(agent, definition)
   end
   return expand(definition, body, template.arguments(text, front_matter.list(fields.arguments)), agent)
@@ -157,7 +163,7 @@ function command.run(definition, text, agent, displaced)
     )
     agent:append({ type = "user", source = "task", text = report })
     return result
-  elseif definition.kind == "skills" then
+  elseif is_skill(definition) then
     require("skills.active").add(agent, definition)
   end
   return agent:run(message)

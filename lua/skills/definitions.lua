@@ -102,4 +102,17 @@ function definitions.skim(file)
   return fields or definitions.skip(why)
 end
 
+---Asking for each file's name in turn would have the kernel index all commands again each time.
+---@return table<string, moonlet.Command> commands as they are now, by name and by alias
+function definitions.commands_by_name()
+  local by_name = {}
+  for _, command in ipairs(moonlet.list("command")) do
+    for _, alias in ipairs(command.aliases or {}) do
+      by_name[alias] = by_name[alias] or command
+    end
+    by_name[command.name] = command
+  end
+  return by_name
+end
+
 return definitions

@@ -37,7 +37,7 @@ function files.note_on_variables(path, text, skills)
   local skill = lists.find(skills, function(each)
     return holds(each.path:match("^(.*)/"))
   end)
-  local pack = lists.find(require("skills.find").packs, function(each)
+  local pack = lists.find(require("skills.places").packs, function(each)
     return holds(each.root)
   end)
   local values = { SKILL_DIR = skill and skill.path:match("^(.*)/") }

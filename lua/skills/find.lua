@@ -1,101 +1,17 @@
--- Where skills, commands and subagent types are kept.
+-- The skills, commands or subagent types that there are, each under the name that it gets.
 
-local others = require("other_agents.api").files
-
-local fs, paths = moonlet.fs, moonlet.paths
-
----@alias skills.Kind "skills"|"commands"|"agents"
-
----@class skills.Pack
----@field name string what stands before the colon in `/pack:name`
----@field other_name? string which may stand there too
----@field root string
----@field data string a folder that outlasts its updates
----@field paths table<skills.Kind, string[]> its folders and single files of each kind
----@field is_quiet? boolean /install has named the files that can't be used
-
----@class skills.Folder
----@field path string
----@field origin "user"|"project"
----@field pack? skills.Pack
----@field is_loose? boolean its files need no front matter, and a command's `$NAME` is an argument
-
----Other agents' folders, in the project and in the home folder, strongest first.
-local USUAL = { ".agents", ".claude" }
----These agents share only the format of skills with us.
-local ONLY_SKILLS = { ".codex", ".cursor", ".gemini", ".github", ".opencode", ".config/opencode" }
-
-local find = {
-  ---@type skills.Pack[]
-  packs = {},
-}
-
----@type table<string, boolean>
-local is_there = setmetatable({}, {
-  __index = function(known, path)
-    known[path] = fs.stat(path) ~= nil
-    return known[path]
-  end,
-})
-
----@param kind skills.Kind
----@param pack skills.Pack
----@return skills.Folder[]
-function find.folders_of_pack(kind, pack)
-  local folders = {}
-  for _, path in ipairs(pack.paths[kind]) do
-    folders[#folders + 1] = fs.stat(path) and { path = path, origin = "user", pack = pack } or nil
-  end
-  return folders
-end
-
----@param kind skills.Kind
----@return skills.Folder[] strongest first
-local function folders_of(kind)
-  local folders, seen = {}, {}
-  local function add(root, origin, is_loose)
-    local path = root .. "/" .. kind
-    if not seen[path] and is_there[root] and fs.stat(path) then
-      seen[path] = true
-      table.insert(folders, { path = path, origin = origin, is_loose = is_loose })
-    end
-  end
-  local function add_other_agents(parent, origin)
-    for _, names in ipairs({ USUAL, others[kind], kind == "skills" and ONLY_SKILLS or nil }) do
-      for _, name in ipairs(names) do
-        add(parent .. "/" .. name, origin, names == others[kind])
-      end
-    end
-  end
-  local around = require("project.api").folders_around()
-  for index = #around, 1, -1 do
-    add(around[index] .. "/.moonlet", "project")
-    if around[index] ~= paths.home then
-      add_other_agents(around[index], "project")
-    end
-  end
-  add(paths.config, "user")
-  if paths.home then
-    add_other_agents(paths.home, "user")
-  end
-  -- Last, since what a pack loses here is still reached as `pack:name`.
-  for index = #find.packs, 1, -1 do
-    require("std.lists").extend(folders, find.folders_of_pack(kind, find.packs[index]))
-  end
-  return folders
-end
+local catalog = require("skills.catalog")
 
 ---The reader is loaded only if there is something to read.
 ---@param kind skills.Kind
----@param is_built_in fun(name: string): any a pack's file can't have such a name to itself
+---@param is_built_in? fun(name: string): any a pack's file can't have such a name to itself
 ---@return skills.Definition[] definitions the project's first
----@return string[] passed_over each file that is not among them, and why
-function find.all(kind, is_built_in)
-  local folders = folders_of(kind)
+return function(kind, is_built_in)
+  local folders = require("skills.places").all(kind)
   if not folders[1] then
-    return {}, {}
+    return {}
   end
-  return require("skills.names")(require("skills.cache")(kind, folders), is_built_in)
+  local named, passed_over = require("skills.names")(require("skills.cache")(kind, folders), is_built_in)
+  table.move(passed_over, 1, #passed_over, #catalog.passed_over + 1, catalog.passed_over)
+  return named
 end
-
-return find

@@ -56,7 +56,7 @@ local function add_commands_when_typed()
   local handles
   moonlet.on("input", function(event, proceed)
     if not handles and event.text:find("^/") then
-      handles = require("skills.slash").add_all(catalog.skills, catalog.commands)
+      handles = require("skills.slash")(catalog.skills, catalog.commands)
     end
     return proceed(event)
   end, { order = "outer" })
@@ -85,17 +85,14 @@ end
 -- After all scripts, so that a file can take the place of a script's command.
 moonlet.on("start", function(event, proceed)
   local find = require("skills.find")
-  local skills, passed_over = find.all("skills", is_bundled)
-  local commands, more = find.all("commands", is_bundled)
-  catalog.skills, catalog.commands = skills, commands
-  catalog.passed_over = table.move(more, 1, #more, #passed_over + 1, passed_over)
+  catalog.skills, catalog.commands = find("skills", is_bundled), find("commands", is_bundled)
   add_bundled_skills()
   if #catalog.skills + #catalog.commands <= MANY_FILES or may_need_commands(event.reason) then
-    require("skills.slash").add_all(catalog.skills, catalog.commands)
+    require("skills.slash")(catalog.skills, catalog.commands)
   else
     add_commands_when_typed()
   end
-  if find.packs[1] then
+  if require("skills.places").packs[1] then
     moonlet.on("parse", settle_name)
   end
   return proceed(event)

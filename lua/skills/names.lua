@@ -2,7 +2,7 @@
 
 ---The strongest file has the plain name. One of a pack that can't have it is called `pack:name`.
 ---@param scan skills.Scan
----@param is_built_in fun(name: string): any
+---@param is_built_in? fun(name: string): any
 ---@return skills.Definition[] definitions
 ---@return string[] passed_over
 return function(scan, is_built_in)
@@ -20,7 +20,7 @@ return function(scan, is_built_in)
     if holder then
       table.insert(passed_over, ("%s: %s has its name"):format(definition.path, holder.path))
     else
-      definition.name = pack and (holders[name] or is_built_in(name)) and full_name or name
+      definition.name = pack and (holders[name] or is_built_in and is_built_in(name)) and full_name or name
       definition.full_name = full_name
       definition.other_name = pack and pack.other_name and pack.other_name .. ":" .. name
       holders[definition.name], holders[full_name or name] = definition, definition

@@ -1,14 +1,14 @@
 -- Giving skills and command files their slash commands.
 
 local SUMMARY_BYTES = 52
-
-local slash = {}
+---Most starts have only the bundled skills, and load no reader.
+local FEW = 3
 
 ---@param definition skills.Definition
 ---@param names string[] the command's, then its aliases
 ---@param displaced? moonlet.Command
 ---@return moonlet.Handle
-function slash.add(definition, names, displaced)
+local function add(definition, names, displaced)
   local summary = moonlet.text.clip(definition.description, SUMMARY_BYTES)
   return moonlet.command({
     name = table.remove(names, 1),
@@ -22,17 +22,17 @@ function slash.add(definition, names, displaced)
   })
 end
 
----Asking for each file's name in turn would have the kernel index all commands again each time.
----@return table<string, moonlet.Command> commands as they are now, by name and by alias
-local function commands_by_name()
-  local by_name = {}
-  for _, command in ipairs(moonlet.list("command")) do
-    for _, alias in ipairs(command.aliases or {}) do
-      by_name[alias] = by_name[alias] or command
-    end
-    by_name[command.name] = command
+---@param count integer of the files
+---@return table<string, moonlet.Command?> commands as they are now, by name and by alias
+local function commands_by_name(count)
+  if count > FEW then
+    return require("skills.definitions").commands_by_name()
   end
-  return by_name
+  return setmetatable({}, {
+    __index = function(_, name)
+      return require("front.slash").find(name)
+    end,
+  })
 end
 
 ---A name goes to a skill before a command file. But a pack's files come after all others, the bundled skills too,
@@ -40,8 +40,8 @@ end
 ---@param skills skills.Definition[]
 ---@param commands skills.Definition[]
 ---@return moonlet.Handle[]
-function slash.add_all(skills, commands)
-  local from_scripts, owners, handles = commands_by_name(), {}, {}
+return function(skills, commands)
+  local from_scripts, owners, handles = commands_by_name(#skills + #commands), {}, {}
   local function claim(definitions, field, wants)
     for _, definition in ipairs(definitions) do
       local name = definition[field]
@@ -71,10 +71,8 @@ function slash.add_all(skills, commands)
       for _, name in ipairs({ definition.name, definition.full_name, definition.other_name }) do
         names[#names + 1] = owners[name] == definition and name ~= names[1] and name or nil
       end
-      handles[#handles + 1] = names[1] and slash.add(definition, names, from_scripts[names[1]])
+      handles[#handles + 1] = names[1] and add(definition, names, from_scripts[names[1]])
     end
   end
   return handles
 end
-
-return slash

@@ -28,17 +28,19 @@ function template.arguments(text, names)
   return arguments
 end
 
----@param definition skills.Definition
----@param agent? moonlet.Agent
+---@param path string of the file
+---@param agent { id?: string }
+---@param pack? skills.Pack
 ---@return table<string, string> values by what follows the dollar sign
-function template.variables(definition, agent)
-  local variables, path, pack = {}, definition.path, definition.pack
+function template.variables(path, agent, pack)
+  local variables = {}
+  local root = path:match("^(.*)/skills/") or path:match("^(.*)/commands/") or path:match("^(.*)/agents/")
   for _, prefix in ipairs({ "{CLAUDE_", "{MOONLET_" }) do
     variables[prefix .. "SKILL_DIR}"] = path:match("^(.*)/")
-    variables[prefix .. "PLUGIN_ROOT}"] = pack and pack.root or path:match("^(.*)/" .. definition.kind .. "/")
+    variables[prefix .. "PLUGIN_ROOT}"] = pack and pack.root or root
     variables[prefix .. "PLUGIN_DATA}"] = pack and pack.data
     variables[prefix .. "PROJECT_DIR}"] = moonlet.paths.project
-    variables[prefix .. "SESSION_ID}"] = agent and agent.id
+    variables[prefix .. "SESSION_ID}"] = agent.id
   end
   return variables
 end

@@ -1,6 +1,6 @@
 -- The kinds of subagent: those that are bundled, and those in Markdown files.
 
-local READERS = { "read_file", "grep", "list_dir", "repo_map", "outline" }
+local READERS = { "read_file", "grep", "list_dir", "repo_map", "outline", "semantic_search" }
 
 ---@type table<moonlet.AgentType, true?>
 local is_bundled = {}

@@ -112,3 +112,12 @@ fn a_value_that_a_script_assigned_outlives_a_reload() {
         end }";
     assert_eq!(echo(&echoing(script, &[]), "/warm"), "warm");
 }
+
+#[test]
+fn config_and_secrets_see_the_scripts_setting() {
+    let declarations = "moonlet.setting { name = 'temperature', type = 'list' }
+        moonlet.setting { name = 'encoding', secret = true }";
+    let project = echoing(declarations, &["encoding"]);
+    assert_has(echo(&project, "--temperature a,b /config temperature"), r#"["a","b"] (flag)"#);
+    assert_lacks(echo(&project, "--encoding long-secret-key /echo"), "long-secret-key");
+}

@@ -88,3 +88,17 @@ fn a_users_copy_of_the_guarded_places_still_guards() {
     assert_lacks(output.exits(4).stderr, "goes on with its own");
     assert_lacks(server.last().results().concat(), ":needle");
 }
+
+#[test]
+fn the_first_releases_scripts_for_skills_and_subagent_types_still_work() {
+    let project = Project::new();
+    for path in ["context/skills.lua", "agents/types.lua", "lib/markdown/template.lua"] {
+        project.user_script(path, &repository_file(&format!("tests/fixtures/5ec593e/{path}")));
+    }
+    project
+        .write(".claude/commands/go.md", "Go to $0.")
+        .write(".claude/agents/critic.md", "---\ndescription: x\n---\nCRITIC");
+    let (server, _) = work(&project, &["/go", "town"], [task("critic", "Look."), say("Seen.")]);
+    assert_eq!(server.request(0).last_user(), "Go to town.");
+    assert_has(server.request(1).system(), "CRITIC");
+}

@@ -64,6 +64,7 @@ fn a_mention_is_found_however_people_write_it() {
         (r"@my\ notes.txt, please", &["my notes.txt"]),
         ("@'my notes.txt' or @\"my notes.txt\":1", &["my notes.txt", "my notes.txt lines=1-1"]),
         ("请看@a.py，然后", &["a.py"]),
+        ("看＠a.py", &["a.py"]),
         ("比较@a.py和@文档/说明.md的内容。", &["a.py", "文档/说明.md"]),
         ("看一下@文档/说明.md，然后…@a.py……", &["文档/说明.md", "a.py"]),
         ("＠a.py　と＠文档/说明.mdを見て、me＠odd:1 @alice　b.pyも", &["a.py", "文档/说明.md"]),
