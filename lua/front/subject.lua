@@ -1,7 +1,19 @@
 -- The argument that says most about a call.
 
-local SUBJECTS =
-  { "command", "pattern", "path", "url", "query", "question", "fact", "description", "prompt", "name", "id" }
+local SUBJECTS = {
+  "command",
+  "pattern",
+  "path",
+  "url",
+  "query",
+  "question",
+  "fact",
+  "skill",
+  "description",
+  "prompt",
+  "name",
+  "id",
+}
 
 ---@param call moonlet.Call
 ---@return string

@@ -208,10 +208,11 @@ return function(value, source)
     local suggestion = OTHER_EVENTS[name] and "" or moonlet.text.suggest(name, EVENTS)
     self.faults[#self.faults + 1] = suggestion ~= "" and ('unknown event "%s"%s'):format(name, suggestion)
       or nil
-    self:skip(
-      suggestion:find('"PreToolUse"') and "PreToolUse" or name,
-      ('moonlet has no event "%s"'):format(name)
-    )
+    if suggestion:find('"PreToolUse"') then
+      self:skip("PreToolUse", ('it is misspelt as "%s"'):format(name))
+    else
+      self:skip(name, "moonlet has no such event")
+    end
   end
   return self
 end

@@ -7,8 +7,11 @@ local scripts = {}
 function scripts.load(names)
   for _, name in ipairs(names) do
     local folder = ("packs/%s/lua"):format(name)
-    local _, problem =
-      moonlet.load_scripts({ folder = moonlet.paths.config .. "/" .. folder, name = folder, origin = "pack" })
+    local path = moonlet.paths.config .. "/" .. folder
+    -- Most plugins have no scripts. But a pattern in `disable` that names one must be seen to match.
+    local is_needed = moonlet.fs.stat(path) or moonlet.settings.disable[1]
+    local problem = is_needed
+      and select(2, moonlet.load_scripts({ folder = path, name = folder, origin = "pack" }))
     if problem then
       error(("%s\nNo pack is loaded; --disable packs/%s leaves this one out."):format(problem, name), 0)
     end
