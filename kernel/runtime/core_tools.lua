@@ -116,8 +116,7 @@ function core_tools.register()
   settings.declare({
     name = "encoding",
     check = native.check_encoding,
-    -- It is a fact about the project's own files, and gives no power.
-    safe = true,
+    -- It is not `safe`: a wrong one garbles what is written, and disguises secrets so that they are not masked.
     placeholder = "NAME",
     description = "The encoding of files that are not UTF-8, such as gbk",
   })

@@ -39,6 +39,7 @@ pub struct Original {
     pub is_mostly_crlf: bool,
     /// In an encoding that we cannot name, only ASCII is sure to mean what it should.
     pub takes_only_ascii: bool,
+    is_ascii: bool,
     secrets: Vec<Range<usize>>,
     markers: usize,
     /// Why the file can only be replaced as a whole. It then has no text.
@@ -81,6 +82,7 @@ impl Original {
             is_mostly_crlf: 2 * memmem::find_iter(&text, "\r\n").count()
                 > memchr::memchr_iter(b'\n', &text).count(),
             takes_only_ascii: str::from_utf8(&text).is_err(),
+            is_ascii: text.is_ascii() && encoding.mark().is_empty(),
             secrets,
             markers: memmem::find_iter(&text, MARKER).count(),
             draft: Draft::new(text),
@@ -209,12 +211,17 @@ impl Original {
     }
 
     /// `summary` is what the model is told once the change is made.
-    pub fn into_change(mut self, summary: String, context: &Context) -> Outcome<Change> {
+    pub fn into_change(mut self, mut summary: String, context: &Context) -> Outcome<Change> {
         let has_more_markers = memmem::find_iter(self.text(), MARKER).count() > self.markers;
         if has_more_markers && (context.secrets.has_masked() || self.has_secret()) {
             return Err(self.marker_error());
         }
         self.legacy = self.edited_legacy()?;
+        // Nothing in such a file says which of the two it should be, and JSON or Python must stay UTF-8.
+        let becomes_utf8 = self.is_ascii && self.legacy.is_none() && !self.text().is_ascii();
+        if let Some(named) = context.encoding.filter(|_| becomes_utf8) {
+            summary += &format!(" It is UTF-8. If it has to be {}, convert it with iconv.", named.name());
+        }
         Ok(Change { secrets: self.secrets_now(context)?, original: self, summary })
     }
 

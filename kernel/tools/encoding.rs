@@ -79,7 +79,7 @@ impl Encoding {
                 let (mut decoder, mut text) = (self.decoder(), Vec::new());
                 reserve(&mut text, bytes.len() / 2)?;
                 for piece in bytes[self.mark().len()..].chunks(PIECE) {
-                    let piece = decoder.decode(piece);
+                    let piece = decoder.decode(piece, false);
                     reserve(&mut text, piece.len())?;
                     text.extend_from_slice(&piece);
                 }
@@ -135,15 +135,15 @@ impl Decoder {
         Self::Converting(encoding.new_decoder_without_bom_handling())
     }
 
-    /// The text of the next piece. A character that is cut off comes with the piece after.
-    pub fn decode<'a>(&mut self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    /// The text of the next piece. A character that is cut off comes with the piece after, or as U+FFFD.
+    pub fn decode<'a>(&mut self, bytes: &'a [u8], is_last: bool) -> Cow<'a, [u8]> {
         match self {
             Self::Plain => bytes.into(),
             Self::Returns => swapped(bytes, b'\r', b'\n').collect(),
             Self::Converting(decoder) => {
                 let mut text =
                     String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-                _ = decoder.decode_to_string(bytes, &mut text, false);
+                _ = decoder.decode_to_string(bytes, &mut text, is_last);
                 text.into_bytes().into()
             }
         }

@@ -3,13 +3,12 @@
 //! Encoding all of that text again could change a file: some characters have two spellings, some can only be decoded,
 //! and a damaged byte has no character at all. So what an edit leaves is copied from the old bytes.
 
-use std::borrow::Cow;
 use std::io;
 
 use encoding_rs::{Encoding, UTF_8};
 
 use super::diff;
-use super::draft::Draft;
+use super::draft::{Draft, reserve};
 use super::encoding::Decoder;
 use crate::os::memory;
 
@@ -24,8 +23,8 @@ pub fn named(label: &str) -> Result<Option<&'static Encoding>, String> {
     match Encoding::for_label(label.as_bytes()) {
         Some(encoding) if encoding.is_ascii_compatible() => Ok((encoding != UTF_8).then_some(encoding)),
         _ => Err(format!(
-            "\"{label}\" is no encoding that files can be read in; use a name such as gbk, gb18030, big5, \
-             shift_jis, euc-jp, euc-kr, windows-1251 or latin1. UTF-16 with a byte order mark needs no setting"
+            "\"{label}\" is no encoding that files can be read in; use a name such as gbk (for cp936), big5 (cp950), \
+             shift_jis (cp932), euc-kr (cp949) or latin1. UTF-16 with a byte order mark needs no setting"
         )),
     }
 }
@@ -46,20 +45,15 @@ impl Legacy {
 
     /// The file as it is to be stored, for a draft of its text.
     pub fn edited(&self, draft: &Draft) -> io::Result<Self> {
-        let (old, new) = (self.text()?, str::from_utf8(draft.text()).map_err(io::Error::other)?);
+        let new = str::from_utf8(draft.text()).map_err(io::Error::other)?;
         let mut writer = Writer { encoding: self.encoding, rest: &self.bytes, bytes: Vec::new() };
-        // Two texts are encoded, each into a buffer that may double.
-        memory::require(2 * (old.len() + new.len()))?;
-        if writer.encode(&old) == self.bytes {
-            writer.bytes = writer.encode(new).into();
-        } else {
-            writer.follow(draft, &old, new)?;
-        }
+        reserve(&mut writer.bytes, self.bytes.len().max(new.len()))?;
+        writer.follow(draft, &self.text()?, new)?;
         let edited = Self { encoding: self.encoding, bytes: writer.bytes };
         // This also finds a character that the encoder would exchange for a similar one, such as ¥ for \.
         let stored = edited.text()?;
         let mut stored = stored.chars();
-        match new.chars().find(|wanted| stored.next() != Some(*wanted)) {
+        match new.chars().find(|wanted| stored.next() != Some(*wanted)).or_else(|| stored.next()) {
             None => Ok(edited),
             Some(lost) => Err(io::Error::other(format!(
                 "it is stored as {}, which cannot hold {lost} (U+{:04X}). \
@@ -79,10 +73,6 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn encode<'t>(&self, text: &'t str) -> Cow<'t, [u8]> {
-        self.encoding.encode(text).0
-    }
-
     fn follow(&mut self, draft: &Draft, old: &str, new: &str) -> io::Result<()> {
         let (mut done, mut start) = (0, 0);
         for (place, removed) in draft.replacements() {
@@ -110,11 +100,11 @@ impl<'a> Writer<'a> {
             self.keep(length(&old[next..removed.start]));
             next = removed.end;
             let (removed, added) = (old[removed].concat(), new[added].concat());
-            if by_lines {
+            if by_lines && !added.is_empty() {
                 self.replace(&removed, &added, false)?;
             } else {
                 self.take(removed.len());
-                self.bytes.extend_from_slice(&self.encode(&added));
+                self.bytes.extend_from_slice(&self.encoding.encode(&added).0);
             }
         }
         self.keep(length(&old[next..]));
@@ -132,7 +122,7 @@ impl<'a> Writer<'a> {
         while decoded < length && read < self.rest.len() {
             // A byte gives at most three, so only the last steps need to be single ones.
             let end = self.rest.len().min(read + ((length - decoded) / 8).clamp(1, 4096));
-            decoded += decoder.decode(&self.rest[read..end]).len();
+            decoded += decoder.decode(&self.rest[read..end], false).len();
             read = end;
         }
         // A character is known to be cut off only by the ASCII that follows it, which is not yet wanted.

@@ -109,8 +109,8 @@ impl<'a> Lines<'a> {
         }
         self.buffers.text.drain(..std::mem::take(&mut self.taken));
         let count = self.file.read(&mut self.buffers.raw)?;
-        self.accept(0..count);
         self.at_end = count == 0;
+        self.accept(0..count);
         if let Some(masker) = self.masker.as_mut().filter(|_| count == 0) {
             masker.finish(&mut self.buffers.text);
         }
@@ -120,8 +120,8 @@ impl<'a> Lines<'a> {
     /// Turns these raw bytes into text.
     fn accept(&mut self, range: Range<usize>) {
         let Buffers { raw, text } = self.buffers;
-        let converted = self.decoders[0].decode(&raw[range]);
-        let decoded = self.decoders[1].decode(&converted);
+        let converted = self.decoders[0].decode(&raw[range], self.at_end);
+        let decoded = self.decoders[1].decode(&converted, false);
         match &mut self.masker {
             Some(masker) => masker.push(&decoded, text),
             None => text.extend_from_slice(&decoded),

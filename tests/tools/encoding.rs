@@ -109,17 +109,17 @@ fn without_it_each_tool_names_the_setting() {
 
 #[test]
 fn a_label_that_is_of_no_use_stops_the_start() {
-    for label in ["chinese-ish", "utf-16", "iso-2022-jp"] {
+    for label in ["cp936", "utf-16", "iso-2022-jp"] {
         let output = Project::new().moonlet(&["/status"]).env("MOONLET_ENCODING", label).run().exits(2);
         assert_has(&output.stderr, &format!("MOONLET_ENCODING is wrong: \"{label}\""));
-        assert_has(&output.stderr, "such as gbk");
+        assert_has(&output.stderr, "such as gbk (for cp936)");
     }
 }
 
 #[test]
 fn a_mention_and_the_diffs_show_the_text_and_undo_restores_the_bytes() {
-    let project = Project::new();
-    project.project_config(json!({ "encoding": "gbk" })).write("a.txt", gbk("最大连接数\n"));
+    let project = project_in("gbk");
+    project.write("a.txt", gbk("最大连接数\n"));
     let server = Server::new([call("edit_file", replacing("a.txt", "最大", "最小")), say("Done.")]);
     project.run(&server, &["--yolo", "改@a.txt"]).exits(0);
     assert_has(server.request(0).last_user(), "1\t最大连接数");
@@ -137,4 +137,46 @@ fn a_secret_in_such_a_file_is_masked() {
     let server = Server::new([read_file(".env"), say("Done.")]);
     project.run(&server, &["--yolo", "go"]).exits(0);
     assert_has(server.last().last_result(), "DB_PASSWORD=[masked]");
+}
+
+#[test]
+fn a_project_names_it_only_once_it_is_trusted() {
+    let project = project_in("gbk");
+    project.project_config(json!({ "encoding": "big5" })).write("a", gbk("中文 x y"));
+    let (_, output) = work(&project, &["go"], [call("edit_file", replacing("a", "x", "中"))]);
+    assert_has(output.stderr, "not trusted");
+    assert_eq!(project.bytes("a"), gbk("中文 中 y"));
+    let (server, _) = work(&project, &["--trust", "go"], [read_file("a")]);
+    assert_has(server.last().last_result(), "Stored as Big5");
+}
+
+#[test]
+fn the_model_is_told_when_a_file_becomes_utf8() {
+    let project = project_in("gbk");
+    project.write("ascii", "x y z").write("named", gbk("中文 x"));
+    let results = project.tools([
+        ("edit_file", replacing("ascii", "x", "w")),
+        ("edit_file", replacing("ascii", "y", "中")),
+        ("edit_file", replacing("ascii", "z", "文")),
+        ("write_file", json!({ "path": "new", "content": "中文" })),
+        (
+            "apply_patch",
+            json!({ "input": "*** Begin Patch\n*** Update File: named\n*** Move to: moved\n*** End Patch" }),
+        ),
+    ]);
+    let told = results.iter().map(|result| result.contains("It is UTF-8. If it has to be GBK"));
+    assert_eq!(Vec::from_iter(told), [false, true, false, true, false], "{results:?}");
+    assert_eq!((project.read("ascii"), project.bytes("moved")), ("w 中 文".into(), gbk("中文 x")));
+}
+
+#[test]
+fn half_a_character_at_the_end_is_shown_and_so_outlives_an_overwrite() {
+    let project = project_in("gbk");
+    project.write("a", b"x \xd6\xd0\xce");
+    let results = project.tools([
+        ("read_file", json!({ "path": "a" })),
+        ("write_file", json!({ "path": "a", "content": "y 中\u{fffd}" })),
+    ]);
+    assert_has(&results[0], "1\tx 中\u{fffd}\n");
+    assert_eq!(project.bytes("a"), b"y \xd6\xd0\xce");
 }
