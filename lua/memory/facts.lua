@@ -27,7 +27,7 @@ end
 ---@param bytes string
 ---@return string? text nil unless lines can be added to those bytes and cut out of them
 local function text_of(bytes)
-  local text = not bytes:find("\0", 1, true) and encoding.of_file(bytes)
+  local text = not (bytes:find("\0", 1, true) or encoding.from_utf16(bytes)) and encoding.of_file(bytes)
   return text and utf8.len(text) and text or nil
 end
 
@@ -45,7 +45,9 @@ function facts.add(scope, fact)
     old = old or ""
     local text = text_of(old)
     if not text then
-      return nil, path .. " is not UTF-8, so it was left as it is; save it as UTF-8"
+      local way_out =
+        "save it as UTF-8 or, unless it is UTF-16, name its encoding with the setting `encoding`"
+      return nil, ("%s is not UTF-8, so it was left as it is; %s"):format(path, way_out)
     elseif ("\n" .. text:gsub("\r", "") .. "\n"):find("\n- " .. fact .. "\n", 1, true) then
       report = "That is already in "
       return nil

@@ -7,7 +7,6 @@ end
 ---Only from the project's root down to the workspace: further down, a docs/agents.md is a page about agents.
 local RARER_NAMES = { "agents.md", "claude.md", ".moonlet/AGENTS.md", ".claude/AGENTS.md" }
 local NAMES_ABOVE = { "AGENTS.md", "CLAUDE.md" }
-local WRITABLE_BY_ALL = 2
 ---The state key for the subfolders, and the rules for some files, that an agent has been given.
 local TOUCHED = "memory_touched"
 
@@ -36,26 +35,16 @@ end
 
 ---@param folder string
 ---@param found memory.Place[]
----@param names? string[]
+---@param names string[]
+---@param lacks_claude? boolean it is known to have no `.claude`
 ---@return memory.Place[] found
-local function add_folder(folder, found, names)
-  for _, name in ipairs(names or NAMES) do
-    add(found, folder .. "/" .. name, "project")
+local function add_folder(folder, found, names, lacks_claude)
+  for _, name in ipairs(names) do
+    if not (lacks_claude and name:find("^%.claude/")) then
+      add(found, folder .. "/" .. name, "project")
+    end
   end
   return found
-end
-
----With no repository to say where the project begins, any folder above may, up to the home folder.
----@param folder string
----@param found memory.Place[]
-local function add_above(folder, found)
-  local parent = folder ~= paths.home and folder:match("^(.+)/")
-  local stat = parent and moonlet.fs.stat(parent)
-  -- Anyone could leave instructions in a folder such as /tmp.
-  if parent and stat and stat.mode & WRITABLE_BY_ALL == 0 then
-    add_above(parent, found)
-    add_folder(parent, found, NAMES_ABOVE)
-  end
 end
 
 ---Users' scripts know it by this name.
@@ -109,19 +98,27 @@ function places.all(agent)
   limited_rules = {}
   add(found, paths.config .. "/AGENTS.md", "user")
   add(found, paths.config .. "/CLAUDE.md", "user")
-  if paths.home then
+  if paths.home and moonlet.fs.stat(paths.home .. "/.claude") then
     add(found, paths.home .. "/.claude/CLAUDE.md", "user")
     add_rules(found, paths.home, "user")
   end
   add(found, places.notes("global"), "notes")
   add(found, places.notes("private"), "notes")
-  if paths.home and not paths.repo then
-    add_above(paths.workspace, found)
+  local around = not paths.repo and require("project.api").folders_around() or {}
+  -- The home folder is no part of the project, but people keep instructions there.
+  if paths.home and (around[1] or ""):match("^(.+)/") == paths.home then
+    add_folder(paths.home, found, NAMES_ABOVE)
+  end
+  for index = 1, #around - 1 do
+    add_folder(around[index], found, NAMES_ABOVE)
   end
   for _, folder in ipairs(places.project_folders()) do
-    add_folder(folder, found)
-    add_folder(folder, found, RARER_NAMES)
-    add_rules(found, folder, "project")
+    local lacks_claude = not moonlet.fs.stat(folder .. "/.claude")
+    add_folder(folder, found, NAMES, lacks_claude)
+    add_folder(folder, found, RARER_NAMES, lacks_claude)
+    if not lacks_claude then
+      add_rules(found, folder, "project")
+    end
   end
   local groups, rules = {}, {}
   if found[1] then
@@ -131,7 +128,7 @@ function places.all(agent)
     if limited_rules[path] then
       table.insert(rules, limited_rules[path])
     else
-      table.insert(groups, add_folder(path, {}))
+      table.insert(groups, add_folder(path, {}, NAMES))
     end
   end
   if rules[1] then
@@ -169,7 +166,7 @@ local function coming_with(path)
     folder = folder .. "/" .. name
     if not moonlet.fs.stat(folder) then
       break
-    elseif add_folder(folder, {})[1] then
+    elseif add_folder(folder, {}, NAMES)[1] then
       table.insert(due, folder)
     end
   end

@@ -369,6 +369,28 @@ fn without_git_the_folders_above_count_unless_anyone_may_write_there() {
 }
 
 #[test]
+fn the_home_folder_counts_for_a_folder_in_it_that_has_no_git() {
+    let project = Project::new();
+    let folder = project.home.join("a/b");
+    project.write(project.home.join("AGENTS.md"), "HOME-RULE").write(folder.join("c.txt"), "");
+    let system = || greet(&project, &["-d", folder.to_str().unwrap()]).system();
+    assert_has(system(), "HOME-RULE");
+    project.git(&["init", folder.to_str().unwrap()]);
+    assert_lacks(system(), "HOME-RULE");
+}
+
+#[test]
+fn no_fact_is_added_to_a_file_whose_encoding_it_would_spoil() {
+    let project = Project::new();
+    // The first is 中文 in UTF-16, which has no NUL to give it away.
+    for bytes in [&b"\xff\xfe-N\x87e"[..], b"- \xd6\xd0\xce\xc4\n"] {
+        let output = project.write("AGENTS.md", bytes).moonlet(&["/memory", "add Use tabs"]).run();
+        assert_has(output.exits(1).stderr, "the setting `encoding`");
+        assert_eq!(project.bytes("AGENTS.md"), bytes);
+    }
+}
+
+#[test]
 fn what_is_passed_over_is_named() {
     let project = Project::new();
     let unread = ["CLAUDE.md", "app/AGENT.md", "app/Agents.md", "app/AGENTS.override.md", "app/.cursorrules"];
