@@ -149,7 +149,8 @@ end
 local function missing_file(word, after)
   word = first_clause(word)
   local name, rest = word:match("^([^,;:!?()#]*%.%a%w*)(.*)")
-  if name and not rest:find("^[(_/]") then
+  -- With a letter such as é after it, this is only the start of a name, and may well exist.
+  if name and not rest:find("^[(_/\195-\223]") then
     return not after:find(DECORATED) and { path = name } or nil
   end
   name = word:match("^[%w_.~\128-\255-]*/[%w_./\128-\255-]*[^%p]")

@@ -71,6 +71,7 @@ fn a_mention_is_found_however_people_write_it() {
         ("把@a.py改成新的.py", &["a.py"]),
         ("@“my notes.txt”:1和@「odd:1」", &["my notes.txt lines=1-1", "odd:1"]),
         ("看看@文档/里的文件，问@张三：main.py呢", &["文档/"]),
+        ("@a.pyé is another name", &[]),
         ("@a.py를 «@odd:1»", &["a.py", "odd:1"]),
         ("What is in @.", &["."]),
         ("@.，有什么", &["."]),
