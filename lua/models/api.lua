@@ -92,12 +92,8 @@ function api.post(server, url, body, timeout, refused)
   if why then
     return nil, why
   end
-  local key_header = (server.key_header or "authorization"):lower()
-  local headers = { ["content-type"] = "application/json" }
-  headers[key_header] = key and (key_header == "authorization" and "Bearer " .. key or key)
-  for name, value in pairs(server.headers or {}) do
-    headers[name:lower()] = require("secrets.api").expand(value)
-  end
+  local headers = require("models.query").headers_for(server, key)
+  headers["content-type"] = headers["content-type"] or "application/json"
   local response, problem, kind =
     moonlet.http({ url = url, headers = headers, body = body, timeout = timeout })
   if response and response.status == 401 and server.key_command and not refused then

@@ -14,9 +14,9 @@ local query = {}
 ---@field api? string
 
 ---@param server models.Server
+---@param key? string
 ---@return table<string, string>
-local function headers_for(server)
-  local key = server.key_command and require("models.key_command").key(server) or server.api_key
+function query.headers_for(server, key)
   local headers = {}
   if key then
     local name = (server.key_header or "authorization"):lower()
@@ -43,9 +43,10 @@ function query.ask(server, path, body, timeout)
   base = base or server.base_url:gsub("/+$", "")
   local url = path:find("^/") and base:gsub("/v1$", "") .. path or base .. "/" .. path
   timeout = timeout or TIMEOUT
+  local key = server.key_command and require("models.key_command").key(server) or server.api_key
   local response <close>, why = moonlet.http({
     url = url .. (parameters or ""),
-    headers = headers_for(server),
+    headers = query.headers_for(server, key),
     timeout = timeout,
     body = body and moonlet.json.encode(body),
   })

@@ -47,6 +47,18 @@ pub const WORKLOADS: &[Workload] = &[
         scope: Alone,
         measure: mcp,
     },
+    Workload {
+        name: "cap-search",
+        figures: &[
+            ("20,000 files: peak, MiB", AtMost(32.0)),
+            ("cold, s", Target::None),
+            ("indexed: peak, MiB", AtMost(32.0)),
+            ("indexed, s", Target::None),
+        ],
+        runs: 1,
+        scope: Alone,
+        measure: search,
+    },
 ];
 
 fn command(project: &Project, words: &[&str]) -> Cost {
@@ -93,4 +105,32 @@ fn mcp(agent: &Agent) -> Vec<f64> {
     let last = || call("mcp__many__tool_1999", json!({"field_0": "x"}));
     let [cold, cached] = [(); 2].map(|()| one_call(agent, &project, last(), "mcp__many", "Called."));
     vec![cold.peak_mib, cold.wall_ms, cached.peak_mib, cached.wall_ms]
+}
+
+fn search(_: &Agent) -> Vec<f64> {
+    // Only a text that speaks of the cat points along the first axis.
+    let server = Server::new([]).route_with("/v1/embeddings", |request| {
+        let item = |text: &Value| {
+            let mut vector = vec![0; 768];
+            vector[usize::from(!text.as_str().unwrap().contains("cat"))] = 1;
+            json!({"embedding": vector})
+        };
+        json_page(
+            json!({"data": Value::from_iter(request.body["input"].as_array().unwrap().iter().map(item))}),
+        )
+    });
+    let project = Project::new();
+    project.user_config(json!({"embedding_model": "cats", "embedding_url": server.url()}));
+    project.write("pets.txt", "feed the cat\n");
+    for number in 1..20_000 {
+        project.write(format!("notes/{}/{number}.txt", number / 100), format!("note {number}\n"));
+    }
+    let run = || {
+        let cost = command(&project, &["/tool", "semantic_search", r#"{"query": "cat"}"#]);
+        assert!(cost.output.stdout.starts_with("pets.txt"), "{}", cost.output.stdout);
+        (cost, server.visits().len())
+    };
+    let ((cold, requests), (indexed, all_requests)) = (run(), run());
+    assert_eq!(all_requests, requests + 1, "only the query is embedded again");
+    vec![cold.peak_mib, cold.wall_ms / 1e3, indexed.peak_mib, indexed.wall_ms / 1e3]
 }

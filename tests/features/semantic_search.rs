@@ -218,6 +218,27 @@ fn what_may_not_be_read_is_neither_sent_nor_shown() {
 }
 
 #[test]
+fn imported_rules_hold_after_a_yes_and_in_a_subagent() {
+    for effect in ["deny", "ask"] {
+        let server = serve(answer);
+        let project = project_for(&server);
+        let rules = json!({"permissions": {effect: ["Read(vault/**)", "Read(money/keys)"]}});
+        project.write(".claude/settings.json", rules.to_string());
+        project.write("vault/a.txt", "private cat").write("money/keys", "private cat");
+        project.user_script("yes.lua", r#"moonlet.on("ask", function() return "yes" end)"#);
+        let within = |path| call("semantic_search", json!({"query": "cat", "path": path}));
+        let explore = call("task", json!({"agent_type": "explore", "prompt": "Find the cat."}));
+        let replies = [explore, within("."), say("Found."), within("vault"), within("money")];
+        let (chat, output) = run_calls(&project, &["Go."], replies);
+        output.exits(0);
+        assert_first(chat.request(2).last_result(), "pets.txt");
+        assert_first(chat.last().last_result(), "money/tax.txt");
+        let seen = chat.request(2).last_result() + &chat.last().results().concat();
+        assert_lacks(seen + &passages(&server, 0).concat(), "private");
+    }
+}
+
+#[test]
 fn moonlets_own_folders_are_left_out_of_a_workspace_that_holds_them() {
     let server = serve(answer);
     let project = project_for(&server);
@@ -523,20 +544,6 @@ fn a_project_past_a_limit_is_refused_before_any_of_it_is_sent() {
         launch(&project, &[], json!({"query": "cat", "path": "money"})).run().exits(0).stdout,
         "money/",
     );
-}
-
-#[test]
-fn twenty_thousand_files_fit_32_mib() {
-    let server = serve(|request| answer_as(request, "words", 64));
-    let project = project_for(&server);
-    write_notes(&project, 20_000);
-    let query = call("semantic_search", json!({"query": "pets txt feed the cat"}));
-    let chat = Server::new([query.clone(), query, say("Done.")]);
-    project.shell("ulimit -d 32768; moonlet Go.").server(&chat).patience(600).run().exits(0);
-    for request in [1, 2] {
-        assert_first(chat.request(request).last_result(), "pets.txt");
-    }
-    assert_eq!(passages(&server, 0).len(), 20_002);
 }
 
 #[test]
