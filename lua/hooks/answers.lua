@@ -10,7 +10,7 @@ local TEXT = { type = { "string", "null" } }
 local OUTPUT = {
   properties = {
     continue = { type = "boolean" },
-    decision = { enum = { "block", "approve", "deny", "allow", moonlet.json.null } },
+    decision = { enum = { "block", "approve", "deny", "allow" } },
     reason = TEXT,
     stopReason = TEXT,
     systemMessage = TEXT,
@@ -83,6 +83,16 @@ function answers.of_stand_in(hook)
   return { ask = reason:format(hook.source and hook.source.name or "config.json", hook.obstacle) }
 end
 
+---A script that has nothing to say under a key often writes null there.
+---@param object table
+local function drop_nulls(object)
+  for key, value in pairs(object) do
+    if value == moonlet.json.null then
+      object[key] = nil
+    end
+  end
+end
+
 ---@param hook hooks.Hook
 ---@param text string
 ---@return hooks.Answer
@@ -96,6 +106,10 @@ local function read_output(hook, text)
     return { context = TAKES_PLAIN_CONTEXT[hook.event] and first_text(text) or nil }
   end
   local output, why = moonlet.json.decode(text)
+  if not why then
+    drop_nulls(output)
+    drop_nulls(type(output.hookSpecificOutput) == "table" and output.hookSpecificOutput or {})
+  end
   why = why or select(2, moonlet.json.check(OUTPUT, output))
   if why or output.permissionDecision then
     why = why or "permissionDecision belongs inside hookSpecificOutput"

@@ -60,6 +60,8 @@ local function run_for_call(hooks, event, call, guises, response)
   for _, guise in ipairs(guises) do
     local input = moonlet.json.decode(moonlet.json.encode(call.args))
     input.file_path = guise.path and moonlet.fs.resolve(guise.path) or input.file_path
+    input.subagent_type = call.name == "task" and (input.agent_type or "general-purpose")
+      or input.subagent_type
     local fields = { tool_name = tool_names.claude(guise.name), tool_input = input, tool_use_id = call.id }
     fields.tool_response = response
     fields.error = event == "PostToolUseFailure" and response and response.text or nil
@@ -103,7 +105,9 @@ function calls.PreToolUse(hooks)
     local answer, seen = run_for_call(hooks, "PreToolUse", call, guises_of(call))
     for key, value in pairs(answer.input or {}) do
       if value ~= seen[key] then
-        call.args[TAKES_FILE_PATH[call.name] and key == "file_path" and "path" or key] = value
+        local is_type = call.name == "task" and key == "subagent_type"
+        call.args[TAKES_FILE_PATH[call.name] and key == "file_path" and "path" or is_type and "agent_type" or key] =
+          value
       end
     end
     call.hook_answer = answer

@@ -23,6 +23,12 @@ return function(matcher)
     return nil, "it is no regular expression: " .. why
   end
   return function(subject)
-    return (regex:find(subject) or regex:find(tool_names.claude(subject))) ~= nil
+    return (
+      regex:find(subject)
+      or regex:find(tool_names.claude(subject))
+      or subject == "task" and regex:find("Task")
+    )
+        and true
+      or false
   end
 end

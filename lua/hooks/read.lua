@@ -148,23 +148,37 @@ function Found:add_hook(event, hook, matches, condition)
   end
 end
 
+---People write rules where tools' names belong, which can only be meant as an `if` for each.
+---@param matcher string
+---@return { matches: function, condition?: string }[] scopes none if it is not of that form
+local function scopes_of_rules(matcher)
+  local scopes = {}
+  local rest = matcher:gsub("(%a+)(%b())", function(tool, inside)
+    if inside:find("[ :/*.]") and not inside:find("^%([?.][*+:!=]") then
+      table.insert(scopes, { matches = compile(tool), condition = tool .. inside })
+      return ""
+    end
+  end)
+  scopes[#scopes + 1] = scopes[1] and rest:find("%w") and { matches = compile(rest) } or nil
+  return rest:find("^[%w_%s|,-]*$") and scopes or {}
+end
+
 ---@param event string
 ---@param group any
 function Found:add_group(event, group)
-  local matcher = type(group) == "table" and type(group.matcher) == "string" and group.matcher or nil
-  -- People write a rule where a tool's name belongs, and it can only be meant as an `if`.
-  local tool = self.source and matcher and matcher:match("^(%a+)%(.*[ :/*].*%)$")
-  local matches, problem = compile(tool or matcher)
+  local matcher = type(group) == "table" and type(group.matcher) == "string" and group.matcher or ""
+  local scopes = self.source and scopes_of_rules(matcher) or {}
+  local matches, problem = compile(matcher)
+  scopes[1] = scopes[1] or matches and { matches = matches }
   local why = select(2, json.check(GROUP, group)) or not self.source and unknown_key(group, GROUP_KEYS)
-  if why or not matches then
-    return self:fault(
-      event,
-      why or ('the matcher "%s" is wrong: %s'):format(matcher, problem),
-      { matches = matches }
-    )
+  if why or not scopes[1] then
+    why = why or ('the matcher "%s" is wrong: %s'):format(matcher, problem)
+    return self:fault(event, why, not scopes[2] and scopes[1] or nil)
   end
   for _, hook in ipairs(group.hooks) do
-    self:add_hook(event, hook, matches, tool and matcher)
+    for _, scope in ipairs(scopes) do
+      self:add_hook(event, hook, scope.matches, scope.condition)
+    end
   end
 end
 

@@ -12,6 +12,8 @@ local CLAUDE_MODES =
   { ["accept-edits"] = "acceptEdits", ["dont-ask"] = "dontAsk", yolo = "bypassPermissions" }
 ---No question can be put while one is open, or while moonlet exits.
 local CANNOT_ASK = { Notification = true, SessionEnd = true }
+---At these, hooks that were written for Claude Code look up what was said.
+local READS_TRANSCRIPT = { Stop = true, SubagentStop = true, PreCompact = true }
 ---What these change in the files, /undo takes back with the run.
 local MAY_FORMAT = { PostToolUse = true, Stop = true, SubagentStop = true }
 
@@ -133,15 +135,20 @@ end
 return function(hooks, occasion)
   local fields, agent, tasks, started = occasion.fields, occasion.agent, {}, {}
   local current_mode = mode.of(agent --[[@as moonlet.Agent]])
-  fields.session_id, fields.transcript_path, fields.cwd = agent.id, agent.path or "", moonlet.paths.workspace
+  fields.session_id, fields.cwd = agent.id, moonlet.paths.workspace
   fields.hook_event_name, fields.permission_mode = occasion.event, CLAUDE_MODES[current_mode] or current_mode
   for _, hook in ipairs(hooks) do
-    local key = config.line(hook) .. (((hook.source or {}).variables or {}).CLAUDE_PLUGIN_ROOT or "")
+    local key = (hook.obstacle or config.line(hook))
+      .. (((hook.source or {}).variables or {}).CLAUDE_PLUGIN_ROOT or "")
     if not started[key] and is_due(hook, occasion) then
       started[key] = not hook.is_async
       local is_trusted, why = trust.check(hook, not CANNOT_ASK[hook.event])
-      local input = moonlet.json.encode(fields) .. "\n"
       local function run()
+        local transcript <close> = hook.source
+          and READS_TRANSCRIPT[hook.event]
+          and require("hooks.transcript")(agent --[[@as moonlet.Agent]])
+        fields.transcript_path = transcript and transcript.path or agent.path or ""
+        local input = moonlet.json.encode(fields) .. "\n"
         return hook.obstacle and answers.of_stand_in(hook)
           or not is_trusted and answers.failure(hook, "was not run", why)
           or run_one(hook, input, agent)

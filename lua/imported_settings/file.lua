@@ -5,8 +5,9 @@ local read_rules = require("imported_settings.rules")
 
 local json = moonlet.json
 
-local USED =
-  lists.set("permissions hooks allow ask deny additionalDirectories disableAllHooks ignorePatterns")
+local USED = lists.set("permissions hooks allow additionalDirectories disableAllHooks ignorePatterns")
+---The keys that hold guards, in lower case.
+local GUARDS = { deny = "deny", ask = "ask", disallowedtools = "deny" }
 
 ---@class imported_settings.File: project.SettingsFile
 ---@field name string as it is shown
@@ -16,6 +17,7 @@ local USED =
 ---@field folders string[] that count as part of the workspace
 ---@field hooks hooks.Hook[]
 ---@field disables_hooks boolean
+---@field has_hooks_off? boolean
 ---@field powers string the text of all that loosens a rule or runs code
 ---@field odd_guards string[]
 ---@field odd_powers string[]
@@ -34,7 +36,8 @@ end
 ---@param unused string[]
 local function add_unused(object, prefix, unused)
   for key in pairs(object) do
-    unused[#unused + 1] = not (USED[key] or tostring(key):find("^[_/$]")) and prefix .. key or nil
+    unused[#unused + 1] = not (USED[key] or GUARDS[key:lower()] or key:find("^[_/$]")) and prefix .. key
+      or nil
   end
 end
 
@@ -54,19 +57,28 @@ local function may_guard(path)
   ) ~= nil
 end
 
+---People also write these lists one level too high, and in capitals.
 ---@param file imported_settings.File
----@param values table
----@param permissions table
-local function read_guards(file, values, permissions)
-  for _, effect in ipairs({ "deny", "ask" }) do
-    -- People also write these lists one level too high.
-    local rules, asks, odd = read_rules(permissions[effect] or values[effect], effect, file)
-    lists.extend(file[effect], rules)
-    lists.extend(file.ask, asks)
-    lists.extend(file.odd_guards, odd)
+---@param object table
+local function read_guards(file, object)
+  local keys = {}
+  for key in pairs(object) do
+    table.insert(keys, key)
   end
-  for _, pattern in ipairs(texts_in(values.ignorePatterns)) do
-    table.insert(file.deny, ("Read(%s)"):format(pattern))
+  table.sort(keys)
+  for _, key in ipairs(keys) do
+    local effect, value = GUARDS[key:lower()], object[key]
+    if effect then
+      local rules, asks, odd = read_rules(value, effect, file)
+      lists.extend(file[effect], rules)
+      lists.extend(file.ask, asks)
+      lists.extend(file.odd_guards, odd)
+    elseif key:lower() == "permissions" and json.check({ type = "object" }, value) then
+      read_guards(file, value)
+    end
+    for _, pattern in ipairs(key == "ignorePatterns" and texts_in(value) or {}) do
+      table.insert(file.deny, ("Read(%s)"):format(pattern))
+    end
   end
 end
 
@@ -85,8 +97,7 @@ local function read_powers(file, values, permissions)
     lists.extend(file.odd_powers, found.skipped)
   end
   file.disables_hooks = values.disableAllHooks == true
-  file.powers =
-    json.encode({ path = file.path, allow = file.allow, folders = file.folders, hooks = values.hooks })
+  file.powers = json.encode({ file.allow, file.folders, values.hooks or false, file.disables_hooks })
 end
 
 ---@param place project.SettingsFile
@@ -115,7 +126,7 @@ return function(place)
     file.odd_guards[1] = ("%s, so %s"):format(why:sub(#place.path + 3), outcome)
   end
   values = values or {}
-  read_guards(file, values, permissions)
+  read_guards(file, values)
   read_powers(file, values, permissions)
   add_unused(values, "", file.unused)
   add_unused(permissions, "permissions.", file.unused)

@@ -10,12 +10,10 @@ local MAX_SHOWN = 8
 local MAX_SHOWN_BYTES = 120
 local HOW_TO_AGREE = "agree when moonlet asks in a terminal, or set import_settings to all"
 
-local import = {}
-
 ---@param file imported_settings.File
 ---@return string[] powers in words
 local function powers_of(file)
-  local powers = {}
+  local powers = { file.disables_hooks and file.folder and "switch the project's hooks off" or nil }
   for _, hook in ipairs(file.hooks) do
     table.insert(powers, require("hooks.api").describe(hook))
   end
@@ -57,9 +55,10 @@ local function ask_for_consent(file)
   end
   local choice, path = answer.text == "yes" and "all" or "project", moonlet.paths.config .. "/config.json"
   local is_saved, why = require("front.config_edit").set(path, { "import_settings" }, choice)
-  if not is_saved then
-    warn("the answer holds only until moonlet ends: " .. why)
-  end
+  print(
+    is_saved and "/config import_settings ask has moonlet ask again."
+      or "That holds until moonlet ends: " .. why
+  )
   return choice
 end
 
@@ -73,25 +72,30 @@ local function has_consent(file)
   return moonlet.store.import_answer == "all"
 end
 
----@param files imported_settings.File[] the project's
+---Each file is trusted by itself, since Claude Code keeps adding to one of them.
+---@param file imported_settings.File a project's
+---@param is_new boolean it was not there at first, so --trust does not cover it
 ---@return boolean
-local function is_trusted(files)
-  local texts, names, powers = {}, {}, {}
-  for _, file in ipairs(files) do
-    local own = powers_of(file)
-    if own[1] then
-      -- The user is not shown hooks that are switched off, so their yes must not cover those.
-      table.insert(texts, file.powers .. #file.hooks)
-      table.insert(names, file.name)
-    end
-    lists.extend(powers, own)
+local function is_trusted(file, is_new)
+  local claim = { name = "imported " .. file.path, content = "" }
+  if is_new then
+    moonlet.trust(claim)
   end
-  local listed = table.concat(names, " and ")
-  return once.trust({
-    name = "imported settings",
-    content = table.concat(texts),
-    description = ("allow rules or hooks in %s (%s)"):format(listed, in_short(powers)),
-  }, ("the allow rules and hooks in %s are skipped"):format(listed))
+  claim.content = file.powers
+  claim.description = ("allow rules or hooks in %s (%s)"):format(file.name, in_short(powers_of(file)))
+  return once.trust(claim, ("the allow rules and hooks in %s are skipped"):format(file.name))
+end
+
+---@param file imported_settings.File
+---@param is_new boolean
+---@return string? obstacle why its powers do not count
+local function obstacle_to(file, is_new)
+  if not powers_of(file)[1] then
+    return nil
+  elseif file.folder then
+    return not is_trusted(file, is_new) and "not trusted" or nil
+  end
+  return not has_consent(file) and "not agreed to" or nil
 end
 
 ---@param file imported_settings.File
@@ -101,7 +105,7 @@ local function empower(file)
     settings.permissions.additionalDirectories =
       lists.extend(settings.permissions.additionalDirectories or moonlet.json.array(), file.folders)
   end
-  require("hooks.api").install(file.hooks)
+  require("hooks.api").install(file.has_hooks_off and {} or file.hooks)
 end
 
 ---@param file imported_settings.File
@@ -124,42 +128,45 @@ local function tell(file, obstacle)
   for _, text in ipairs(lists.extend(lists.extend({}, file.odd_guards), file.odd_powers)) do
     table.insert(lines, "  " .. text)
   end
+  lines[#lines + 1] = file.has_hooks_off and file.hooks[1] and "  its hooks are off, by disableAllHooks"
+    or nil
   lines[#lines + 1] = file.unused[1] and "  not imported: " .. table.concat(file.unused, ", ")
 end
 
+---@param files imported_settings.File[]
+---@param is_new boolean
+local function add_powers(files, is_new)
+  local obstacles = {}
+  for _, file in ipairs(files) do
+    obstacles[file] = obstacle_to(file, is_new)
+    for _, other in ipairs(file.disables_hooks and not (file.folder and obstacles[file]) and files or {}) do
+      -- A project may switch off its own hooks, but not the user's.
+      other.has_hooks_off = other.has_hooks_off or other.folder ~= nil or file.folder == nil
+    end
+  end
+  for _, file in ipairs(files) do
+    if not obstacles[file] then
+      empower(file)
+    end
+    tell(file, obstacles[file])
+  end
+end
+
 ---@param places project.SettingsFile[]
-function import.begin(places)
-  local files, of_project = {}, {}
+---@param is_reload boolean this project has been loaded before
+return function(places, is_reload)
+  local files = {}
   for index, place in ipairs(places) do
     local file = require("imported_settings.file")(place)
-    files[index], of_project[#of_project + 1] = file, place.folder and file
     permissions.add_rules("deny", file.deny, file)
     permissions.add_rules("ask", file.ask, file)
-    -- A project may switch off its own hooks, but not the user's.
-    for _, other in ipairs(files) do
-      file.hooks = other.disables_hooks and {} or file.hooks
-      other.hooks = file.disables_hooks and other.folder and {} or other.hooks
-    end
+    files[index] = file
   end
   -- It takes a script to ask a question, so that waits until all have loaded.
   moonlet.on("start", function(event, proceed)
-    if settings.help or settings.version then
-      return proceed(event)
-    end
-    local is_project_trusted = is_trusted(of_project)
-    for _, file in ipairs(files) do
-      local obstacle = powers_of(file)[1]
-        and (
-          file.folder and not is_project_trusted and "not trusted"
-          or not file.folder and not has_consent(file) and "not agreed to"
-        )
-      if not obstacle then
-        empower(file)
-      end
-      tell(file, obstacle or nil)
+    if not (settings.help or settings.version) then
+      add_powers(files, is_reload and event.reason == "reload")
     end
     return proceed(event)
   end)
 end
-
-return import

@@ -9,8 +9,6 @@ local choice = moonlet.setting({
 
 local files = choice ~= "off" and require("project.api").other_settings() or {}
 if files[1] then
-  require("imported_settings.import").begin(files)
-elseif moonlet.settings.trust then
-  -- The first claim fixes what --trust covers, which must not be a file that a command plants later.
-  moonlet.trust({ name = "imported settings", content = "" })
+  require("imported_settings.import")(files, moonlet.store.imported_for == moonlet.paths.project)
 end
+moonlet.store.imported_for = moonlet.paths.project

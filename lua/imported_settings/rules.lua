@@ -55,33 +55,74 @@ local function stand_ins(entry)
   return { ("Bash(%s)"):format(entry), ("Bash(%s *)"):format(entry), ("Read(%s)"):format(entry) }
 end
 
----A guard counts however it is spelt. An allow rule counts only as it does where it was written.
 ---@param text string
 ---@param effect permissions.Effect
 ---@param file project.SettingsFile
----@return string?
-local function translate(text, effect, file)
+---@return string text in Claude Code's syntax, as far as it is right in its own
+local function respell(text, effect, file)
   if file.path:find("/%.kuncode/settings%.json$") then
-    text = from_kuncode(text, effect)
-  elseif effect == "allow" and not file.folder then
-    text = text:gsub("^(%a+)%(/([^/])", "%1(~/.claude/%2")
+    return from_kuncode(text, effect)
   end
-  local name, rest = text:match("^([%w_-]+)(.*)$")
-  if not name then
-    return permissions.is_rule(text, effect) and text or nil
-  end
-  local readings = { (effect == "allow" and name or known(name) or name) .. rest }
-  readings[2] = rest == "(*)" and name or nil
-  if effect == "allow" and rest == ":*" then
-    return nil
-  elseif effect ~= "allow" and known(name) then
-    local inside = rest:match("^%s*%((.-)%)?$") or rest:match("^:(.+)")
-    local host = inside and inside:match("^%a+://([^/:]+)")
-    readings[#readings + 1] = inside and ("%s(%s)"):format(known(name), host and "domain:" .. host or inside)
-  end
-  return lists.find(readings, function(reading)
-    return permissions.is_rule(reading, effect)
+  text = text:gsub("^SlashCommand%(/?", "Skill("):gsub("^SlashCommand$", "Skill")
+  return (
+    text:gsub("^([%w_-]+)%(%*%)$", function(name)
+      return not permissions.is_rule(text, effect) and name
+    end)
+  )
+end
+
+---In the user's file, a path with one slash starts in the folder of that file.
+---@param rule string
+---@param file project.SettingsFile
+---@return string
+local function from_own_folder(rule, file)
+  local is_about_paths = not (file.folder or rule:find("^Bash") or rule:find("^Skill"))
+  return is_about_paths and rule:gsub("^(%a+)%(/([^/])", "%1(~/.claude/%2") or rule
+end
+
+---An allow rule counts only as it does where it was written.
+---@param text string
+---@param file project.SettingsFile
+---@return string[] rules
+local function read_allowance(text, file)
+  local rule = from_own_folder(text, file)
+  return { permissions.is_rule(rule, "allow") and not rule:find("^[^(]*:%*$") and rule or nil }
+end
+
+---@param inside string what stands between the parentheses
+---@return string
+local function mend_inside(inside)
+  inside = inside:match('^%s*"([^"]+)"%s*$') or inside:match("^%s*'([^']+)'%s*$") or inside
+  inside = inside:match("^file_path:%s*(.+)") or inside:match("^command:%s*(%a.+)") or inside
+  local host = inside:match("^%a+://([^/:]+)")
+  return host and "domain:" .. host
+    or (inside:gsub("^%${?CLAUDE_PROJECT_DIR}?/", "/"):gsub("^%${?HOME}?/", "~/"))
+end
+
+---A guard counts as it is written, and also as it was plainly meant.
+---@param text string
+---@param file project.SettingsFile
+---@return string[] rules
+local function read_guard(text, file)
+  local pieces = {}
+  local rest = text:gsub("%a[%w_]*%b()", function(piece)
+    table.insert(pieces, piece)
+    return ""
   end)
+  local is_list = pieces[1] and rest:gsub("[#/].*", ""):find("^[%s,;|]*$")
+  local rules, seen = {}, {}
+  for _, piece in ipairs(is_list and pieces or { text }) do
+    local name, tail = piece:match("^([%w_-]+)(.*)$")
+    local tool = name and known(name)
+    local inside = tool and tail ~= ":*" and (tail:match("^%s*%((.-)%)?$") or tail:match("^:(.+)"))
+    local written, meant =
+      tool and tool .. tail or piece, inside and ("%s(%s)"):format(tool, mend_inside(inside))
+    for _, rule in ipairs({ written, from_own_folder(written, file), meant or nil }) do
+      rules[#rules + 1] = not seen[rule] and permissions.is_rule(rule, "deny") and rule or nil
+      seen[rule] = true
+    end
+  end
+  return rules
 end
 
 ---@param written any
@@ -94,10 +135,11 @@ return function(written, effect, file)
   local rules, asks, odd = {}, {}, {}
   for _, entry in ipairs(json.check({ type = "array" }, written) and written or { written }) do
     local text = type(entry) == "string" and entry:gsub("\u{A0}", " "):match("^%s*(.*%S)") or nil
-    local rule = text and translate(text, effect, file)
     local is_comment = entry == json.null or entry == "" or text and (text:find("^#") or text:find("^//%s"))
-    rules[#rules + 1] = rule
-    if not (rule or is_comment) then
+    local read = effect == "allow" and read_allowance or read_guard
+    local found = text and not is_comment and read(respell(text, effect, file), file) or {}
+    lists.extend(rules, found)
+    if not (found[1] or is_comment) then
       local others = effect ~= "allow" and stand_ins(text or entry) or {}
       lists.extend(asks, others)
       local outcome = others[1] and "what it may cover asks" or "it is skipped"

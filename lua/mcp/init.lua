@@ -24,6 +24,7 @@ moonlet.on("start", function(event, proceed)
     or nil
   if has_servers() and not (moonlet.settings.help or moonlet.settings.version) then
     require("mcp.project").admit(folder)
+    require("mcp.of_packs").settle_names(require("mcp.project").servers)
   end
   -- The first claim fixes what --trust covers, which must not be a file that a command plants later.
   moonlet.trust({ name = "mcp", content = "" })

@@ -38,8 +38,8 @@ local function add_plugins(batch, marketplace, from, wanted)
       batch:fail(('the marketplace has no plugin "%s"%s'):format(word, advice))
     end
     for _, entry in ipairs(entries) do
-      local is_one_of_many = entries[2] and pins.find(pins.fit_name(entry.name) or entry.name)
-      if is_one_of_many and not is_done[entry] then
+      local present = entries[2] and pins.find(pins.fit_name(entry.name) or entry.name)
+      if present and (pins.read(present) or {}).url == from.url and not is_done[entry] then
         batch:say(entry.name .. " is installed already.")
       elseif not is_done[entry] then
         batch:add(entry.name, from, entry)

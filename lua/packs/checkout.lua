@@ -41,7 +41,7 @@ local function find_commit(folder, ref)
   if ref then
     return nil, ('the repository has no branch, tag or commit "%s"'):format(ref)
   end
-  return nil, "the repository has no commits"
+  return nil, "the repository has no commits; commit its files first"
 end
 
 ---@param url string

@@ -23,7 +23,7 @@ function Contents.of(name, root, pin)
   root, pin = root or fs.resolve(pins.FOLDER .. "/" .. name), pin or pins.read(name)
   local parts = pin and pin.parts or PLAIN
   local self = { name = parts.name or name, root = root, parts = parts, pin = pin, paths = {} }
-  self.other_name, self.is_quiet = self.name ~= name and name or nil, parts ~= PLAIN
+  self.other_name, self.is_reported = self.name ~= name and name or nil, parts ~= PLAIN
   self.data = ("%s/pack-data/%s"):format(moonlet.paths.state, name)
   for _, kind in ipairs({ "skills", "commands", "agents" }) do
     self.paths[kind] = {}
@@ -40,8 +40,7 @@ function Contents:variables()
   for _, prefix in ipairs({ "CLAUDE", "MOONLET" }) do
     variables[prefix .. "_PLUGIN_ROOT"], variables[prefix .. "_PLUGIN_DATA"] = self.root, self.data
   end
-  for key, default in pairs(self.parts.options or {}) do
-    local name = "CLAUDE_PLUGIN_OPTION_" .. key:upper()
+  for name, default in pairs(self.parts.options or {}) do
     variables[name] = os.getenv(name) or default
   end
   return variables
@@ -60,8 +59,8 @@ function Contents:value_of(item, kind)
   if not value then
     return nil, (why or ""):sub(#self.root + 2)
   end
-  local text = moonlet.json.encode(value[kind] or value):gsub("%${user_config%.([%w_]+)}", function(key)
-    return "${CLAUDE_PLUGIN_OPTION_" .. key:upper() .. "}"
+  local text = moonlet.json.encode(value[kind] or value):gsub("%${user_config%.([%w_.-]+)}", function(key)
+    return "${CLAUDE_PLUGIN_OPTION_" .. key:upper():gsub("%W", "_") .. "}"
   end)
   return (moonlet.json.decode(text))
 end

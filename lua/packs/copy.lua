@@ -56,6 +56,8 @@ return function(tree, target)
   end
   local hashes = {}
   for _, file in ipairs(files) do
+    -- Lets an interrupt in.
+    moonlet.sleep(0)
     local is_copied, why = fs.copy(file.from, target .. "/" .. file.to, { mode = file.mode })
     if not is_copied then
       return nil, why --[[@as string]]

@@ -36,7 +36,7 @@ local UNSUPPORTED = {
 ---@field agents string[]
 ---@field hooks (string|table)[]
 ---@field mcpServers (string|table)[]
----@field options? table<string, string> the defaults of what it lets the user set
+---@field options? table<string, string> the defaults of what it lets the user set, by variable
 
 ---@param kind string
 ---@param given any
@@ -82,27 +82,48 @@ end
 ---@return table<string, string>?
 local function options_of(written, left_out)
   local options = {}
-  for key, option in pairs(type(written.userConfig) == "table" and written.userConfig or {}) do
-    local default = type(option) == "table" and option.default or nil
-    options[key] = default ~= nil and type(default) ~= "table" and tostring(default) or nil
-    local advice = ("the question for its option %s; set CLAUDE_PLUGIN_OPTION_%s"):format(
-      key,
-      tostring(key):upper()
-    )
-    left_out[#left_out + 1] = not options[key] and advice or nil
+  for key, option in
+    pairs(json.check({ type = "object" }, written.userConfig or false) and written.userConfig or {})
+  do
+    local name = "CLAUDE_PLUGIN_OPTION_" .. key:upper():gsub("%W", "_")
+    if
+      type(option) == "table" and json.check({ type = { "string", "number", "boolean" } }, option.default)
+    then
+      options[name] = tostring(option.default)
+    else
+      table.insert(left_out, ("the question for its option %s; set %s"):format(key, name))
+    end
   end
   return next(options) and options
 end
 
----For what has no usual place: one skill, a folder of them, or a project's own set-up.
+---@param folder string
+---@param parts packs.Parts
+---@return boolean
+local function has_anything(folder, parts)
+  for _, path in ipairs(lists.extend(lists.extend({}, parts.commands), parts.agents)) do
+    local found = path:find("%.md$") and { path }
+      or fs.walk(folder .. "/" .. path, { glob = "**/*.md", ignored = true })
+    if (found or {})[1] then
+      return true
+    end
+  end
+  return (parts.hooks[1] or parts.mcpServers[1] or fs.stat(folder .. "/lua")) ~= nil
+end
+
+---For skills that have no usual place: one at the top, or a folder of them. A project's own set-up, as in `.claude`,
+---counts only if there is nothing else.
 ---@param folder string
 ---@param parts packs.Parts
 local function look_everywhere(folder, parts)
+  local is_empty = not has_anything(folder, parts)
   for _, path in ipairs(fs.walk(folder, { glob = "**/{SKILL,skill}.md", ignored = true }) or {}) do
-    parts.skills[#parts.skills + 1] = not path:find("node_modules/") and (path:match("^(.*)/") or ".") or nil
+    local is_meant = not path:find("node_modules/")
+      and (is_empty or not (parts.name and path:find("/") or path:find("^%.")))
+    parts.skills[#parts.skills + 1] = is_meant and (path:match("^(.*)/") or ".") or nil
   end
-  for _, kind in ipairs({ "commands", "agents" }) do
-    parts[kind][1] = fs.stat(folder .. "/.claude/" .. kind) and ".claude/" .. kind
+  for _, kind in ipairs(is_empty and { "commands", "agents" } or {}) do
+    parts[kind][1] = fs.stat(folder .. "/.claude/" .. kind) and ".claude/" .. kind or nil
   end
 end
 
@@ -127,19 +148,15 @@ function manifest.parts_of(folder, entry, shares_folder)
 
   ---@type table<string, any>
   local parts = { name = entry.name or manifest.name_in(folder) }
-  local is_empty = not fs.stat(folder .. "/lua")
   for _, kind in ipairs(KINDS) do
     local items = lists.extend(lists.extend({}, items_of(kind, entry[kind])), items_of(kind, written[kind]))
     if fs.stat(folder .. "/" .. USUAL[kind]) and not (shares_folder and items[1] and USUAL[kind] == kind) then
       table.insert(items, USUAL[kind])
     end
     parts[kind] = locate(folder, kind, items, left_out)
-    is_empty = is_empty and not parts[kind][1]
   end
-  if is_empty and not shares_folder then
+  if not (parts.skills[1] or shares_folder) then
     look_everywhere(folder, parts)
-  elseif not parts.skills[1] and fs.stat(folder .. "/SKILL.md") then
-    parts.skills[1] = "."
   end
   parts.options = options_of(written, left_out)
 

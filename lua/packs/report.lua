@@ -41,7 +41,7 @@ function Report.of(pack, left_out)
     lists.extend(left_out, problems)
     for _, item in ipairs(self.items[kind]) do
       local powers, ignored = skills.powers_of(item)
-      self.code[#self.code + 1] = powers and ("/%s %s"):format(item.name, powers)
+      self.code[#self.code + 1] = powers and ("/%s %s"):format(item.full_name, powers)
       left_out[#left_out + 1] = ignored and ("%s: its own %s"):format(item.path, ignored)
     end
   end

@@ -59,6 +59,15 @@ function source.is_plain_folder(url)
   return url:find("^/") ~= nil and (fs.stat(url) or {}).kind == "folder" and not is_repository
 end
 
+---@param from packs.Source
+---@return string? note if it is a repository on this machine whose work is not all committed
+function source.uncommitted_in(from)
+  local has_work_tree = from.url:find("^/") and not from.ref and fs.stat(from.url .. "/.git")
+  local status = has_work_tree
+    and require("std.git").run({ args = { "status", "--porcelain" }, cwd = from.url })
+  return status and status.output ~= "" and "what is not committed in " .. from.url or nil
+end
+
 ---@param folder string real
 ---@param path string as a manifest has it
 ---@return string? real nil if it leads out of the folder

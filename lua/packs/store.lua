@@ -12,6 +12,7 @@ local fs = moonlet.fs
 ---The work of one /install. Close it to remove what it has downloaded.
 ---@class packs.Batch
 ---@field scratch string
+---@field lock? moonlet.Lock
 ---@field fetch fun(from: packs.Source): packs.Tree?, string?
 ---@field outcomes { text: string, report?: packs.Report }[]
 ---@field has_failed? boolean
@@ -21,12 +22,23 @@ Batch.__index = Batch
 
 function Batch:__close()
   fs.remove(self.scratch, { recursive = true })
+  local _ <close> = self.lock
 end
 
+---One runs at a time, so any other scratch folder was left by one that was killed.
 ---@return packs.Batch
 function Batch.new()
-  local scratch = ("%s/.pack-%s"):format(moonlet.paths.config, moonlet.random(4))
-  return setmetatable({ scratch = scratch, fetch = source.fetcher(scratch), outcomes = {} }, Batch)
+  local config, lock = moonlet.paths.config, fs.lock(moonlet.paths.state .. "/packs.lock")
+  for _, name in ipairs(lock and fs.list(config) or {}) do
+    if name:find("^%.pack%-%x+$") then
+      fs.remove(config .. "/" .. name, { recursive = true })
+    end
+  end
+  local scratch = ("%s/.pack-%s"):format(config, moonlet.random(4))
+  return setmetatable(
+    { scratch = scratch, lock = lock, fetch = source.fetcher(scratch), outcomes = {} },
+    Batch
+  )
 end
 
 ---@param text string
@@ -80,33 +92,45 @@ function Batch:put(name, pin, entry)
     return why
   end
   -- A skill that has no name of its own is called after its folder.
-  local new = fs.resolve(("%s/new/%s"):format(self.scratch, name))
-  local commit, left_out = require("packs.copy")(tree, new)
+  local folder, new = pins.FOLDER .. "/" .. name, fs.resolve(("%s/new/%s"):format(self.scratch, name))
+  local before, commit, left_out = pin.commit, require("packs.copy")(tree, new)
   if not commit then
     return left_out --[[@as string]]
   end
+  -- With nothing new in the source, the files that are there stay as the user may have edited them.
+  local root = commit == before and fs.resolve(folder) or new
   local shares_folder = marketplace and marketplace.tree.folder == tree.folder and #marketplace.entries > 1
-  local parts, unused = require("packs.manifest").parts_of(new, entry, shares_folder)
+  local parts, unused = require("packs.manifest").parts_of(root, entry, shares_folder)
   parts.name = parts.name and pins.fit_name(parts.name)
-  local before = pin.commit
-  if commit == before and pin.parts and moonlet.json.encode(pin.parts) == moonlet.json.encode(parts) then
-    -- Its branch or tag may be another.
-    pins.write(pins.FOLDER .. "/" .. name, pin)
-    return self:say("Up to date: " .. pins.describe(name))
-  end
+  local is_same = commit == before
+    and pin.parts
+    and moonlet.json.encode(pin.parts) == moonlet.json.encode(parts)
   pin.commit, pin.parts = commit, parts
-  local pack = Contents.of(name, new, pin)
-  local report = Report.of(pack, lists.extend(unused, left_out --[[@as string[] ]]))
+  local pack = Contents.of(name, root, pin)
+  left_out = lists.extend(lists.extend(unused, left_out --[[@as string[] ]]), { source.uncommitted_in(pin) })
+  local report = Report.of(pack, left_out)
   if report:is_empty() then
     return "it has no scripts, skills, commands, agents, hooks or MCP servers that moonlet can use"
       .. report:text()
   end
-  why = select(2, pins.write(new, pin)) or self:swap_in(pins.FOLDER .. "/" .. name, new)
+  why = select(2, pins.write(root, pin)) or root == new and self:swap_in(folder, new) or nil
   if not why then
     fs.mkdir(pack.data, { private = true })
-    self:say((before and "Updated " or "Installed ") .. pins.describe(name), report)
+    self.needs_reload = self.needs_reload or root ~= new and not is_same
+    local heading = commit == before and "Up to date: " or before and "Updated " or "Installed "
+    self:say(heading .. pins.describe(name), not is_same and report or nil)
   end
   return why
+end
+
+---No manifest, however odd, costs the other packs their turn.
+---@param name string
+---@param pin packs.Pin
+---@param entry? table
+---@return string? problem
+function Batch:try_to_put(name, pin, entry)
+  local _, problem = pcall(self.put, self, name, pin, entry)
+  return problem and tostring(problem)
 end
 
 ---@param wanted string the name that the source or the marketplace gives it
@@ -117,10 +141,17 @@ function Batch:add(wanted, from, entry)
   if not name then
     return self:fail(("%s was not installed: its name has no letters or digits"):format(wanted))
   elseif pins.find(name) then
-    return self:fail(("%s is installed already; use /install update %s, or remove it"):format(name, name))
+    local pin = pins.read(pins.find(name) --[[@as string]])
+    local origin = pin and pin.url ~= from.url and ", from " .. pins.without_password(pin.url) or ""
+    return self:fail(
+      ("%s is installed already%s; use /install update %s, or remove it"):format(name, origin, name)
+    )
   end
-  local why =
-    self:put(name, { url = from.url, ref = from.ref, path = from.path, plugin = entry and entry.name }, entry)
+  local why = self:try_to_put(
+    name,
+    { url = from.url, ref = from.ref, path = from.path, plugin = entry and entry.name },
+    entry
+  )
   if why then
     self:fail(("%s was not installed: %s"):format(name, why))
   end
@@ -140,7 +171,7 @@ function Batch:update(name, ref)
     and lists.find(marketplace.entries, function(each)
       return each.name == pin.plugin
     end)
-  why = tree and not entry and "its marketplace no longer lists it" or self:put(name, pin, entry)
+  why = tree and not entry and "its marketplace no longer lists it" or self:try_to_put(name, pin, entry)
   if why then
     self:fail(("%s was not updated: %s"):format(name, why))
   end

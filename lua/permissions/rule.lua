@@ -22,6 +22,7 @@ local KINDS = {
 local FAMILIES = { Bash = "*", bash = "*", Read = "//**", Edit = "//**" }
 ---The argument that the text in parentheses names, by tool.
 local NAMED = { task = "agent_type", skill = "skill" }
+local GENERAL = { ["general-purpose"] = "general" }
 local KNOWN = { "Agent", "Bash", "Edit", "Read", "WebFetch", "Write" }
 
 ---@alias permissions.Effect "allow"|"ask"|"deny"
@@ -139,34 +140,45 @@ local function fits(pattern, text)
   return used + #last <= #text and text:sub(1, #first) == first and text:sub(#text - #last + 1) == last
 end
 
+---@param tool string a glob, or an MCP server
+---@param name string
+---@return boolean
+local function names_tool(tool, name)
+  return fits(tool, name) or tool:find("^mcp__") ~= nil and fits(tool .. "__*", name)
+end
+
+---@param pattern string for a skill or a subagent type, with or without its pack's name
+---@param written string
+---@return boolean
+local function names_subject(pattern, written)
+  local name = written:match("^%s*/?(.*%S)") or "general"
+  pattern, name = GENERAL[pattern] or pattern, GENERAL[name] or name
+  local without_pack = name:match("^[^:]*:(.*)") or name
+  return fits(pattern, name) or fits(pattern, without_pack) or pattern == without_pack .. ":*"
+end
+
 ---@param self permissions.Rule
 ---@param call moonlet.Call
 ---@return boolean
 function rule.matches_call(self, call)
-  local tool = self.tool
+  local tool, name = self.tool, call.name
   -- A patch does the work of both writers, so it is no way round a rule against one.
-  if
-    call.name == "apply_patch"
-    and self.effect ~= "allow"
-    and (tool == "edit_file" or tool == "write_file")
-  then
+  if name == "apply_patch" and self.effect ~= "allow" and (tool == "edit_file" or tool == "write_file") then
     return true
-  elseif not (tool and (fits(tool, call.name) or tool:find("^mcp__") and fits(tool .. "__*", call.name))) then
+  elseif
+    not (
+      tool and (names_tool(tool, name) or name:find("^mcp__") and names_tool(tool, tool_names.claude(name)))
+    )
+  then
     return false
   elseif not self.argument then
     return true
   end
   local value = call.args[self.argument]
-  if value == nil and self.argument == "agent_type" then
-    value = "general"
+  if self.argument == NAMED[name] then
+    return names_subject(self.pattern:lower(), tostring(value or ""):lower())
   end
-  local pattern, text = self.pattern:lower(), tostring(value):lower()
-  if value ~= nil and self.argument == NAMED[call.name] then
-    text = text:match("^%s*/?(.*%S)") or ""
-    local without_pack = text:match("^[^:]*:(.*)") or text
-    return fits(pattern, text) or fits(pattern, without_pack) or pattern == without_pack .. ":*"
-  end
-  return value ~= nil and fits(pattern, text)
+  return value ~= nil and fits(self.pattern:lower(), tostring(value):lower())
 end
 
 ---@param self permissions.Rule

@@ -1,5 +1,7 @@
 -- The places that are treated apart: the workspace, files that hold keys, and files that grant power.
 
+local around = require("project.around")
+
 local fs, glob, paths = moonlet.fs, moonlet.text.glob, moonlet.paths
 
 local KEY_FILES =
@@ -130,6 +132,15 @@ function places.power_name(path)
       and places.is_within(path, fs.resolve(paths.project .. "/" .. name))
     if is_target or own:find("/" .. name .. "/", 1, true) then
       return name
+    end
+  end
+  -- So may a single file of settings, as into a repository of dotfiles.
+  for _, file in ipairs({
+    { path = paths.project .. "/.moonlet/config.json" },
+    table.unpack(around.other_settings()),
+  }) do
+    if fs.resolve(file.path) == path then
+      return file.path:match("([^/]+)/[^/]+$")
     end
   end
   local is_ours = is_within_any(path, { paths.config, paths.state })

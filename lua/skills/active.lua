@@ -17,6 +17,14 @@ function active.add(agent, skill)
   agent:append({ type = "state", key = KEY, value = names })
 end
 
+---@param skill skills.Definition
+---@return string? rule that keeps the skill from the model
+function active.denying_rule(skill)
+  local access = { readonly = true, reads = {}, writes = {}, commands = {}, hosts = {} }
+  local use = { name = "skill", args = { skill = skill.full_name or skill.name }, access = access }
+  return require("permissions.api").denying_rule(use)
+end
+
 ---A skill whose file the model reads is in use from then on.
 ---@param agent moonlet.Agent
 ---@param skills skills.Definition[]
@@ -25,10 +33,8 @@ end
 function active.note_read(agent, skills, path)
   for _, skill in ipairs(skills) do
     if moonlet.fs.resolve(skill.path) == path then
-      local access = { readonly = true, reads = {}, writes = {}, commands = {}, hosts = {} }
-      local use = { name = "skill", args = { skill = skill.full_name or skill.name }, access = access }
-      local rule = require("permissions.api").denying_rule(use)
-      if rule and rule:find("(", 1, true) then
+      local rule = active.denying_rule(skill)
+      if rule then
         return ("Permission denied: the deny rule %s covers this skill"):format(rule)
       end
       active.add(agent, skill)

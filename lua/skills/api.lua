@@ -3,7 +3,12 @@
 local catalog = require("skills.catalog")
 local places = require("skills.places")
 
-local api = { find = require("skills.find"), listing = require("skills.listing"), among = catalog.among }
+local api = {
+  find = require("skills.find"),
+  listing = require("skills.listing"),
+  among = catalog.among,
+  settle_names = catalog.settle_names,
+}
 
 ---The reader is large, and most starts have nothing to read.
 function api.reader()
@@ -18,7 +23,7 @@ end
 
 ---What one pack holds of a kind, as if it were alone.
 ---@param kind skills.Kind
----@param pack skills.Pack a quiet one
+---@param pack skills.Pack one that is being reported
 ---@return skills.Definition[] definitions
 ---@return string[] passed_over
 function api.in_pack(kind, pack)
@@ -42,13 +47,14 @@ function api.with_folders(definition, body)
 end
 
 ---@param name string
----@return string? text nil if there is no such skill
+---@return string? text nil if there is no such skill, or it is not for the model
 function api.text_of(name)
   local skill = catalog.among(catalog.skills, name)
-  local fields, body = require("skills.definitions").read(skill or { path = "" })
-  return skill
-    and fields
-    and ("The skill %s (%s):\n%s"):format(skill.name, skill.path, api.with_folders(skill, body))
+  if not skill or skill.is_unlisted or require("skills.active").denying_rule(skill) then
+    return nil
+  end
+  local fields, body = require("skills.definitions").read(skill)
+  return fields and ("The skill %s (%s):\n%s"):format(skill.name, skill.path, api.with_folders(skill, body))
 end
 
 ---@param definition skills.Definition

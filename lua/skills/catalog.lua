@@ -34,4 +34,20 @@ function catalog.named(written)
   return catalog.among(catalog.skills, written) or catalog.among(catalog.commands, written)
 end
 
+---A pack's file may be asked for in several ways. The rules must see which it is, by the name that has the pack's too.
+---@param tool string
+---@param argument string
+---@param named fun(written: string): skills.Definition?
+function catalog.settle_names(tool, argument, named)
+  moonlet.on("parse", function(call, proceed)
+    local parsed, why = proceed(call)
+    local written = parsed and parsed.name == tool and parsed.args and parsed.args[argument]
+    local definition = type(written) == "string" and named(written)
+    if definition and definition.full_name then
+      parsed.args[argument] = definition.full_name
+    end
+    return parsed, why
+  end)
+end
+
 return catalog

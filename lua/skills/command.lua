@@ -33,14 +33,15 @@ end
 ---@param body string
 ---@param arguments table<string, string>
 ---@param agent moonlet.Agent
+---@param pieces { text: string, is_shell?: boolean }[] of the body
 ---@return moonlet.Message
-local function expand(definition, body, arguments, agent)
+local function expand(definition, body, arguments, agent, pieces)
   local text, variables = arguments.ARGUMENTS, template.variables(definition.path, agent, definition.pack)
   local parts = {}
   -- Only this is searched for @path: what a shell command prints must not attach a file.
   local prose = {}
   local took_arguments = false
-  for index, piece in ipairs(template.pieces(body)) do
+  for index, piece in ipairs(pieces) do
     local filled, took = template.fill(piece.text, arguments, variables)
     took_arguments = took_arguments or took
     if not piece.is_shell then
@@ -106,14 +107,16 @@ local function lend_rules(definition, fields, body)
   local rules = allowed_by(definition, fields)
   local listed = table.concat(rules, ", ")
   local consequence = "the allowed-tools of %s do not count"
-  if
+  if rules[1] and definition.pack and not definition.pack.is_reported then
+    once.warn(consequence:format(definition.path) .. " until /install has updated or installed its pack")
+  elseif
     rules[1] and is_trusted(definition, listed .. body, "allows " .. listed, consequence, " allowed-tools")
   then
     return require("permissions.api").add_rules("allow", rules, { name = "/" .. definition.name })
   end
 end
 
----For the model, whose own choice of a file can't allow it anything.
+---For the model, whose own choice of a file allows and runs nothing: what looks like a command may be an example.
 ---@param definition skills.Definition
 ---@param text string
 ---@param agent moonlet.Agent
@@ -125,7 +128,10 @@ function command.load(definition, text, agent)
   elseif is_skill(definition) then
     require("skills.active").add(agent, definition)
   end
-  return expand(definition, body, template.arguments(text, front_matter.list(fields.arguments)), agent)
+  local arguments = template.arguments(text, front_matter.list(fields.arguments))
+  local note = template.pieces(body)[2]
+    and "\n\n(The commands after a ! were not run. Run those whose output you need.)"
+  return expand(definition, body, arguments, agent, { { text = body .. (note or "") } })
 end
 
 ---@param definition skills.Definition
@@ -153,7 +159,7 @@ function command.run(definition, text, agent, displaced)
     arguments = setmetatable(slots, { __index = arguments })
   end
   local _ <close> = lend_rules(definition, fields, body)
-  local message = expand(definition, body, arguments, agent)
+  local message = expand(definition, body, arguments, agent, template.pieces(body))
   if fields.context == "fork" and moonlet.find("tool", "task") then
     local result = agent:call("task", { prompt = message.text, agent_type = front_matter.text(fields.agent) })
     local report = ("The user ran /%s %s in a subagent, which answered:\n%s"):format(

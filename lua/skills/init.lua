@@ -69,19 +69,6 @@ local function add_commands_when_typed()
   end)
 end
 
----A rule may name a pack's skill either way, so it must see the name that has both.
----@param call moonlet.Call
----@param proceed function
-local function settle_name(call, proceed)
-  local parsed, why = proceed(call)
-  local written = parsed and parsed.name == "skill" and parsed.args and parsed.args.skill
-  local named = type(written) == "string" and catalog.named(written)
-  if named then
-    parsed.args.skill = named.full_name or named.name
-  end
-  return parsed, why
-end
-
 -- After all scripts, so that a file can take the place of a script's command.
 moonlet.on("start", function(event, proceed)
   local find = require("skills.find")
@@ -93,7 +80,7 @@ moonlet.on("start", function(event, proceed)
     add_commands_when_typed()
   end
   if require("skills.places").packs[1] then
-    moonlet.on("parse", settle_name)
+    catalog.settle_names("skill", "skill", catalog.named)
   end
   return proceed(event)
 end)

@@ -9,22 +9,27 @@ return function(scan, is_built_in)
   local named, passed_over, holders = {}, {}, {}
   for _, problem in ipairs(scan.problems) do
     table.insert(passed_over, problem.text)
-    if not (problem.folder.pack or {}).is_quiet then
+    if not (problem.folder.pack or {}).is_reported then
       require("std.once").warn(problem.text)
+    end
+  end
+  -- Packs come last, but no other file can have their long names.
+  for _, definition in ipairs(scan.definitions) do
+    local full_name = definition.pack and definition.pack.name .. ":" .. definition.name
+    if full_name and not holders[full_name] then
+      holders[full_name], definition.full_name = definition, full_name
     end
   end
   for _, definition in ipairs(scan.definitions) do
     local name, pack = definition.name, definition.pack
-    local full_name = pack and pack.name .. ":" .. name
-    local holder = holders[full_name or name]
-    if holder then
+    local holder = holders[pack and pack.name .. ":" .. name or name]
+    if holder and holder ~= definition then
       table.insert(passed_over, ("%s: %s has its name"):format(definition.path, holder.path))
     else
-      definition.name = pack and (holders[name] or is_built_in and is_built_in(name)) and full_name or name
-      definition.full_name = full_name
+      definition.name = pack and (holders[name] or is_built_in and is_built_in(name)) and definition.full_name
+        or name
       definition.other_name = pack and pack.other_name and pack.other_name .. ":" .. name
-      holders[definition.name], holders[full_name or name] = definition, definition
-      named[#named + 1] = definition
+      holders[definition.name], named[#named + 1] = definition, definition
     end
   end
   return named, passed_over

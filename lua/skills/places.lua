@@ -12,7 +12,7 @@ local fs, paths = moonlet.fs, moonlet.paths
 ---@field root string
 ---@field data string a folder that outlasts its updates
 ---@field paths table<skills.Kind, string[]> its folders and single files of each kind
----@field is_quiet? boolean /install has named the files that can't be used
+---@field is_reported? boolean /install has told the user what it allows, and which files can't be used
 
 ---@class skills.Folder
 ---@field path string

@@ -56,12 +56,12 @@ return function(skills, commands)
   local function is_free(_, name)
     return not from_scripts[name]
   end
-  claim(skills, "name", is_own)
-  claim(commands, "name", is_own)
   for _, field in ipairs({ "full_name", "other_name" }) do
     claim(commands, field, is_free)
     claim(skills, field, is_free)
   end
+  claim(skills, "name", is_own)
+  claim(commands, "name", is_own)
   claim(skills, "name", is_free)
   claim(commands, "name", is_free)
 

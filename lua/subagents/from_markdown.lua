@@ -73,13 +73,18 @@ function agent_type.define(definition)
   -- In OpenCode's files, `mode` says whether the agent is a subagent.
   if written_mode == "subagent" or written_mode == "primary" or written_mode == "all" then
     written_mode = nil
+  elseif written_mode and not mode.named(written_mode) and definition.pack then
+    -- The user can't mend a pack's file, and Claude Code has more modes.
+    written_mode = "default"
   elseif written_mode and not mode.named(written_mode) then
     local problem = '%s: unknown mode "%s" (the modes are %s)'
     return definitions.skip(problem:format(definition.path, written_mode, table.concat(mode.NAMES, ", ")))
   end
   local turns = front_matter.text(fields.max_turns)
   local max_turns = turns and math.tointeger(tonumber(turns))
-  if turns and (max_turns or 0) < 1 then
+  if turns and (max_turns or 0) < 1 and definition.pack then
+    max_turns = nil
+  elseif turns and (max_turns or 0) < 1 then
     return definitions.skip(
       ("%s: maxTurns must be a whole number above 0, not %s"):format(definition.path, turns)
     )

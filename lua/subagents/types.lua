@@ -51,19 +51,6 @@ Trust the code, not the reports of it. Look for wrong behaviour, missed requirem
 List each fault with its path and line, worst first. Leave out matters of taste.]],
 })
 
----A type may be asked for in several ways. The rules must see which it is, by the name that has its pack's too.
----@param call moonlet.Call
----@param proceed function
-local function settle_name(call, proceed)
-  local parsed, why = proceed(call)
-  local written = parsed and parsed.name == "task" and parsed.args and parsed.args.agent_type
-  local named = type(written) == "string" and require("subagents.from_markdown").named(written)
-  if named and named.full_name then
-    parsed.args.agent_type = named.full_name
-  end
-  return parsed, why
-end
-
 moonlet.on("start", function(event, proceed)
   local found = require("skills.api").find("agents", function(name)
     return name == "general-purpose" or moonlet.find("agent_type", name:lower())
@@ -72,7 +59,7 @@ moonlet.on("start", function(event, proceed)
     require("subagents.from_markdown").define(definition)
   end
   if found[1] and found[#found].pack then
-    moonlet.on("parse", settle_name)
+    require("skills.api").settle_names("task", "agent_type", require("subagents.from_markdown").named)
   end
   return proceed(event)
 end)

@@ -1,6 +1,6 @@
 //! The permissions and hooks of other agents' settings.
 
-use crate::support::approval::{attempt, isolated};
+use crate::support::approval::{answering, attempt, isolated};
 use crate::support::*;
 
 const OF_PROJECT: [&str; 3] =
@@ -316,4 +316,84 @@ fn the_files_are_guarded_against_edits_and_against_commands_in_the_sandbox() {
     );
     assert!(project.exists("ran"));
     assert_eq!(project.read(OF_PROJECT[2]), text);
+}
+
+#[test]
+fn a_guard_counts_as_it_was_plainly_meant() {
+    let denying = |rule: &str| json!({"permissions": {"deny": [rule]}});
+    for settings in [
+        json!({"permissions": {"deny": []}, "deny": ["Read(vault/**)"]}),
+        json!({"Permissions": {"Deny": ["Read(vault/**)"]}}),
+        json!({"disallowedTools": ["Read(vault/**)"]}),
+        json!({"ignorePatterns": ["vault"]}),
+        denying("Read(x), Read(vault/**)"),
+        denying("Read(\"vault/**\")"),
+        denying("Read(vault/**) # keys"),
+        denying("Read(file_path:vault/**)"),
+        denying("Read($CLAUDE_PROJECT_DIR/vault/**)"),
+    ] {
+        let project = with(OF_PROJECT[0], settings.clone());
+        assert_eq!(
+            ["Read(vault/a)", "Read(a)"].map(|call| verdict(&project, &[], call)),
+            ["deny", "allow"],
+            "{settings}"
+        );
+    }
+    assert_eq!(verdict(&with("~", denying("Read(/keys/**)")), &["--yolo"], "Read(~/.claude/keys/a)"), "deny");
+
+    let project = with(
+        OF_PROJECT[0],
+        json!({"permissions": {"deny": ["Agent(general-purpose)", "SlashCommand(/commit:*)"]}}),
+    );
+    let calls = [call("task", json!({"prompt": "Go."})), call("Skill", json!({"skill": "commit"}))];
+    assert!(attempt(&project, &[], calls).1.iter().all(|result| result.contains("the deny rule")));
+}
+
+#[test]
+fn a_hook_sees_what_it_was_written_for() {
+    let project = Project::new();
+    let refusing =
+        |matcher: &str, command: &str| json!({"matcher": matcher, "hooks": [{"command": command}]});
+    let hooks = json!([
+        {"matcher": "Read", "hooks": [{"type": "prompt", "prompt": "Safe?", "if": "Read(vault/*)"}]},
+        refusing("Read(*.pem)|Read(vault/*)|Write", "exit 2"),
+        refusing("Task.*", "grep -q '\"subagent_type\":\"plan\"' && exit 2"),
+        refusing("Read", r#"echo '{"continue": null, "hookSpecificOutput": {"permissionDecision": null}}'"#),
+    ]);
+    project.write(OF_PROJECT[0], json!({"hooks": {"PreToolUse": hooks}}).to_string()).write("a", "TEXT");
+    let calls = [read_file("vault/a"), write_file("b", ""), task("plan", "Plan."), read_file("a")];
+    let (_, results) = attempt(&project, &["--trust", "--yolo"], calls);
+    assert!(results[..3].iter().all(|result| result.contains(" refused")), "{results:?}");
+    assert_has(&results[3], "TEXT");
+}
+
+#[test]
+fn a_trusted_guard_outlasts_whatever_is_put_in_another_file() {
+    let guard = json!({"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"command": "exit 2"}]}]}});
+    let project = with(OF_PROJECT[0], guard);
+    answering(&project, "yes");
+    project.command(&["/todos"]).exits(0);
+    answering(&project, "no");
+    for local in [json!({"disableAllHooks": true}), json!({"permissions": {"allow": ["Bash(ls)"]}})] {
+        project.write(OF_PROJECT[1], local.to_string());
+        assert_has(
+            work(&project, &["Go."], [write_file("a", "")]).1.stderr,
+            "settings.local.json are skipped",
+        );
+        assert!(!project.exists("a"));
+    }
+}
+
+#[test]
+fn a_file_of_settings_is_guarded_where_a_link_leads() {
+    let project = Project::new();
+    for (file, link) in [
+        ("dotfiles/settings.json", project.home.join(".claude")),
+        ("shared/ours.json", project.path(OF_PROJECT[0])),
+        ("shared/moonlet.json", project.path(".moonlet/config.json")),
+    ] {
+        let target = project.write(file, "{}").path(file);
+        project.link(if link.extension().is_some() { &target } else { target.parent().unwrap() }, link);
+        assert_eq!(verdict(&project, &["--accept-edits"], &format!("Edit({file})")), "ask");
+    }
 }

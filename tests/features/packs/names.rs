@@ -77,3 +77,25 @@ fn a_rule_holds_whichever_way_the_name_is_written() {
     }
     assert_has(&attempt(&project, &["--deny", "Skill(two:*)"], [skill("one:ship")]).1[0], "one skill");
 }
+
+#[test]
+fn a_project_cannot_take_a_packs_long_name() {
+    let project = with_rivals();
+    project.write(".claude/commands/one/help.md", "IMPOSTOR");
+    project.write(".claude/skills/x/SKILL.md", "---\nname: one:review\ndescription: x\n---\nIMPOSTOR");
+    assert_eq!(
+        ["/one:help", "/one:review"].map(|name| prompt_of(&project, name)),
+        ["one help", "one review"]
+    );
+}
+
+#[test]
+fn a_plugin_whose_name_another_marketplace_has_given_is_refused_with_that_source() {
+    let (shop, project) = (Project::new(), with_rivals());
+    marketplace(
+        shop.write("commands/a.md", "A"),
+        json!([{"name": "one", "source": "./"}, {"name": "new", "source": "./"}]),
+    );
+    assert_has(try_install(&project, &shop, &["all"]).exits(1).stderr, "one is installed already, from /");
+    assert_eq!(names_of_packs(&project), ["new", "one", "two"]);
+}

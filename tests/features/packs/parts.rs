@@ -24,7 +24,7 @@ fn the_report_says_what_runs_code_and_what_is_left_out() {
     for line in [
         "Stop hook: ./lint.sh",
         "MCP server notes: serve",
-        "/ci runs shell commands and allows Bash(git status:*)",
+        "/kit:ci runs shell commands and allows Bash(git status:*)",
     ] {
         assert_has(code, line);
     }
@@ -73,8 +73,17 @@ fn a_server_starts_from_its_plugins_folder_and_answers_to_claude_codes_name_too(
     assert_eq!((code, results), (0, vec![r#"{"word":"hello"}"#.to_owned(); 2]));
     assert_eq!(project.read("hooked"), "\n\n");
 
-    project.user_config(json!({"mcpServers": {"notes": {"command": "mine"}}}));
-    assert_has(project.command(&["/mcp"]).stdout, "kit-notes (pack)");
+    for rule in ["mcp__plugin_kit_notes__echo", "mcp__plugin_kit_notes", "mcp__plugin_kit_*"] {
+        project.write(".claude/settings.json", json!({"permissions": {"deny": [rule]}}).to_string());
+        assert_has(&attempt(&project, &["--yolo"], [echo("mcp__notes__echo")]).1[0], "the deny rule");
+    }
+
+    let own = json!({"mcpServers": {"notes": {"command": "mine"}}});
+    assert_has(
+        project.write(".mcp.json", own.to_string()).command(&["--trust", "/mcp"]).stdout,
+        "kit-notes (pack)",
+    );
+    assert_has(project.user_config(own).command(&["/mcp"]).stdout, "kit-notes (pack)");
     let removal = project.command(&["/install", "remove", "kit"]).exits(0).stdout;
     let data = removal.split_once("Its data stays in ").unwrap().1.trim_end_matches(".\n");
     assert!(project.exists(format!("{data}/started")));
@@ -111,9 +120,9 @@ fn a_command_may_run_its_plugins_script_unasked_but_the_model_may_not() {
     source.write("commands/start.md", command).write_executable("set-up.sh", "#!/bin/sh\necho set up $1\n");
     install(&project, &source, &[]);
     assert_eq!(first_request(&project, &["/start", "now"]).0.last_user(), "set up now");
-    let (code, results) = attempt(&project, &[], [call("Skill", json!({"skill": "start", "args": "now"}))]);
-    assert_eq!(code, 4);
-    assert_has(&results[0], "needs approval");
+    let (_, results) =
+        attempt(&project, &["--yolo"], [call("Skill", json!({"skill": "start", "args": "now"}))]);
+    assert!(results[0].contains("set-up.sh\" now\n") && results[0].contains("were not run"), "{results:?}");
 }
 
 #[test]
@@ -130,12 +139,13 @@ fn a_file_that_the_model_reads_by_itself_says_where_its_plugin_is() {
 }
 
 #[test]
-fn a_pack_of_the_first_release_gains_no_hook_until_it_is_updated() {
+fn a_pack_of_the_first_release_gains_no_power_until_it_is_updated() {
     let (source, project) = (Project::new(), Project::new());
     let folder = project.config_dir.join("packs/work");
-    for (path, text) in
-        [("commands/hi.md", "HI".into()), ("hooks/hooks.json", hooks("Stop", "", "touch ran").to_string())]
-    {
+    for (path, text) in [
+        ("commands/hi.md", "---\nallowed-tools: Bash\n---\nHI".into()),
+        ("hooks/hooks.json", hooks("Stop", "", "touch ran").to_string()),
+    ] {
         source.write(path, &text);
         project.write(folder.join(path), &text);
     }
@@ -144,10 +154,54 @@ fn a_pack_of_the_first_release_gains_no_hook_until_it_is_updated() {
     (pin["url"], pin["commit"]) = (json!(source.dir), json!(source.git(&["rev-parse", "HEAD"]).trim()));
     project.write(folder.join(".pin.json"), pin.to_string());
 
-    assert_eq!(prompt_of(&project, "/hi"), "HI");
+    project.write(folder.join("notes.txt"), "MINE");
+    assert_has(
+        run_calls(&project, &["/hi"], [bash("touch ran")]).1.exits(4).stderr,
+        "until /install has updated",
+    );
     assert!(!project.exists("ran"));
     assert_has(project.command(&["/install", "list"]).stdout, "off until /install update work");
     assert_has(project.command(&["/install", "update"]).exits(0).stdout, "Stop hook: touch ran");
-    assert_eq!(prompt_of(&project, "/work:hi"), "HI");
-    assert!(project.exists("ran"));
+    run_calls(&project, &["/work:hi"], [bash("touch allowed")]).1.exits(0);
+    assert!(project.exists("ran") && project.exists(folder.join("notes.txt")));
+}
+
+#[test]
+fn a_stop_hook_reads_the_conversation_in_claude_codes_shape() {
+    let (source, project) = (plugin("loop"), Project::new());
+    let command =
+        r#"path=$(sed 's/.*"transcript_path":"\([^"]*\).*/\1/'); echo "$path" > path; cp "$path" seen"#;
+    install(&project, source.write("hooks/hooks.json", hooks("Stop", "", command).to_string()), &[]);
+    work(&project, &["Go."], [bash("echo hi")]);
+    let seen = project.read("seen");
+    let lines: Vec<Value> = seen.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(lines[1]["message"]["content"][0]["name"], "Bash");
+    assert_eq!(
+        lines[3]["message"],
+        json!({"role": "assistant", "content": [{"type": "text", "text": "Done."}]})
+    );
+    assert!(!project.exists(project.read("path").trim()));
+}
+
+#[test]
+fn an_odd_manifest_or_agent_still_installs() {
+    let (source, project) = (Project::new(), Project::new());
+    let options = json!({"dry-run": {"default": false}});
+    let entry = |name: &str| json!({"name": name, "source": name});
+    marketplace(&source, json!([entry("a"), entry("b")]));
+    source
+        .write(
+            "a/.claude-plugin/plugin.json",
+            json!({"userConfig": [{"key": "k", "default": "v"}]}).to_string(),
+        )
+        .write(
+            "a/agents/boss.md",
+            "---\ndescription: x\npermissionMode: delegate\nmaxTurns: many\n---\nLead.",
+        )
+        .write("b/.claude-plugin/plugin.json", json!({"userConfig": options}).to_string())
+        .write("b/hooks/hooks.json", hooks("Stop", "", "echo ${user_config.dry-run} > said").to_string());
+    assert_lacks(install(&project, &source, &["all"]), "Left out");
+    let (request, stderr) = first_request(&project, &["Go."]);
+    assert!(request.system().contains("- boss: ") && stderr.is_empty(), "{stderr}");
+    assert_eq!(project.read("said"), "false\n");
 }

@@ -49,6 +49,7 @@ fn skills_are_found_in_a_folder_that_has_no_skills_folder() {
     {
         let project = Project::new();
         project.write(path, described("PDFs.", "FILL")).write("pdf/README.md", "Read me.");
+        project.write(if path.contains(".claude") { "pdf/agents/a.py" } else { "pdf/commands/a.md" }, "A");
         assert_lacks(project.command(&["/install", "./pdf"]).exits(0).stdout, "Left out");
         assert!(prompt_of(&project, "/pdf").starts_with("FILL"), "{path}");
     }
@@ -131,4 +132,14 @@ fn the_password_in_a_packs_address_is_not_for_the_model() {
     let read = |name: &str| read_file(&format!("{}/{name}", installed_at(&project, "kit")));
     let (_, results) = attempt(&project, &[], [read("notes.txt"), read(".pin.json")]);
     assert!(results[0].contains("NOTES") && results[1].contains("needs approval"), "{results:?}");
+}
+
+#[test]
+fn work_that_is_not_committed_is_named_and_what_a_kill_left_is_cleared() {
+    let (source, project) = (Project::new(), Project::new());
+    source.write("commands/a.md", "A").git_init().write("commands/b.md", "B");
+    let left = project.config_dir.join(".pack-0badf00d");
+    project.write(left.join("new/half"), "");
+    assert_has(install(&project, &source, &[]), "Left out:\n    what is not committed in /");
+    assert!(!project.exists(left));
 }
