@@ -4,6 +4,10 @@ local paths = moonlet.paths
 
 local around = {}
 
+---Several features ask at every start.
+---@type string[]
+local found = {}
+
 ---@return string[] folders from the repository's root down to the workspace
 function around.in_repository()
   local folders = { paths.repo or paths.workspace }
@@ -17,6 +21,9 @@ end
 ---in which anyone may write.
 ---@return string[] folders down to the workspace
 function around.all()
+  if found[#found] == paths.workspace then
+    return found
+  end
   local folders = around.in_repository()
   local parent = paths.home
     and not paths.repo
@@ -26,6 +33,7 @@ function around.all()
     table.insert(folders, 1, parent)
     parent = parent:match("^(.+)/")
   end
+  found = folders
   return folders
 end
 

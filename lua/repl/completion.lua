@@ -1,6 +1,7 @@
 -- What Tab completes, and the hint below a line that starts with a slash.
 
 local layout = require("front.terminal.layout")
+local lists = require("std.lists")
 local slash = require("front.slash")
 local theme = require("front.terminal.theme")
 
@@ -39,8 +40,10 @@ end
 ---@return string[]
 local function command_names(word)
   local names = {}
-  for index, command in ipairs(moonlet.list("command")) do
-    names[index] = command.name
+  for _, command in ipairs(moonlet.list("command")) do
+    table.insert(names, command.name)
+    -- Such as `pack:name`, which would only double the list while no pack is named.
+    lists.extend(names, word:find(":") and command.aliases or nil)
   end
   table.sort(names)
   return matching(names, word)

@@ -47,8 +47,9 @@ pub const WORKLOADS: &[Workload] = &[
     Workload {
         name: "skills",
         figures: &[
-            ("300 installed: start, x that with none", AtMost(1.5)),
             ("300 in ~/.claude: start, x that with none", AtMost(1.5)),
+            ("300 in one pack, x", AtMost(1.5)),
+            ("300 in 30 packs, x", AtMost(1.5)),
             ("the first start after one has changed, x", Target::None),
             ("first request, bytes", Target::None),
         ],
@@ -292,17 +293,23 @@ fn resume(agent: &Agent) -> Vec<f64> {
     vec![cost.ms_until(&server.last()), cost.peak_mib]
 }
 
-/// The three set-ups take turns, so that the machine's load falls on all alike.
+/// The set-ups take turns, so that the machine's load falls on all alike.
 fn skills(agent: &Agent) -> Vec<f64> {
-    let (none, installed, own) = (Project::new(), Project::new(), Project::new());
+    let [none, own, in_one, in_thirty] = [(); 4].map(|()| Project::new());
     let folder = own.home.join(".claude");
     let write = |number: usize| {
         let description = "Does a chore well, and says when it is to be used. ".repeat(5);
         let text = format!("---\ndescription: {description}\n---\n{}", "A line of advice.\n".repeat(300));
-        own.write(folder.join(format!("skills/chore-of-kind-{number}/SKILL.md")), text);
+        own.write(folder.join(format!("skills/chore-of-kind-{number}/SKILL.md")), &text);
+        in_thirty.write(format!("shop/kit-{}/skills/chore-of-kind-{number}/SKILL.md", number / 10), &text);
     };
     (0..300).for_each(write);
-    installed.command(&["/install", folder.to_str().unwrap()]).exits(0);
+    in_one.command(&["/install", folder.to_str().unwrap()]).exits(0);
+    let plugins =
+        Value::from_iter((0..30).map(|n| json!({"name": format!("kit-{n}"), "source": format!("kit-{n}")})));
+    in_thirty.write("shop/.claude-plugin/marketplace.json", json!({"plugins": plugins}).to_string());
+    in_thirty.command(&["/install", "shop", "all"]).exits(0);
+
     let start = |project: &Project| {
         let server = Server::new([say("Done.")]);
         let cost = agent.run(project, &server, &[]);
@@ -310,12 +317,12 @@ fn skills(agent: &Agent) -> Vec<f64> {
         assert_eq!(request.system().contains("chore-of-kind-299"), project.dir != none.dir);
         (cost.ms_until(&request), request.size() as f64)
     };
-    let rounds: Vec<_> = (0..15).map(|_| [&none, &installed, &own].map(start)).collect();
-    let median = |index: usize| {
+    let rounds: Vec<_> = (0..15).map(|_| [&none, &own, &in_one, &in_thirty].map(start)).collect();
+    let [without, with @ ..] = [0, 1, 2, 3].map(|index| {
         let mut times: Vec<f64> = rounds.iter().map(|round| round[index].0).collect();
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
-    };
+    });
     write(0);
-    vec![median(1) / median(0), median(2) / median(0), start(&own).0 / median(0), rounds[0][1].1]
+    with.into_iter().chain([start(&own).0]).map(|time| time / without).chain([rounds[0][2].1]).collect()
 }

@@ -99,3 +99,14 @@ fn a_plugin_whose_name_another_marketplace_has_given_is_refused_with_that_source
     assert_has(try_install(&project, &shop, &["all"]).exits(1).stderr, "one is installed already, from /");
     assert_eq!(names_of_packs(&project), ["new", "one", "two"]);
 }
+
+#[test]
+fn a_plugin_is_usable_at_once_in_the_repl_and_tab_completes_its_names() {
+    let (source, project, server) = (rival("one"), Project::new(), Server::new([say("Fixed.")]));
+    let terminal = repl::start(&project, &server, &[]);
+    repl::exchange(&terminal, &format!("/install {}", source.dir.display()), "Installed one");
+    terminal.send("/one:gi\t");
+    terminal.wait_for("> /one:git:fix");
+    repl::exchange(&terminal, "", "Fixed.");
+    assert_eq!(server.last().last_user(), "one git/fix");
+}
