@@ -17,8 +17,8 @@ const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
 /// begin so, beyond what the index lists, so those are compiled on first use. All other bytecode but the
 /// runtime's is deflated, which halves it.
 const SELDOM_USED: &str = "\
-    acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ packs/ panel/ permissions/ questions/ \
-    sandbox/ semantic_search/ sessions/ small_models/ subagents/ checks/run checks/syntax compaction/chart \
+    acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ panel/ permissions/ questions/ sandbox/ \
+    semantic_search/ sessions/ small_models/ subagents/ checks/run checks/syntax compaction/chart \
     compaction/choosing compaction/commands compaction/compact compaction/items compaction/mask \
     compaction/overflow compaction/pins compaction/steps compaction/summary deferred_tools/lookup \
     front/config_edit front/http front/mentions front/query front/terminal/diff front/terminal/markdown/ \
@@ -26,12 +26,13 @@ const SELDOM_USED: &str = "\
     memory/passed_over memory/recall memory/search memory/terms models/abilities models/commands \
     models/doctor models/key_command models/listing models/login models/mend models/query models/rejections \
     models/remedies models/servers old_names one_shot/attach one_shot/tools other_agents/front_end \
-    other_agents/whole_replies project/scripts_in receipt/changes receipt/listing recovery/advice \
-    recovery/other_names recovery/server_errors recovery/stray_calls recovery/waits repl/commands \
-    repl/completion repl/relay repl/shell secrets/command secrets/files secrets/placeholders secrets/store \
-    skills/active skills/command skills/files skills/scan skills/search skills/slots skills/template \
-    skills/tool skills/walk std/new_file std/rpc todos/list undo/commands undo/diff undo/format_1 undo/kept \
-    undo/restore undo/rewind undo/standing undo/take_back";
+    other_agents/whole_replies packs/add packs/checkout packs/command packs/copy packs/manifest \
+    packs/marketplace packs/report packs/source packs/store project/scripts_in receipt/changes \
+    receipt/listing recovery/advice recovery/other_names recovery/server_errors recovery/stray_calls \
+    recovery/waits repl/commands repl/completion repl/relay repl/shell secrets/command secrets/files \
+    secrets/placeholders secrets/store skills/active skills/command skills/files skills/scan skills/search \
+    skills/slots skills/template skills/tool skills/walk std/new_file std/rpc todos/list undo/commands \
+    undo/diff undo/format_1 undo/kept undo/restore undo/rewind undo/standing undo/take_back";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");

@@ -161,11 +161,18 @@ end
 ---@param options? { follow?: boolean }
 ---@return moonlet.Stat?, string?
 function fs.stat(path, options)
-  local name = bundled(path)
-  if not options and path:find("^/.*[^/.]$") and not path:find("..", 1, true) then
-    -- The system follows links by itself, and resolving them first would take most of the time.
+  -- The system follows links by itself, and resolving them first would take most of the time.
+  if
+    not options
+    and type(path) == "string"
+    and path:find("^/")
+    and path:find("[^/.]", -1)
+    and not path:find("..", 1, true)
+  then
     return native.stat(path)
-  elseif not name and options and options.follow == false then
+  end
+  local name = bundled(path)
+  if not name and options and options.follow == false then
     return native.stat_link(resolve_folder(path) or fs.resolve(path))
   elseif not name then
     return native.stat(fs.resolve(path))

@@ -20,7 +20,7 @@ Contents.__index = Contents
 ---@param pin? packs.Pin
 ---@return packs.Contents
 function Contents.of(name, root, pin)
-  root, pin = root or fs.resolve(pins.FOLDER .. "/" .. name), pin or pins.read(name)
+  root, pin = root or pins.FOLDER .. "/" .. name, pin or pins.read(name)
   local parts = pin and pin.parts or PLAIN
   local self = { name = parts.name or name, root = root, parts = parts, pin = pin, paths = {} }
   self.other_name, self.is_reported = self.name ~= name and name or nil, parts ~= PLAIN

@@ -10,6 +10,8 @@ local MAX_CACHES = 30
 local TICK, COARSE_TICK = 0.02, 2
 local FOLDER = moonlet.paths.state .. "/skills"
 
+local ABSENT = { changed = 0, inode = 0 }
+---Formats for `string.pack`, which reads four times as fast as JSON does.
 local COUNT, STAMP, PROBLEM, DEFINITION = "I4", "s2nj", "I2s2", "I2s2s2s4s4s4BBB"
 
 ---@param scan skills.Scan
@@ -55,7 +57,7 @@ end
 ---@param folders skills.Folder[]
 ---@return skills.Scan? scan nil if anything has changed
 local function decode(bytes, kind, folders)
-  local scan, unpack, ABSENT = { definitions = {}, problems = {} }, string.unpack, { changed = 0, inode = 0 }
+  local scan, unpack = { definitions = {}, problems = {} }, string.unpack
   local count, at = unpack(COUNT, bytes)
   for _ = 1, count do
     local path, changed, inode, after = unpack(STAMP, bytes, at)
@@ -75,21 +77,21 @@ local function decode(bytes, kind, folders)
     local number, path, name, description, usage, fields, is_unlisted, has_no_command, is_linked, after =
       unpack(DEFINITION, bytes, at)
     local folder = folders[number]
-    scan.definitions[index], at =
-      {
-        kind = kind,
-        folder = folder,
-        origin = folder.origin,
-        pack = folder.pack,
-        path = path,
-        name = name,
-        description = description,
-        is_linked = is_linked == 1,
-      }, after
-    local definition = scan.definitions[index]
-    definition.usage = usage ~= "" and usage or nil
-    definition.fields = fields ~= "" and assert(moonlet.json.decode(fields)) or nil
-    definition.is_unlisted, definition.has_no_command = is_unlisted == 1 or nil, has_no_command == 1 or nil
+    scan.definitions[index] = {
+      kind = kind,
+      folder = folder,
+      origin = folder.origin,
+      pack = folder.pack,
+      path = path,
+      name = name,
+      description = description,
+      usage = usage ~= "" and usage or nil,
+      fields = fields ~= "" and assert(moonlet.json.decode(fields)) or nil,
+      is_unlisted = is_unlisted == 1,
+      has_no_command = has_no_command == 1,
+      is_linked = is_linked == 1,
+    }
+    at = after
   end
   return scan
 end
