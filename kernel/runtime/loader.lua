@@ -10,6 +10,7 @@ local operations = require("runtime.operations")
 local paths = require("runtime.paths")
 local registry = require("runtime.registry")
 local scripts = require("runtime.scripts")
+local setting_state = require("runtime.setting_state")
 local settings = require("runtime.settings")
 local tasks = require("runtime.tasks")
 local trust = require("runtime.trust")
@@ -148,11 +149,11 @@ local function enter_workspace(options)
 end
 
 ---@param load runtime.Load
----@param sources runtime.Sources
+---@param state runtime.SettingState
 ---@param options runtime.LoadOptions
-local function fill(load, sources, options)
+local function fill(load, state, options)
   local entered, why = enter_workspace(options)
-  sources.problems[#sources.problems + 1] = why
+  state.problems[#state.problems + 1] = why
 
   local found, project_files = {}, {}
   local claim
@@ -174,8 +175,8 @@ local function fill(load, sources, options)
     else
       load.skipped = { table.unpack(project_files) }
     end
-    sources.files = { user, project }
-    sources.problems[#sources.problems + 1] = user.problem or project.problem
+    state.files = { user, project }
+    state.problems[#state.problems + 1] = user.problem or project.problem
   end
   table.insert(found, { scripts = launch.scripts or {}, copies = {} })
 
@@ -190,13 +191,13 @@ local function fill(load, sources, options)
 
   local unknown_keys
   load.words, unknown_keys = settings.finish()
-  if claim and (project_files[1] or sources.skipped[1]) then
-    claim.description = describe_skipped(project_files, sources.skipped)
+  if claim and (project_files[1] or state.skipped[1]) then
+    claim.description = describe_skipped(project_files, state.skipped)
     load.untrusted = claim
   end
   for _, unknown in ipairs(unknown_keys) do
     local is_excused = scripts.may_declare(load, unknown.key, unknown.looks_misspelt)
-    table.insert(is_excused and load.warnings or sources.problems, unknown.message)
+    table.insert(is_excused and load.warnings or state.problems, unknown.message)
   end
 end
 
@@ -212,11 +213,11 @@ end
 ---@param options runtime.LoadOptions
 ---@return runtime.Load
 local function load_once(options)
-  local sources = settings.begin(launch)
+  local state = setting_state.begin(launch)
   local load = {
     registry = registry.new(),
     words = {},
-    problems = sources.problems,
+    problems = state.problems,
     failures = {},
     warnings = {},
     skipped = {},
@@ -224,16 +225,16 @@ local function load_once(options)
     given = {},
   }
   within(load, function()
-    fill(load, sources, options)
+    fill(load, state, options)
   end)
-  return sources.is_void and load_once(options) or load
+  return state.is_void and load_once(options) or load
 end
 
 ---The question comes after a first load, because it takes a script to ask it.
 ---@param options runtime.LoadOptions
 ---@return runtime.Load
 local function load_with_consent(options)
-  local restore_settings = settings.checkpoint()
+  local restore_settings = setting_state.checkpoint()
   local load = load_once(options)
   local is_trusted = false
   if load.untrusted and not (settings.values.help or settings.values.version) then
@@ -306,7 +307,7 @@ function loader.reload(options)
   end
   local workspace, project = paths.known.workspace, paths.known.project
   local is_swapped = false
-  local restore_settings = settings.checkpoint()
+  local restore_settings = setting_state.checkpoint()
   is_loading = true
   local _ <close> = tasks.defer(function()
     is_loading = false
