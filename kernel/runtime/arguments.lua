@@ -56,6 +56,14 @@ local function is_word(argument)
   return not (argument.claimed or argument.option) and argument.text ~= ""
 end
 
+---@param list runtime.Arguments
+---@param position integer
+---@return boolean
+local function may_be_value(list, position)
+  local previous = list[position - 1] or {}
+  return previous.option ~= nil and not previous.claimed
+end
+
 ---Whether an option of ours is a command's own: it follows one, and the first release passed it on. What looks
 ---like a command may yet be claimed as a value, as in `--out /tmp`, and `arguments.correction` tells of that.
 ---@param list runtime.Arguments
@@ -63,31 +71,37 @@ end
 ---@return boolean
 local function is_for_command(list, position)
   for index = list.command_from or 1, position - 1 do
-    local argument, previous = list[index], list[index - 1] or {}
+    local argument = list[index]
     if is_word(argument) and argument.text:find(COMMAND) then
       if require("lua.old_names").is_released_option(list[position].option) then
         return false
       end
       list.assumed_command = list.assumed_command or index
       return true
-    elseif is_word(argument) and (previous.claimed or not previous.option) then
+    elseif is_word(argument) and not may_be_value(list, index) then
       return false
     end
   end
   return false
 end
 
----Call this when all is claimed.
 ---@param list runtime.Arguments
 ---@param has_commands boolean
----@return integer? command_from for another reading, if options were left to a command that is none
-function arguments.correction(list, has_commands)
-  local assumed, first = list.assumed_command, 1
-  while list[first] and not is_word(list[first]) do
-    first = first + 1
+---@param is_all_claimed boolean
+---@return integer? command_from for another reading, once it is sure that options were left to what is no command
+function arguments.correction(list, has_commands, is_all_claimed)
+  local assumed = list.assumed_command
+  if not assumed then
+    return nil
+  elseif not has_commands then
+    return #list + 1
+  elseif list[assumed].claimed then
+    return assumed + 1
   end
-  if assumed and not (has_commands and first == assumed) then
-    return has_commands and first > assumed and first or #list + 1
+  for index = 1, assumed - 1 do
+    if is_word(list[index]) and (is_all_claimed or not may_be_value(list, index)) then
+      return #list + 1
+    end
   end
 end
 

@@ -104,6 +104,8 @@ function setting_names.declare_theirs(state, setting, names, allowed)
     is_misread = is_misread or taken[name] and state.used[name]
   end
   if is_misread then
+    -- Where a command begins was judged by what our option takes.
+    state.lessons.command_from = nil
     setting_state.start_over()
   end
   local name, earlier = setting.name, registry.find("setting", setting.name)

@@ -52,6 +52,22 @@ local function implied_type(default)
   return type(default)
 end
 
+---@param state runtime.SettingState
+---@return boolean
+local function has_commands(state)
+  return not (state.is_ours[registry.find("setting", "literal")] and settings.values.literal)
+end
+
+---@param state runtime.SettingState
+---@param is_all_claimed boolean
+local function start_over_if_misread(state, is_all_claimed)
+  local command_from = arguments.correction(state.arguments, has_commands(state), is_all_claimed)
+  if command_from then
+    state.lessons.command_from = command_from
+    setting_state.start_over()
+  end
+end
+
 ---@param setting moonlet.Setting
 ---@return any value
 function settings.declare(setting)
@@ -88,7 +104,12 @@ function settings.declare(setting)
     or (native.stack()[2] or ""):match("^bundled:(.*):")
   local is_ours = file and file ~= "runtime/scripts.lua" and file ~= "runtime/modules.lua"
   local declare = is_ours and setting_names.declare_ours or setting_names.declare_theirs
-  return declare(state, setting, names, allowed)
+  local value = declare(state, setting, names, allowed)
+  -- As early as can be, since the user's scripts load after ours and should run only once.
+  if state.arguments.assumed_command then
+    start_over_if_misread(state, false)
+  end
+  return value
 end
 
 ---Call this when all is declared.
@@ -96,14 +117,9 @@ end
 ---@return runtime.UnknownKey[]
 function settings.finish()
   local state = setting_state.current()
-  local has_commands = not (state.is_ours[registry.find("setting", "literal")] and settings.values.literal)
-  local command_from = arguments.correction(state.arguments, has_commands)
-  if command_from then
-    state.lessons.command_from = command_from
-    setting_state.start_over()
-  end
+  start_over_if_misread(state, true)
   state.is_finished = true
-  local words, option = arguments.rest(state.arguments, has_commands)
+  local words, option = arguments.rest(state.arguments, has_commands(state))
   if option then
     local is_short = #option <= 2
     local advice = is_short and "" or errors.suggestion(option, state.options)

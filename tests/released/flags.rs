@@ -121,3 +121,27 @@ fn config_and_secrets_see_the_scripts_setting() {
     assert_has(echo(&project, "--temperature a,b /config temperature"), r#"["a","b"] (flag)"#);
     assert_lacks(echo(&project, "--encoding long-secret-key /echo"), "long-secret-key");
 }
+
+#[test]
+fn no_flag_of_ours_makes_a_script_run_twice() {
+    let (project, server) = (echoing("print('loaded')", &[]), Server::with(|_| say("Yes.")));
+    project.write("given.lua", "print('given')");
+    for line in [
+        "--json --trust-project --no-thinking --no-stream hi",
+        "--append-system-prompt /terse --json hi",
+        "--quiet list /tmp --json",
+        "--literal /echo --json",
+    ] {
+        let args = Vec::from_iter(line.split(' ').chain(["--script", "given.lua"]));
+        let output = project.run(&server, &args).exits(0);
+        assert_eq!(output.json()["text"], "Yes.", "{line}");
+        let runs = ["loaded", "given"].map(|word| output.stderr.matches(word).count());
+        assert_eq!(runs, [1, 1], "{line}");
+    }
+}
+
+#[test]
+fn a_scripts_switch_takes_no_command_for_a_value_as_our_option_would() {
+    let project = echoing("moonlet.setting { name = 'attach', type = 'boolean' }", &["attach"]);
+    assert_eq!(echo(&project, "--attach /echo --json"), "--json|true");
+}
