@@ -16,6 +16,7 @@ local tasks = require("runtime.tasks")
 local trust = require("runtime.trust")
 
 local EXIT_TIMEOUT = 5
+local MAX_PIPED_SCRIPT_BYTES = 10 * 1024 * 1024
 
 ---How moonlet was started.
 ---@class runtime.Launch
@@ -84,6 +85,34 @@ local function declare_kernel_settings()
   end
 end
 
+---A pipe can be read only once, however often the scripts are loaded.
+---@type table<string, string?>
+local piped_scripts = {}
+
+---@param file string as --script names it
+---@return string path
+---@return string? source
+---@return string? why
+local function read_given_script(file)
+  local folder = paths.known.started_in or "/"
+  -- The link to a pipe, as from `<(...)`, leads nowhere once it is resolved.
+  local path = file:find("^/") and file or folder .. "/" .. file
+  local kind = (native.stat(path) or {}).kind
+  if not piped_scripts[path] and kind and kind ~= "file" and kind ~= "folder" then
+    local pipe <close> = io.open(path, "rb")
+    local source = pipe and (pipe:read(MAX_PIPED_SCRIPT_BYTES + 1) or "")
+    if #(source or "") > MAX_PIPED_SCRIPT_BYTES then
+      return path, nil, path .. ": over the limit of 10 MiB for a pipe; name a file instead"
+    end
+    piped_scripts[path] = source
+  end
+  if piped_scripts[path] then
+    return path, piped_scripts[path]
+  end
+  path = native.resolve(folder, file)
+  return path, native.read(path)
+end
+
 ---Only a flag names them. Trust covers the text of a project's config file, and not what that text points to.
 ---@param load runtime.Load
 ---@param pinned? table<string, string> the only sources that may run
@@ -97,8 +126,7 @@ local function run_given_scripts(load, pinned)
     description = "Load one more Lua script",
   })
   for _, file in ipairs(files) do
-    local path = native.resolve(paths.known.started_in or "/", file)
-    local source, why = native.read(path)
+    local path, source, why = read_given_script(file)
     if not source then
       table.insert(load.problems, "--script " .. why)
     elseif pinned and pinned[path] ~= source then

@@ -1,33 +1,17 @@
 -- --attach: files that go along with the first prompt. Like piped text they are the user's own input, and pass no gate.
 
 local lists = require("std.lists")
-
-local MAX_BYTES = 10 * 1024 * 1024
-
----Lua's own `io`, since the file may be a pipe, as from `<(git diff)`.
----@param path string
----@return string? bytes
----@return string? why
-local function read(path)
-  local file <close>, why = io.open(path, "rb")
-  if not file then
-    return nil, why
-  end
-  local bytes, problem = file:read(MAX_BYTES + 1)
-  if problem or #(bytes or "") > MAX_BYTES then
-    return nil, ("%s: %s"):format(path, problem or "over the limit of 10 MiB; name it in the prompt instead")
-  end
-  return bytes or ""
-end
+local read_given = require("one_shot.given_file")
 
 ---@param message { attachments: string[], images: moonlet.Image[] }
----@param path string
+---@param file string
 ---@return string? problem
-local function add(message, path)
-  local bytes, why = read(path)
+local function add(message, file)
+  local bytes, path_or_why = read_given(file)
   if not bytes then
-    return why
+    return path_or_why
   end
+  local path = path_or_why
   local picture, fault = moonlet.text.image(bytes)
   local text = picture and "(a picture)" or require("std.encoding").plain(bytes)
   if text:find("\0", 1, true) then
@@ -44,9 +28,7 @@ return function(files)
   moonlet.on("open", function(event, proceed)
     local message = { attachments = {}, images = {} }
     for _, file in ipairs(files) do
-      -- Not resolved, since the link to a pipe leads nowhere.
-      local folder = not file:find("^/") and moonlet.paths.started_in
-      local problem = add(message, folder and folder .. "/" .. file or file)
+      local problem = add(message, file)
       if problem then
         return nil, "--attach " .. problem
       end

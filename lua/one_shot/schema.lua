@@ -18,10 +18,12 @@ end
 ---@return true?, string?
 local function read_schema(path)
   local text, why = moonlet.fs.read(path)
-  -- With --dir, the path may still be meant from where moonlet was started.
-  local started_in = os.getenv("PWD")
-  if not text and started_in then
-    text = moonlet.fs.read(started_in .. "/" .. path)
+  -- With --dir, the path may still be meant from where moonlet was started. Or it is a pipe, which the next load
+  -- of the scripts would find empty.
+  if not text then
+    text = require("one_shot.given_file")(path)
+    text = (text or "") == "" and moonlet.store.schema_text or text
+    moonlet.store.schema_text = text
   end
   if not text then
     return nil, why

@@ -21,7 +21,10 @@ fn texts_and_pictures_go_with_the_prompt_whatever_their_names() {
 fn a_file_is_found_from_the_shells_folder_and_may_be_a_pipe() {
     let (project, server) = (Project::new(), Server::new([say("Yes.")]));
     project.write("notes", "outer").write("inner/notes", "planted");
-    project.shell("moonlet -d inner --attach notes --attach <(echo piped) Hi").server(&server).run().exits(0);
+    project.write(project.home.join("diary"), "at home");
+    let line = "moonlet -d inner --attach notes --attach <(echo piped) --attach=~/diary Hi";
+    project.shell(line).server(&server).run().exits(0);
+    assert_has(server.last().last_user(), "\nat home\n");
     assert_has(server.last().last_user(), "\nouter\n");
     assert_has(server.last().last_user(), "\npiped\n");
 }

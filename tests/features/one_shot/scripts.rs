@@ -105,3 +105,16 @@ fn a_scripts_own_setting_keeps_its_name() {
     assert_eq!(request.last_user(), "saw latin glue yes unset tail");
     assert!(request.tools().contains(&"bash".to_owned()) && !request.system().ends_with("tail"));
 }
+
+#[test]
+fn a_script_and_a_schema_may_be_pipes_that_outlast_a_reload() {
+    let (project, server) = (Project::new(), Server::new([say("seven"), say("7")]));
+    let ask = r#"moonlet.command { name = "ask", run = function(_, agent)
+      assert(moonlet.reload())
+      return moonlet.agent():input("How many?")
+    end }"#;
+    project.write("ask.lua", ask).write("inner/a", "");
+    let line = r#"moonlet -d inner --script <(cat ask.lua) --schema <(echo '{"type": "integer"}') /ask"#;
+    assert_eq!(project.shell(line).server(&server).run().exits(0).stdout, "7\n");
+    assert_has(project.command(&["--script", "/dev/zero", "Hi."]).exits(2).stderr, "10 MiB");
+}
