@@ -113,9 +113,11 @@ end
 ---@param session_id? string of a stored session
 ---@return acp.Child?, rpc.Error?
 function Child.start(editor, folder, session_id)
+  -- A relative --script must not find a file of the session's project, which nobody has trusted.
+  local started_in = moonlet.paths.started_in
   local process, why = moonlet.process({
     argv = argv_for(folder),
-    cwd = folder,
+    cwd = started_in and moonlet.fs.stat(started_in) and started_in or "/",
     -- Model keys are withheld from a child unless they are named.
     env = moonlet.env(),
     stdin = true,

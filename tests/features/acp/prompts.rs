@@ -210,3 +210,19 @@ fn a_literal_prompt_is_mere_text() {
         }
     }
 }
+
+#[test]
+fn the_files_that_options_name_are_not_taken_from_a_sessions_folder() {
+    let (project, server) = (Project::new(), Server::new([say("Yes.")]));
+    for (folder, word) in [(".", "mine"), ("cloned", "planted")] {
+        let script = format!("moonlet.on('prompt', function(e, proceed) return proceed(e) .. '{word}' end)");
+        project.write(format!("{folder}/a.lua"), script).write(format!("{folder}/notes"), word);
+    }
+    let editor = Editor::start(project.moonlet(&["--script", "a.lua", "--attach", "notes"]).server(&server));
+    let prompt = json!([{"type": "text", "text": "hi"}]);
+    let session = editor.open(&project.path("cloned"));
+    editor.result("session/prompt", json!({"sessionId": session, "prompt": prompt}));
+    assert!(server.last().system().ends_with("mine"));
+    assert_has(server.last().last_user(), "\nmine\n");
+    assert_lacks(server.last().text(), "planted");
+}
