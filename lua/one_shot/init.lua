@@ -67,13 +67,24 @@ if tools_setting.source then
   require("one_shot.tools")(tools)
 end
 
+---Under --literal, a "-" after "--" or joined to an option is a stranger's text like any other.
+---@return boolean
+local function may_wait_for_pipe()
+  for _, word in ipairs(is_literal and moonlet.arguments or { "-" }) do
+    if word == "-" or word == "--" then
+      return word == "-" and not leaves_stdin
+    end
+  end
+  return false
+end
+
 ---The prompt's words leave the `main` event, so that no front end takes one, such as /web, for its own command.
 ---@param event table
 ---@param proceed function
 local function hide_words(event, proceed)
   local prompt, dashes = { moonlet.settings.prompt ~= "" and moonlet.settings.prompt or nil }, {}
   for _, word in ipairs(event.words or {}) do
-    table.insert(word == "-" and not leaves_stdin and dashes or prompt, word)
+    table.insert(word == "-" and may_wait_for_pipe() and dashes or prompt, word)
   end
   moonlet.settings.prompt, event.words = prompt[1] and table.concat(prompt, " "), dashes
   return proceed(event)
@@ -128,7 +139,7 @@ end
 local function read_task(words)
   local parts, waits_for_pipe = {}, false
   for _, word in ipairs({ moonlet.settings.prompt or "", table.unpack(words) }) do
-    if word == "-" and not (leaves_stdin or is_command(parts[1] or "")) then
+    if word == "-" and may_wait_for_pipe() and not is_command(parts[1] or "") then
       waits_for_pipe = true
     elseif word ~= "" then
       parts[#parts + 1] = word

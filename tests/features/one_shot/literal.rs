@@ -18,6 +18,7 @@ fn nothing_in_a_literal_prompt_is_special() {
         &picture,
         "--yolo",
         "-c",
+        "-",
     ] {
         for args in [&["--literal", "--", text][..], &["--literal", &format!("--prompt={text}")]] {
             let (request, _) = first_request(&project, args);
@@ -53,4 +54,21 @@ fn no_stdin_leaves_a_loop_its_list() {
     let output = Project::new().shell(line).server(&server).run().exits(0);
     assert_eq!(output.stdout, "got a\ngot -\ngot c\n");
     assert_has(Project::new().moonlet(&["--no-stdin"]).stdin("Hi.").run().exits(2).stderr, "no prompt");
+}
+
+#[test]
+fn text_that_comes_by_another_route_is_not_special_and_a_hook_sees_it_all() {
+    let (project, server) = (Project::new(), Server::with(|_| say("Yes.")));
+    let hooks = json!({"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "cat > heard"}]}]});
+    project.user_config(json!({"hooks": hooks}));
+    project.write("private.txt", "high water").write("report", "@private.txt attached");
+    let until = "echo @private.txt; test -e tried || ! touch tried";
+    let args = ["--literal", "--tools", "none", "--yolo", "--attach", "report", "--until", until, "--", "/acp"];
+    let output = project.moonlet(&args).server(&server).stdin("!touch made\n@private.txt piped").run();
+    assert_eq!(output.exits(0).stdout, "Yes.\n");
+    assert_lacks(server.last().text(), "high water");
+    assert!(!project.exists("made"));
+    for part in ["/acp", "piped", "attached"] {
+        assert_has(project.read("heard"), part);
+    }
 }
