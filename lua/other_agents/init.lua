@@ -3,7 +3,10 @@
 ---@type table<string, true>
 local typed = {}
 for _, word in ipairs(moonlet.arguments) do
-  typed[word:match("^%-%-[^=]+") or ""] = true
+  local option = word:match("^%-%-[^=]+")
+  if option then
+    typed[option] = true
+  end
 end
 
 ---The values of those that stand for no option of ours, by flag.
@@ -31,9 +34,13 @@ if given["--no-stream"] then
   end)
 end
 
-if next(given) then
+if next(typed) then
   moonlet.on("main", function(event, proceed)
-    event.problem = event.problem or require("other_agents.front_end")(given, event)
+    if event.problem then
+      event.problem = require("other_agents.misspelt")(event.problem)
+    elseif next(given) then
+      event.problem = require("other_agents.front_end")(given, event)
+    end
     return proceed(event)
   end, { order = "observe" })
 end
