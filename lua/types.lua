@@ -84,7 +84,6 @@
 ---@field access moonlet.Access
 ---@field output_limit integer more bytes than this go to a file
 ---@field nested? boolean a script made it, not the model
----@field is_users_own? boolean it may name a tool that its agent lacks
 ---@field hidden? string[] globs that its verdict said to leave out
 ---@field error? string why it can't run
 ---@field [string] any
@@ -212,7 +211,6 @@
 ---@field id string
 ---@field path? string its session file, once anything was said
 ---@field options moonlet.AgentOptions
----@field tool_choice? string what --tools has narrowed its tools to
 ---@field input fun(self: moonlet.Agent, message: string|moonlet.Message): moonlet.Outcome
 ---@field run fun(self: moonlet.Agent, message?: string|moonlet.Message): moonlet.Outcome
 ---@field steer fun(self: moonlet.Agent, message: string|moonlet.Message)

@@ -21,6 +21,7 @@ local gate = {}
 ---@return moonlet.Tool? tool
 ---@return string? problem
 local function tool_for(call)
+  -- --tools narrows what the model may call, and not what the user asks for. The field is not public.
   local available = call.is_users_own and registry.list("tool") or call.agent:tools()
   local names = {}
   for index, tool in ipairs(available) do

@@ -5,10 +5,9 @@ local tool_names = require("std.tool_names")
 
 local WILDCARD = "[*?[{]"
 
----The agents that have the whole choice, because they were made with no list of their own.
----@type table<moonlet.Agent, true?>
-local has_whole_choice = moonlet.store.has_whole_choice or setmetatable({}, { __mode = "k" })
-moonlet.store.has_whole_choice = has_whole_choice
+---@type table<moonlet.Agent, one_shot.Choice?>
+local choices = moonlet.store.tool_choices or setmetatable({}, { __mode = "k" })
+moonlet.store.tool_choices = choices
 
 ---Call this when the scripts have loaded, since one may have a tool under a name of Claude Code's.
 ---@param written string[]
@@ -95,6 +94,35 @@ local function needs_use_tool(agent, is_named)
   return (index.names[1] or index.lines[1]) ~= nil
 end
 
+---Whether every name that fits one glob fits another. Where that is hard to tell, the answer is no.
+---@param wide string
+---@param narrow string
+---@return boolean
+local function covers(wide, narrow)
+  return wide == "*" or not (wide .. narrow):find("[?[{]") and moonlet.text.glob(wide, narrow)
+end
+
+---Patterns for the tools that two lists agree on and that are not defined yet, as an MCP server's are until first used.
+---@param chosen string[]
+---@param own string[]
+---@return string[]
+local function common_patterns(chosen, own)
+  local negations = lists.filter(own, function(pattern)
+    return pattern:find("^!") ~= nil
+  end)
+  local common, wanted = {}, lists.without(own, negations)
+  for _, pattern in ipairs(chosen) do
+    if pattern:find("^!") then
+      table.insert(common, pattern)
+    else
+      for _, other in ipairs(wanted) do
+        common[#common + 1] = covers(other, pattern) and pattern or covers(pattern, other) and other or nil
+      end
+    end
+  end
+  return lists.extend(common, negations)
+end
+
 ---@param written string[] the setting
 return function(written)
   -- By now the `start` layers have defined their tools.
@@ -108,15 +136,17 @@ return function(written)
 
   moonlet.on("agent.new", function(event, proceed)
     local agent, patterns = event.agent, patterns_of(written)
-    local own = agent.options.tools and names_of(agent:tools())
-    agent.options.tools, agent.tool_choice = { table.unpack(patterns) }, table.concat(patterns, ",")
+    local own = agent.options.tools
+    local own_names = own and names_of(agent:tools())
+    agent.options.tools = { table.unpack(patterns) }
     if needs_use_tool(agent, named_in(patterns)) then
       table.insert(agent.options.tools, 1, "use_tool")
     end
     if own then
-      agent.options.tools = lists.without(own, lists.without(own, names_of(agent:tools())))
+      local in_both = lists.without(own_names, lists.without(own_names, names_of(agent:tools())))
+      agent.options.tools = lists.extend(common_patterns(agent.options.tools, own), in_both)
     end
-    has_whole_choice[agent] = not own or nil
+    choices[agent] = { patterns = table.concat(patterns, ","), is_whole = not own }
     return proceed(event)
   end)
 
@@ -132,7 +162,8 @@ return function(written)
 
   -- Between runs no model is at work, so a call is the user's own, as with `@file` or `!command`.
   moonlet.on("parse", function(call, proceed)
-    call.is_users_own = call.nested and has_whole_choice[call.agent] and not call.agent:is_running()
+    local choice = choices[call.agent]
+    call.is_users_own = call.nested and choice and choice.is_whole and not call.agent:is_running()
     return proceed(call)
   end, { order = "outer" })
 end

@@ -1,6 +1,7 @@
 -- The system prompt, and the date, which is told in a message when it changes.
 
 local profile = require("std.profile")
+local tool_choice = require("one_shot.api").tool_choice
 
 local INSTRUCTIONS = [[
 You are moonlet, a coding agent in the user's terminal.
@@ -40,7 +41,7 @@ local function wishes_for(agent)
   local wishes = {
     instructions = not agent.options.prompt and settings.system_prompt or before.instructions,
     appended = is_main and settings.append_system_prompt or before.appended,
-    tools = agent.tool_choice,
+    tools = (tool_choice(agent) or {}).patterns,
   }
   local differ = wishes.tools ~= before.tools
   for key, text in pairs(wishes) do
@@ -53,7 +54,7 @@ end
 ---@param agent moonlet.Agent
 ---@return string instructions without those that take a tool which the agent was not given
 local function built_in_instructions(agent)
-  if not agent.tool_choice then
+  if not tool_choice(agent) then
     return INSTRUCTIONS
   end
   local has, text = {}, INSTRUCTIONS

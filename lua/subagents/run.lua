@@ -87,8 +87,11 @@ local function tools_for(kind, parent)
       has_deferred = has_deferred or tool.deferred == true
     end
   end
+  -- Where only --tools has narrowed the parent, it narrows the child alike.
+  local choice = require("one_shot.api").tool_choice(parent)
+  local is_unbounded = not parent.options.tools or choice and choice.is_whole
   -- Patterns also take in the tools that are defined later, which is safe unless the child was promised to only read.
-  if not (parent.options.tools or has_only_readers(kind)) then
+  if is_unbounded and not has_only_readers(kind) then
     names = { table.unpack(kind.tools or { "*" }) }
     has_deferred = has_deferred or names_a_server(kind)
     for name in pairs(NEVER) do

@@ -136,3 +136,40 @@ fn the_model_is_not_told_to_use_a_tool_that_it_lacks() {
     assert_lacks(server.request(0).system(), "helper");
     assert_eq!(server.count(), 2, "it was reminded to run the tests");
 }
+
+#[test]
+fn a_subagent_finds_the_chosen_mcp_tools_by_itself_and_no_others() {
+    for (choice, own) in [
+        ("task,mcp__one__echo", "description: Helps."),
+        ("task,mcp__one,!mcp__one__look_up", "description: Helps."),
+        ("!mcp__two,!*look_up", "description: Helps."),
+        ("task,mcp__*", "description: Helps.\ntools: mcp__one__echo, Bash"),
+    ] {
+        let project = project_with_servers();
+        project.write(project.home.join(".claude/agents/helper.md"), format!("---\n{own}\n---\nHelp."));
+        let of_servers = ["mcp__one__echo", "mcp__one__look_up", "mcp__two__echo"]
+            .map(|name| call("use_tool", json!({"name": name, "args": {"text": "hey"}})));
+        let calls = [task("helper", "Do it.")].into_iter().chain(of_servers);
+        let calls = calls.chain([task("helper", "Again."), say("Did it.")]);
+        let (server, _) = work(&project, &["--tools", choice, "Go."], calls);
+        let results = server.request(5).results();
+        assert_has(&results[0], "hey");
+        assert!(results[1..].iter().all(|result| result.contains("Unknown tool")), "{choice}: {results:?}");
+        assert_eq!(server.request(1).tools().contains(&"bash".to_owned()), choice.starts_with('!'));
+        assert!(server.request(1).tools().contains(&"use_tool".to_owned()) && !project.exists("two.started"));
+    }
+}
+
+#[test]
+fn a_skill_that_the_model_reads_gets_it_no_other_tool() {
+    let project = Project::new();
+    let skill = "---\ndescription: Ships.\nallowed-tools: Bash\n---\n!`touch made` $ARGUMENTS";
+    project.write(project.home.join(".claude/skills/ship/SKILL.md"), skill).write("private", "high water");
+    for (choice, result) in [("none", "Unknown tool \"skill\""), ("skill", "This is the skill ship")] {
+        let read = call("skill", json!({"skill": "ship", "args": "@private"}));
+        let (server, _) = work(&project, &["--literal", "--tools", choice, "--", "/ship"], [read]);
+        assert_has(server.last().last_result(), result);
+        assert_lacks(server.last().text(), "high water");
+        assert!(!project.exists("made"));
+    }
+}
