@@ -4,7 +4,6 @@ mod report;
 
 use std::cell::RefCell;
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use mlua::{ObjectLike, Table};
@@ -166,7 +165,6 @@ pub struct Builder {
     on_event: Option<EventHandler>,
     approve: Option<Approver>,
     is_hermetic: bool,
-    folder: Option<PathBuf>,
 }
 
 impl Builder {
@@ -181,12 +179,6 @@ impl Builder {
     pub fn hermetic(mut self) -> Self {
         self.is_hermetic = true;
         self
-    }
-
-    /// Like [`Self::hermetic`], but in a folder that stays, so that a later agent can `resume` a session.
-    pub fn hermetic_in(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.folder = Some(folder.into());
-        self.hermetic()
     }
 
     /// Adds a tool.
@@ -246,6 +238,6 @@ impl Builder {
             Ok(host.promises.start(move |_| function(&args)))
         })?;
         let options = json!({ "settings": self.settings, "tools": definitions, "scripts": self.scripts, "is_hermetic": self.is_hermetic });
-        runtime.enter::<mlua::Function>("embedded")?.call((Json(options), self.folder))
+        runtime.enter::<mlua::Function>("embedded")?.call(Json(options))
     }
 }

@@ -115,13 +115,12 @@ local function hide_settings_variables()
 end
 
 ---@param options runtime.HostOptions
----@param folder? string
 ---@return moonlet.Agent? agent
 ---@return string? problem
-local function open(options, folder)
+local function open(options)
   if options.is_hermetic then
     hide_settings_variables()
-    local is_made, why = paths.keep_to(folder)
+    local is_made, why = paths.leave_users_folders()
     if not is_made then
       return nil, "can't make the agent's folder: " .. why
     end
@@ -142,16 +141,15 @@ local function open(options, folder)
 end
 
 ---@param options runtime.HostOptions
----@param folder? string of a hermetic agent
 ---@return table? session
 ---@return string? problem
-return function(options, folder)
+return function(options)
   for _, script in ipairs(options.scripts) do
     script.path = script.name
     script.origin = "embedded"
   end
   local agent, problem = tasks.run(function()
-    return open(options, folder)
+    return open(options)
   end)
   if not agent then
     paths.remove_temporary_outputs()

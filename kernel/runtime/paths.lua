@@ -34,7 +34,9 @@ end
 local function enclosing(workspace)
   ---@type string?, string?
   local folder, project = workspace, nil
-  while folder and folder ~= "" do
+  -- A repository of dotfiles would make the user's own folders a part of every project below it.
+  local home = own_folder and native.home() and native.resolve("/", "~")
+  while folder and folder ~= "" and (folder ~= home or folder == workspace) do
     if not project and native.stat(folder .. "/.moonlet") then
       project = folder
     end
@@ -99,14 +101,9 @@ function paths.use_temporary_outputs()
 end
 
 ---Leaves the user's folders alone from now on. Call this before `enter`.
----@param folder? string for settings and stored data; by default a temporary one
 ---@return true?, string?
-function paths.keep_to(folder)
-  local base, why = native.current_dir()
-  if folder and not (base or folder:find("^/")) then
-    return nil, "can't find the current folder: " .. why
-  end
-  own_folder = folder and native.resolve(base or "/", folder) or temporary_folder()
+function paths.leave_users_folders()
+  own_folder = temporary_folder()
   return native.mkdir(own_folder, true)
 end
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use moonlet::{Builder, Error, Status};
+use moonlet::{Builder, Status};
 
 use crate::support::*;
 use crate::{builder, is_copy, isolated, run_copy};
@@ -49,13 +49,17 @@ fn nothing_of_the_users_counts_and_nothing_is_left_behind() {
         project.write(project.home.join(path), content);
     }
     project.user_script("a.lua", script).user_config(json!({"system_prompt": "planted", "allow": ["Bash"]}));
-    let before = project.files(&project.root);
-    run_copy(&project, |copy| {
-        let copy =
-            copy.env("MOONLET_YOLO", "1").env("MOONLET_TRUST", "1").env("MOONLET_HOOKS", hooks.to_string());
-        copy.current_dir(project.home.join("work"))
-    });
-    assert_eq!(project.files(&project.root), before);
+    for is_home_a_repository in [false, true] {
+        if is_home_a_repository {
+            project.git(&["init", project.home.to_str().unwrap()]);
+        }
+        let before = project.files(&project.root);
+        run_copy(&project, |copy| {
+            let copy = copy.env("MOONLET_YOLO", "1").env("MOONLET_TRUST", "1");
+            copy.env("MOONLET_HOOKS", hooks.to_string()).current_dir(project.home.join("work"))
+        });
+        assert_eq!(project.files(&project.root), before);
+    }
 }
 
 #[test]
@@ -71,25 +75,6 @@ fn it_needs_no_home_and_the_environment_may_name_its_model() {
         copy.env("LLM_BASE_URL", server.url()).env("LLM_MODEL", "mock")
     });
     assert_eq!(server.count(), 1);
-}
-
-#[test]
-fn a_folder_of_the_hosts_keeps_the_sessions() {
-    isolated(|| {
-        let server = Server::with(|_| say("Done."));
-        let id = hermetic(&server).hermetic_in("../kept").build().unwrap().run("First.").unwrap().session_id;
-        let resumed = || hermetic(&server).set("resume", id.as_str());
-        assert!(matches!(resumed().build(), Err(Error::Usage(_))));
-        resumed().hermetic_in("../kept").build().unwrap().run("Second.").unwrap();
-        assert_eq!(server.last().texts("user"), ["First.", "Second."]);
-
-        std::fs::write("file", "").unwrap();
-        let blocked = hermetic(&server).hermetic_in("file/inner").build();
-        assert!(
-            matches!(&blocked, Err(Error::Usage(message)) if message.contains("file/inner")),
-            "{blocked:?}"
-        );
-    });
 }
 
 #[test]
