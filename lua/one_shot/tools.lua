@@ -69,7 +69,8 @@ local function find_unknown(patterns)
     local wanted = name:match("^(mcp__.-)__") or name
     local is_known = wanted == "mcp__*"
       or lists.find(known, function(other)
-        return moonlet.text.glob(wanted, other) or moonlet.text.glob(name, other)
+        local may_be_a_servers = name:find("^%*") and other:find("^mcp__")
+        return may_be_a_servers or moonlet.text.glob(wanted, other) or moonlet.text.glob(name, other)
       end)
     if name:find("(", 1, true) then
       return "--tools takes names alone; a rule such as Bash(git *) is for --allow and --deny"
