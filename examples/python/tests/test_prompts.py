@@ -38,6 +38,10 @@ class Prompts(AgentTest):
         self.assertEqual(list(second.stream("c")), [Text("Three. "), Result("Three. ", "end_turn")])
         self.assertEqual(self.model.texts("user"), ["a", "b", "c"])
 
+    def test_bytes_that_were_no_text_do_not_cost_the_prompt(self) -> None:
+        self.agent(say("Yes.")).run(b"caf\xe9".decode(errors="surrogateescape"))
+        self.assertEqual(self.model.texts("user"), ["caf?"])
+
     def test_a_prompt_is_mere_text_unless_asked(self) -> None:
         (self.project / "notes.txt").write_text("private")
         prompts = ["!touch made", "/mode yolo", "/exit", "see @notes.txt", "--yolo"]

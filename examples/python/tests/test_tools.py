@@ -152,7 +152,11 @@ class Schemas(unittest.TestCase):
         def many(*words: Any) -> None: ...
         async def later() -> None: ...
 
-        for function, why in [(raw, "`data`"), (many, "`words`"), (later, "async"), (lambda: 1, "a name")]:
+        def lazy() -> Any:
+            yield 1
+
+        refused = {raw: "`data`", many: "`words`", later: "async", lazy: "generator", lambda: 1: "a name"}
+        for function, why in refused.items():
             with self.assertRaisesRegex(TypeError, why):
                 Tool(function)
         with self.assertRaisesRegex(ValueError, "two tools are called divide"):

@@ -142,7 +142,8 @@ class Agent:
             self._is_cancelled = False
             params = {
                 "sessionId": self.session_id,
-                "prompt": [{"type": "text", "text": prompt}],
+                # Text that was read with "surrogateescape" has characters that UTF-8 can't hold.
+                "prompt": [{"type": "text", "text": str.encode(prompt, errors="replace").decode()}],
                 "_meta": {"moonlet": {"literal": self._is_literal, "apart": True}},
             }
             try:

@@ -69,8 +69,10 @@ class Tool:
         if not re.fullmatch(rf"\w{{1,{_LONGEST_NAME}}}", self.name, re.ASCII):
             wanted = f"up to {_LONGEST_NAME} ASCII letters, digits and underscores"
             raise TypeError(f"{function!r} can't be a tool; define a function with a name of {wanted}")
-        if inspect.iscoroutinefunction(function):
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError(f"the tool {self.name} is async; wrap it in a plain function")
+        if inspect.isgeneratorfunction(function):
+            raise TypeError(f"the tool {self.name} is a generator; have it return a list")
         self.description, notes = _read_docstring(inspect.getdoc(function) or "")
         hints = typing.get_type_hints(function, include_extras=True)
         properties, required = {}, []
