@@ -55,7 +55,8 @@ local function known_names()
   local names, index = names_of(moonlet.list("tool")), { names = {}, lines = {} }
   moonlet.call("deferred.index", index)
   for _, line in ipairs(index.lines) do
-    names[#names + 1] = line:match("^[%w_-]+")
+    local name = line:match("^[%w_-]+")
+    names[#names + 1] = name and not moonlet.find("tool", name) and name or nil
   end
   return names
 end

@@ -17,7 +17,7 @@ return function(given, event)
   local is_web = chosen == "--web" or words[1] == "/web" and not words[2]
   if chosen and not wants_repl and (words[1] or (moonlet.settings.prompt or "") ~= "") then
     return ("%s takes no prompt or command; leave that out"):format(chosen)
-  elseif wants_repl and moonlet.settings.literal == true then
+  elseif chosen and moonlet.settings.literal == true then
     return ("%s and --literal exclude each other; pass one"):format(chosen)
   elseif given["--port"] and not is_web then
     warn("--port is passed over, since it counts only with --web")

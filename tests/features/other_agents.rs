@@ -47,6 +47,8 @@ fn a_mistake_names_the_flag_as_it_was_typed() {
         (&["--api-bas", "hi"], r#"did you mean "--api-base""#),
         (&["--max-turn", "hi"], r#"did you mean "--max-turns""#),
         (&["--zzzzzzz", "hi"], "see --help"),
+        (&["--literal", "--web"], "--web and --literal exclude each other"),
+        (&["--literal", "--inspect-session", "x"], "--inspect-session and --literal exclude each other"),
         (&["--web", "hi"], "--web takes no prompt"),
         (&["--web", "--tui"], "--tui and --web exclude each other"),
         (&["--disable", "other_agents", "--json", "hi"], "unknown option --json"),

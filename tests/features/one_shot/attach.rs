@@ -30,6 +30,14 @@ fn a_file_is_found_from_the_shells_folder_and_may_be_a_pipe() {
 }
 
 #[test]
+fn standard_input_may_be_the_file() {
+    let (project, server) = (Project::new(), Server::new([say("Yes.")]));
+    project.write("shot.png", PNG);
+    project.shell("cat shot.png | moonlet --attach /dev/stdin Hi").server(&server).run().exits(0);
+    assert_eq!(server.last().pictures(), 1);
+}
+
+#[test]
 fn what_cannot_be_attached_is_an_error_before_any_request() {
     let (project, server) = (Project::new(), Server::new([]));
     project.write("folder/a", "").write("cut.png", &PNG[..30]).write("huge", vec![b'a'; (10 << 20) + 1]);
