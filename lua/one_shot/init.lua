@@ -61,9 +61,10 @@ local tools = moonlet.setting(tools_setting)
 
 if attached[1] then
   require("one_shot.attach")(attached)
-  leaves_stdin = leaves_stdin or require("std.lists").find(attached, function(file)
-    return file == "/dev/stdin"
-  end) ~= nil
+  leaves_stdin = leaves_stdin
+    or require("std.lists").find(attached, function(file)
+      return file == "/dev/stdin"
+    end) ~= nil
 end
 -- The Rust API can give an empty list, and means none by it.
 if tools_setting.source then

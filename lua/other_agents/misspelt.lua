@@ -17,7 +17,9 @@ end
 ---@param problem string of the `main` event
 ---@return string
 return function(problem)
-  return (problem:gsub("(unknown option (%-%-[%w_-]+))([^\n]*)", function(complaint, option, usual)
-    return complaint .. advice_for(option, usual)
-  end))
+  return (
+    problem:gsub("(unknown option (%-%-[%w_-]+))([^\n]*)", function(complaint, option, usual)
+      return complaint .. advice_for(option, usual)
+    end)
+  )
 end

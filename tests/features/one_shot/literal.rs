@@ -63,7 +63,8 @@ fn text_that_comes_by_another_route_is_not_special_and_a_hook_sees_it_all() {
     project.user_config(json!({"hooks": hooks}));
     project.write("private.txt", "high water").write("report", "@private.txt attached");
     let until = "echo @private.txt; test -e tried || ! touch tried";
-    let args = ["--literal", "--tools", "none", "--yolo", "--attach", "report", "--until", until, "--", "/acp"];
+    let args =
+        ["--literal", "--tools", "none", "--yolo", "--attach", "report", "--until", until, "--", "/acp"];
     let output = project.moonlet(&args).server(&server).stdin("!touch made\n@private.txt piped").run();
     assert_eq!(output.exits(0).stdout, "Yes.\n");
     assert_lacks(server.last().text(), "high water");
