@@ -136,7 +136,6 @@
 ---@field minimum? number
 ---@field check? fun(value: any): any, string?
 ---@field merge? fun(weaker: any, stronger: any): any by default lists add up and objects merge
----@field split? boolean with false, a flag or variable gives a list one item, whatever commas it has
 ---@field short? string one letter
 ---@field shortcuts? table<string, any> flags and keys that each stand for one value
 ---@field optional? string the flag takes the next word only if it fits this Lua pattern, and else means ""

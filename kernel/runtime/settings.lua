@@ -36,6 +36,7 @@ local FIELDS = {
 ---These fields are for the bundled features, and are not part of the public API.
 ---@class moonlet.Setting
 ---@field fallback? fun(): any, string? its value and source, if nothing sets it
+---@field split? boolean with false, a flag or variable gives a list one item, whatever commas it has
 ---@field stands_for? string it is no setting, and its flag is another spelling of this option
 ---@field values? table<string, any> filled in for a script's setting that has the name of ours: where its value is
 

@@ -54,11 +54,11 @@ end
 local function known_names()
   local names, index = names_of(moonlet.list("tool")), { names = {}, lines = {} }
   moonlet.call("deferred.index", index)
+  local groups = {}
   for _, line in ipairs(index.lines) do
-    local name = line:match("^[%w_-]+")
-    names[#names + 1] = name and not moonlet.find("tool", name) and name or nil
+    groups[#groups + 1] = line:match("^[%w_-]+")
   end
-  return names
+  return lists.extend(names, lists.without(groups, names))
 end
 
 ---@param patterns string[]
