@@ -93,9 +93,19 @@ end
 
 ---@return string[] paths of the files in which moonlet's own keys may be stored
 function places.own_key_files()
-  local list = { paths.config .. "/config.json", paths.config .. "/.env", paths.state .. "/secrets.json" }
-  for index, path in ipairs(list) do
-    list[index] = fs.resolve(path)
+  local list = {}
+  local function add(config, state)
+    for _, path in ipairs({ config .. "/config.json", config .. "/.env", state .. "/secrets.json" }) do
+      table.insert(list, fs.resolve(path))
+    end
+  end
+  add(paths.config, paths.state)
+  if not paths.home then
+    -- A hermetic agent has no use for the user's, but its commands must not get at them either.
+    add(
+      (os.getenv("XDG_CONFIG_HOME") or "~/.config") .. "/moonlet",
+      (os.getenv("XDG_STATE_HOME") or "~/.local/state") .. "/moonlet"
+    )
   end
   return list
 end

@@ -114,3 +114,15 @@ fn a_rule_for_the_home_folder_still_holds() {
         assert_lacks(server.last().text(), "planted");
     });
 }
+
+#[test]
+fn the_sandbox_still_hides_the_users_keys() {
+    if is_copy() {
+        let server = Server::new([bash("cat ~/.config/moonlet/.env; touch ran"), say("Done.")]);
+        hermetic(&server).set("auto", true).build().unwrap().run("Go.").unwrap();
+        return assert_lacks(server.last().text(), "planted");
+    }
+    let Some(project) = approval::isolated() else { return };
+    run_copy(project.write(project.config_dir.join(".env"), "planted"), |copy| copy);
+    assert!(project.exists("ran"));
+}
