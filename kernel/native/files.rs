@@ -195,13 +195,14 @@ fn describe(lua: &Lua, metadata: &Metadata) -> mlua::Result<Table> {
         kind if kind.is_symlink() => "link",
         _ => "other",
     };
-    let table = lua.create_table_from([("kind", kind)])?;
-    table.set("size", metadata.len())?;
-    table.set("mode", metadata.mode() & 0o7777)?;
-    table.set("inode", metadata.ino() as i64)?;
-    table.set("links", metadata.nlink())?;
-    table.set("modified", metadata.mtime() as f64 + metadata.mtime_nsec() as f64 / 1e9)?;
-    table.set("changed", metadata.ctime() as f64 + metadata.ctime_nsec() as f64 / 1e9)?;
+    let table = lua.create_table_with_capacity(0, 8)?;
+    table.raw_set("kind", kind)?;
+    table.raw_set("size", metadata.len())?;
+    table.raw_set("mode", metadata.mode() & 0o7777)?;
+    table.raw_set("inode", metadata.ino() as i64)?;
+    table.raw_set("links", metadata.nlink())?;
+    table.raw_set("modified", metadata.mtime() as f64 + metadata.mtime_nsec() as f64 / 1e9)?;
+    table.raw_set("changed", metadata.ctime() as f64 + metadata.ctime_nsec() as f64 / 1e9)?;
     Ok(table)
 }
 

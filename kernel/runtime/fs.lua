@@ -24,6 +24,16 @@ local function bundled(path)
   return path:match("^bundled:(.-)/?$")
 end
 
+---The system follows links by itself, and resolving them first would take most of the time that a look takes.
+---@param path any
+---@return any
+local function needs_no_resolving(path)
+  return type(path) == "string"
+    and path:find("^/")
+    and path:find("[^/.]", -1)
+    and not path:find("..", 1, true)
+end
+
 ---@param name string
 ---@return string?
 local function bundled_text(name)
@@ -45,7 +55,7 @@ function fs.read(path, options)
   local offset = options and options.offset
   local limit = options and options.limit
   if not name then
-    return native.read(fs.resolve(path), offset, limit)
+    return native.read(needs_no_resolving(path) and path or fs.resolve(path), offset, limit)
   end
   local text = bundled_text(name)
   if not text then
@@ -161,14 +171,7 @@ end
 ---@param options? { follow?: boolean }
 ---@return moonlet.Stat?, string?
 function fs.stat(path, options)
-  -- The system follows links by itself, and resolving them first would take most of the time.
-  if
-    not options
-    and type(path) == "string"
-    and path:find("^/")
-    and path:find("[^/.]", -1)
-    and not path:find("..", 1, true)
-  then
+  if not options and needs_no_resolving(path) then
     return native.stat(path)
   end
   local name = bundled(path)

@@ -44,7 +44,10 @@ local is_there = setmetatable({}, {
 function places.of_pack(kind, pack)
   local folders = {}
   for _, path in ipairs(pack.paths[kind]) do
-    folders[#folders + 1] = fs.stat(path) and { path = path, origin = "user", pack = pack } or nil
+    -- /install has seen that they are there.
+    folders[#folders + 1] = (pack.is_reported or fs.stat(path))
+        and { path = path, origin = "user", pack = pack }
+      or nil
   end
   return folders
 end
