@@ -17,8 +17,8 @@ local tasks = require("runtime.tasks")
 local function definer(kind, fields)
   return function(definition)
     errors.expect_fields(definition, fields, kind)
-    -- Providers take only ASCII for a tool's name. The others are typed by people, in any language.
-    if not definition.name:find(kind == "tool" and "^[%w_:.-]+$" or "^[%w\128-\255_:.-]+$") then
+    -- People type these names, in any language.
+    if not definition.name:find("^[%w\128-\255_:.-]+$") then
       errors.misuse('the name "%s" may hold only letters, digits and "_:.-"', definition.name)
     end
     local run = definition.run

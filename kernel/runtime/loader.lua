@@ -5,7 +5,7 @@ local core_tools = require("runtime.core_tools")
 local discovery = require("runtime.discovery")
 local display = require("runtime.display")
 local errors = require("runtime.errors")
-local native = require("native")
+local given_scripts = require("runtime.given_scripts")
 local operations = require("runtime.operations")
 local paths = require("runtime.paths")
 local registry = require("runtime.registry")
@@ -16,7 +16,6 @@ local tasks = require("runtime.tasks")
 local trust = require("runtime.trust")
 
 local EXIT_TIMEOUT = 5
-local MAX_PIPED_SCRIPT_BYTES = 10 * 1024 * 1024
 
 ---How moonlet was started.
 ---@class runtime.Launch
@@ -82,59 +81,6 @@ local function declare_kernel_settings()
   })
   if declare({ name = "no_session", type = "boolean", description = "Store nothing" }) then
     paths.use_temporary_outputs()
-  end
-end
-
----A pipe can be read only once, however often the scripts are loaded.
----@type table<string, string?>
-local piped_scripts = {}
-
----@param file string as --script names it
----@return string path
----@return string? source
----@return string? why
-local function read_given_script(file)
-  local folder = paths.known.started_in or "/"
-  -- The link to a pipe, as from `<(...)`, leads nowhere once it is resolved.
-  local path = file:find("^/") and file or folder .. "/" .. file
-  local kind = (native.stat(path) or {}).kind
-  if not piped_scripts[path] and kind and kind ~= "file" and kind ~= "folder" then
-    local pipe <close> = io.open(path, "rb")
-    local source = pipe and (pipe:read(MAX_PIPED_SCRIPT_BYTES + 1) or "")
-    if #(source or "") > MAX_PIPED_SCRIPT_BYTES then
-      return path, nil, path .. ": over the limit of 10 MiB for a pipe; name a file instead"
-    end
-    piped_scripts[path] = source
-  end
-  if piped_scripts[path] then
-    return path, piped_scripts[path]
-  end
-  path = native.resolve(folder, file)
-  return path, native.read(path)
-end
-
----Only a flag names them. Trust covers the text of a project's config file, and not what that text points to.
----@param load runtime.Load
----@param pinned? table<string, string> the only sources that may run
-local function run_given_scripts(load, pinned)
-  local files = settings.declare({
-    name = "script",
-    type = "list",
-    split = false,
-    placeholder = "FILE",
-    sources = { "flag" },
-    description = "Load one more Lua script",
-  })
-  for _, file in ipairs(files) do
-    local path, source, why = read_given_script(file)
-    if not source then
-      table.insert(load.problems, "--script " .. why)
-    elseif pinned and pinned[path] ~= source then
-      table.insert(load.problems, path .. " has changed, and only the user's /reload loads it again")
-    elseif not load.given[path] then
-      load.given[path] = source
-      scripts.run_one(load, { name = path, path = path, origin = "flag", source = source })
-    end
   end
 end
 
@@ -215,7 +161,7 @@ local function fill(load, state, options)
   end
   scripts.run_all(load, found)
   -- Leave to write a file is not leave to run it.
-  run_given_scripts(load, options.is_agents and not options.trust and given_in_use or nil)
+  given_scripts.run(load, options.is_agents and not options.trust and given_in_use or nil)
 
   local unknown_keys
   load.words, unknown_keys = settings.finish()

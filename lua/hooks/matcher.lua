@@ -23,12 +23,7 @@ return function(matcher)
     return nil, "it is no regular expression: " .. why
   end
   return function(subject)
-    return (
-      regex:find(subject)
-      or regex:find(tool_names.claude(subject))
-      or subject == "task" and regex:find("Task")
-    )
-        and true
-      or false
+    local fits_older_name = subject == "task" and regex:find("Task") ~= nil
+    return fits_older_name or (regex:find(subject) or regex:find(tool_names.claude(subject))) ~= nil
   end
 end

@@ -129,11 +129,16 @@ end
 
 local manifest = {}
 
+---@param written table a manifest
+---@return string?
+local function name_of(written)
+  return type(written.name) == "string" and written.name or nil
+end
+
 ---@param folder string
 ---@return string? name the one that the plugin there gives itself
 function manifest.name_in(folder)
-  local name = (json_file(folder .. FILE) or {}).name
-  return type(name) == "string" and name or nil
+  return name_of(json_file(folder .. FILE) or {})
 end
 
 ---@param folder string real
@@ -147,7 +152,7 @@ function manifest.parts_of(folder, entry, shares_folder)
   written, entry = written or {}, entry or {}
 
   ---@type table<string, any>
-  local parts = { name = entry.name or manifest.name_in(folder) }
+  local parts = { name = entry.name or name_of(written) }
   for _, kind in ipairs(KINDS) do
     local items = lists.extend(lists.extend({}, items_of(kind, entry[kind])), items_of(kind, written[kind]))
     if fs.stat(folder .. "/" .. USUAL[kind]) and not (shares_folder and items[1] and USUAL[kind] == kind) then

@@ -140,8 +140,10 @@ function Batch:add(wanted, from, entry)
   local name = pins.fit_name(wanted)
   if not name then
     return self:fail(("%s was not installed: its name has no letters or digits"):format(wanted))
-  elseif pins.find(name) then
-    local pin = pins.read(pins.find(name) --[[@as string]])
+  end
+  local present = pins.find(name)
+  if present then
+    local pin = pins.read(present)
     local origin = pin and pin.url ~= from.url and ", from " .. pins.without_password(pin.url) or ""
     return self:fail(
       ("%s is installed already%s; use /install update %s, or remove it"):format(name, origin, name)

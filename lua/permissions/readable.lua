@@ -29,12 +29,13 @@ local function find()
       add("/etc/" .. name)
     end
   end
+  local home = fs.resolve("~")
   for folder in (os.getenv("PATH") or ""):gmatch("%f[^:\0]/[^:]+") do
     local prefix = folder:match("^(.*)/bin/?$") or folder:match("^(.*)/shims/?$")
-    if fs.resolve(folder) ~= fs.resolve("~") then
+    if fs.resolve(folder) ~= home then
       add(folder)
     end
-    for name in pairs(prefix and prefix ~= fs.resolve("~") and INSTALLED or {}) do
+    for name in pairs(prefix and prefix ~= home and INSTALLED or {}) do
       add(prefix .. "/" .. name)
     end
   end
