@@ -56,7 +56,7 @@ local function ask_for_consent(file)
   local choice, path = answer.text == "yes" and "all" or "project", moonlet.paths.config .. "/config.json"
   local is_saved, why = require("front.config_edit").set(path, { "import_settings" }, choice)
   print(
-    is_saved and "/config import_settings ask has moonlet ask again."
+    is_saved and "/config import_settings ask has moonlet ask again at its next start."
       or "That holds until moonlet ends: " .. why
   )
   return choice

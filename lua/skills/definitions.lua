@@ -34,7 +34,11 @@ end
 ---@param kind string
 ---@return string[] files relative to the root
 function definitions.files_in(root, kind)
-  return (require("skills.walk")(root, kind))
+  local files, problem = require("skills.walk")(root, kind)
+  if problem then
+    require("std.once").warn(problem)
+  end
+  return files
 end
 
 ---If not, the user has been told.

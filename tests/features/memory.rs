@@ -251,6 +251,16 @@ fn a_rule_comes_at_once_or_with_the_first_file_that_it_is_for() {
 }
 
 #[test]
+fn a_folder_of_rules_that_is_too_full_is_named() {
+    let project = Project::new();
+    for index in 0..2001 {
+        project.write(format!(".claude/rules/{index}.txt"), "");
+    }
+    let run = project.run(&Server::new([say("ok")]), &["go"]).exits(0);
+    assert_has(run.stderr, ".claude/rules has over 2000 entries; the rest are skipped");
+}
+
+#[test]
 fn recall_goes_on_past_a_session_that_cannot_be_read() {
     let project = Project::new();
     first_request(&project, &["The wombat is in the cellar."]);
