@@ -2,7 +2,7 @@
 
 local fs = moonlet.fs
 
-local VERSION = 1
+local VERSION = 2
 ---Fewer files than this are read as quickly as their cache.
 local MIN_FILES = 20
 local MAX_CACHES = 30
@@ -12,7 +12,7 @@ local FOLDER = moonlet.paths.state .. "/skills"
 
 local ABSENT = { changed = 0, inode = 0 }
 ---Formats for `string.pack`, which reads four times as fast as JSON does.
-local COUNT, STAMP, PROBLEM, DEFINITION = "I4", "s2nj", "I2s2", "I2s2s2s4s4s4BBB"
+local COUNT, STAMP, PROBLEM, DEFINITION = "I4", "s2nj", "I2s2", "I2s2s2s4s4s4s4BBB"
 
 ---@param scan skills.Scan
 ---@param folders skills.Folder[]
@@ -40,6 +40,7 @@ local function encode(scan, folders)
       numbers[each.folder],
       each.path,
       each.name,
+      each.ascii_name or "",
       each.description,
       each.usage or "",
       each.fields and moonlet.json.encode(each.fields) or "",
@@ -74,7 +75,7 @@ local function decode(bytes, kind, folders)
   end
   count, at = unpack(COUNT, bytes, at)
   for index = 1, count do
-    local number, path, name, description, usage, fields, is_unlisted, has_no_command, is_linked, after =
+    local number, path, name, ascii_name, description, usage, fields, is_unlisted, has_no_command, is_linked, after =
       unpack(DEFINITION, bytes, at)
     local folder = folders[number]
     scan.definitions[index] = {
@@ -84,6 +85,7 @@ local function decode(bytes, kind, folders)
       pack = folder.pack,
       path = path,
       name = name,
+      ascii_name = ascii_name ~= "" and ascii_name or nil,
       description = description,
       usage = usage ~= "" and usage or nil,
       fields = fields ~= "" and assert(moonlet.json.decode(fields)) or nil,

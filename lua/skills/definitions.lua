@@ -16,6 +16,7 @@ local HEAD_BYTES = 1536
 ---@field name string
 ---@field full_name? string `pack:name`
 ---@field other_name? string the same, with the pack's other name
+---@field ascii_name? string what the first release called it, if that differs
 ---@field description string on one line
 ---@field fields? table<string, string|table> the front matter of a subagent type
 ---@field usage? string

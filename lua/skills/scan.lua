@@ -22,6 +22,7 @@ local word_in_any_script
 ---@param relative string the end of the path, below its folder
 ---@param fields table<string, string|table>
 ---@return string name empty if nothing usable is left of it
+---@return string? ascii_name what the first release made of it, if that differs
 local function name_of(kind, path, relative, fields)
   local stem = path:match("([^/]+)%...$")
   local name = front_matter.text(fields.name)
@@ -34,8 +35,26 @@ local function name_of(kind, path, relative, fields)
     return name
   end
   word_in_any_script = word_in_any_script or assert(moonlet.regex([[[\p{L}\p{M}\p{N}_:.-]+]]))
-  return table.concat(word_in_any_script:all(name:lower()), "-"):match("[%w\128-\255].*%f[^%w\128-\255]")
-    or ""
+  local ascii_name = name:lower():gsub("[^%w_:.-]+", "-"):match("%w.*%w")
+  name = table.concat(word_in_any_script:all(name:lower()), "-"):match("[%w\128-\255].*%f[^%w\128-\255]")
+  if not name or (utf8.len(name) or #name) > MAX_NAME_LENGTH then
+    name = ascii_name
+  end
+  return name or "", ascii_name ~= name and ascii_name or nil
+end
+
+---Plugins keep translated READMEs among their files. The first release took one for a command, where it looked.
+---@param folder skills.Folder
+---@param relative string
+---@return boolean
+local function is_readme(folder, relative)
+  if not relative:find("/README%.[^/]*$") then
+    return false
+  end
+  local pack = folder.pack
+  return folder.is_loose
+    or pack and pack.is_reported and fs.stat(pack.root .. "/.claude-plugin") ~= nil
+    or false
 end
 
 ---@param kind skills.Kind
@@ -53,7 +72,7 @@ local function define(kind, folder, relative)
   if not description then
     return nil, path .. (kind == "commands" and ": it is empty" or ': its front matter has no "description"')
   end
-  local name = name_of(kind, path, relative, fields)
+  local name, ascii_name = name_of(kind, path, relative, fields)
   if name == "" or (utf8.len(name) or #name) > MAX_NAME_LENGTH then
     return nil, ('%s: its name needs 1 to %d letters, digits or "_:.-"'):format(path, MAX_NAME_LENGTH)
   end
@@ -66,6 +85,7 @@ local function define(kind, folder, relative)
     pack = folder.pack,
     path = path,
     name = name,
+    ascii_name = ascii_name,
     description = (when and description .. " " .. when or description):gsub("%s+", " "),
     fields = kind == "agents" and fields or nil,
     usage = front_matter.text(fields.argument_hint),
@@ -86,7 +106,7 @@ return function(kind, folders)
       local path = folder.path .. relative
       if not definitions.may_read({ path = path, origin = folder.origin }) then
         found.lacks_trust = true
-      elseif not seen[path] then
+      elseif not (seen[path] or is_readme(folder, relative)) then
         seen[path] = true
         local definition, why = define(kind, folder, relative)
         found.definitions[#found.definitions + 1] = definition

@@ -3,6 +3,7 @@
 local SUMMARY_BYTES = 52
 ---Most starts have only the bundled skills, and load no reader.
 local FEW = 3
+local NAME_FIELDS = { "name", "full_name", "other_name", "ascii_name" }
 
 ---@param definition skills.Definition
 ---@param names string[] the command's, then its aliases
@@ -64,11 +65,14 @@ return function(skills, commands)
   claim(commands, "name", is_own)
   claim(skills, "name", is_free)
   claim(commands, "name", is_free)
+  claim(skills, "ascii_name", is_free)
+  claim(commands, "ascii_name", is_free)
 
   for _, definitions in ipairs({ skills, commands }) do
     for _, definition in ipairs(definitions) do
       local names = {}
-      for _, name in ipairs({ definition.name, definition.full_name, definition.other_name }) do
+      for _, field in ipairs(NAME_FIELDS) do
+        local name = definition[field]
         names[#names + 1] = owners[name] == definition and name ~= names[1] and name or nil
       end
       handles[#handles + 1] = names[1] and add(definition, names, from_scripts[names[1]])

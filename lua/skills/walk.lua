@@ -42,7 +42,7 @@ return function(root, kind, stamps)
       elseif name:find("^[^.].*%.[mM][dD]$") then
         -- Among skills, a name in capitals is that of a note, such as CONTRIBUTING.md.
         local is_lone_skill = holds_skills and (name == "SKILL.md" or not name:find("^[%u_]+%."))
-        if (kind ~= "skills" or is_lone_skill) and not name:find("^README%.") then
+        if (kind ~= "skills" or is_lone_skill) and name ~= "README.md" then
           take(folder .. "/" .. name)
         end
       elseif name:find("^[^.]") and name ~= "node_modules" and depth < MAX_DEPTH then

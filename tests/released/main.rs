@@ -8,6 +8,7 @@ mod examples;
 mod flags;
 mod helpers;
 mod paths;
+mod skills;
 mod undo;
 
 const EXAMPLES: &str = "tests/fixtures/5ec593e/examples";
