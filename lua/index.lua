@@ -23,6 +23,8 @@ local index = {
   { "packs/install.lua" },
   { "help/init.lua" },
 
+  { "worktrees/init.lua" },
+  { "best_of/init.lua" },
   { "goals/init.lua" },
   { "compaction/init.lua", profile = "coding", settings = "compaction/settings.lua" },
   { "btw.lua", profile = "coding" },

@@ -184,6 +184,7 @@ local GROWN = {
   ["permissions/shell/effects.lua"] = true,
   ["permissions/shell/wrappers.lua"] = true,
   ["project/places.lua"] = true,
+  ["subagents/run.lua"] = true,
   ["todos/list.lua"] = true,
 }
 

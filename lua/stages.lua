@@ -52,6 +52,8 @@ return {
     workspace = 90,
     receipt = 85,
     undo = 80,
+    -- The layers further in run in each attempt's own process.
+    best_of = 75,
     prompt_hooks = 70,
     -- From here inwards, a layer may run the model again. To those further out, it is all one run.
     stop_hooks = -40,
@@ -70,6 +72,7 @@ return {
   ["context.compact"] = {},
   ["deferred.describe"] = {},
   ["deferred.index"] = {},
+  ["goals.check"] = {},
   ["mcp.attach"] = {},
   ["one_shot.default"] = {},
   ["repl.keys"] = {},

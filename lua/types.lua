@@ -30,6 +30,7 @@
 ---@field denied? { tool: string, args: table, reason: string }[]
 ---@field changes? { path: string, added: integer|userdata, removed: integer|userdata }[] of a run, once it is done
 ---@field checks? { command: string, exit_code: integer|userdata }[] likewise
+---@field attempts? table[] of a run that was the best of several
 ---@field unsent? moonlet.Message[] steering that never reached the model
 ---@field agent? moonlet.Agent from a command: the front end goes on with this agent
 ---@field exit? boolean from a command: the front end ends
@@ -126,6 +127,7 @@
 ---@field model? string
 ---@field mode? string
 ---@field max_turns? integer
+---@field isolation? "worktree" it works in a copy of the workspace
 
 ---@class moonlet.Setting
 ---@field name string
@@ -177,6 +179,16 @@
 ---@field program? string moonlet itself, unless it is embedded
 ---@field sessions string this workspace's sessions
 ---@field outputs string where long outputs are kept
+---@field stand_in? moonlet.StandIn not public
+
+---A worktree or a copy that moonlet has made. `project` is then the original's.
+---@class moonlet.StandIn
+---@field root string
+---@field original_root string
+---@field original { workspace: string, repo?: string, project: string }
+---@field trust? moonlet.TrustSoFar that of the moonlet which made the copy
+
+---@alias moonlet.TrustSoFar { first_seen: table<string, string>, agreed: table<string, string> }
 
 ---Also removed by `<close>`.
 ---@class moonlet.Handle

@@ -17,8 +17,8 @@ const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
 /// begin so, beyond what the index lists, so those are compiled on first use. All other bytecode but the
 /// runtime's is deflated, which halves it.
 const SELDOM_USED: &str = "\
-    acp/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ panel/ permissions/ questions/ sandbox/ \
-    semantic_search/ sessions/ small_models/ subagents/ checks/run checks/syntax compaction/chart \
+    acp/ best_of/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ panel/ permissions/ questions/ sandbox/ \
+    semantic_search/ sessions/ small_models/ subagents/ worktrees/ checks/run checks/syntax compaction/chart \
     compaction/choosing compaction/commands compaction/compact compaction/items compaction/mask \
     compaction/overflow compaction/pins compaction/steps compaction/summary deferred_tools/lookup \
     front/config_edit front/http front/mentions front/query front/terminal/diff front/terminal/markdown/ \

@@ -29,6 +29,10 @@ local FILTER = { after = "number|nil", last = "number|nil", brief = "boolean|nil
 local MIN_KEY_LENGTH = 8
 local MAX_PLACEHOLDER_LENGTH = 15
 
+---For the bundled features, and no part of the public API.
+---@class moonlet.Agent
+---@field _note_denial fun(self: moonlet.Agent, denial: table, is_unanswered?: boolean)
+
 ---@class runtime.Agent: moonlet.Agent
 ---@field log native.Log
 ---@field activities { input?: runtime.Activity, run?: runtime.Activity }
@@ -229,6 +233,11 @@ end
 function Agent:entries(filter)
   errors.expect_fields(filter or {}, FILTER, "entries")
   return self.log:messages(filter or {})
+end
+
+---For a call that another process has refused while it worked for this agent.
+function Agent._note_denial(_, denial, is_unanswered)
+  scopes.deny(denial, is_unanswered)
 end
 
 function Agent:prompt(options)

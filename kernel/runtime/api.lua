@@ -93,6 +93,7 @@ local api = {
     model = "string|nil",
     mode = "string|nil",
     max_turns = "number|nil",
+    isolation = "string|nil",
   }),
   setting = settings.declare,
   on = operations.on,
@@ -108,6 +109,7 @@ local api = {
   load_scripts = require("runtime.scripts").load_folder,
   reload = loader.reload,
   trust = require("runtime.trust").check,
+  _trust_so_far = require("runtime.trust").so_far,
 
   agent = Agent.new,
   call = function(name, event, base)

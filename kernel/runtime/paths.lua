@@ -48,6 +48,29 @@ local function enclosing(workspace)
   return nil, workspace
 end
 
+---A tree at `STATE/KIND/GROUP/NAME` stands in for the one that its group's `.origin` file names, and shares that
+---one's project. The file is beside the tree, where nothing that works in the tree can change it.
+---@param workspace string
+---@return moonlet.StandIn?
+local function stand_in_around(workspace)
+  local state = known.state .. "/"
+  local group, name = workspace:sub(#state + 1):match("^([^/]+/[^/]+)/([^/]+)")
+  local text = group and workspace:sub(1, #state) == state and native.read(state .. group .. "/.origin")
+  local origin = text and native.json_decode(text)
+  if type(origin) ~= "table" or type(origin.root) ~= "string" then
+    return nil
+  end
+  local root = ("%s%s/%s"):format(state, group, name)
+  local original = origin.root .. workspace:sub(#root + 1)
+  local repo, project = enclosing(original)
+  return {
+    root = root,
+    original_root = origin.root,
+    original = { workspace = original, repo = repo, project = project },
+    trust = origin.trust,
+  }
+end
+
 ---Makes `folder` the workspace.
 ---@param folder string
 ---@return true?, string?
@@ -79,6 +102,11 @@ function paths.enter(folder)
   known.sessions = ("%s/sessions/%s-%s"):format(state, name, native.hash(workspace):sub(1, 8))
   known.outputs = known.outputs or state .. "/outputs"
   known.repo, known.project = enclosing(workspace)
+  known.stand_in = stand_in_around(workspace)
+  if known.stand_in then
+    known.project = known.stand_in.original.project
+    known.repo = #(known.repo or "") >= #known.stand_in.root and known.repo or nil
+  end
   if native.owns_process then
     native.change_dir(workspace)
   end

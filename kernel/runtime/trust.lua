@@ -8,6 +8,11 @@ local paths = require("runtime.paths")
 local settings = require("runtime.settings")
 
 local STORE_VERSION = 1
+local NONE = {}
+
+---For the bundled features, and no part of the public API.
+---@class moonlet
+---@field _trust_so_far fun(): moonlet.TrustSoFar
 
 local trust = {}
 
@@ -46,8 +51,10 @@ end
 ---@return boolean
 function trust.is_granted(name, content)
   local key, hash = key_of(name), native.hash(content)
-  first_seen[key] = first_seen[key] or hash
-  if content == "" or agreed_for_now[key] == hash or (settings.values.trust and first_seen[key] == hash) then
+  local inherited = (paths.known.stand_in or NONE).trust or { first_seen = NONE, agreed = NONE }
+  first_seen[key] = first_seen[key] or inherited.first_seen[key] or hash
+  local is_agreed = agreed_for_now[key] == hash or inherited.agreed[key] == hash
+  if content == "" or is_agreed or (settings.values.trust and first_seen[key] == hash) then
     return true
   end
   local store = parse((native.read(store_path())))
@@ -60,6 +67,12 @@ end
 ---@param content string
 function trust.grant_for_now(name, content)
   agreed_for_now[key_of(name)] = native.hash(content)
+end
+
+---For a moonlet that works for this one, so that its --trust covers no more than ours does.
+---@return moonlet.TrustSoFar
+function trust.so_far()
+  return { first_seen = first_seen, agreed = agreed_for_now }
 end
 
 ---@param name string

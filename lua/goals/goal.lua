@@ -1,13 +1,11 @@
 -- Working towards a goal: work, check, feed the failure back. Each step is in the log before it is taken.
 
 local Stall = require("goals.stall")
+local check = require("goals.check")
 local measure = require("compaction.api").measure
 local notice = require("std.notice")
-local own_command = require("checks.api").run_users_command
 local shorten = require("std.shorten")
 
-local CHECK_SECONDS = 3600
-local MAX_CHECK_BYTES = 8000
 ---A run gives up after this many provider failures in a row, each after the request's own retries.
 local MAX_OUTAGES = 2
 local MAX_WAIT = 60
@@ -34,11 +32,6 @@ $ %s
 ---@field attempt integer
 ---@field outages? integer provider failures in a row
 ---@field retry_at? number
-
----The command that the user gave or allowed in this process. What a log says is only a claim.
----@type table<moonlet.Agent, string>
-local allowed = moonlet.store.allowed_goals or setmetatable({}, { __mode = "k" })
-moonlet.store.allowed_goals = allowed
 
 local goals = {}
 
@@ -73,38 +66,10 @@ end
 ---@param command string
 ---@param is_own boolean whether the user gave it
 function goals.adopt(agent, command, is_own)
-  allowed[agent] = is_own and command or nil
+  check.allowed[agent] = is_own and command or nil
   if (agent:state("goal") or {}).command ~= moonlet.text.masked(command) then
     save(agent, { command = command, phase = "check", attempt = 0 })
   end
-end
-
----The user's own command needs no permission. Any other passes the gate, until it has been allowed once.
----@param agent moonlet.Agent
----@param goal goals.Goal
----@return moonlet.Result result with `details` if it ran
-local function run_check(agent, goal)
-  local own = allowed[agent]
-  -- The log's copy has secrets masked.
-  if not own or moonlet.text.masked(own) ~= goal.command then
-    local result = agent:call("bash", { command = goal.command, timeout = CHECK_SECONDS })
-    allowed[agent] = result.details and goal.command
-    return result
-  end
-  notice(agent, "Checking: %s", goal.command)
-  return own_command(
-    own,
-    { agent = agent, id = "goal", timeout = CHECK_SECONDS, output_limit = MAX_CHECK_BYTES }
-  )
-end
-
----@param agent moonlet.Agent
----@param goal goals.Goal
----@return moonlet.Result result with `details` if it ran
-local function check(agent, goal)
-  local result = run_check(agent, goal)
-  require("receipt.api").note_check(agent, goal.command, result, true)
-  return result
 end
 
 ---@param agent moonlet.Agent
@@ -112,7 +77,7 @@ end
 ---@param output string
 ---@return string
 local function feedback(agent, goal, output)
-  local bytes = math.min(measure(agent).usable // 2, MAX_CHECK_BYTES)
+  local bytes = math.min(measure(agent).usable // 2, check.MAX_BYTES)
   return FEEDBACK:format(goal.command, shorten.to_both_ends(output, bytes))
 end
 
@@ -252,10 +217,10 @@ function goals.pursue(event, proceed)
       end
     end
     local had_changes = stall:has_changes()
-    local result = check(agent, goal)
+    local result = check.run(agent, goal)
     if not result.details then
       local advice = "to allow it, give the command with --until or /goal; /goal clear drops it"
-      outcome.status = allowed[agent] and "failed" or "refused"
+      outcome.status = check.allowed[agent] and "failed" or "refused"
       outcome.error = ("the goal's check `%s` did not run (%s); %s"):format(goal.command, result.text, advice)
       return outcome
     elseif tries then

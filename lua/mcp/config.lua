@@ -253,7 +253,8 @@ end
 ---@return string cwd
 ---@return string[] argv
 function config.launch(definition, origin)
-  local base = origin == ".mcp.json" and config.project_folder or moonlet.paths.workspace
+  local base = origin == ".mcp.json" and require("project.api").in_copy(config.project_folder)
+    or moonlet.paths.workspace
   local cwd, argv = fill(definition.cwd or ".", origin), config.argv(definition)
   for index, word in ipairs(argv) do
     argv[index] = fill(word, origin)

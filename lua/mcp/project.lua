@@ -83,8 +83,9 @@ local function claim_on_programs(name, definition, origin)
   local programs, hashes = {}, {}
   for _, word in ipairs(is_projects and argv or {}) do
     local path = fs.resolve(word:find("^[/~]") and word or cwd .. "/" .. word)
-    local stat = require("project.api").imports.is_within(path, moonlet.paths.repo or moonlet.paths.project)
-      and fs.stat(path)
+    local around = require("project.api")
+    local root = around.original().repo or moonlet.paths.project
+    local stat = around.imports.is_within(around.in_original(path), root) and fs.stat(path)
     local ending = (" %s "):format(word:match("%.(%w+)$"))
     if
       stat

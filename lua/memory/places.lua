@@ -33,6 +33,14 @@ local function add(found, path, owner)
   end
 end
 
+---A worktree lacks the files that are not committed, such as CLAUDE.local.md.
+---@param path string
+---@return string
+local function own_or_original(path)
+  local is_missing = paths.stand_in and not moonlet.fs.stat(path)
+  return is_missing and require("project.api").in_original(path) or path
+end
+
 ---@param folder string
 ---@param found memory.Place[]
 ---@param names string[]
@@ -41,7 +49,7 @@ end
 local function add_folder(folder, found, names, lacks_claude)
   for _, name in ipairs(names) do
     if not (lacks_claude and name:find("^%.claude/")) then
-      add(found, folder .. "/" .. name, "project")
+      add(found, own_or_original(folder .. "/" .. name), "project")
     end
   end
   return found
@@ -60,7 +68,8 @@ function places.notes(scope)
     return paths.state .. "/notes/global.md"
   end
   -- Stored notes are found by this name, so it must never change.
-  local root = paths.repo or paths.workspace
+  local place = require("project.api").original()
+  local root = place.repo or place.workspace
   return ("%s/notes/%s-%s.md"):format(
     paths.state,
     root:match("[%w_-]*$"):sub(-40),
@@ -76,11 +85,11 @@ local limited_rules = {}
 ---@param folder string
 ---@param owner "user"|"project"
 local function add_rules(found, folder, owner)
-  local rules = folder .. "/.claude/rules"
+  local rules = own_or_original(folder .. "/.claude/rules")
   if not moonlet.fs.stat(rules) then
     return
   end
-  local base = owner == "user" and paths.project or folder
+  local base = owner == "user" and require("project.api").in_copy(paths.project) or folder
   for _, rule in ipairs(require("memory.rules")(rules, owner, base)) do
     if rule.globs then
       limited_rules[rule.path] = rule
@@ -113,7 +122,7 @@ function places.all(agent)
     add_folder(around[index], found, NAMES_ABOVE)
   end
   for _, folder in ipairs(places.project_folders()) do
-    local lacks_claude = not moonlet.fs.stat(folder .. "/.claude")
+    local lacks_claude = not paths.stand_in and not moonlet.fs.stat(folder .. "/.claude")
     add_folder(folder, found, NAMES, lacks_claude)
     add_folder(folder, found, RARER_NAMES, lacks_claude)
     if not lacks_claude then

@@ -30,6 +30,19 @@ function api.names_on_server(model)
   return names
 end
 
+---llama.cpp says how many. Ollama does not, and takes one at a time unless it is set up for more.
+---@param model moonlet.Model
+---@return integer? slots how many requests its server works on at once, if that is a local one
+function api.slots(model)
+  if not (model.base_url and (model.is_local or require("models.places").is_loopback(model.base_url))) then
+    return nil
+  end
+  local query, server = require("models.query"), model --[[@as models.Server]]
+  return query.size(query.ask(server, "/props").total_slots)
+    or query.ask(server, "/api/ps").models and 1
+    or nil
+end
+
 ---@return string[] names of the known models of each hosted provider for which there is a key
 function api.names_with_a_key()
   local names = {}

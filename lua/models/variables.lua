@@ -22,7 +22,8 @@ local files
 ---@return models.VariableFile[]
 local function read_files()
   local paths, found, seen = moonlet.paths, {}, {}
-  for _, folder in ipairs({ paths.workspace, paths.project, paths.repo or paths.project, paths.config }) do
+  local place = require("project.api").original()
+  for _, folder in ipairs({ place.workspace, paths.project, place.repo or paths.project, paths.config }) do
     local path = folder .. "/.env"
     if not seen[path] and moonlet.fs.stat(path) then
       local values = require("secrets.api").read_dotenv(path)

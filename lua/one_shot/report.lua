@@ -76,6 +76,8 @@ local progress
 
 ---What all runs have changed and checked. A command may start several.
 local changes, checks, receipts = json.array(), json.array(), {}
+---@type table[]?
+local attempts
 
 ---@param outcome moonlet.Outcome of one run
 local function add_receipt(outcome)
@@ -95,6 +97,7 @@ local function add_receipt(outcome)
   for _, check in ipairs(outcome.checks or {}) do
     table.insert(checks, check)
   end
+  attempts = outcome.attempts or attempts
 end
 
 ---Shows what the agent does from now on.
@@ -135,6 +138,7 @@ local function result_object(outcome)
     denied = outcome.denied or json.array(),
     changes = changes,
     checks = checks,
+    attempts = attempts,
     error = outcome.error or json.null,
     details = outcome.details,
   }

@@ -233,8 +233,12 @@ function rule.globs(self)
   local fixed, wild = ("/" .. stem):match("^(.-)(/[^/]*[\\*?[{].*)$")
   local globs = {}
   local function add(base, tail)
-    local glob = rule.escape(base):gsub("/$", "") .. tail
-    lists.extend(globs, { glob, glob .. "/**" })
+    -- A rule for the project's files holds for their counterparts in a worktree or a copy.
+    local counterpart = paths.stand_in and require("project.api").in_copy(base) or base
+    for _, folder in ipairs({ counterpart, is_wide and counterpart ~= base and base or nil }) do
+      local glob = rule.escape(folder):gsub("/$", "") .. tail
+      lists.extend(globs, { glob, glob .. "/**" })
+    end
   end
   for _, base in ipairs(bases) do
     if not pattern:find("/") and pattern ~= "." and pattern ~= "~" then

@@ -8,27 +8,64 @@ local around = {}
 ---@type string[]
 local found = {}
 
----@return string[] folders from the repository's root down to the workspace
-function around.in_repository()
-  local folders = { paths.repo or paths.workspace }
-  for name in paths.workspace:sub(#folders[1] + 1):gmatch("[^/]+") do
+---@param path string
+---@param from string
+---@param to string
+---@return string
+local function moved(path, from, to)
+  return (path .. "/"):sub(1, #from + 1) == from .. "/" and to .. path:sub(#from + 1) or path
+end
+
+---@param path string
+---@return string path its counterpart in the worktree or copy that this process works in, if there is one
+function around.in_copy(path)
+  local stand_in = paths.stand_in
+  return stand_in
+      and moved(path, stand_in.root, "") == path
+      and moved(path, stand_in.original_root, stand_in.root)
+    or path
+end
+
+---@param path string
+---@return string path its counterpart in the user's own checkout, if this process works in a worktree or copy
+function around.in_original(path)
+  local stand_in = paths.stand_in
+  return stand_in and moved(path, stand_in.root, stand_in.original_root) or path
+end
+
+---@return { workspace: string, repo?: string } place whose settings and memory count
+function around.original()
+  return paths.stand_in and paths.stand_in.original or paths
+end
+
+---@param place { workspace: string, repo?: string }
+---@return string[]
+local function down_to(place)
+  local folders = { place.repo or place.workspace }
+  for name in place.workspace:sub(#folders[1] + 1):gmatch("[^/]+") do
     folders[#folders + 1] = folders[#folders] .. "/" .. name
   end
   return folders
+end
+
+---@return string[] folders from the repository's root down to the workspace
+function around.in_repository()
+  return down_to(paths)
 end
 
 ---Where a project's settings and skills may be. Without git, a project ends below the home folder, or below a folder
 ---in which anyone may write.
 ---@return string[] folders down to the workspace
 function around.all()
-  if found[#found] == paths.workspace then
+  local place = around.original()
+  if found[#found] == place.workspace then
     return found
   end
-  local folders = around.in_repository()
+  local folders = down_to(place)
   local parent = paths.home
-    and not paths.repo
-    and paths.workspace ~= paths.home
-    and paths.workspace:match("^(.+)/")
+    and not place.repo
+    and place.workspace ~= paths.home
+    and place.workspace:match("^(.+)/")
   while parent and parent ~= paths.home and (moonlet.fs.stat(parent) or { mode = 2 }).mode & 2 == 0 do
     table.insert(folders, 1, parent)
     parent = parent:match("^(.+)/")

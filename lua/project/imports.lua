@@ -1,5 +1,6 @@
 -- Whether a stranger's project may have a file's text sent to the model, by importing it or linking to it.
 
+local around = require("project.around")
 local once = require("std.once")
 
 local project_file = {}
@@ -17,7 +18,7 @@ end
 ---@param agent? moonlet.Agent
 ---@return boolean
 function project_file.may_read(path, referrer, agent)
-  local paths = moonlet.paths
+  local paths, place, original = moonlet.paths, around.original(), around.in_original(path)
   if agent and project_file.is_within(path, paths.workspace) then
     local access = { readonly = true, reads = { path }, writes = {}, commands = {}, hosts = {} }
     local call = { id = "import", name = "read_file", args = { path = path }, agent = agent, access = access }
@@ -28,12 +29,12 @@ function project_file.may_read(path, referrer, agent)
     if decision ~= "ask" then
       return decision == "allow"
     end
-  elseif path:find("%.md$") and project_file.is_within(path, paths.repo or paths.workspace) then
+  elseif path:find("%.md$") and project_file.is_within(original, place.repo or place.workspace) then
     return true
   end
   return once.trust({
-    name = "import " .. path,
-    content = path,
+    name = "import " .. original,
+    content = original,
     description = ("a file, %s, that sends %s to the model"):format(referrer, path),
   }, ("%s may not bring in %s"):format(referrer, path))
 end

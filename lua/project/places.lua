@@ -136,10 +136,12 @@ end
 ---@return string? name the part of the path that marks it as granting power
 function places.power_name(path)
   local own = own_part(path):lower() .. "/"
+  -- What is changed in a copy is changed in the original later.
+  local original = around.in_original(path)
   for _, name in ipairs(POWERFUL) do
     -- Each of them may be a link to somewhere else.
-    local is_target = not places.is_within(paths.workspace, paths.project .. "/" .. name)
-      and places.is_within(path, fs.resolve(paths.project .. "/" .. name))
+    local is_target = not places.is_within(around.original().workspace, paths.project .. "/" .. name)
+      and places.is_within(original, fs.resolve(paths.project .. "/" .. name))
     if is_target or own:find("/" .. name .. "/", 1, true) then
       return name
     end
@@ -149,12 +151,12 @@ function places.power_name(path)
     { path = paths.project .. "/.moonlet/config.json" },
     table.unpack(around.other_settings()),
   }) do
-    if fs.resolve(file.path) == path then
+    if fs.resolve(file.path) == original then
       return file.path:match("([^/]+)/[^/]+$")
     end
   end
-  local is_ours = is_within_any(path, { paths.config, paths.state })
-    and not is_within_any(paths.workspace, { paths.config, paths.state })
+  local is_ours = is_within_any(original, { paths.config, paths.state })
+    and not is_within_any(around.original().workspace, { paths.config, paths.state })
   return is_ours and "moonlet" or nil
 end
 

@@ -1,5 +1,6 @@
 -- The scripts that a command line names, with a fingerprint of them for trust to rest on.
 
+local around = require("project.around")
 local lists = require("std.lists")
 
 local fs = moonlet.fs
@@ -68,7 +69,12 @@ return function(line, argv, project)
       elseif not seen[path] and is_script(path, INTERPRETERS[program]) then
         local stat = assert(fs.stat(path))
         local content = fs.read(path) or ("%d %f"):format(stat.size, stat.changed)
-        seen[path], names[#names + 1], lines[#lines + 1] = true, word, moonlet.hash(content) .. " " .. word
+        local entry = moonlet.hash(content) .. " " .. word
+        -- A copy's script that is just as the original's needs no trust of its own.
+        if seen[around.in_copy(path)] ~= entry then
+          names[#names + 1], lines[#lines + 1] = word, entry
+        end
+        seen[path] = entry
       end
     end
     previous = word:find("^%-") and previous or word

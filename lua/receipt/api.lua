@@ -16,6 +16,16 @@ function api.note_check(agent, command, result, is_test)
   end
 end
 
+---Before a feature changes files itself.
+---@param agent moonlet.Agent
+---@param paths string[]
+function api.expect_writes(agent, paths)
+  local ledger = Ledger.of(agent)
+  if ledger then
+    ledger:expect({ name = "", args = {}, access = { writes = paths, commands = {} } } --[[@as any]])
+  end
+end
+
 ---@param agent moonlet.Agent
 ---@return string? mark the same only as long as no file may have changed in this run
 function api.fingerprint(agent)

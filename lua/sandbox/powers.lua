@@ -126,6 +126,11 @@ function powers.survey()
   for _, file in ipairs(require("project.api").other_settings()) do
     table.insert(candidates, file.path)
   end
+  -- What is changed in a worktree or a copy is changed in the original later.
+  for index = 1, paths.stand_in and #candidates or 0 do
+    local counterpart = require("project.api").in_copy(candidates[index])
+    lists.extend(candidates, lists.without({ counterpart }, candidates))
+  end
   local own, shared, root = repository.folders(paths.workspace)
   if own and shared and root then
     candidates[#candidates + 1] = own ~= root .. "/.git" and root .. "/.git" or nil

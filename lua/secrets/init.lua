@@ -64,7 +64,12 @@ end
 
 local paths = moonlet.paths
 local repo = paths.repo ~= paths.workspace and paths.repo or nil
-for _, folder in ipairs({ paths.workspace, paths.config, repo }) do
+local folders = { paths.workspace, paths.config, repo }
+if paths.stand_in then
+  table.insert(folders, paths.stand_in.original.workspace)
+  table.insert(folders, paths.stand_in.original_root)
+end
+for _, folder in ipairs(folders) do
   if moonlet.fs.stat(folder .. "/.env") then
     require("secrets.files").learn(folder .. "/.env")
   end

@@ -20,7 +20,8 @@ end
 ---@param part? string of the file, if trust in that is kept apart
 ---@return boolean
 local function is_trusted(definition, body, wish, consequence, part)
-  local path, root = definition.path, (moonlet.paths.repo or moonlet.paths.workspace) .. "/"
+  local place = require("project.api").original()
+  local path, root = definition.path, (place.repo or place.workspace) .. "/"
   return definition.origin ~= "project"
     or once.trust({
       name = (path:sub(1, #root) == root and path:sub(#root + 1) or path) .. (part or ""),

@@ -10,7 +10,8 @@ local files = {}
 ---@param skills skills.Definition[]
 ---@param folders string[]
 function files.add_folders(skills, folders)
-  local root = moonlet.paths.repo or moonlet.paths.workspace
+  local place = require("project.api").original()
+  local root = place.repo or place.workspace
   for _, skill in ipairs(skills) do
     local folder = skill.path:match("^(.*)/")
     if skill.origin == "project" then

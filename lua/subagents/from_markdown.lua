@@ -96,6 +96,7 @@ function agent_type.define(definition)
     model = front_matter.text(fields.model),
     mode = mode.named(written_mode),
     max_turns = max_turns,
+    isolation = front_matter.text(fields.isolation) == "worktree" and "worktree" or nil,
     -- People keep hundreds of these, so the bodies stay on disk.
     prompt = function()
       local is_read, body = definitions.read(definition)

@@ -3,16 +3,19 @@
 moonlet.tool({
   name = "task",
   description = "Give a job to a subagent, which sees only your prompt and returns its conclusion. "
-    .. "Read-only ones, called together, run at once.",
+    .. "Read-only or isolated ones, called together, run at once.",
   params = {
     prompt = "string: the job, and all it needs to know",
     agent_type = "string?: general (default), or the read-only explore, plan, review",
+    isolation = "worktree|none?: worktree works in a copy that is merged back",
   },
   access = function(args)
-    return { readonly = require("subagents.run").is_readonly(args.agent_type) }
+    local subagent = require("subagents.run")
+    -- This is what lets calls run at once. An isolated one's own calls are judged in its process.
+    return { readonly = subagent.is_readonly(args.agent_type) or subagent.is_isolated(args) }
   end,
   run = function(args, call)
-    return require("subagents.run").run(call.agent, args.agent_type, args.prompt)
+    return require("subagents.run").run(call.agent, args.agent_type, args.prompt, args.isolation)
   end,
 })
 

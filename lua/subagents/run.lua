@@ -76,6 +76,21 @@ function child.is_readonly(name)
   return not kind or kind.mode == "plan" or has_only_readers(kind)
 end
 
+---@param args { agent_type?: string, isolation?: string }
+---@return boolean
+function child.is_isolated(args)
+  local kind = type_named(args.agent_type)
+  local is_asked_for = args.isolation == "worktree" or kind ~= nil and kind.isolation == "worktree"
+  if not is_asked_for or child.is_readonly(args.agent_type) then
+    return false
+  end
+  local obstacle = require("worktrees.api").obstacle()
+  if obstacle then
+    require("std.once").warn("a subagent works in the workspace itself, and not in a copy: " .. obstacle)
+  end
+  return not obstacle
+end
+
 ---@param kind moonlet.AgentType
 ---@param parent moonlet.Agent
 ---@return string[] patterns
@@ -142,7 +157,7 @@ end
 ---@param parent moonlet.Agent
 ---@param kind moonlet.AgentType
 ---@param model? string
----@param job string
+---@param job { text: string, is_isolated: boolean }
 ---@return moonlet.Outcome
 local function start(parent, kind, model, job)
   local prompt = kind.prompt
@@ -158,7 +173,7 @@ local function start(parent, kind, model, job)
     mode = kind.mode,
     max_turns = kind.max_turns,
   }))
-  return agent:run(job)
+  return job.is_isolated and require("subagents.isolated")(agent, job.text) or agent:run(job.text)
 end
 
 ---@param kind moonlet.AgentType
@@ -176,9 +191,10 @@ local function result_of(kind, outcome)
     local trouble = has_finished and "[One of its calls was refused: %s]" or "The subagent did not finish: %s"
     table.insert(parts, trouble:format(outcome.error))
   end
+  parts[#parts + 1] = outcome.merge_report
   return {
     text = table.concat(parts, "\n\n"),
-    is_error = not has_finished or nil,
+    is_error = not has_finished or outcome.kind == "conflict" or nil,
     kind = outcome.status == "limit" and "limit" or outcome.kind,
     details = { agent_type = kind.name, session_id = outcome.session_id, turns = outcome.turns },
   }
@@ -186,19 +202,22 @@ end
 
 ---@param parent moonlet.Agent
 ---@param type_name? string
----@param job string
+---@param text string
+---@param isolation? string
 ---@return moonlet.Result?, string?
-function child.run(parent, type_name, job)
+function child.run(parent, type_name, text, isolation)
   local kind = type_named(type_name)
   if parent.options.parent then
     return nil, "A subagent can't start subagents."
   elseif not kind then
     return nil, describe_unknown(type_name or "")
-  elseif not job:find("%S") then
+  elseif not text:find("%S") then
     return nil, "The prompt is empty. The subagent sees nothing else, so say all that it needs."
   end
 
   local model = model_for(kind, parent)
+  local job =
+    { text = text, is_isolated = child.is_isolated({ agent_type = type_name, isolation = isolation }) }
   local outcome = start(parent, kind, model, job)
   if model and outcome.status == "failed" and outcome.turns == 1 and outcome.error:find(model, 1, true) then
     warn(("the %s subagent's model failed, so it uses its parent's: %s"):format(kind.name, outcome.error))

@@ -9,6 +9,8 @@ local PASSING = { PASS = true, PASSED = true, APPROVED = true, LGTM = true }
 
 local PLAN = [[
 Plan this task as a numbered list of at most %d steps. A different agent will do each, in order.
+Neighbouring steps that need nothing from each other, and change different files, can be done at the same time:
+begin each of those with "(independent)".
 
 Task: %s]]
 local PLAN_AGAIN = "\n\nIt has been attempted. Plan only what mends the faults that this review found:\n"
@@ -46,6 +48,45 @@ local function steps_of(plan)
   return steps[1] and steps or { plan }
 end
 
+---@param steps string[]
+---@return integer[][] groups of the numbers of steps that are done at the same time
+local function groups_of(steps)
+  local groups, was_independent = {}, false
+  for number, step in ipairs(steps) do
+    local is_independent = step:lower():find("^[^\n]*[(%[]independent[)%]]") ~= nil
+    if is_independent and was_independent then
+      table.insert(groups[#groups], number)
+    else
+      table.insert(groups, { number })
+    end
+    was_independent = is_independent
+  end
+  return groups
+end
+
+---A step whose change conflicts with another's is done again, on top of that one.
+---@param group integer[]
+---@param do_step fun(number: integer, isolation?: string): moonlet.Result
+---@return moonlet.Result[]
+local function do_together(group, do_step)
+  local is_isolated = group[2] and require("subagents.run").is_isolated({ isolation = "worktree" })
+  local tasks, results = {}, {}
+  for index, number in ipairs(is_isolated and group or {}) do
+    tasks[index] = moonlet.spawn(function()
+      return do_step(number, "worktree")
+    end)
+  end
+  for index, task in ipairs(tasks) do
+    results[index] = assert(task:wait())
+  end
+  for index, number in ipairs(group) do
+    if not results[index] or results[index].kind == "conflict" then
+      results[index] = do_step(number)
+    end
+  end
+  return results
+end
+
 ---The last stated verdict counts, or else the review's first word. A review with neither has not passed.
 ---@param review string
 ---@return boolean
@@ -60,9 +101,9 @@ end
 ---@param reports string[] filled with what each step did
 ---@return moonlet.Result
 local function work(task, agent, reports)
-  local function delegate(kind, doing, prompt)
+  local function delegate(kind, doing, prompt, isolation)
     notice(agent, "team: %s", doing)
-    return agent:call("task", { agent_type = kind, prompt = prompt })
+    return agent:call("task", { agent_type = kind, prompt = prompt, isolation = isolation })
   end
   local faults
   for round = 1, MAX_ROUNDS do
@@ -72,14 +113,22 @@ local function work(task, agent, reports)
       return plan
     end
     local steps = steps_of(plan.text)
-    for index, step in ipairs(steps) do
+    local function do_step(number, isolation)
       local so_far = reports[1] and table.concat(reports, "\n") or "Nothing."
-      local prompt = STEP:format(step, task, plan.text, so_far)
-      local result = delegate("general", ("step %d of %d"):format(index, #steps), prompt)
-      if result.is_error then
-        return result
+      local prompt = STEP:format(steps[number], task, plan.text, so_far)
+      return delegate("general", ("step %d of %d"):format(number, #steps), prompt, isolation)
+    end
+    for _, group in ipairs(groups_of(steps)) do
+      local failure
+      for _, result in ipairs(do_together(group, do_step)) do
+        failure = failure or result.is_error and result
+        reports[#reports + 1] = not result.is_error
+            and "- " .. moonlet.text.clip(result.text, MAX_REPORT_BYTES)
+          or nil
       end
-      reports[#reports + 1] = "- " .. moonlet.text.clip(result.text, MAX_REPORT_BYTES)
+      if failure then
+        return failure
+      end
     end
     local review = delegate("review", "reviewing", REVIEW:format(task, table.concat(reports, "\n")))
     if review.is_error or has_passed(review.text) then

@@ -57,6 +57,36 @@ function api.as_part_of_run(agent, paths, work)
   end)
 end
 
+---Makes a change that no tool makes one that /undo takes back: with the run under way, or else as a run of its own.
+---@param agent moonlet.Agent
+---@param change { paths: string[], title: string, make: fun(): any, string? }
+---@return any result that of `make`
+---@return string? why
+function api.backed_up(agent, change)
+  if not moonlet.find("command", "undo") then
+    return change.make()
+  end
+  local outer = api.run_of(agent)
+  local run = outer or { agent = agent, prompt = change.title }
+  local checkpoint = run.checkpoint or require("undo.checkpoint").new(run.agent, run.prompt)
+  run.checkpoint = checkpoint
+  local access = { writes = change.paths, commands = {} }
+  ---@type any
+  local call = { id = moonlet.random(4), agent = agent, name = "", args = {}, access = access }
+  local results = api.releasing(run, call, function()
+    local is_covered, why = checkpoint:cover(call)
+    return is_covered and { change.make() } or { false, "no backup could be made for /undo: " .. why }
+  end)
+  if not outer then
+    checkpoint
+      :queue(function()
+        checkpoint:finish()
+      end)
+      :wait()
+  end
+  return results[1], results[2]
+end
+
 ---How the files differ now from what they were before a session's runs. Raises if a checkpoint is damaged.
 ---@param agent moonlet.Agent
 ---@param scope string "run" for the last run whose changes stand, or "session" for all such

@@ -77,12 +77,12 @@ pub const WORKLOADS: &[Workload] = &[
     },
 ];
 
-fn name(number: usize) -> String {
+pub fn name(number: usize) -> String {
     format!("src/part{}/file{number}.c", number / FILES_IN_FOLDER)
 }
 
 /// Committed files of about 3 KB, all different.
-fn repository(count: usize, then: &str) -> Project {
+pub fn repository(count: usize, then: &str) -> Project {
     let project = Project::new();
     for number in 0..count {
         project.write(name(number), format!("int function_{number}(void);\n").repeat(120));
@@ -95,7 +95,7 @@ fn repository(count: usize, then: &str) -> Project {
     project
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }

@@ -6,6 +6,7 @@
 mod support;
 
 mod agent;
+mod attempts;
 mod basics;
 mod caps;
 mod context;
@@ -70,6 +71,7 @@ fn main() -> ExitCode {
             caps::WORKLOADS,
             edits::WORKLOADS,
             repository::WORKLOADS,
+            attempts::WORKLOADS,
             context::WORKLOADS,
             growth::WORKLOADS,
         ]

@@ -17,7 +17,7 @@ const USAGE: &str = "usage: eval [--ways baseline,full,small] [--seconds 120] [-
 
 struct Options {
     setup: Setup,
-    /// `baseline`, or a profile.
+    /// `baseline`, a profile, or a profile and a number of attempts, as in `small:4`.
     ways: Vec<String>,
     transcripts: PathBuf,
     /// A task runs if its name holds one of these.

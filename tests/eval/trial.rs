@@ -44,9 +44,12 @@ impl<'a> Trial<'a> {
         trial
     }
 
-    pub fn with_agent(mut self, profile: &str) -> Result<Score, String> {
+    /// `way` is a profile, or `PROFILE:N` for the best of N attempts.
+    pub fn with_agent(mut self, way: &str) -> Result<Score, String> {
+        let (profile, attempts) = way.split_once(':').unwrap_or((way, "1"));
         let (seconds, turns) = (self.setup.seconds.to_string(), self.setup.turns.to_string());
         let mut args = vec!["--profile", profile, "--auto", "--timeout", &seconds, "--max-turns", &turns];
+        args.extend(if attempts == "1" { vec![] } else { vec!["--best-of", attempts] });
         args.extend(self.task.until().iter().flat_map(|command| ["--until", command]));
         args.extend(["--", self.task.prompt()]);
         let started = Instant::now();

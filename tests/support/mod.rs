@@ -42,6 +42,7 @@
 #![allow(dead_code, unused_imports)]
 
 pub mod approval;
+pub mod attempts;
 mod checkout;
 mod http;
 pub mod large;

@@ -86,6 +86,8 @@ function Activity:add_output(call, text)
   local entry = self:find(call)
   if entry then
     entry.output = (entry.output .. text):sub(-TAIL_BYTES):gsub("^[\128-\191]+", "")
+    -- A note may say how far the call has come.
+    entry.look = entry.look.note and require("front.looks").of(entry.call) or entry.look
   end
 end
 

@@ -1,0 +1,161 @@
+-- How a race ends: the conversation goes on from the winner, or the attempts are kept to be looked at.
+
+local lists = require("std.lists")
+local notice = require("std.notice")
+local worktrees = require("worktrees.api")
+
+local MAX_OUTPUT_BYTES = 1500
+local KEPT = "/worktrees lists the attempts, and `/worktrees diff %s` shows one."
+local REACHES_ORIGINAL = "The check's output names files in %s, so it may test those and not the copy's,"
+  .. " as with an editable install. The setting worktree_setup can install the copy."
+
+local ending = {}
+
+---The attempts have prompts of their own, but undo and the other features go by this agent's.
+---@param race best_of.Race
+function ending.record_prompt(race)
+  local agent, event = race.agent, race.event
+  if not agent:prompt({ brief = true }) then
+    require("deferred_tools.api").declare_anew(agent, assert(moonlet.call("prompt", { agent = agent })))
+  end
+  if event.text then
+    agent:append({ type = "user", text = event.text, images = event.images })
+  end
+end
+
+---@param race best_of.Race
+---@return moonlet.Outcome
+local function go_on_from_winner(race)
+  local agent, winner = race.agent, race.winner --[[@as best_of.Attempt]]
+  local outcome, added = winner.report.outcome, winner.report.conversation --[[@as worktrees.Conversation]]
+  local prompt = race.event.text and moonlet.text.masked(race.event.text)
+  added.entries = lists.filter(added.entries, function(entry)
+    return entry.type ~= "user" or entry.source or entry.text ~= prompt
+  end)
+  worktrees.add_conversation(agent, added)
+  winner.worker:pass_on_denials(outcome)
+  if race.goal then
+    agent:append({ type = "state", key = "goal" })
+  end
+  notice(agent, "Attempt %d of %d wins.", winner.number, #race.attempts)
+  if winner.tampered[1] then
+    warn(("read the diff: attempt %d is flagged, since %s"):format(winner.number, winner:trouble()))
+  end
+  return { text = outcome.text, status = "done" }
+end
+
+---@param race best_of.Race
+---@return string[] lines on why the check fails
+local function last_failure(race)
+  local failed = lists.find(race.attempts, function(attempt)
+    return attempt.status == "rejected" or attempt.worker and attempt.worker.check == "failed"
+  end)
+  if not failed then
+    local first = race.attempts[1].error
+    return { first and first:match("\n(.*)") }
+  elseif failed.status == "rejected" then
+    return { failed.error:match("\n(.*)") }
+  end
+  local output, root = failed.worker.check_output or "", race.copies.root
+  local reaches_original = output:gsub(failed.copy.root:gsub("%p", "%%%0"), ""):find(root .. "/", 1, true)
+  return {
+    ("The last check of attempt %d:\n%s"):format(
+      failed.number,
+      require("std.shorten").to_both_ends(output, MAX_OUTPUT_BYTES)
+    ),
+    reaches_original and REACHES_ORIGINAL:format(root),
+  }
+end
+
+---@param race best_of.Race
+---@return moonlet.Outcome
+local function give_up(race)
+  local lines, statuses = { race.halt or "no attempt has won, so nothing was applied" }, {}
+  for _, attempt in ipairs(race.attempts) do
+    table.insert(lines, ("  %s: %s"):format(attempt.name, attempt:summary()))
+    local outcome = attempt.report and attempt.report.outcome
+    if outcome then
+      attempt.worker:pass_on_denials(outcome)
+    end
+    statuses[attempt.status == "failed" and (outcome and outcome.status or "failed") or "limit"] = true
+  end
+  lists.extend(lines, last_failure(race))
+  -- If all have failed in one way, such as a wrong key, that is the run's failure too.
+  local only = next(statuses)
+  local status = not next(statuses, only) and only ~= "done" and only or "limit"
+  return { text = "", status = status, error = table.concat(lines, "\n") }
+end
+
+---@param race best_of.Race
+---@return string? name of the first attempt that is kept
+local function keep(race)
+  race.copies:stop_workers()
+  local kept = {}
+  for _, attempt in ipairs(race.attempts) do
+    if attempt.copy and not attempt.change then
+      local is_found, change = pcall(attempt.copy.change, attempt.copy)
+      attempt.change = is_found and change or nil
+    end
+    kept[#kept + 1] = attempt.change
+      and { name = attempt.name, tree = attempt.change.to, summary = attempt:summary() }
+  end
+  return kept[1] and race.copies:keep(kept) and kept[1].name or nil
+end
+
+---@param race best_of.Race
+local function stop_all(race)
+  race.is_over = true
+  for _, attempt in ipairs(race.attempts) do
+    attempt:stop()
+  end
+end
+
+---@param race best_of.Race
+---@param outcome moonlet.Outcome
+local function clear_up(race, outcome)
+  local is_lost = not race.winner and outcome.status ~= "interrupted"
+  local kept = is_lost and keep(race)
+  race.copies:discard():wait()
+  outcome.attempts = moonlet.json.array()
+  for index, attempt in ipairs(race.attempts) do
+    outcome.attempts[index] = attempt:describe(kept and true or false)
+    attempt.agent:close()
+  end
+  if not race.winner then
+    local text = "Several attempts at that were made in copies of the workspace, and none was applied."
+    race.agent:append({ type = "user", source = "best_of", text = text })
+  end
+  outcome.error = kept and ("%s\n%s"):format(outcome.error, KEPT:format(kept)) or outcome.error
+end
+
+---@param race best_of.Race
+---@return moonlet.Outcome
+function ending.conclude(race)
+  stop_all(race)
+  race.rows:finish(race.attempts)
+  local outcome = race.winner and go_on_from_winner(race) or give_up(race)
+  -- A task of its own, so that an interrupt does not leave this half done.
+  moonlet
+    .spawn(function()
+      clear_up(race, outcome)
+    end, { detached = true })
+    :wait()
+  return outcome
+end
+
+---A run that is cancelled can't wait, and does not know whether by the user or by the time limit. Its `done` does.
+---@param race best_of.Race
+function ending.when_done(race)
+  local layer
+  layer = moonlet.on("show", function(event, proceed)
+    if event.type == "done" and event.agent == race.agent then
+      layer.remove()
+      stop_all(race)
+      race.rows:finish(race.attempts)
+      clear_up(race, event.outcome)
+    end
+    return proceed(event)
+  end, { order = "outermost" })
+end
+
+return ending

@@ -1,0 +1,8 @@
+//! --best-of and /best-of.
+
+mod applying;
+mod budgets;
+mod choosing;
+mod copies;
+mod front_ends;
+mod stopping;
