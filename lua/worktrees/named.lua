@@ -206,6 +206,16 @@ local function make(name, earlier)
   })
 end
 
+---The project is the same, so the user has had this load's questions and warnings already.
+---@param workspace string
+local function move_to(workspace)
+  local _ <close> = moonlet.on("ask", function()
+    return nil, "it was asked already"
+  end, { order = "outermost" })
+  local _ <close> = moonlet.on("show", function() end, { order = "outermost" })
+  must(moonlet.reload({ dir = workspace }))
+end
+
 ---Makes the worktree if need be, and moves there. Raises on failure.
 ---@param name string
 ---@param words string[] of the command line
@@ -232,10 +242,7 @@ function named.enter(name, words)
   end
   local workspace = root .. project.original().workspace:sub(#checkout + 1)
   must(fs.mkdir(workspace))
-  local is_moved, why = moonlet.reload({ dir = workspace })
-  if not is_moved then
-    error(why, 0)
-  end
+  move_to(workspace)
 end
 
 ---Runs the set-up command, unless it has succeeded here before.

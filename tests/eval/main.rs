@@ -84,3 +84,15 @@ fn the_baseline_sees_the_failure_has_three_tries_and_is_confined() {
     assert!(!outside.exists());
     assert_has(project.read("said/bug-shell-extension.small.md"), "${1%.*}");
 }
+
+#[test]
+fn a_way_may_be_the_best_of_several_attempts() {
+    let right = "```sh\nstem() {\n  echo \"${1%.*}\"\n}\n```";
+    let server =
+        Server::with(move |request| say(if request.body["temperature"] == 1.0 { right } else { "No." }));
+    let server = server.route("/props", json_page(json!({"total_slots": 1})));
+    let args = ["--ways", "small,small:2", "--turns", "2", "bug-shell"];
+    let Some(rows) = evaluate(&Project::new(), &server, &args) else { return };
+    assert!(rows[0].starts_with("bug-shell-extension small no 2"), "{rows:?}");
+    assert!(rows[1].starts_with("bug-shell-extension small:2 yes 2"), "{rows:?}");
+}

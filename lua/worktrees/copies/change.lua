@@ -111,7 +111,7 @@ end
 ---@return worktrees.Merge? merge nil if nothing was changed
 ---@return string? why
 function Change:apply(agent, title)
-  local _ <close> = require("worktrees.copies.turns")("files")
+  local _ <close> = require("worktrees.copies.turns")("workspace")
   local has_run, merge, why = pcall(require("worktrees.copies.merge").plan, self, self.root)
   if not (has_run and merge) then
     return nil, why or tostring(merge)

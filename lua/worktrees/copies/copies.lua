@@ -47,7 +47,7 @@ function Copies:take_note()
   self.store = Store.make(self.folder, repo)
   self.source = repo and Git.new(repo) or self.store:git(self.root)
   -- Half of another copy's change must not be in it.
-  local _ <close> = take_turn("files")
+  local _ <close> = take_turn("workspace")
   local listing = list(self.source)
   self.base = Store.write_tree(self.store:git(self.root, "base"), listing)
   local untracked = self.source:names({ "ls-files", "-z", "--others", "--directory", "--exclude-standard" })
@@ -108,7 +108,7 @@ end
 ---@return worktrees.Copy
 function Copies:add(name)
   -- One git at a time takes far less memory.
-  local _ <close> = take_turn("files")
+  local _ <close> = take_turn("copying")
   local is_filled, why = pcall(self.fill, self, name)
   if not is_filled then
     -- On a full disk, the other copies need the room.

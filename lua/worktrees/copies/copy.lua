@@ -2,6 +2,7 @@
 
 local Change = require("worktrees.copies.change")
 local Store = require("worktrees.copies.store")
+local folders = require("worktrees.copies.folders")
 local list = require("worktrees.copies.listing")
 local lists = require("std.lists")
 
@@ -32,6 +33,12 @@ function Copy:stamp(name)
   return ("%s %s %s"):format(stat.inode, stat.size, stat.changed)
 end
 
+---@return string[]
+function Copy:new_files()
+  local _ <close> = folders.turn_for_git(self.root)
+  return list(self.git, { "--others" }).files
+end
+
 ---@param names string[]
 ---@return string[]
 function Copy:without_by_products(names)
@@ -42,14 +49,15 @@ end
 
 ---The files that are made from now until `end_aside` are no part of the change, unless they are changed later.
 function Copy:begin_aside()
+  local new_files = self:without_by_products(self:new_files())
   self.models_own = {}
-  for _, name in ipairs(self:without_by_products(list(self.git, { "--others" }).files)) do
+  for _, name in ipairs(new_files) do
     self.models_own[name] = true
   end
 end
 
 function Copy:end_aside()
-  for _, name in ipairs(self.models_own and list(self.git, { "--others" }).files or {}) do
+  for _, name in ipairs(self.models_own and self:new_files() or {}) do
     self.by_products[name] = not self.models_own[name] and self:stamp(name) or nil
   end
   self.models_own = nil
@@ -57,8 +65,8 @@ end
 
 ---@return worktrees.Change
 function Copy:change()
-  local _ <close> = require("worktrees.copies.turns")("files")
   self:end_aside()
+  local _ <close> = folders.turn_for_git(self.root)
   local listing = list(self.git, { "--modified", "--others" })
   listing.files = self:without_by_products(listing.files)
   local copies = self.copies

@@ -9,6 +9,7 @@ local must = require("worktrees.must")
 local fs, paths = moonlet.fs, moonlet.paths
 
 local KEPT_SECONDS = 7 * 24 * 3600
+local LONGEST_GIT_WAIT = 10
 local KILL_ROUNDS, KILL_PAUSE = 20, 0.02
 
 ---Every process that works in a copy has this variable, with the copy's path, and hands it down.
@@ -44,6 +45,13 @@ function folders.all()
     found[index] = top() .. "/" .. name
   end
   return found
+end
+
+---In a large repository a git takes as much memory as a moonlet, so those that look at the copies take turns.
+---@param copy_root string
+---@return moonlet.Lock?
+function folders.turn_for_git(copy_root)
+  return (fs.lock(copy_root:match("^(.*)/") .. "/git.lock", { timeout = LONGEST_GIT_WAIT }))
 end
 
 ---A process that was killed can't end its commands, and a daemon leaves its parent on purpose. Only Linux shows them.

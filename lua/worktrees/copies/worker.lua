@@ -109,10 +109,21 @@ local function keep_to_the_copy(source_root)
     end
     return proceed(call)
   end, { order = "outermost" })
+end
 
+local function mind_processes()
   moonlet.on("process", function(event, proceed)
     event.env.MOONLET_WORKER = false
-    return proceed(event)
+    local is_our_git = event.argv[1] == "git" and not event.call
+    local turn = is_our_git and require("worktrees.copies.folders").turn_for_git(paths.stand_in.root)
+    local process, why = proceed(event)
+    if turn then
+      moonlet.spawn(function()
+        local _ <close> = turn
+        return process and process:wait()
+      end, { detached = true })
+    end
+    return process, why
   end)
 end
 
@@ -165,6 +176,7 @@ local function prepare(job)
   agent = make_agent(job)
   forward_events(job.is_subagent or false)
   share_budgets()
+  mind_processes()
   keep_to_the_copy(job.source_root)
   if settings.worktree_setup then
     parent:request("begin_aside", {})

@@ -122,7 +122,8 @@ fn an_untrusted_project_gets_neither_its_set_up_nor_its_git_filters_run() {
     let project = Project::new();
     project.write("a.up", "word\n").write(".gitattributes", "*.up filter=up\n").git_init();
     project.project_config(json!({"worktree_setup": "touch ran"}));
-    assert_has(run_in(&project, "plain", "ls"), "a.up");
+    let (_, warnings) = first_request(&project, &["--worktree", "plain", "Hi."]);
+    assert_eq!(warnings.matches("is not trusted").count(), 1, "{warnings}");
     assert!(!folder_of(&project, "plain").join("ran").exists());
 
     project.git(&["config", "filter.up.smudge", "tr a-z A-Z"]);
@@ -181,4 +182,16 @@ fn several_are_made_at_once() {
         running.wait().exits(0);
     }
     assert_eq!(project.git(&["worktree", "list"]).lines().count(), 4);
+}
+
+#[test]
+fn the_repl_asks_about_trust_once() {
+    let (project, server) = (unsolved(), echo());
+    project.project_script("t.lua", "");
+    let terminal = project.moonlet(&["--worktree", "w"]).server(&server).terminal(30, 200);
+    terminal.wait_for("[n] no");
+    terminal.send("n");
+    let terminal = repl::ready(terminal);
+    repl::exchange(&terminal, "/cwd", "/worktrees/");
+    assert_eq!(terminal.text().matches("Trust it?").count(), 1);
 }
