@@ -297,7 +297,7 @@ end
 ---@param helpers table<string, moonlet.Script> the user's, by their path below lua/
 ---@param their_require fun(name: string): any
 ---@return any module
-function old_names.stand_in(path, ours, helpers, their_require)
+function old_names.replacement(path, ours, helpers, their_require)
   local helper = helpers[old_module(path)]
   -- Names such as "git" and "lists" are what anyone calls a helper, so only a copy of ours is meant to replace it.
   if not helper or path:find("^std/") and not has_our_heading(path, helper) then

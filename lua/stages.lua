@@ -52,9 +52,9 @@ return {
     workspace = 90,
     receipt = 85,
     undo = 80,
-    -- The layers further in run in each attempt's own process.
-    best_of = 75,
     prompt_hooks = 70,
+    -- The layers further in run in each attempt's own process.
+    best_of = 65,
     -- From here inwards, a layer may run the model again. To those further out, it is all one run.
     stop_hooks = -40,
     running_jobs = -41,

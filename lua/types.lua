@@ -181,7 +181,7 @@
 ---@field outputs string where long outputs are kept
 ---@field stand_in? moonlet.StandIn not public
 
----A worktree or a copy that moonlet has made. `project` is then the original's.
+---A worktree or a copy that moonlet has made. Its settings and its trust are the original's.
 ---@class moonlet.StandIn
 ---@field root string
 ---@field original_root string

@@ -27,7 +27,7 @@ const SELDOM_USED: &str = "\
     models/doctor models/key_command models/listing models/login models/mend models/query models/rejections \
     models/remedies models/servers old_names one_shot/attach one_shot/tools other_agents/front_end \
     other_agents/whole_replies packs/add packs/checkout packs/command packs/copy packs/manifest \
-    packs/marketplace packs/report packs/source packs/store project/scripts_in receipt/changes \
+    packs/marketplace packs/report packs/source packs/store project/is_script project/scripts_in project/stand_in receipt/changes \
     receipt/listing recovery/advice recovery/other_names recovery/server_errors recovery/stray_calls \
     recovery/waits repl/commands repl/completion repl/relay repl/shell secrets/command secrets/files \
     secrets/placeholders secrets/store skills/active skills/command skills/files skills/scan skills/search \

@@ -90,7 +90,7 @@ end
 local function describe_skipped(files, keys)
   local names, parts = {}, {}
   for index, file in ipairs(files) do
-    names[index] = file.path:sub(#paths.known.project + 2)
+    names[index] = file.path:sub(#paths.original_project() + 2)
   end
   table.sort(keys)
   if names[1] then
@@ -132,7 +132,7 @@ local function fill(load, state, options)
   local found, project_files = {}, {}
   local claim
   if entered then
-    local project_folder = paths.known.project .. "/.moonlet"
+    local project_folder = paths.original_project() .. "/.moonlet"
     local user = ConfigFile.read(paths.known.config .. "/config.json")
     local project = ConfigFile.read(project_folder .. "/config.json")
     local in_project = discovery.find(project_folder, "project")
@@ -279,7 +279,7 @@ function loader.reload(options)
   if is_loading then
     return nil, "the scripts are being loaded already"
   end
-  local workspace, project = paths.known.workspace, paths.known.project
+  local workspace, project = paths.known.workspace, paths.original_project()
   local is_swapped = false
   local restore_settings = setting_state.checkpoint()
   is_loading = true
@@ -293,7 +293,7 @@ function loader.reload(options)
 
   local is_agents = tasks.context().tool ~= nil
   local load = load_with_consent({ dir = options.dir, trust = options.trust, is_agents = is_agents })
-  if load.untrusted and is_project_loaded and paths.known.project == project then
+  if load.untrusted and is_project_loaded and paths.original_project() == project then
     return nil, ("the project's %s changed, and that is not trusted yet"):format(load.untrusted.description)
   elseif not (load.problems[1] or load.failures[1]) then
     start(load, { reason = "reload" })

@@ -77,7 +77,7 @@ function Modules.new(copies, helpers)
     if value == nil then
       return helpers["lib/" .. file] and self.theirs.require(name) or complain_of_missing(name, helpers)
     end
-    return next(helpers) and require("lua.old_names").stand_in(file, value, helpers, self.theirs.require)
+    return next(helpers) and require("lua.old_names").replacement(file, value, helpers, self.theirs.require)
       or value
   end)
   self.theirs = with_require(_G, function(name)

@@ -48,8 +48,8 @@ local function enclosing(workspace)
   return nil, workspace
 end
 
----A tree at `STATE/KIND/GROUP/NAME` stands in for the one that its group's `.origin` file names, and shares that
----one's project. The file is beside the tree, where nothing that works in the tree can change it.
+---A tree at `STATE/KIND/GROUP/NAME` stands in for the one that its group's `.origin` file names, and has that
+---one's settings and trust. The file is beside the tree, where nothing that works in the tree can change it.
 ---@param workspace string
 ---@return moonlet.StandIn?
 local function stand_in_around(workspace)
@@ -103,14 +103,20 @@ function paths.enter(folder)
   known.outputs = known.outputs or state .. "/outputs"
   known.repo, known.project = enclosing(workspace)
   known.stand_in = stand_in_around(workspace)
-  if known.stand_in then
-    known.project = known.stand_in.original.project
-    known.repo = #(known.repo or "") >= #known.stand_in.root and known.repo or nil
+  local stand_in = known.stand_in
+  if stand_in then
+    known.project = stand_in.root .. stand_in.original.project:sub(#stand_in.original_root + 1)
+    known.repo = #(known.repo or "") >= #stand_in.root and known.repo or nil
   end
   if native.owns_process then
     native.change_dir(workspace)
   end
   return true
+end
+
+---@return string folder whose `.moonlet` and trust count
+function paths.original_project()
+  return (known.stand_in and known.stand_in.original or known).project
 end
 
 ---@type string?

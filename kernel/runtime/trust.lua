@@ -43,7 +43,7 @@ end
 ---@param name string
 ---@return string
 local function key_of(name)
-  return paths.known.project .. "\0" .. name
+  return paths.original_project() .. "\0" .. name
 end
 
 ---@param name string
@@ -58,7 +58,7 @@ function trust.is_granted(name, content)
     return true
   end
   local store = parse((native.read(store_path())))
-  local agreed = store and store.projects[paths.known.project]
+  local agreed = store and store.projects[paths.original_project()]
   return type(agreed) == "table" and agreed[name] == hash
 end
 
@@ -83,7 +83,7 @@ local function remember(name, content)
     if not store then
       return nil, why
     end
-    local project = paths.known.project
+    local project = paths.original_project()
     store.projects[project] = store.projects[project] or {}
     store.projects[project][name] = native.hash(content)
     return native.json_encode(store, true) .. "\n"
@@ -104,7 +104,7 @@ function trust.check(claim)
     return false
   end
   local question = ("%s has %s. That can run anything, as you. Trust it?"):format(
-    paths.known.project,
+    paths.original_project(),
     claim.description
   )
   local answer = operations.call("ask", { kind = "confirm", question = question })

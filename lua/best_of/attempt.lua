@@ -70,6 +70,10 @@ function Attempt:try(copies, job, objection)
   local has_finished = outcome.status == "done" or outcome.status == "refused" and self.change.files[1]
   if not (job.goal and self.report.has_reached_goal or not job.goal and has_finished) then
     return self:become("failed", outcome.error or "the check did not pass")
+  end
+  local objection_to_change = self.copy:objection()
+  if objection_to_change then
+    return self:become("rejected", objection_to_change)
   elseif job.goal then
     self.tampered = require("best_of.tampering")(self, job.goal.command)
   end

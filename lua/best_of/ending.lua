@@ -28,10 +28,10 @@ end
 local function go_on_from_winner(race)
   local agent, winner = race.agent, race.winner --[[@as best_of.Attempt]]
   local outcome, added = winner.report.outcome, winner.report.conversation --[[@as worktrees.Conversation]]
-  local prompt = race.event.text and moonlet.text.masked(race.event.text)
-  added.entries = lists.filter(added.entries, function(entry)
-    return entry.type ~= "user" or entry.source or entry.text ~= prompt
+  local prompt = lists.find(added.entries, function(entry)
+    return entry.type == "user" and not entry.source
   end)
+  added.entries = lists.without(added.entries, { prompt })
   worktrees.add_conversation(agent, added)
   winner.worker:pass_on_denials(outcome)
   if race.goal then
@@ -67,39 +67,48 @@ local function last_failure(race)
   }
 end
 
+---@param attempt best_of.Attempt one that has not won
+---@return string status that a run would have if all were like it
+local function status_of(attempt)
+  local status = attempt.report and attempt.report.outcome.status or "failed"
+  return attempt.status == "failed" and status ~= "done" and status or "limit"
+end
+
 ---@param race best_of.Race
 ---@return moonlet.Outcome
 local function give_up(race)
-  local lines, statuses = { race.halt or "no attempt has won, so nothing was applied" }, {}
+  local lines = { race.halt or "no attempt has won, so nothing was applied" }
   for _, attempt in ipairs(race.attempts) do
     table.insert(lines, ("  %s: %s"):format(attempt.name, attempt:summary()))
-    local outcome = attempt.report and attempt.report.outcome
-    if outcome then
-      attempt.worker:pass_on_denials(outcome)
+    if attempt.report then
+      attempt.worker:pass_on_denials(attempt.report.outcome)
     end
-    statuses[attempt.status == "failed" and (outcome and outcome.status or "failed") or "limit"] = true
   end
   lists.extend(lines, last_failure(race))
-  -- If all have failed in one way, such as a wrong key, that is the run's failure too.
-  local only = next(statuses)
-  local status = not next(statuses, only) and only ~= "done" and only or "limit"
+  -- If all have failed in one way, such as by a wrong key, that is the run's failure too.
+  local status = status_of(race.attempts[1])
+  for _, attempt in ipairs(race.attempts) do
+    status = status_of(attempt) == status and status or "limit"
+  end
   return { text = "", status = status, error = table.concat(lines, "\n") }
 end
 
 ---@param race best_of.Race
----@return string? name of the first attempt that is kept
+---@return string? name of the first one that has changed something, if they are kept
 local function keep(race)
   race.copies:stop_workers()
-  local kept = {}
+  local kept, changed = {}, nil
   for _, attempt in ipairs(race.attempts) do
     if attempt.copy and not attempt.change then
       local is_found, change = pcall(attempt.copy.change, attempt.copy)
       attempt.change = is_found and change or nil
     end
+    changed = changed or attempt.change and attempt.change.files[1] and attempt.name
     kept[#kept + 1] = attempt.change
       and { name = attempt.name, tree = attempt.change.to, summary = attempt:summary() }
   end
-  return kept[1] and race.copies:keep(kept) and kept[1].name or nil
+  -- With nothing to look at, they would only push out those that were kept before.
+  return changed and race.copies:keep(kept) and changed or nil
 end
 
 ---@param race best_of.Race

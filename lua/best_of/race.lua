@@ -42,24 +42,26 @@ end
 
 ---@param count integer
 function Race:plan(count)
-  local models = settings.best_of_models
-  local kinds, fewest_slots = math.max(#models, 1), nil
+  local models, names, totals, made = settings.best_of_models, {}, {}, {}
   for number = 1, count do
-    local kind = (number - 1) % kinds + 1
+    names[number] = models[1] and models[(number - 1) % #models + 1] or false
+    totals[names[number]] = (totals[names[number]] or 0) + 1
+  end
+  for number, name in ipairs(names) do
+    made[name] = (made[name] or 0) + 1
     self.attempts[number] = Attempt.new(self.agent, {
       number = number,
-      model = models[kind],
-      temperature = temperature_for((number - 1) // kinds + 1, (count - kind) // kinds + 1),
+      model = name or nil,
+      temperature = temperature_for(made[name], totals[name]),
       on_change = function(attempt)
         self.rows:update(attempt)
       end,
     })
   end
-  for kind = 1, math.min(kinds, count) do
-    local slots = worktrees.at_once(self.agent:model(models[kind]))
-    fewest_slots = math.min(fewest_slots or slots, slots)
+  self.at_once = count
+  for name in pairs(totals) do
+    self.at_once = math.min(self.at_once, worktrees.at_once(self.agent:model(name or nil)))
   end
-  self.at_once = fewest_slots
 end
 
 ---@return best_of.Attempt?
@@ -144,13 +146,13 @@ function Race:find_winner()
       table.insert(finished, attempt)
     end
   end
+  if self.winner or self.halt then
+    return
+  end
   local contest = { task = self.event.text or "Make the check pass.", pick = self.pick, attempts = finished }
-  for _, attempt in
-    ipairs(running == 0 and not self.winner and require("best_of.judge").order(self.agent, contest) or {})
-  do
-    if not (self.winner or self.halt) then
-      self:put_forward(attempt)
-    end
+  local in_order = require("best_of.judge").order(self.agent, contest)
+  while in_order[1] and not (self.winner or self.halt) do
+    self:put_forward(table.remove(in_order, 1))
   end
 end
 

@@ -151,7 +151,8 @@ end
 local function install_for_all()
   moonlet.on("context.compact", around_compaction)
   moonlet.on("run", function(event, proceed)
-    local why = not event.agent.options.parent and before_run(event)
+    -- For an attempt, the moonlet that the user talks to has run these.
+    local why = not (event.agent.options.parent or moonlet.store.is_worker) and before_run(event)
     return why and failure(why) or proceed(event)
   end, { order = "prompt_hooks" })
 end

@@ -26,7 +26,7 @@ moonlet.store.unawaited_hooks = unawaited
 ---@return table<string, string>
 local function variables_of(hook)
   local source = hook.source or {}
-  local project = source.folder or moonlet.paths.project
+  local project = require("project.api").in_copy(source.folder or moonlet.paths.project)
   local variables = { CLAUDE_PROJECT_DIR = project, MOONLET_PROJECT_DIR = project }
   for name, value in pairs(source.variables or {}) do
     variables[name] = value
@@ -66,6 +66,25 @@ local function filled(hook, variables)
   return words
 end
 
+---A worktree or a copy lacks the scripts that are ignored or not committed, so the original's run.
+---@param hook hooks.Hook
+---@param variables table<string, string>
+---@param folder string in which it starts
+---@return string[] words
+local function filled_for_stand_in(hook, variables, folder)
+  local stand_in = require("project.api").stand_in()
+  variables.MOONLET_ORIGINAL = moonlet.paths.stand_in.original_root
+  if not hook.args then
+    local line = stand_in.line_with_original_scripts(hook.command, folder, variables.MOONLET_PROJECT_DIR)
+    return filled(setmetatable({ command = line }, { __index = hook }), variables)
+  end
+  local words = filled(hook, variables)
+  for index, word in ipairs(words) do
+    words[index] = stand_in.word_with_original_script(word, folder)
+  end
+  return words
+end
+
 ---@param hook hooks.Hook
 ---@param input string
 ---@param agent table
@@ -75,7 +94,10 @@ local function run_one(hook, input, agent)
   local call = hook.is_projects and { name = "hook", agent = agent } or nil
   local timeout = hook.timeout or DEFAULT_TIMEOUT
   local variables = variables_of(hook)
-  local words, folder = filled(hook, variables), (hook.source or {}).folder
+  local folder = (hook.source or {}).folder and variables.MOONLET_PROJECT_DIR
+  local words = moonlet.paths.stand_in
+      and filled_for_stand_in(hook, variables, folder or moonlet.paths.workspace)
+    or filled(hook, variables)
   local ran, why = child.run({
     argv = hook.args and words or nil,
     command = not hook.args and words[1] or nil,

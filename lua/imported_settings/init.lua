@@ -7,8 +7,9 @@ local choice = moonlet.setting({
   description = "Use other agents' permissions and hooks",
 })
 
+local project = require("project.api").original().project
 local files = choice ~= "off" and require("project.api").other_settings() or {}
 if files[1] then
-  require("imported_settings.import")(files, moonlet.store.imported_for == moonlet.paths.project)
+  require("imported_settings.import")(files, moonlet.store.imported_for == project)
 end
-moonlet.store.imported_for = moonlet.paths.project
+moonlet.store.imported_for = project

@@ -66,7 +66,7 @@ local LEAST_MILLISECONDS = 1000
 
 local config = {
   ---The folder of .mcp.json, once that is found.
-  project_folder = moonlet.paths.project,
+  project_folder = require("project.api").original().project,
 }
 
 ---An entry with only `disabled` speaks of a server that is defined elsewhere.

@@ -18,7 +18,8 @@ local function has_servers()
 end
 
 moonlet.on("start", function(event, proceed)
-  local own, repo = moonlet.paths.project, require("project.api").original().repo
+  local place = require("project.api").original()
+  local own, repo = place.project, place.repo
   folder = moonlet.fs.stat(own .. "/.mcp.json") and own
     or repo and repo ~= own and moonlet.fs.stat(repo .. "/.mcp.json") and repo
     or nil

@@ -84,7 +84,7 @@ local function claim_on_programs(name, definition, origin)
   for _, word in ipairs(is_projects and argv or {}) do
     local path = fs.resolve(word:find("^[/~]") and word or cwd .. "/" .. word)
     local around = require("project.api")
-    local root = around.original().repo or moonlet.paths.project
+    local root = around.original().repo or around.original().project
     local stat = around.imports.is_within(around.in_original(path), root) and fs.stat(path)
     local ending = (" %s "):format(word:match("%.(%w+)$"))
     if
@@ -102,7 +102,7 @@ end
 ---Runs when the scripts have loaded.
 ---@param folder? string that holds a .mcp.json
 function project.admit(folder)
-  config.project_folder = folder or moonlet.paths.project
+  config.project_folder = folder or require("project.api").original().project
   project.servers = folder and read_file() or {}
   -- The first claim fixes what --trust covers.
   for name, definition in pairs(moonlet.settings.trust and project.servers or {}) do

@@ -102,7 +102,7 @@ end
 ---@param agent moonlet.Agent
 ---@return moonlet.Outcome
 function command.init(wishes, agent)
-  local prompt = INIT:format(require("project.api").in_copy(moonlet.paths.project) .. "/AGENTS.md")
+  local prompt = INIT:format(moonlet.paths.project .. "/AGENTS.md")
   if wishes ~= "" then
     prompt = prompt .. "\n\n" .. wishes
   end

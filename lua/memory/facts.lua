@@ -15,7 +15,7 @@ function facts.path(scope)
   elseif scope == "user" then
     return moonlet.paths.config .. "/AGENTS.md"
   end
-  local nearest = require("project.api").in_copy(moonlet.paths.project)
+  local nearest = moonlet.paths.project
   for _, folder in ipairs(require("project.api").folders()) do
     if moonlet.fs.stat(folder .. "/AGENTS.md") then
       nearest = folder

@@ -89,7 +89,7 @@ local function add_rules(found, folder, owner)
   if not moonlet.fs.stat(rules) then
     return
   end
-  local base = owner == "user" and require("project.api").in_copy(paths.project) or folder
+  local base = owner == "user" and paths.project or folder
   for _, rule in ipairs(require("memory.rules")(rules, owner, base)) do
     if rule.globs then
       limited_rules[rule.path] = rule

@@ -23,7 +23,7 @@ local files
 local function read_files()
   local paths, found, seen = moonlet.paths, {}, {}
   local place = require("project.api").original()
-  for _, folder in ipairs({ place.workspace, paths.project, place.repo or paths.project, paths.config }) do
+  for _, folder in ipairs({ place.workspace, place.project, place.repo or place.project, paths.config }) do
     local path = folder .. "/.env"
     if not seen[path] and moonlet.fs.stat(path) then
       local values = require("secrets.api").read_dotenv(path)

@@ -77,8 +77,7 @@ function hidden.matches(globs)
     local root = stem:sub(1, (wild_at or 0) - 1):gsub("\\(.)", "%1"):gsub("^$", "/")
     if wild_at then
       local is_deep = stem:find("**", wild_at, true)
-      local project = require("project.api").in_copy(paths.project)
-      root = is_deep and places.is_within(project, root) and project or root
+      root = is_deep and places.is_within(paths.project, root) and paths.project or root
       local depth = is_deep and ANY_DEPTH or select(2, stem:sub(wild_at):gsub("/", ""))
       searches[root] = searches[root] or { hidden = {}, depth = 0, ignored = true }
       -- A bare name is matched much faster than a path.

@@ -213,14 +213,33 @@ function rule.escape(path)
   return (path:gsub("[\\*?[{]", "\\%0"))
 end
 
+---A rule for the original's files holds in a worktree or a copy. A deny or ask rule holds the other way too.
+---@param globs string[]
+---@param is_wide boolean
+---@return string[]
+local function with_counterparts(globs, is_wide)
+  local copy, original = rule.escape(paths.stand_in.root), rule.escape(paths.stand_in.original_root)
+  local more = {}
+  for _, glob in ipairs(globs) do
+    if (glob .. "/"):sub(1, #copy + 1) == copy .. "/" then
+      more[#more + 1] = is_wide and original .. glob:sub(#copy + 1) or nil
+    else
+      for _, tail in ipairs(require("project.api").stand_in().tails_of(glob)) do
+        more[#more + 1] = copy .. tail
+      end
+    end
+  end
+  return lists.extend(globs, lists.without(more, globs))
+end
+
 ---The absolute globs for a path rule. In doubt a deny or ask rule covers more, and an allow rule less.
 ---@param self permissions.Rule
 ---@return string[]
 function rule.globs(self)
   local pattern, is_wide = self.pattern:gsub("(.)/$", "%1"), self.effect ~= "allow"
   local start, rest = pattern:match("^(~?/*)(.*)$")
-  local project = self.folder or paths.project
-  local bases = is_wide and { paths.workspace, project } or { self.folder or paths.workspace }
+  local project = self.folder and require("project.api").in_copy(self.folder) or paths.project
+  local bases = is_wide and { paths.workspace, project } or { self.folder and project or paths.workspace }
   if start == "/" then
     bases = { project, is_wide and "/" or nil }
   elseif start == "~/" or pattern == "~" or start:find("^//") then
@@ -233,12 +252,8 @@ function rule.globs(self)
   local fixed, wild = ("/" .. stem):match("^(.-)(/[^/]*[\\*?[{].*)$")
   local globs = {}
   local function add(base, tail)
-    -- A rule for the project's files holds for their counterparts in a worktree or a copy.
-    local counterpart = paths.stand_in and require("project.api").in_copy(base) or base
-    for _, folder in ipairs({ counterpart, is_wide and counterpart ~= base and base or nil }) do
-      local glob = rule.escape(folder):gsub("/$", "") .. tail
-      lists.extend(globs, { glob, glob .. "/**" })
-    end
+    local glob = rule.escape(base):gsub("/$", "") .. tail
+    lists.extend(globs, { glob, glob .. "/**" })
   end
   for _, base in ipairs(bases) do
     if not pattern:find("/") and pattern ~= "." and pattern ~= "~" then
@@ -249,7 +264,7 @@ function rule.globs(self)
     local written = (base .. (fixed or ("/" .. stem)) .. "/"):gsub("/%./", "/"):gsub("/+", "/")
     add(follows_links and fs.resolve(written) or written, wild or "")
   end
-  return globs
+  return paths.stand_in and with_counterparts(globs, is_wide) or globs
 end
 
 ---@param self permissions.Rule

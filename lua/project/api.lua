@@ -22,6 +22,12 @@ function api.saved_list(options)
   return require("project.saved_list").new(options)
 end
 
+---Only for a process that works in a worktree or a copy.
+---@return table module `project.stand_in`
+function api.stand_in()
+  return (require("project.stand_in"))
+end
+
 ---@param line string
 ---@param argv? string[]
 ---@param folder? string the project's, if the line takes another for that

@@ -9,31 +9,29 @@ local around = {}
 local found = {}
 
 ---@param path string
----@param from string
----@param to string
----@return string
-local function moved(path, from, to)
-  return (path .. "/"):sub(1, #from + 1) == from .. "/" and to .. path:sub(#from + 1) or path
+---@param folder string
+---@return string? rest of the path, if it is in the folder
+local function below(path, folder)
+  return (path .. "/"):sub(1, #folder + 1) == folder .. "/" and path:sub(#folder + 1) or nil
 end
 
 ---@param path string
 ---@return string path its counterpart in the worktree or copy that this process works in, if there is one
 function around.in_copy(path)
   local stand_in = paths.stand_in
-  return stand_in
-      and moved(path, stand_in.root, "") == path
-      and moved(path, stand_in.original_root, stand_in.root)
-    or path
+  -- The copy may itself be below the original, as when that is the home folder.
+  local rest = stand_in and not below(path, stand_in.root) and below(path, stand_in.original_root)
+  return stand_in and rest and stand_in.root .. rest or path
 end
 
 ---@param path string
 ---@return string path its counterpart in the user's own checkout, if this process works in a worktree or copy
 function around.in_original(path)
-  local stand_in = paths.stand_in
-  return stand_in and moved(path, stand_in.root, stand_in.original_root) or path
+  local rest = paths.stand_in and below(path, paths.stand_in.root)
+  return rest and paths.stand_in.original_root .. rest or path
 end
 
----@return { workspace: string, repo?: string } place whose settings and memory count
+---@return { workspace: string, repo?: string, project: string } place whose settings and memory count
 function around.original()
   return paths.stand_in and paths.stand_in.original or paths
 end

@@ -137,18 +137,18 @@ end
 function places.power_name(path)
   local own = own_part(path):lower() .. "/"
   -- What is changed in a copy is changed in the original later.
-  local original = around.in_original(path)
+  local original, project = around.in_original(path), around.original().project
   for _, name in ipairs(POWERFUL) do
     -- Each of them may be a link to somewhere else.
-    local is_target = not places.is_within(around.original().workspace, paths.project .. "/" .. name)
-      and places.is_within(original, fs.resolve(paths.project .. "/" .. name))
+    local is_target = not places.is_within(around.original().workspace, project .. "/" .. name)
+      and places.is_within(original, fs.resolve(project .. "/" .. name))
     if is_target or own:find("/" .. name .. "/", 1, true) then
       return name
     end
   end
   -- So may a single file of settings, as into a repository of dotfiles.
   for _, file in ipairs({
-    { path = paths.project .. "/.moonlet/config.json" },
+    { path = project .. "/.moonlet/config.json" },
     table.unpack(around.other_settings()),
   }) do
     if fs.resolve(file.path) == original then

@@ -1,5 +1,6 @@
 -- A list of texts that the user saved for this project. It is not in the project, where a command or a commit could add to it.
 
+local around = require("project.around")
 local lists = require("std.lists")
 
 local fs, json = moonlet.fs, moonlet.json
@@ -26,7 +27,7 @@ function SavedList:path()
   return ("%s/%s/%s.json"):format(
     moonlet.paths.state,
     self.folder,
-    moonlet.hash(moonlet.paths.project):sub(1, 16)
+    moonlet.hash(around.original().project):sub(1, 16)
   )
 end
 
@@ -81,7 +82,7 @@ function SavedList:set(text, is_wanted)
     end
     kept[#kept + 1] = is_wanted and text or nil
     return json.encode(
-      { version = VERSION, project = moonlet.paths.project, [self.field] = kept },
+      { version = VERSION, project = around.original().project, [self.field] = kept },
       { pretty = true }
     ) .. "\n"
   end, { private = true })

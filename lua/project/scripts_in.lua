@@ -1,23 +1,22 @@
 -- The scripts that a command line names, with a fingerprint of them for trust to rest on.
 
 local around = require("project.around")
+local is_script = require("project.is_script")
 local lists = require("std.lists")
 
 local fs = moonlet.fs
 
-local EXTENSIONS = lists.set("sh bash zsh fish py js mjs cjs ts rb pl php lua awk jq ps1")
 local INTERPRETERS = lists.set(". source sh bash dash zsh fish python node deno bun ruby perl php lua")
-local EXECUTABLE = tonumber("111", 8)
 
 ---@param command string
 ---@param project string
 ---@return string[] words without their quotes, and without the targets of output redirections
 local function words_of(command, project)
-  local paths, words = moonlet.paths, {}
+  local words = {}
   local folders = {
     CLAUDE_PROJECT_DIR = project,
     MOONLET_PROJECT_DIR = project,
-    PWD = paths.workspace,
+    PWD = around.original().workspace,
     HOME = moonlet.fs.resolve("~"),
   }
   local token = assert(moonlet.regex([[(?:>[>|&]?\s*)?(?:"[^"]*"|'[^']*'|\\.|[^\s"'\\;&|<>()`])+]]))
@@ -33,20 +32,26 @@ local function words_of(command, project)
   return words
 end
 
----A log that the command writes to is named too, and must not make its trust lapse.
 ---@param path string
+---@param word string
+---@return string line
+local function mark_of(path, word)
+  local stat = assert(fs.stat(path))
+  return moonlet.hash(fs.read(path) or ("%d %f"):format(stat.size, stat.changed)) .. " " .. word
+end
+
+---In a worktree or a copy, a script that is just as the original's needs no trust of its own.
+---@param path string in the original
+---@param word string
 ---@param is_interpreted? boolean
----@return boolean
-local function is_script(path, is_interpreted)
-  local stat = fs.stat(path)
-  return stat ~= nil
-    and stat.kind == "file"
-    and (
-      is_interpreted
-      or stat.mode & EXECUTABLE ~= 0
-      or EXTENSIONS[path:match("%.(%w+)$")]
-      or fs.read(path, { limit = 2 }) == "#!"
-    )
+---@return string[] lines
+local function marks_of(path, word, is_interpreted)
+  local marks = {}
+  for _, each in ipairs({ path, moonlet.paths.stand_in and fs.resolve(around.in_copy(path)) }) do
+    local mark = is_script(each, is_interpreted) and mark_of(each, word)
+    marks[#marks + 1] = mark ~= marks[1] and mark or nil
+  end
+  return marks
 end
 
 ---@param line string
@@ -55,10 +60,10 @@ end
 ---@return string[] names
 ---@return string fingerprint
 return function(line, argv, project)
-  project = project or moonlet.paths.project
+  project = project or around.original().project
   local words = { table.unpack(argv or {}) }
   lists.extend(words, words_of(line, project))
-  local folders, previous = { moonlet.paths.workspace, project }, ""
+  local folders, previous = { around.original().workspace, project }, ""
   local seen, names, lines = {}, {}, {}
   for _, word in ipairs(words) do
     local program = (previous:match("^.*/(.*)") or previous):gsub("(%a)[%d.]+$", "%1")
@@ -66,15 +71,10 @@ return function(line, argv, project)
       local path = fs.resolve(word:find("^[/~]") and word or folder .. "/" .. word)
       if previous == "cd" then
         folders[#folders + 1] = path
-      elseif not seen[path] and is_script(path, INTERPRETERS[program]) then
-        local stat = assert(fs.stat(path))
-        local content = fs.read(path) or ("%d %f"):format(stat.size, stat.changed)
-        local entry = moonlet.hash(content) .. " " .. word
-        -- A copy's script that is just as the original's needs no trust of its own.
-        if seen[around.in_copy(path)] ~= entry then
-          names[#names + 1], lines[#lines + 1] = word, entry
-        end
-        seen[path] = entry
+      elseif not seen[path] then
+        local marks = marks_of(path, word, INTERPRETERS[program])
+        seen[path], names[#names + 1] = marks[1], marks[1] and word
+        lists.extend(lines, marks)
       end
     end
     previous = word:find("^%-") and previous or word

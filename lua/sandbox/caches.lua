@@ -49,7 +49,10 @@ local caches = {}
 ---Each project has its own, so that nothing planted in one reaches another.
 ---@return string
 function caches.folder()
-  return ("%s/sandbox/%s"):format(paths.state, moonlet.hash(paths.project):sub(1, 16))
+  return ("%s/sandbox/%s"):format(
+    paths.state,
+    moonlet.hash(require("project.api").original().project):sub(1, 16)
+  )
 end
 
 ---Two moonlets can't store an overlay's changes in one folder, so each takes the first that is free.

@@ -118,6 +118,28 @@ local function add(found, path)
   end
 end
 
+---What is changed in a worktree or a copy is changed in the original later, so what has power there is protected here.
+---@param found sandbox.Powers
+local function add_counterparts(found)
+  local project, place = require("project.api"), paths.stand_in.original
+  local own, shared = repository.folders(place.workspace)
+  local scripts = place.project .. "/.moonlet"
+  found.protected_paths[#found.protected_paths + 1] = fs.stat(scripts) and scripts
+  if own and shared then
+    if fs.stat(shared .. "/hooks") then
+      add(found, shared .. "/hooks")
+    end
+    -- A worktree shares the git folder, in which these two say what the user's checkout holds.
+    lists.extend(found.protected_paths, { own .. "/HEAD", fs.stat(own .. "/index") and own .. "/index" })
+  end
+  for _, path in ipairs(lists.extend({}, found.protected_paths)) do
+    local is_gits = shared and places.is_within(path, shared)
+    if not is_gits and project.in_copy(path) ~= path then
+      add(found, project.in_copy(path))
+    end
+  end
+end
+
 ---@return sandbox.Powers
 function powers.survey()
   local found, candidates = { protected_paths = {}, absent = {} }, { paths.workspace .. "/.moonlet" }
@@ -125,11 +147,6 @@ function powers.survey()
   -- To drop a deny rule from these would need no trust.
   for _, file in ipairs(require("project.api").other_settings()) do
     table.insert(candidates, file.path)
-  end
-  -- What is changed in a worktree or a copy is changed in the original later.
-  for index = 1, paths.stand_in and #candidates or 0 do
-    local counterpart = require("project.api").in_copy(candidates[index])
-    lists.extend(candidates, lists.without({ counterpart }, candidates))
   end
   local own, shared, root = repository.folders(paths.workspace)
   if own and shared and root then
@@ -150,6 +167,9 @@ function powers.survey()
   end
   for _, path in ipairs(candidates) do
     add(found, path)
+  end
+  if paths.stand_in then
+    add_counterparts(found)
   end
   return found
 end

@@ -3,11 +3,11 @@
 moonlet.tool({
   name = "task",
   description = "Give a job to a subagent, which sees only your prompt and returns its conclusion. "
-    .. "Read-only or isolated ones, called together, run at once.",
+    .. "Read-only or isolated ones can run at once.",
   params = {
     prompt = "string: the job, and all it needs to know",
     agent_type = "string?: general (default), or the read-only explore, plan, review",
-    isolation = "worktree|none?: worktree works in a copy that is merged back",
+    isolation = "worktree|none?",
   },
   access = function(args)
     local subagent = require("subagents.run")

@@ -26,13 +26,17 @@ local function take_place(agent)
 end
 
 ---@param agent moonlet.Agent
----@param change worktrees.Change
+---@param copy worktrees.Copy
 ---@param outcome moonlet.Outcome
-local function merge_back(agent, change, outcome)
+local function merge_back(agent, copy, outcome)
+  local change = copy:change()
+  if not change.files[1] then
+    return
+  end
   local has_finished = outcome.status == "done" or outcome.status == "refused"
   ---@type worktrees.Merge?, string?
-  local merge, why = nil, "it did not finish"
-  if has_finished then
+  local merge, why = nil, not has_finished and "it did not finish" or copy:objection()
+  if not why then
     merge, why = change:apply(agent, "a subagent's change")
   end
   if merge then
@@ -68,10 +72,7 @@ local function work(agent, text)
   }).outcome
   worker:stop():wait()
   worker:pass_on_denials(outcome)
-  local change = copy:change()
-  if change.files[1] then
-    merge_back(agent, change, outcome)
-  end
+  merge_back(agent, copy, outcome)
   copies:discard():wait()
   return outcome
 end

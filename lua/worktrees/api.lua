@@ -34,7 +34,7 @@ end
 ---@param agent moonlet.Agent
 ---@return worktrees.Conversation
 function api.conversation_of(agent)
-  return require("worktrees.copies.conversation").take(agent, 0)
+  return require("worktrees.copies.conversation").take(agent)
 end
 
 ---@param agent moonlet.Agent

@@ -37,6 +37,12 @@ function Git:ask(args)
   return finished.code == 0 and finished.output:match("[^\n]*") or nil
 end
 
+---@param name string
+---@return string? id
+function Git:commit_of(name)
+  return self:ask({ "rev-parse", "--verify", "-q", name })
+end
+
 ---@param args string[]
 ---@param input? string
 ---@return string

@@ -49,7 +49,7 @@ local function wanted_in(source)
       found[#found + 1] = moonlet.text.glob(pattern, name) and path or nil
     end
     -- Git lists nothing inside an ignored folder or a submodule.
-    found[#found + 1] = fs.stat(source.cwd .. "/" .. pattern, { follow = false }) and pattern or nil
+    found[#found + 1] = pattern
   end
   return found
 end
@@ -63,9 +63,10 @@ function include.bring(source, root)
   for _, path in ipairs(wanted_in(source)) do
     local target = root .. "/" .. path
     local folder = target:match("^(.*)/")
-    if not fs.stat(target, { follow = false }) and fs.resolve(folder) == folder then
+    local is_due = fs.stat(source.cwd .. "/" .. path) and not fs.stat(target, { follow = false })
+    if is_due and fs.resolve(folder) == folder then
       must(fs.mkdir(folder))
-      include.copy("-RPp", { source.cwd .. "/" .. path }, target)
+      include.copy("-RHp", { source.cwd .. "/" .. path }, target)
       table.insert(brought, path)
     end
   end

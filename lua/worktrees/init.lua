@@ -27,11 +27,14 @@ moonlet.setting({
   description = "The most attempts or isolated subagents at once",
 })
 
-moonlet.store.scripts_loaded_at = moonlet.now()
+moonlet.store.scripts_loaded_at, moonlet.store.is_worker = moonlet.now(), os.getenv("MOONLET_WORKER") ~= nil
+if (moonlet.paths.stand_in or moonlet.store.presence) and not moonlet.store.is_worker then
+  require("worktrees.presence").note()
+end
 
 moonlet.on("main", function(event, proceed)
   local settings = moonlet.settings
-  if os.getenv("MOONLET_WORKER") then
+  if moonlet.store.is_worker then
     return require("worktrees.copies.worker")(event.problem or event.failures[1])
   elseif
     not wanted

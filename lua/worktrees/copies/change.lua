@@ -127,11 +127,14 @@ end
 ---@return T
 function Change:while_applied(root, look)
   local merge = must(require("worktrees.copies.merge").plan(self, root))
+  merge:let_the_clock_move_on()
   must(merge:make())
   local _ <close> = moonlet.defer(function()
     merge:revert()
   end)
-  return look()
+  local seen = look()
+  merge:let_the_clock_move_on()
+  return seen
 end
 
 return Change

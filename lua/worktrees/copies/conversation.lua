@@ -4,7 +4,7 @@ local lists = require("std.lists")
 
 local json = moonlet.json
 
-local STATE_KEYS = lists.set("todos profile")
+local STATE_KEYS = lists.set("todos profile summary active_skills")
 local STAMP_KEY = "file:"
 local COUNTED_ALREADY =
   { input_tokens = 0, cached_tokens = 0, cache_write_tokens = 0, output_tokens = 0, cost_usd = 0 }
@@ -40,7 +40,7 @@ function conversation.moved(value, from, to)
 end
 
 ---@param agent moonlet.Agent
----@param after integer the last entry to leave out
+---@param after? integer for the way back: the last entry to leave out
 ---@return worktrees.Conversation
 function conversation.take(agent, after)
   local taken = { entries = json.array(), state = {} }
@@ -53,6 +53,11 @@ function conversation.take(agent, after)
   end
   for key, value in pairs(agent:state()) do
     taken.state[key] = (STATE_KEYS[key] or key:sub(1, #STAMP_KEY) == STAMP_KEY) and value or nil
+  end
+  -- A pin's message has another number in the other log.
+  for _, pin in ipairs(after == nil and agent:state("pins") or {}) do
+    taken.state.pins =
+      lists.extend(taken.state.pins or {}, { { label = pin.label, text = pin.text, path = pin.path } })
   end
   return taken
 end

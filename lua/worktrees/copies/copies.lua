@@ -86,6 +86,7 @@ function Copies.open()
 end
 
 ---@param name string
+---@return string[] paths of the ignored files that it has got
 function Copies:fill(name)
   local root = self.folder .. "/" .. name
   local origin = { root = require("project.api").in_original(self.root), trust = moonlet._trust_so_far() }
@@ -99,9 +100,11 @@ function Copies:fill(name)
   for _, path in ipairs(self.repositories) do
     require("worktrees.copies.git_folder")(self.root .. path, root .. path, self.store)
   end
-  for _, path in ipairs(include.bring(self.source, root)) do
+  local included = include.bring(self.source, root)
+  for _, path in ipairs(included) do
     self.store:ignore(("/%s\n"):format(path:gsub("[%c\\*?[ ]", "?")))
   end
+  return included
 end
 
 ---@param name string
@@ -109,13 +112,13 @@ end
 function Copies:add(name)
   -- One git at a time takes far less memory.
   local _ <close> = take_turn("copying")
-  local is_filled, why = pcall(self.fill, self, name)
+  local is_filled, included = pcall(self.fill, self, name)
   if not is_filled then
     -- On a full disk, the other copies need the room.
     folders.remove_tree(self.folder .. "/" .. name)
-    error("the workspace can't be copied: " .. why, 0)
+    error("the workspace can't be copied: " .. included, 0)
   end
-  return Copy.new(self, name)
+  return Copy.new(self, name, included)
 end
 
 ---It never waits, so that a task that is cancelled can call it.

@@ -16,7 +16,7 @@ local KILL_ROUNDS, KILL_PAUSE = 20, 0.02
 local folders = { MARK = "MOONLET_COPY" }
 
 ---@return string
-local function top()
+function folders.top()
   return paths.state .. "/attempts"
 end
 
@@ -24,7 +24,7 @@ end
 ---@param timeout? number
 ---@return moonlet.Lock?, string?
 local function lock_all(timeout)
-  return fs.lock(top() .. ".lock", { timeout = timeout })
+  return fs.lock(folders.top() .. ".lock", { timeout = timeout })
 end
 
 ---Raises on failure.
@@ -33,7 +33,7 @@ end
 function folders.make()
   must(fs.mkdir(paths.state, { private = true }))
   local _ <close> = must(lock_all())
-  local folder = top() .. "/" .. moonlet.random(4)
+  local folder = folders.top() .. "/" .. moonlet.random(4)
   must(fs.mkdir(folder, { private = true }))
   return folder, must(fs.lock(folder .. "/lock"))
 end
@@ -41,8 +41,8 @@ end
 ---@return string[]
 function folders.all()
   local found = {}
-  for index, name in ipairs(fs.list(top()) or {}) do
-    found[index] = top() .. "/" .. name
+  for index, name in ipairs(fs.list(folders.top()) or {}) do
+    found[index] = folders.top() .. "/" .. name
   end
   return found
 end
@@ -95,7 +95,7 @@ function folders.remove(folder)
   end
   local lock <close> = lock_all(0)
   if lock then
-    fs.remove(top())
+    fs.remove(folders.top())
   end
 end
 
@@ -112,7 +112,7 @@ function folders.sweep(is_outdated)
         or is_outdated and is_outdated(folder)
       due[folder] = is_due and fs.lock(folder .. "/lock", { timeout = 0 }) or nil
     end
-    fs.remove(top())
+    fs.remove(folders.top())
   end
   for folder, lock in pairs(due) do
     local _ <close> = lock

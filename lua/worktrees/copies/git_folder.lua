@@ -10,6 +10,9 @@ local repository = require("project.api").repository
 local fs = moonlet.fs
 
 local SHARED = { "config", "info", "packed-refs", "refs", "reftable", "shallow" }
+local OWN = require("std.lists").set("config.worktree index")
+---With either of these, git would not work on the copy's files.
+local MISLEADING = { ["core.worktree"] = "worktree%s*=", ["core.bare"] = "bare%s*=%s*true" }
 
 ---Raises on failure.
 ---@param source string the root of a working tree
@@ -24,17 +27,17 @@ return function(source, root, store)
   for _, name in
     ipairs(must(fs.list(own --[[@as string]])))
   do
-    local is_wanted = name == "HEAD" or name == "index" or name:find("^sharedindex%.")
+    local is_wanted = OWN[name] or name:find("HEAD$") or name:find("^MERGE_") or name:find("^sharedindex%.")
     parts[#parts + 1] = is_wanted and own .. "/" .. name or nil
   end
   must(fs.write(folder .. "/objects/info/alternates", shared .. "/objects\n"))
   include.copy("-RL", parts, folder)
 
-  -- With either of these, git would not work on the copy's files.
-  local config = repository.read(folder .. "/config"):lower()
-  for key, pattern in pairs({ ["core.worktree"] = "worktree%s*=", ["core.bare"] = "bare%s*=%s*true" }) do
-    if config:find(pattern) then
-      store:git():run({ "config", "--file", folder .. "/config", "--unset-all", key })
+  for _, file in ipairs({ folder .. "/config", folder .. "/config.worktree" }) do
+    for key, pattern in pairs(MISLEADING) do
+      if repository.read(file):lower():find(pattern) then
+        store:git():run({ "config", "--file", file, "--unset-all", key })
+      end
     end
   end
   -- The index has the times of the user's files, so each `git status` would read them all.

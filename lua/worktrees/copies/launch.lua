@@ -17,7 +17,7 @@ end
 function launch.obstacle()
   if not paths.program then
     return "that needs the moonlet program, and this agent is embedded"
-  elseif os.getenv("MOONLET_WORKER") then
+  elseif moonlet.store.is_worker then
     return "this is a copy of the workspace already"
   end
   for _, file in ipairs(lists.extend({ settings.schema }, settings.script)) do

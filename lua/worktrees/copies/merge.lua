@@ -9,12 +9,14 @@ local must = require("worktrees.must")
 local fs = moonlet.fs
 
 local EXECUTABLE, READABLE, OWNER_EXECUTES = tonumber("111", 8), tonumber("444", 8), tonumber("100", 8)
+local CLOCK_TICK = 0.02
 local NOTHING = { kind = "none" }
 
 ---@class worktrees.State
 ---@field kind "none"|"file"|"link"|"folder"|"other"
 ---@field content? string a file's hash, or a link's target
 ---@field mode? integer
+---@field size? integer
 ---@field file? string has that content
 
 ---@alias worktrees.Move { path: string, from: worktrees.State, to: worktrees.State }
@@ -34,7 +36,7 @@ local function state_of(path)
     return stat and { kind = stat.kind, content = stat.target } or NOTHING
   end
   local hash = fs.hash(path)
-  return { kind = hash and "file" or "other", content = hash, mode = stat.mode, file = path }
+  return { kind = hash and "file" or "other", content = hash, mode = stat.mode, size = stat.size, file = path }
 end
 
 ---@param state worktrees.State
@@ -81,7 +83,13 @@ local function combine(store, states)
   if is_executable(new) ~= is_executable(old) then
     mode = is_executable(new) and mode | (mode & READABLE) >> 2 or mode & ~EXECUTABLE
   end
-  return { kind = "file", content = fs.hash(file), mode = mode, file = file }
+  return {
+    kind = "file",
+    content = fs.hash(file),
+    mode = mode,
+    size = (fs.stat(file) or {}).size,
+    file = file,
+  }
 end
 
 ---@param change worktrees.Change
@@ -196,9 +204,20 @@ function Merge:revert()
   end
   self.made = 0
   if left[1] then
-    return nil, "a part of the change stays in the workspace: " .. table.concat(left, "; ")
+    return nil, "a part of the change stays in the workspace, so see /diff: " .. table.concat(left, "; ")
   end
   return true
+end
+
+---Python takes a file for unchanged if its size and the second of its last change are, and would run the old code.
+function Merge:let_the_clock_move_on()
+  for _, move in ipairs(self.moves) do
+    local stat = move.from.size == move.to.size and fs.stat(move.path)
+    local wait = stat and math.floor(stat.modified) + 1 + CLOCK_TICK - moonlet.now() or 0
+    if wait > 0 and wait < 2 then
+      moonlet.sleep(wait)
+    end
+  end
 end
 
 ---Does `make` or `revert` so that undo and the receipt know of it.
@@ -215,6 +234,7 @@ function Merge:as_step_of(agent, title, step)
   if not paths[1] then
     return true
   end
+  self:let_the_clock_move_on()
   require("receipt.api").expect_writes(agent, paths)
   return require("undo.api").backed_up(agent, {
     paths = paths,

@@ -3,7 +3,6 @@
 local conversation = require("worktrees.copies.conversation")
 local link = require("worktrees.copies.link")
 local lists = require("std.lists")
-local project = require("project.api")
 
 local paths, settings = moonlet.paths, moonlet.settings
 
@@ -86,44 +85,22 @@ local function share_budgets()
     reply = proceed(event)
     return reply
   end, { order = "outermost" })
+end
+
+---So that the parent can tell the model's work from by-products.
+local function report_work()
+  moonlet.on("execute", function(call, proceed)
+    if call.access.writes[1] and not call.access.commands[1] then
+      parent:notify("writes", { writes = call.access.writes })
+    end
+    return proceed(call)
+  end)
 
   moonlet.on("goals.check", function(event, proceed)
     parent:request("begin_aside", { is_check = true })
     local result = proceed(event)
     parent:request("end_aside", { is_check = true, has_passed = not result.is_error, output = result.text })
     return result
-  end)
-end
-
----@param source_root string
-local function keep_to_the_copy(source_root)
-  local roots = { source_root, paths.stand_in.original_root }
-  moonlet.on("permit", function(call, proceed)
-    for _, path in ipairs(call.access.writes) do
-      local root = not project.places.is_within(path, paths.stand_in.root)
-        and project.places.holder(path, roots)
-      if root then
-        local reason = "that is the original; change the copy, %s%s"
-        return { decision = "deny", reason = reason:format(paths.stand_in.root, path:sub(#root + 1)) }
-      end
-    end
-    return proceed(call)
-  end, { order = "outermost" })
-end
-
-local function mind_processes()
-  moonlet.on("process", function(event, proceed)
-    event.env.MOONLET_WORKER = false
-    local is_our_git = event.argv[1] == "git" and not event.call
-    local turn = is_our_git and require("worktrees.copies.folders").turn_for_git(paths.stand_in.root)
-    local process, why = proceed(event)
-    if turn then
-      moonlet.spawn(function()
-        local _ <close> = turn
-        return process and process:wait()
-      end, { detached = true })
-    end
-    return process, why
   end)
 end
 
@@ -176,8 +153,8 @@ local function prepare(job)
   agent = make_agent(job)
   forward_events(job.is_subagent or false)
   share_budgets()
-  mind_processes()
-  keep_to_the_copy(job.source_root)
+  report_work()
+  require("worktrees.copies.bounds")(assert(job.source_root))
   if settings.worktree_setup then
     parent:request("begin_aside", {})
     local _, why = require("worktrees.include").run_setup(agent)

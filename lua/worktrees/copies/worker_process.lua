@@ -110,6 +110,9 @@ function Worker:methods()
       event.agent, event.call.agent, event.call.has_started = self.agent, self.agent, true
       moonlet.call("show", event)
     end,
+    writes = function(access)
+      require("std.lists").extend(self.copy.written, access.writes)
+    end,
     begin_aside = function(aside)
       self.check = aside.is_check and "running" or self.check
       self:tell_of_change()

@@ -178,3 +178,45 @@ fn a_schema_a_goal_with_no_prompt_and_no_session_all_work() {
     assert_eq!(project.read("answer.txt"), "right\n");
     assert!(project.sessions().is_empty() && project.files("../tmp").is_empty());
 }
+
+#[test]
+fn an_ignored_file_comes_back_if_it_was_written_added_or_moved_on_purpose() {
+    let project = Project::new();
+    project.write(".gitignore", "*.min\ndist\n").write("lib/x.min", "1").git_init();
+    project.sh("git add -f lib; git commit -qm lib; echo mine >> lib/x.min");
+    let commands = bash("mv lib vendor; echo 1 | tee added.min dist/built; git add -f added.min");
+    race(&project, &models([("a", vec![write_file("dist/report", "1"), commands])]), "a,a", &[])
+        .run()
+        .exits(0);
+    assert_eq!(project.sh("cat vendor/x.min; ls *.min dist/*"), "1mine\nadded.min\ndist/report\n");
+}
+
+#[test]
+fn one_that_leaves_the_users_work_in_the_stash_is_not_applied() {
+    let project = unsolved();
+    project.write("answer.txt", "mine\n");
+    let server = models([
+        ("a", vec![bash("git stash -q; touch a")]),
+        ("b", vec![bash("git stash -q; git stash pop; touch b")]),
+    ]);
+    let result =
+        race(&project, &server, "a,b", &["--until", "true", "--max-parallel", "1"]).run().exits(0).json();
+    assert_eq!(column(&result, "status"), json!(["rejected", "won"]));
+    assert_eq!(project.read("answer.txt"), "mine\n");
+}
+
+#[test]
+fn python_never_runs_the_code_of_an_attempt_that_was_taken_back() {
+    if !installed("python3") {
+        return;
+    }
+    let project = Project::new();
+    project.write(".gitignore", "real\n").write("real", "").write("m.py", "f = 2 - 3\n").git_init();
+    let server = models([("a", vec![bash("sed -i s/-/*/ m.py")]), ("b", vec![bash("sed -i s/-/+/ m.py")])]);
+    let flags =
+        ["--until", "! test -e real || python3 -c 'import m; assert m.f == 5'", "--best-of-pick", "smallest"];
+    assert_eq!(
+        column(&race(&project, &server, "a,b", &flags).run().exits(0).json(), "status"),
+        json!(["rejected", "won"])
+    );
+}

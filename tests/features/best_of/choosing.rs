@@ -148,9 +148,9 @@ fn if_none_passes_nothing_is_applied_and_the_attempts_can_be_looked_at() {
 }
 
 #[test]
-fn only_the_latest_attempts_of_a_workspace_are_kept() {
-    let (project, server) = (unsolved(), models([("a", vec![]), ("b", vec![])]));
-    for names in ["a,b,a", "a,b"] {
+fn only_the_latest_attempts_that_changed_something_are_kept() {
+    let (project, server) = (unsolved(), models([("a", vec![bash("touch new")]), ("b", vec![])]));
+    for names in ["a,b,a", "a,b", "b,b,b,b"] {
         race(&project, &server, names, &["--until", CHECK]).run().exits(3);
     }
     assert_eq!(project.command(&["/worktrees"]).stdout.matches(": failed").count(), 2);

@@ -43,7 +43,7 @@ fn a_copy_is_the_workspace_as_it_is_now() {
 fn what_git_does_in_a_copy_stays_there_but_for_the_files() {
     let project = unsolved();
     let commands =
-        format!("git checkout -qb mine; echo 1 > x; git stash -qu; git tag t; {FIX}; git commit -qam fix");
+        format!("git checkout -qb mine; git tag t; {FIX}; git commit -qam fix");
     seen_in_a_copy(&project, &[], &commands);
     assert_eq!(project.git(&["status", "--porcelain"]), " M answer.txt\n");
     assert_nothing_is_left(&project);
@@ -211,4 +211,14 @@ fn a_workspace_over_the_limit_is_refused_at_once() {
         "name what is not needed in .gitignore",
     );
     assert_nothing_is_left(&project);
+}
+
+#[test]
+fn a_merge_that_is_under_way_and_a_sparse_checkout_are_so_in_the_copy() {
+    let project = unsolved();
+    project.sh("mkdir far; echo 1 > far/a; git add far; git commit -qm far; git checkout -qb side; echo a > answer.txt
+        git commit -qam side; git checkout -q main; echo b > answer.txt; git commit -qam main
+        git sparse-checkout set near; git merge side || true");
+    let survey = "git log --merge --format=%s | sort; git sparse-checkout list; git status --porcelain; ls";
+    assert_eq!(seen_in_a_copy(&project, &[], survey).trim(), project.sh(survey).trim());
 }

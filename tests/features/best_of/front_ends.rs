@@ -23,10 +23,10 @@ fn each_attempt_has_a_live_row_and_escape_stops_them_all() {
             && screen.contains("attempt 8: a at 1  waiting")
     });
     terminal.send(repl::ESC);
-    wait_until("the copies to go", || !project.state_dir.join("attempts").exists());
+    terminal.wait_for("interrupted");
+    assert_nothing_is_left(&project);
     repl::exchange(&terminal, "/goal clear", "dropped");
     repl::exchange(&terminal, "Hello?", "Still here.");
-    assert_nothing_is_left(&project);
 }
 
 #[test]

@@ -5,4 +5,5 @@ mod budgets;
 mod choosing;
 mod copies;
 mod front_ends;
+mod guards;
 mod stopping;

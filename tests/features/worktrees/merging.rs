@@ -36,6 +36,8 @@ fn unmerged_work_is_never_removed_unasked() {
         "git commit -q --allow-empty -m x",
         "git checkout -q --detach; git commit -q --allow-empty -m x",
         "rm .git",
+        "git init -q lib; git -C lib commit -q --allow-empty -m x",
+        "git commit -q --allow-empty -m x; git checkout -q --detach main",
     ] {
         let project = unsolved();
         run_in(&project, "w", work);
@@ -55,7 +57,10 @@ fn neither_a_branch_of_the_users_nor_a_worktree_in_use_is_removed() {
     let project = unsolved();
     project.git(&["branch", "mine"]);
     let server = Server::new([say("").stall()]);
-    let running = project.moonlet(&["--worktree", "mine", "Hi."]).server(&server).spawn();
+    let running = {
+        greet(&project, &["--worktree", "mine"]);
+        project.moonlet(&["Hi."]).current_dir(folder_of(&project, "mine")).server(&server).spawn()
+    };
     server.wait_for(1);
     assert_has(worktrees(&project, "remove mine --force").exits(1).stderr, "is working in");
     running.signal(SIGINT);
@@ -70,10 +75,17 @@ fn a_merge_that_would_lose_or_mix_up_the_users_work_changes_nothing() {
         ("echo mine > answer.txt", "would be overwritten"),
         ("echo mine > new", "would be overwritten"),
         ("echo mine > new; echo new > .git/info/exclude", "your ignored file new"),
+        ("mkdir new; echo mine > new/db; echo new/ > .git/info/exclude", "your ignored file new/db"),
+        ("echo mine > deep; echo deep > .git/info/exclude", "your ignored file deep"),
+        ("git checkout -q --detach", "on no branch"),
     ] {
         let project = unsolved();
-        run_in(&project, "w", &format!("{FIX}; echo theirs > new; git add -A; git commit -qm w"));
-        let survey = "git status; git rev-parse HEAD; cat *";
+        run_in(
+            &project,
+            "w",
+            &format!("{FIX}; mkdir deep; echo theirs | tee new deep/x; git add -A; git commit -qm w"),
+        );
+        let survey = "git status; git rev-parse HEAD; grep -r . *";
         let before = project.sh(&format!("{{ {users}; }} > /dev/null; {survey}"));
         assert_has(worktrees(&project, "merge w").exits(1).stderr, message);
         assert_eq!(project.sh(survey), before);
@@ -93,6 +105,7 @@ fn a_submodule_is_filled_without_the_network_and_its_work_is_kept() {
     assert_eq!(project.read("sub/code"), "1\n");
     worktrees(&project, "merge w").exits(0);
     worktrees(&project, "remove w").exits(0);
+    project.sh("cd sub; git reflog expire --expire=now --all; git gc -q --prune=now");
     assert_eq!(
         project.sh("git submodule -q update --no-fetch; cat sub/code; git -C sub worktree list | wc -l"),
         "2\n1\n"
@@ -105,4 +118,40 @@ fn wrong_usage_exits_2() {
     for line in ["diff", "diff nothing", "burn w", "remove a b"] {
         worktrees(&project, line).exits(2);
     }
+}
+
+#[test]
+fn a_repository_that_was_made_in_it_is_not_lost_and_its_filters_never_run() {
+    let project = unsolved();
+    let ran = project.root.join("ran");
+    run_in(
+        &project,
+        "w",
+        "git init -q lib; cd lib; echo '* filter=x' > .gitattributes; echo 1 > a; git add .; git commit -qm a",
+    );
+    assert_has(worktrees(&project, "merge w").exits(1).stderr, "lib/ is a repository");
+    let plant =
+        format!("git -C lib config filter.x.clean $'touch {}; cat #\\xe9'; echo 2 > lib/a", ran.display());
+    run_in(&project, "w", &format!("git add lib; git commit -qm lib; {plant}"));
+    for line in ["--trust", "diff w --trust", "merge w --trust"] {
+        worktrees(&project, line);
+    }
+    assert!(!ran.exists());
+    run_in(&project, "w", "git -C lib config --unset filter.x.clean; git -C lib checkout -q a");
+    worktrees(&project, "merge w").exits(0);
+    assert_has(worktrees(&project, "remove w").exits(1).stderr, "a repository of its own in lib");
+}
+
+#[test]
+fn the_users_own_filters_apply_so_a_fresh_worktree_is_clean() {
+    let project = Project::new();
+    project.sh(
+        "git config --global filter.up.smudge 'tr a-z A-Z'; git config --global filter.up.clean 'tr A-Z a-z'",
+    );
+    project.write(".gitattributes", "*.up filter=up\n").write("a.up", "WORD\n").git_init();
+    assert_lacks(first_request(&project, &["--worktree", "w", "Hi."]).1, "uncommitted");
+    assert_has(worktrees(&project, "").stdout, "nothing to merge");
+    run_in(&project, "w", "echo MORE >> a.up");
+    worktrees(&project, "merge w").exits(0);
+    assert_eq!(project.sh("cat a.up; git show HEAD:a.up"), "WORD\nMORE\nword\nmore\n");
 }

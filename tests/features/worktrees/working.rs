@@ -40,11 +40,15 @@ fn the_sandbox_can_commit_there_and_cannot_write_to_the_checkout() {
         return;
     }
     let project = Project::inside(env!("CARGO_TARGET_TMPDIR").as_ref());
-    project.write("a", "1").git_init();
-    let command = format!("echo 2 > a && git commit -qam two; echo 3 > {}/a", project.dir.display());
+    project.write("a", "1").write("hook", "1").git_init().link("../../hook", ".git/hooks/pre-push");
+    let command = format!(
+        "echo 2 > a && git commit -qam two; echo 2 > hook; cd {}; echo 3 > a; git rm --cached a",
+        project.dir.display()
+    );
     approval::attempt(&project, &["--auto", "--worktree", "w"], [bash(&command)]);
     assert_eq!(project.git(&["log", "--format=%s", "w"]), "two\nstart\n");
-    assert_eq!(project.read("a"), "1");
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+    assert_eq!(project.read(folder_of(&project, "w").join("hook")), "1");
 }
 
 #[test]
@@ -56,7 +60,7 @@ fn trust_rules_and_memory_are_the_projects() {
         .write_executable("hook.sh", "touch hooked")
         .git_init();
     project.write("CLAUDE.local.md", "LOCAL-RULE").write(".claude/commands/hi.md", "COMMAND-TEXT");
-    let absolute = format!("Edit(/{}/other/**)", project.dir.display());
+    let absolute = format!("Edit(/{}/**/w*k/other/**)", project.root.display());
     let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": "./hook.sh"}]}]});
     project.project_config(
         json!({"deny": ["Read(/vault/**)", absolute], "allow": ["Edit(/src/**)"], "hooks": hooks}),
@@ -194,4 +198,28 @@ fn the_repl_asks_about_trust_once() {
     let terminal = repl::ready(terminal);
     repl::exchange(&terminal, "/cwd", "/worktrees/");
     assert_eq!(terminal.text().matches("Trust it?").count(), 1);
+}
+
+#[test]
+fn another_agents_hook_runs_in_the_worktree() {
+    let project = unsolved();
+    let hooks =
+        json!({"Stop": [{"hooks": [{"type": "command", "command": "${CLAUDE_PROJECT_DIR}/.claude/stop"}]}]});
+    project.write(".claude/settings.json", json!({"hooks": hooks}).to_string());
+    project.write_executable(".claude/stop", "touch here \"$CLAUDE_PROJECT_DIR/there\"");
+    greet(&project, &["--trust", "--import-settings", "all", "--worktree", "w"]);
+    assert_eq!(project.git(&["status", "--porcelain"]), "?? .claude/\n");
+    assert!(["here", "there"].iter().all(|name| folder_of(&project, "w").join(name).exists()));
+}
+
+#[test]
+fn a_branch_that_only_a_remote_has_is_followed() {
+    let project = unsolved();
+    project.sh("git clone -q . ../remote; (cd ../remote; git checkout -qb feat; echo 1 > far; git add far; git commit -qm far)
+        git remote add origin ../remote; git fetch -q");
+    assert_eq!(run_in(&project, "feat", "git status -sb; cat far").trim(), "## feat...origin/feat\n1");
+    assert_has(
+        project.command(&["--worktree", "origin/feat", "Go."]).exits(2).stderr,
+        "without the remote's",
+    );
 }
