@@ -124,7 +124,8 @@ end
 local function clear_up(race, outcome)
   local is_lost = not race.winner and outcome.status ~= "interrupted"
   local kept = is_lost and keep(race)
-  race.copies:discard():wait()
+  -- After an interrupt the user is not kept waiting, and the removal goes on until moonlet ends.
+  race.copies:discard():wait(outcome.status == "interrupted" and 0 or nil)
   outcome.attempts = moonlet.json.array()
   for index, attempt in ipairs(race.attempts) do
     outcome.attempts[index] = attempt:describe(kept and true or false)

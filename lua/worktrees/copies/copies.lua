@@ -12,6 +12,8 @@ local take_turn = require("worktrees.copies.turns")
 
 local fs, json, paths = moonlet.fs, moonlet.json, moonlet.paths
 
+local LONGEST_EXIT_WAIT = 3
+
 ---@class worktrees.Copies
 ---@field folder string
 ---@field lock moonlet.Lock
@@ -69,7 +71,12 @@ function Copies.open()
   local self = setmetatable({ folder = folder, lock = lock, workers = {}, always = {} }, Copies)
   self.at_exit = moonlet.on("exit", function(event, proceed)
     if event.reason ~= "reload" then
-      self:discard():wait()
+      self:discard():wait(LONGEST_EXIT_WAIT)
+      -- The kernel would soon stop waiting, but lets a single call run to its end.
+      if not fs.stat(folder .. "/kept.json") then
+        fs.remove(folder, { recursive = true })
+        folders.tidy()
+      end
     end
     return proceed(event)
   end)

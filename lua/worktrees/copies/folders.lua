@@ -84,19 +84,35 @@ function folders.remove_tree(path)
   end
 end
 
+---While their folder is there, every run has to look into it.
+function folders.tidy()
+  local lock <close> = lock_all(0)
+  if lock then
+    fs.remove(folders.top())
+  end
+end
+
 ---For one who holds its lock.
 ---@param folder string
 function folders.remove(folder)
   folders.end_processes(folder)
   fs.remove(folder .. "/kept.json")
+  -- Large copies take many seconds, mostly spent waiting for the disk.
+  local removals = {}
+  for _, name in ipairs(fs.list(folder, { mark_folders = true }) or {}) do
+    local argv = { "rm", "-rf", folder .. "/" .. name:gsub("/$", "") }
+    removals[#removals + 1] = name:find("/$") and moonlet.process({ argv = argv, cwd = "/", stderr = "null" })
+      or nil
+  end
+  for _, removal in ipairs(removals) do
+    local _ <close> = removal
+    removal:wait()
+  end
   local is_removed, why = pcall(folders.remove_tree, folder)
   if not is_removed then
     warn("a copy of the workspace can't be removed: ", why)
   end
-  local lock <close> = lock_all(0)
-  if lock then
-    fs.remove(folders.top())
-  end
+  folders.tidy()
 end
 
 ---Removes what a killed moonlet has left, and what was kept long ago.

@@ -24,6 +24,7 @@ fn each_attempt_has_a_live_row_and_escape_stops_them_all() {
     });
     terminal.send(repl::ESC);
     terminal.wait_for("interrupted");
+    wait_until("the copies to go", || !project.state_dir.join("attempts").exists());
     assert_nothing_is_left(&project);
     repl::exchange(&terminal, "/goal clear", "dropped");
     repl::exchange(&terminal, "Hello?", "Still here.");
