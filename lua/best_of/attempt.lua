@@ -24,6 +24,7 @@ local MAX_ERROR_BYTES = 200
 ---@field worker? worktrees.Worker
 ---@field report? worktrees.Report
 ---@field change? worktrees.Change
+---@field last_try? worktrees.Change a small model's, which its profile takes back when the check fails
 ---@field tampered string[] the files of the check that it had to change in order to pass
 ---@field on_change fun(attempt: best_of.Attempt)
 local Attempt = {}
@@ -57,6 +58,10 @@ function Attempt:try(copies, job, objection)
     copy = self.copy,
     agent = self.agent,
     objection = objection,
+    on_failed_check = require("std.profile").is_small(self.agent.options.parent) and function()
+      local change = self.copy:change()
+      self.last_try = change.files[1] and change or self.last_try
+    end or nil,
     on_change = function()
       self:on_change()
     end,
@@ -90,6 +95,15 @@ function Attempt:run(copies, job, objection)
   local has_run, why = pcall(self.try, self, copies, job, objection)
   if not has_run then
     self:become("failed", tostring(why))
+  end
+end
+
+---For one that has not won, and whose process has ended. Raises on failure.
+function Attempt:leave_to_be_looked_at()
+  self.change = self.change or self.copy:change()
+  if self.last_try and not self.change.files[1] then
+    self.last_try:put_into(self.copy.root)
+    self.change = self.last_try
   end
 end
 

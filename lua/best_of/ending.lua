@@ -6,8 +6,8 @@ local worktrees = require("worktrees.api")
 
 local MAX_OUTPUT_BYTES = 1500
 local KEPT = "/worktrees lists the attempts, and `/worktrees diff %s` shows one."
-local REACHES_ORIGINAL = "The check's output names files in %s, so it may test those and not the copy's,"
-  .. " as with an editable install. The setting worktree_setup can install the copy."
+local REACHES_ORIGINAL = "If the check tests the files in %s and not the copy's, as with an editable install, no attempt"
+  .. " can pass. The setting worktree_setup can install the copy."
 
 local ending = {}
 
@@ -44,6 +44,28 @@ local function go_on_from_winner(race)
   return { text = outcome.text, status = "done" }
 end
 
+---@param attempt best_of.Attempt one whose check has failed
+---@return string output without the path of its copy
+local function check_output_of(attempt)
+  return (attempt.worker.check_output:gsub(attempt.copy.root:gsub("%p", "%%%0"), ""))
+end
+
+---The signs are that the output names the original, or is the same whatever an attempt did.
+---@param race best_of.Race
+---@return boolean
+local function may_reach_original(race)
+  local gist_of, first, count = require("receipt.api").gist_of, nil, 0
+  for _, attempt in ipairs(race.attempts) do
+    local output = attempt.worker and attempt.worker.check == "failed" and check_output_of(attempt)
+    if output and output:find(race.copies.root .. "/", 1, true) then
+      return true
+    end
+    first = first or output and gist_of(output)
+    count = count + (output and gist_of(output) == first and 1 or 0)
+  end
+  return count == #race.attempts
+end
+
 ---@param race best_of.Race
 ---@return string[] lines on why the check fails
 local function last_failure(race)
@@ -56,14 +78,10 @@ local function last_failure(race)
   elseif failed.status == "rejected" then
     return { failed.error:match("\n(.*)") }
   end
-  local output, root = failed.worker.check_output or "", race.copies.root
-  local reaches_original = output:gsub(failed.copy.root:gsub("%p", "%%%0"), ""):find(root .. "/", 1, true)
+  local output = require("std.shorten").to_both_ends(failed.worker.check_output or "", MAX_OUTPUT_BYTES)
   return {
-    ("The last check of attempt %d:\n%s"):format(
-      failed.number,
-      require("std.shorten").to_both_ends(output, MAX_OUTPUT_BYTES)
-    ),
-    reaches_original and REACHES_ORIGINAL:format(root),
+    ("The last check of attempt %d:\n%s"):format(failed.number, output),
+    may_reach_original(race) and REACHES_ORIGINAL:format(race.copies.root) or nil,
   }
 end
 
@@ -99,9 +117,9 @@ local function keep(race)
   race.copies:stop_workers()
   local kept, changed = {}, nil
   for _, attempt in ipairs(race.attempts) do
-    if attempt.copy and not attempt.change then
-      local is_found, change = pcall(attempt.copy.change, attempt.copy)
-      attempt.change = is_found and change or nil
+    -- On a full disk, the others may still be kept.
+    if attempt.copy then
+      pcall(attempt.leave_to_be_looked_at, attempt)
     end
     changed = changed or attempt.change and attempt.change.files[1] and attempt.name
     kept[#kept + 1] = attempt.change

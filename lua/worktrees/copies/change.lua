@@ -120,15 +120,22 @@ function Change:apply(agent, title)
   return is_made and merge or nil, problem
 end
 
+---@param root string of a copy
+---@return worktrees.Merge
+function Change:put_into(root)
+  local merge = must(require("worktrees.copies.merge").plan(self, root))
+  merge:let_the_clock_move_on()
+  must(merge:make())
+  return merge
+end
+
 ---Calls `look` while a tree has this change in it.
 ---@generic T
 ---@param root string
 ---@param look fun(): T
 ---@return T
 function Change:while_applied(root, look)
-  local merge = must(require("worktrees.copies.merge").plan(self, root))
-  merge:let_the_clock_move_on()
-  must(merge:make())
+  local merge = self:put_into(root)
   local _ <close> = moonlet.defer(function()
     merge:revert()
   end)

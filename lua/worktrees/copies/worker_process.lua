@@ -12,6 +12,7 @@ local LAST_WORDS_BYTES = 1000
 ---@field copy worktrees.Copy
 ---@field agent moonlet.Agent a subagent that stands for it here, and stores what it did
 ---@field objection? fun(): string? asked before each request, and may wait
+---@field on_failed_check? fun() while the files are as the check has found them
 ---@field on_change? fun() its turns, its usage or its check
 
 ---Its paths are those of the real workspace.
@@ -124,6 +125,9 @@ function Worker:methods()
       end
       self:tell_of_change()
       self.copy:end_aside()
+      if aside.is_check and not aside.has_passed and self.on_failed_check then
+        self.on_failed_check()
+      end
     end,
   }
 end

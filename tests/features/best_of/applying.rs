@@ -113,12 +113,15 @@ fn a_check_that_reaches_the_original_is_caught_in_the_real_workspace() {
 fn a_check_that_only_sees_the_original_gets_a_hint_and_one_that_names_it_is_pointed_at_the_copy() {
     let (project, server) = (unsolved(), models([("a", vec![bash(FIX)])]));
     project.link(project.dir.clone(), "../link");
-    let through_link =
-        format!("cd -P {}; echo $PWD/answer.txt; {CHECK}", project.root.join("link").display());
-    assert_has(
-        race(&project, &server, "a,a", &["--until", &through_link]).run().exits(3).stderr,
-        "editable install",
-    );
+    let through_link = format!("cd -P {}; {CHECK}", project.root.join("link").display());
+    for (check, has_hint) in [
+        (through_link.clone(), true),
+        (format!("echo $MOONLET_COPY | cksum; {through_link} || ls $PWD/none"), true),
+        ("basename $PWD | tr 12 xy; false".into(), false),
+    ] {
+        let stderr = race(&project, &server, "a,a", &["--until", &check]).run().exits(3).stderr;
+        assert_eq!(stderr.contains("editable install"), has_hint, "{check}");
+    }
     race(&project, &server, "a,a", &["--until", &format!("cd {} && {CHECK}", project.dir.display())])
         .run()
         .exits(0);

@@ -178,3 +178,16 @@ fn wrong_usage_is_named_before_any_request() {
     let piped = project.shell("moonlet --script <(echo) --best-of 2 Hi.").server(&server).run();
     assert_has(piped.exits(2).stderr, "is a pipe");
 }
+
+#[test]
+fn a_small_models_last_try_is_kept_to_be_looked_at() {
+    let (project, server) =
+        (Project::new(), Server::with(|_| say("```sh\nanswer() {\n  echo nearly\n}\n```")));
+    project.write("lib.sh", "answer() {\n  echo wrong\n}\n").git_init();
+    let flags = ["--profile", "small", "--max-turns", "4", "--until", ". ./lib.sh; answer | grep right"];
+    let launch = project.moonlet(&flags).args(&["--yolo", "--best-of", "2", "Fix answer in lib.sh."]);
+    launch.server(&server).run().exits(3);
+    let diffs = ["attempt-1", "attempt-2"].map(|name| project.command(&["/worktrees", "diff", name]).stdout);
+    assert_has(diffs.concat(), "+  echo nearly");
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}

@@ -42,8 +42,7 @@ fn a_copy_is_the_workspace_as_it_is_now() {
 #[test]
 fn what_git_does_in_a_copy_stays_there_but_for_the_files() {
     let project = unsolved();
-    let commands =
-        format!("git checkout -qb mine; git tag t; {FIX}; git commit -qam fix");
+    let commands = format!("git checkout -qb mine; git tag t; {FIX}; git commit -qam fix");
     seen_in_a_copy(&project, &[], &commands);
     assert_eq!(project.git(&["status", "--porcelain"]), " M answer.txt\n");
     assert_nothing_is_left(&project);
