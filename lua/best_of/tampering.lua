@@ -35,7 +35,7 @@ local function suspects_in(change, command)
   local may_weaken = weakening:find(change:diff())
   return lists.filter(change.files, function(file)
     if glob(RUNNERS, file.name) or glob(IMPOSTORS, file.name) then
-      return not file.is_new or not file.name:find("akefile$")
+      return true
     end
     return not file.is_new
       and (

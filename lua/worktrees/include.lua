@@ -78,6 +78,10 @@ end
 ---@return true?, string?
 function include.run_setup(agent)
   local command = moonlet.settings.worktree_setup
+  -- An empty one is how a project or a flag switches the user's off.
+  if not command:find("%S") then
+    return true
+  end
   require("std.notice")(agent, "Setting up: %s", command)
   local options = { agent = agent, id = "setup", timeout = SECONDS, output_limit = MAX_SETUP_BYTES }
   local result = require("checks.api").run_users_command(command, options)

@@ -124,6 +124,7 @@ fn a_set_up_that_fails_says_why() {
     let (project, server) = (unsolved(), Server::new([]));
     let output = race(&project, &server, "a,b", &["--worktree-setup", "echo no-$((1+1)); false"]).run();
     assert_has(output.exits(1).stderr, "no-2");
+    seen_in_a_copy(&project, &["--worktree-setup="], "true");
 }
 
 #[test]
