@@ -95,17 +95,19 @@ fn many_runs_at_once_can_all_be_undone() {
         project.write(format!("src/{number}"), "source");
     }
     project.git_init().write("untracked", "source");
+    // The files stay empty. If another run looks between a file's making and its writing, undo is unsure of it.
     let servers =
-        Vec::from_iter((0..20).map(|run| Server::new([bash(&format!("echo x > made{run}")), say("Done.")])));
+        Vec::from_iter((0..20).map(|run| Server::new([bash(&format!("true > made{run}")), say("Done.")])));
     let running = Vec::from_iter(
         servers.iter().map(|server| project.moonlet(&["--yolo", "Go."]).server(server).spawn()),
     );
     running.into_iter().for_each(|run| assert_lacks(run.wait().exits(0).stderr, "undo"));
     for left in (0..20).rev() {
-        command(&project, &["/undo"]);
+        let said = command(&project, &["/undo"]);
         assert_eq!(
             project.files(".").iter().filter(|file| file.to_string_lossy().contains("/made")).count(),
-            left
+            left,
+            "{said}"
         );
     }
     assert_eq!(project.git(&["status", "--short"]), "?? untracked\n");
