@@ -163,7 +163,7 @@ function Attempt:describe(is_kept)
   for index, file in ipairs(self.change and self.change.files or {}) do
     changes[index] = { path = file.name, added = file.added or null, removed = file.removed or null }
   end
-  local check = (self.worker or {}).check
+  local check, problem = (self.worker or {}).check, self.error or self:trouble()
   return {
     number = self.number,
     status = self.status == "eligible" and "lost" or self.status,
@@ -179,8 +179,7 @@ function Attempt:describe(is_kept)
     },
     cost_usd = usage.cost_usd or null,
     changes = changes,
-    error = (self.error or self:trouble()) and moonlet.text.masked(self.error or self:trouble() or "")
-      or null,
+    error = problem and moonlet.text.masked(problem) or null,
     path = is_kept and self.change and self.copy.root or null,
   }
 end

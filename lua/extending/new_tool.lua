@@ -27,8 +27,7 @@ function new_tool.run(text)
   if not name or #name > 64 or (place ~= "" and place ~= "user") then
     return nil
   end
-  local folder = place == "user" and moonlet.paths.config
-    or require("project.api").original().project .. "/.moonlet"
+  local folder = place == "user" and moonlet.paths.config or require("project.api").settings_folder()
   local script = ("tools/%s.lua"):format(name)
   local path = folder .. "/lua/" .. script
   if moonlet.fs.stat(path) then

@@ -43,10 +43,7 @@ local function skips_project_scripts()
       return false
     end
   end
-  local files = moonlet.fs.walk(
-    require("project.api").original().project .. "/.moonlet",
-    { glob = "*.lua", ignored = true }
-  )
+  local files = moonlet.fs.walk(require("project.api").settings_folder(), { glob = "*.lua", ignored = true })
   for _, file in ipairs(files or {}) do
     if file:find("^lua/") and not file:find("^lua/lib/") or file:find("^features/[^/]+/init%.lua$") then
       return true

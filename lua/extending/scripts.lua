@@ -86,10 +86,7 @@ function scripts.run(text)
   elseif verb == "layers" and place == "" then
     return list_layers(name)
   elseif verb == "copy" and name ~= "" and (place == "" or place == "project") then
-    return copy.run(
-      name,
-      place == "" and moonlet.paths.config or require("project.api").original().project .. "/.moonlet"
-    )
+    return copy.run(name, place == "" and moonlet.paths.config or require("project.api").settings_folder())
   end
 end
 

@@ -23,8 +23,7 @@ end
 function config.list(value)
   local text = assert(moonlet.text.decode(moonlet.fs.read(moonlet.paths.config .. "/config.json") or ""))
   local user = moonlet.json.decode(text, { lenient = true })
-  local has_project = moonlet.fs.stat(require("project.api").original().project .. "/.moonlet/config.json")
-    ~= nil
+  local has_project = moonlet.fs.stat(require("project.api").settings_folder() .. "/config.json") ~= nil
   local own = {}
   for _, written in ipairs({
     type(user) == "table" and user.hooks or false,

@@ -80,11 +80,11 @@ local function claim_on_programs(name, definition, origin)
   local is_projects = origin == ".mcp.json"
     or origin == "config.json" and moonlet.find("setting", "mcpServers").source == "project"
   local cwd, argv = config.launch(definition, origin)
+  local around = require("project.api")
+  local root = around.original().repo or around.original().project
   local programs, hashes = {}, {}
   for _, word in ipairs(is_projects and argv or {}) do
     local path = fs.resolve(word:find("^[/~]") and word or cwd .. "/" .. word)
-    local around = require("project.api")
-    local root = around.original().repo or around.original().project
     local stat = around.imports.is_within(around.in_original(path), root) and fs.stat(path)
     local ending = (" %s "):format(word:match("%.(%w+)$"))
     if

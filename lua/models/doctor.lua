@@ -20,7 +20,7 @@ local function check_files(note)
   local files = {}
   for _, path in ipairs({
     moonlet.paths.config .. "/config.json",
-    require("project.api").original().project .. "/.moonlet/config.json",
+    require("project.api").settings_folder() .. "/config.json",
   }) do
     if moonlet.fs.stat(path) then
       table.insert(files, path)

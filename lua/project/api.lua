@@ -14,6 +14,7 @@ local api = {
   other_settings = around.other_settings,
   places = require("project.places"),
   repository = require("project.repository"),
+  settings_folder = around.settings_folder,
 }
 
 ---@param options { folder: string, field: string, noun: string, check: fun(texts: string[]): any }

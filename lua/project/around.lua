@@ -36,6 +36,11 @@ function around.original()
   return paths.stand_in and paths.stand_in.original or paths
 end
 
+---@return string path of the `.moonlet` that is in force
+function around.settings_folder()
+  return around.original().project .. "/.moonlet"
+end
+
 ---@param place { workspace: string, repo?: string }
 ---@return string[]
 local function down_to(place)

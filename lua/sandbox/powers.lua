@@ -123,7 +123,7 @@ end
 local function add_counterparts(found)
   local project, place = require("project.api"), paths.stand_in.original
   local own, shared = repository.folders(place.workspace)
-  local scripts = place.project .. "/.moonlet"
+  local scripts = project.settings_folder()
   found.protected_paths[#found.protected_paths + 1] = fs.stat(scripts) and scripts
   if own and shared then
     if fs.stat(shared .. "/hooks") then

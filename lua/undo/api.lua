@@ -38,6 +38,15 @@ function api.releasing(run, call, work)
   return result
 end
 
+---A checkpoint knows changes only as those of calls.
+---@param agent moonlet.Agent
+---@param paths string[]
+---@return any call
+local function call_that_writes(agent, paths)
+  local access = { writes = paths, commands = {} }
+  return { id = moonlet.random(4), agent = agent, name = "", args = {}, access = access }
+end
+
 ---Without this, what `work` changes would count as someone else's. It matters once the run has changed something.
 ---@param agent moonlet.Agent
 ---@param paths? string[] what it writes; without them, anything
@@ -48,9 +57,7 @@ function api.as_part_of_run(agent, paths, work)
   if not (run and run.checkpoint) then
     return work()
   end
-  local access = { writes = paths or {}, commands = {} }
-  ---@type any
-  local call = { id = moonlet.random(4), agent = agent, name = "", args = {}, access = access }
+  local call = call_that_writes(agent, paths or {})
   return api.releasing(run, call, function()
     run.checkpoint:cover(call)
     return work()
@@ -70,9 +77,7 @@ function api.backed_up(agent, change)
   local run = outer or { agent = agent, prompt = change.title }
   local checkpoint = run.checkpoint or require("undo.checkpoint").new(run.agent, run.prompt)
   run.checkpoint = checkpoint
-  local access = { writes = change.paths, commands = {} }
-  ---@type any
-  local call = { id = moonlet.random(4), agent = agent, name = "", args = {}, access = access }
+  local call = call_that_writes(agent, change.paths)
   local results = api.releasing(run, call, function()
     local is_covered, why = checkpoint:cover(call)
     return is_covered and { change.make() } or { false, "no backup could be made for /undo: " .. why }

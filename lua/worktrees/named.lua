@@ -132,7 +132,7 @@ local function make(name, earlier)
   local has_own_branch = branch ~= nil or earlier ~= nil and earlier.has_own_branch
   ---@type worktrees.Record
   local record = { version = VERSION, name = name, has_own_branch = has_own_branch, stage = "making" }
-  must(fs.write(group() .. "/.origin", json.encode({ root = checkout }) .. "\n", { private = true }))
+  require("worktrees.origin")(group(), checkout)
   save(record)
   local is_made, why = pcall(function()
     git:output({ "worktree", "add", "-q", root, table.unpack(branch or { name }) })

@@ -10,7 +10,7 @@ local lists = require("std.lists")
 local must = require("worktrees.must")
 local take_turn = require("worktrees.copies.turns")
 
-local fs, json, paths = moonlet.fs, moonlet.json, moonlet.paths
+local fs, paths = moonlet.fs, moonlet.paths
 
 local LONGEST_EXIT_WAIT = 3
 
@@ -96,8 +96,7 @@ end
 ---@return string[] paths of the ignored files that it has got
 function Copies:fill(name)
   local root = self.folder .. "/" .. name
-  local origin = { root = require("project.api").in_original(self.root), trust = moonlet._trust_so_far() }
-  must(fs.write(self.folder .. "/.origin", json.encode(origin) .. "\n", { private = true }))
+  require("worktrees.origin")(self.folder, self.root, moonlet._trust_so_far())
   must(fs.mkdir(root))
   self.store:git(root, name):output({ "read-tree", "--reset", "-u", self.base })
   for _, folder in ipairs(self.folders) do

@@ -43,8 +43,7 @@ function Kept.save(copies, attempts)
     return record_in(folder) ~= nil
   end)
   -- A moonlet that the user starts in one must not have this one's trust.
-  local origin = { root = require("project.api").in_original(copies.root) }
-  must(fs.write(copies.folder .. "/.origin", json.encode(origin) .. "\n", { private = true }))
+  require("worktrees.origin")(copies.folder, copies.root)
   local workspace = moonlet.paths.workspace
   write(
     copies.folder,

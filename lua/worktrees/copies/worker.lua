@@ -137,14 +137,13 @@ local function take_up(job)
   return seq
 end
 
+---Raises on failure.
 ---@param job worktrees.Job
----@return string? problem
 local function prepare(job)
   local missing = lists.without(job.projects_parts, require("worktrees.copies.launch").projects_parts())
   if missing[1] then
-    return ("the project's .moonlet has changed since it was loaded (%s); /reload loads it again"):format(
-      missing[1]
-    )
+    local problem = "the project's .moonlet has changed since it was loaded (%s); /reload loads it again"
+    error(problem:format(missing[1]), 0)
   end
   for name, value in pairs(job.settings) do
     settings[name] = value
@@ -160,7 +159,7 @@ local function prepare(job)
     local _, why = require("worktrees.include").run_setup(agent)
     parent:request("end_aside", {})
     if why then
-      return why
+      error(why, 0)
     end
   end
   local sandbox = require("sandbox.api")
@@ -172,10 +171,7 @@ end
 ---@param job worktrees.Job
 ---@return worktrees.Report
 local function work(job)
-  local problem = prepare(job)
-  if problem then
-    error(problem, 0)
-  end
+  prepare(job)
   local seq = take_up(job)
   local message = { text = job.text, images = job.images }
   -- The parent has dealt with commands and @paths. Only an input is held to --schema.
