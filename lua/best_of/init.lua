@@ -37,7 +37,8 @@ moonlet.on("run", function(event, proceed)
   local agent = event.agent
   local count = asked[agent] or moonlet.settings.best_of or 1
   asked[agent] = nil
-  local is_users = count > 1 and not (event.source or agent.options.parent or moonlet.store.is_worker)
+  local is_users = count > 1
+    and not (event.source or agent.options.parent or moonlet.store.works_in_copy_for_parent)
   if not (is_users and (event.text or agent:state("goal"))) then
     return proceed(event)
   elseif require("std.mode").of(agent) == "plan" then

@@ -152,7 +152,8 @@ local function install_for_all()
   moonlet.on("context.compact", around_compaction)
   moonlet.on("run", function(event, proceed)
     -- For an attempt, the moonlet that the user talks to has run these.
-    local why = not (event.agent.options.parent or moonlet.store.is_worker) and before_run(event)
+    local why = not (event.agent.options.parent or moonlet.store.works_in_copy_for_parent)
+      and before_run(event)
     return why and failure(why) or proceed(event)
   end, { order = "prompt_hooks" })
 end

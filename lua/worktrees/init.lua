@@ -27,14 +27,17 @@ moonlet.setting({
   description = "The most attempts or isolated subagents at once",
 })
 
-moonlet.store.scripts_loaded_at, moonlet.store.is_worker = moonlet.now(), os.getenv("MOONLET_WORKER") ~= nil
-if (moonlet.paths.stand_in or moonlet.store.presence) and not moonlet.store.is_worker then
+moonlet.store.scripts_loaded_at, moonlet.store.works_in_copy_for_parent =
+  moonlet.now(), os.getenv("MOONLET_WORKER") ~= nil
+if
+  (moonlet.paths.stand_in or moonlet.store.worktree_presence) and not moonlet.store.works_in_copy_for_parent
+then
   require("worktrees.presence").note()
 end
 
 moonlet.on("main", function(event, proceed)
   local settings = moonlet.settings
-  if moonlet.store.is_worker then
+  if moonlet.store.works_in_copy_for_parent then
     return require("worktrees.copies.worker")(event.problem or event.failures[1])
   elseif
     not wanted
@@ -64,8 +67,8 @@ moonlet.on("open", function(event, proceed)
 end)
 
 moonlet.on("input", function(event, proceed)
-  if not moonlet.store.has_swept and moonlet.fs.stat(moonlet.paths.state .. "/attempts") then
-    moonlet.store.has_swept = true
+  if not moonlet.store.has_swept_attempts and moonlet.fs.stat(moonlet.paths.state .. "/attempts") then
+    moonlet.store.has_swept_attempts = true
     require("worktrees.copies.folders").sweep()
   end
   return proceed(event)

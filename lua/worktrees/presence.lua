@@ -15,12 +15,13 @@ end
 ---Says that this process works where it now is, and no longer where it was.
 function presence.note()
   local root, store = (moonlet.paths.stand_in or {}).root, moonlet.store
-  if store.presence then
-    store.presence:close()
+  if store.worktree_presence then
+    store.worktree_presence:close()
   end
-  store.presence = nil
+  store.worktree_presence = nil
   for number = 1, root and fs.mkdir(presence.folder(root)) and MAX_AT_ONCE or 0 do
-    store.presence = store.presence or fs.lock(presence.folder(root) .. "/" .. number, { timeout = 0 })
+    store.worktree_presence = store.worktree_presence
+      or fs.lock(presence.folder(root) .. "/" .. number, { timeout = 0 })
   end
 end
 

@@ -17,7 +17,7 @@ end
 function launch.obstacle()
   if not paths.program then
     return "that needs the moonlet program, and this agent is embedded"
-  elseif moonlet.store.is_worker then
+  elseif moonlet.store.works_in_copy_for_parent then
     return "this is a copy of the workspace already"
   end
   for _, file in ipairs(lists.extend({ settings.schema }, settings.script)) do
@@ -44,7 +44,8 @@ function launch.projects_parts()
       or nil
   end
   for _, setting in ipairs(moonlet.list("setting")) do
-    parts[#parts + 1] = setting.source == "project" and setting.name or nil
+    -- A worker's command line adds to `disable`, which then no longer tells of the project.
+    parts[#parts + 1] = setting.source == "project" and setting.name ~= "disable" and setting.name or nil
   end
   return parts
 end
@@ -75,7 +76,7 @@ function launch.start(copy)
   -- Undo is this process's work, and its snapshot would be most of the other's memory.
   lists.extend(
     argv,
-    { "--dir=" .. copy.workspace, moonlet.find("command", "undo") and "--disable=undo" or nil }
+    { "--dir=" .. copy.workspace, moonlet.find("command", "undo") and "--disable=features/undo" or nil }
   )
   -- Model keys are withheld from a child unless they are named.
   local env = moonlet.env()

@@ -74,3 +74,16 @@ fn a_pin_outlasts_a_compaction_in_an_attempt() {
     project.run(&server, &["-c", "--yolo", "--best-of", "2", "--context-window", "9000", "Go."]).exits(0);
     assert_has(server.last().text(), "PINNED-WORDS");
 }
+
+#[test]
+fn a_project_may_disable_a_feature_and_scripts_keep_their_names() {
+    let (project, server) = (unsolved(), models([("a", vec![call("mine", json!({}))])]));
+    project.project_config(json!({"disable": ["fetch"]})).project_script(
+        "undo.lua",
+        r#"moonlet.store.is_worker, moonlet.store.presence = true, "here"
+        moonlet.tool { name = "mine", run = function() return "MINE" end }"#,
+    );
+    race(&project, &server, "a,a", &["--trust"]).run().exits(0);
+    assert_eq!(server.last().last_result(), "MINE");
+    project.command(&["--trust", "/reload"]).exits(0);
+}
