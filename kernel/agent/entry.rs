@@ -175,6 +175,7 @@ impl Call {
             name: string(json, "name")?.to_owned(),
             args,
             error: json["error"].as_str().map(str::to_owned),
+            ..Self::default()
         })
     }
 

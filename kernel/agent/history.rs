@@ -226,7 +226,9 @@ impl History {
             match &mut item.message {
                 Message::Reply(reply) => {
                     reply.text = mask.text;
-                    reply.calls.iter_mut().filter(|_| mask.drops_args).for_each(|call| call.args.clear());
+                    for call in reply.calls.iter_mut().filter(|_| mask.drops_args) {
+                        (call.args, call.quoted_args) = Default::default();
+                    }
                 }
                 Message::User(UserMessage { text, images, .. })
                 | Message::Result(ToolResult { text, images, .. }) => {

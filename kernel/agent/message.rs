@@ -1,5 +1,7 @@
 //! What a conversation is made of, in terms that belong to no wire protocol.
 
+use std::sync::OnceLock;
+
 use serde_json::{Map, Value};
 
 use super::{Text, json};
@@ -80,6 +82,8 @@ pub struct Call {
     pub args: Map<String, Value>,
     /// Why the call must not run: it was cut off, or its arguments were not a JSON object.
     pub error: Option<String>,
+    /// `args` as JSON inside a JSON string, once a request has needed that. Every later one shares it.
+    pub quoted_args: OnceLock<Text>,
 }
 
 /// Why the model stopped writing.

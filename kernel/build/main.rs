@@ -13,26 +13,20 @@ use flate2::bufread::DeflateEncoder;
 const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
-/// Bytecode loads faster than text, but takes three times the room. Most runs need none of the files whose paths
-/// begin so, beyond what the index lists, so those are compiled on first use. All other bytecode but the
-/// runtime's is deflated, which halves it.
-const SELDOM_USED: &str = "\
-    acp/ best_of/ extending/ fetch/ goals/ help/ hooks/ jobs/ map/ mcp/ panel/ permissions/ questions/ sandbox/ \
-    semantic_search/ sessions/ small_models/ subagents/ worktrees/ checks/run checks/syntax compaction/chart \
-    compaction/choosing compaction/commands compaction/compact compaction/items compaction/mask \
-    compaction/overflow compaction/pins compaction/steps compaction/summary deferred_tools/lookup \
-    front/config_edit front/http front/mentions front/query front/terminal/diff front/terminal/markdown/ \
-    front/terminal/plain_text front/terminal/programs front/url input/shell memory/command memory/facts \
-    memory/passed_over memory/recall memory/search memory/terms models/abilities models/commands \
-    models/doctor models/key_command models/listing models/login models/mend models/query models/rejections \
-    models/remedies models/servers old_names one_shot/attach one_shot/tools other_agents/front_end \
-    other_agents/whole_replies packs/add packs/checkout packs/command packs/copy packs/manifest \
-    packs/marketplace packs/report packs/source packs/store project/is_script project/scripts_in project/stand_in receipt/changes \
-    receipt/listing recovery/advice recovery/other_names recovery/server_errors recovery/stray_calls \
-    recovery/waits repl/commands repl/completion repl/relay repl/shell secrets/command secrets/files \
-    secrets/placeholders secrets/store skills/active skills/command skills/files skills/scan skills/search \
-    skills/slots skills/template skills/tool skills/walk std/new_file std/rpc todos/list undo/commands \
-    undo/diff undo/format_1 undo/kept undo/restore undo/rewind undo/standing undo/take_back";
+/// Bytecode loads faster than text, but takes several times the room, and to unpack it would cost more than to load
+/// it. So only these have any: the runtime, what the index lists, and the files whose paths begin so, which nearly every
+/// run needs. The rest is compiled on first use.
+const OFTEN_USED: &str = "\
+    index stages compaction/api compaction/carry compaction/measure compaction/tokens front/looks front/secrecy \
+    front/slash front/subject front/terminal/draft front/terminal/focus front/terminal/follow front/terminal/layout \
+    front/terminal/screen front/terminal/theme memory/places models/catalog models/choice models/describe \
+    models/effort models/families models/given models/keys models/mend_memory models/mends models/naming \
+    models/places models/presets models/registry models/route models/seller models/variables one_shot/api \
+    one_shot/progress one_shot/report other_agents/aliases other_agents/api permissions/api permissions/audit_log \
+    permissions/shell/harmless project/api project/around project/commands project/imports project/is_installed \
+    project/places project/repository prompt/ receipt/api receipt/ledger repl/history repl/input_area repl/keys \
+    repl/outbox repl/session repl/status repl/transcript secrets/names skills/api skills/catalog skills/find \
+    skills/listing skills/places skills/slash std/encoding std/lists std/mode std/once std/profile std/ui undo/api";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
@@ -53,15 +47,11 @@ fn main() {
         let text = append(&mut texts, &deflate(if is_runtime { b"" } else { source.as_bytes() }));
         let is_code = name.ends_with(".lua") && !source.starts_with("---@meta");
         let path = name.trim_start_matches("lua/");
-        let is_always_used = is_runtime || files["lua/index.lua"].contains(path);
-        let is_seldom_used = !is_always_used && SELDOM_USED.split(' ').any(|start| path.starts_with(start));
-        let code = (is_code && !is_seldom_used).then(|| {
-            let code = compile(name, source);
-            append(&mut bytecode, &if is_runtime { code } else { deflate(&code) })
-        });
-        let fields =
-            format!("name: {name:?}, text: {text:?}, bytecode: {code:?}, is_packed: {}", !is_runtime);
-        entries += &format!("Embedded {{ {fields} }},\n");
+        let is_often_used = is_runtime
+            || files["lua/index.lua"].contains(path)
+            || OFTEN_USED.split(' ').any(|start| path.starts_with(start));
+        let code = (is_code && is_often_used).then(|| append(&mut bytecode, &compile(name, source)));
+        entries += &format!("Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?} }},\n");
     }
     let index = [
         format!("const FOLDERS: [(&str, &str); 4] = {FOLDERS:?};"),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::agent::{Image, Text};
+use crate::agent::{Call, Image, Text};
 
 /// Below this, a copy is cheaper than a piece of its own.
 const SHARED_BYTES: usize = 256;
@@ -16,38 +16,44 @@ pub const IMAGE_NOTE: &str = "[A picture was left out: this model does not accep
 
 #[derive(Default)]
 pub struct Body {
-    pieces: Vec<Arc<str>>,
-    pending: String,
+    pieces: Vec<Arc<[u8]>>,
+    pending: Vec<u8>,
 }
 
 impl Body {
     /// Opens the request's object with `fields` and `extra`, ready for more fields.
     pub fn open(mut fields: Value, extra: &Map<String, Value>) -> Self {
         merge(&mut fields, extra);
-        let mut pending = fields.to_string();
+        let mut pending = fields.to_string().into_bytes();
         pending.pop();
         Self { pieces: Vec::new(), pending }
     }
 
     pub fn raw(&mut self, json: &str) -> &mut Self {
-        self.pending.push_str(json);
+        self.pending.extend_from_slice(json.as_bytes());
         self
     }
 
     /// Starts an element of a list, with a comma unless it is the first.
     pub fn item(&mut self, json: &str) -> &mut Self {
-        if !self.pending.ends_with('[') {
-            self.pending.push(',');
+        if !self.pending.ends_with(b"[") {
+            self.pending.push(b',');
         }
         self.raw(json)
     }
 
     pub fn string(&mut self, text: &str) -> &mut Self {
-        self.raw(Text::new(text).json())
+        serde_json::to_writer(&mut self.pending, text).expect("any string has a literal");
+        self
     }
 
     pub fn value(&mut self, value: &Value) -> &mut Self {
-        self.raw(&value.to_string())
+        serde_json::to_writer(&mut self.pending, value).expect("a value is valid JSON");
+        self
+    }
+
+    pub fn quoted_arguments(&mut self, call: &Call) -> &mut Self {
+        self.text(call.quoted_args.get_or_init(|| Text::new(&arguments(&call.args))))
     }
 
     /// Adds those of `keys` that `object` has to the object being written.
@@ -86,12 +92,12 @@ impl Body {
     }
 
     fn share(&mut self, piece: Arc<str>) -> &mut Self {
-        self.pieces.extend([self.pending.as_str().into(), piece]);
+        self.pieces.extend([self.pending.as_slice().into(), piece.into()]);
         self.pending.clear();
         self
     }
 
-    pub fn into_pieces(mut self) -> Vec<Arc<str>> {
+    pub fn into_pieces(mut self) -> Vec<Arc<[u8]>> {
         self.pieces.push(self.pending.into());
         self.pieces
     }

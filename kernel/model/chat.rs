@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::body::{Body, IMAGE_NOTE, arguments, is_blank};
+use super::body::{Body, IMAGE_NOTE, is_blank};
 use super::decoder::Protocol;
 use super::dialect::PICTURES_FOLLOW;
 use super::draft::{Draft, RawCall};
@@ -118,7 +118,7 @@ fn write_reply<'a>(body: &mut Body, model: &Model, reply: &'a Reply) -> Vec<&'a 
             let id = fields["id"].as_str().unwrap_or(&call.id);
             ids.push(id);
             body.item(r#"{"id":"#).string(id).raw(r#","type":"function","function":{"name":"#);
-            body.string(&call.name).raw(r#","arguments":"#).string(&arguments(&call.args)).raw("}");
+            body.string(&call.name).raw(r#","arguments":"#).quoted_arguments(call).raw("}");
             body.fields(fields, &CALL_FIELDS);
             if let Some(extra) = default_extra.take().filter(|_| fields["extra_content"].is_null()) {
                 body.raw(r#","extra_content":"#).value(extra);

@@ -231,7 +231,7 @@ impl RawCall {
         };
         // A nameless call could not be sent back.
         let name = if self.name.is_empty() { "unnamed".into() } else { self.name };
-        Call { id: self.id, name, args, error }
+        Call { id: self.id, name, args, error, ..Call::default() }
     }
 }
 

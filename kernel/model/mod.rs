@@ -66,7 +66,7 @@ pub struct Model {
 pub struct Outgoing {
     pub url: String,
     pub headers: Vec<(String, String)>,
-    pub body: Vec<Arc<str>>,
+    pub body: Vec<Arc<[u8]>>,
 }
 
 impl Model {

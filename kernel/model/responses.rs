@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::body::{Body, IMAGE_NOTE, arguments};
+use super::body::{Body, IMAGE_NOTE};
 use super::decoder::Protocol;
 use super::draft::{Draft, MAX_VALUES, RawCall};
 use super::fields::{
@@ -90,7 +90,7 @@ fn write_reply(body: &mut Body, model: &Model, reply: &Reply) {
             Part::Call(call, fields) => {
                 body.item(r#"{"type":"function_call","status":"completed""#).fields(fields, id);
                 body.raw(r#","call_id":"#).string(&call.id).raw(r#","name":"#).string(&call.name);
-                body.raw(r#","arguments":"#).string(&arguments(&call.args)).raw("}");
+                body.raw(r#","arguments":"#).quoted_arguments(call).raw("}");
             }
         }
     }

@@ -1,7 +1,6 @@
 //! The scripts, skills and manual that ship inside the binary.
 
 use std::borrow::Cow;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -17,11 +16,9 @@ struct Embedded {
     name: &'static str,
     text: Range<usize>,
     bytecode: Option<Range<usize>>,
-    /// Whether the bytecode is deflated too.
-    is_packed: bool,
 }
 
-/// Each file is deflated by itself, so that reading one unpacks no other.
+/// Each text is deflated by itself, so that reading one unpacks no other.
 static TEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/texts"));
 static BYTECODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bytecode"));
 
@@ -36,22 +33,13 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
 
 /// A bundled script as a function, ready to run with `globals`.
 pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<Option<Function>> {
-    let (bytes, mode) = match embedded(name).and_then(bytecode) {
-        Some(code) => (Some(code), ChunkMode::Binary),
+    let (bytes, mode) = match embedded(name).and_then(|file| file.bytecode.clone()) {
+        Some(place) => (Some(Cow::Borrowed(&BYTECODE[place])), ChunkMode::Binary),
         None => (text(name).map(|text| text.into_bytes().into()), ChunkMode::Text),
     };
     let Some(bytes) = bytes else { return Ok(None) };
     let chunk = lua.load(&*bytes).set_mode(mode).set_name(format!("@bundled:{name}"));
     chunk.set_environment(globals.unwrap_or_else(|| lua.globals())).into_function().map(Some)
-}
-
-fn bytecode(file: &Embedded) -> Option<Cow<'static, [u8]>> {
-    let stored = &BYTECODE[file.bytecode.clone()?];
-    if !file.is_packed {
-        return Some(stored.into());
-    }
-    let mut code = Vec::new();
-    DeflateDecoder::new(stored).read_to_end(&mut code).ok().map(|_| code.into())
 }
 
 fn text(name: &str) -> Option<String> {

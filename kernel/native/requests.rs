@@ -111,7 +111,7 @@ fn build(
 
     let request = lua.create_table_from([("method", "POST"), ("url", &outgoing.url)])?;
     request.set("headers", lua.create_table_from(outgoing.headers)?)?;
-    request.set("body", Body(outgoing.body.into_iter().map(Arc::from).collect()))?;
+    request.set("body", Body(outgoing.body))?;
     let built = lua.create_table_from([("request", request)])?;
     built.set("decoder", ReplyReader(Some(model.decoder())))?;
     Ok(Ok(built))
@@ -122,7 +122,10 @@ fn copied_size(message: &Message) -> usize {
     let images = match message {
         Message::User(user) => &user.images,
         Message::Result(result) => &result.images,
-        Message::Reply(_) => return MESSAGE_BYTES + 2 * message.size(),
+        Message::Reply(reply) => {
+            let shared = reply.calls.iter().filter_map(|call| Some(call.quoted_args.get()?.json().len()));
+            return MESSAGE_BYTES + 2 * message.size().saturating_sub(shared.sum());
+        }
     };
     MESSAGE_BYTES + images.iter().map(|image| image.data.json().len()).sum::<usize>()
 }

@@ -21,6 +21,7 @@ use nix::unistd::Pid;
 
 use super::cancel::Cancel;
 use super::sandbox::Sandbox;
+use super::workers::Workers;
 pub use spawn::{Pipes, find_program};
 
 /// How long a child has between TERM and KILL.
@@ -66,13 +67,22 @@ pub struct Spawned {
 }
 
 /// Every child that still runs, or has left a job running.
-#[derive(Clone, Default)]
-pub struct Children(Arc<Mutex<Vec<Child>>>);
+#[derive(Clone)]
+pub struct Children {
+    all: Arc<Mutex<Vec<Child>>>,
+    reapers: Workers,
+}
+
+impl Default for Children {
+    fn default() -> Self {
+        Self { all: Arc::default(), reapers: Workers::new(WAITING_STACK_BYTES) }
+    }
+}
 
 impl Children {
     pub fn spawn(&self, spec: &Spec) -> io::Result<Spawned> {
         // Held throughout, so that `end_all` cannot miss a child that is being started.
-        let mut children = lock(&self.0);
+        let mut children = lock(&self.all);
         children.retain(Child::may_be_alive);
         let (id, pipes) = spawn::start(spec)?;
         let child = Child(Arc::new(Process {
@@ -83,7 +93,7 @@ impl Children {
             exited: Cancel::default(),
         }));
         let watched = child.clone();
-        if let Err(error) = in_background(move || watched.reap()) {
+        if let Err(error) = self.reapers.run(move || watched.reap()) {
             child.signal(SIGKILL);
             child.reap();
             return Err(error);
@@ -94,7 +104,7 @@ impl Children {
 
     /// Ends every child and the jobs that they left, and returns when that is done.
     pub fn end_all(&self) {
-        let children = std::mem::take(&mut *lock(&self.0));
+        let children = std::mem::take(&mut *lock(&self.all));
         terminate(&children);
     }
 }

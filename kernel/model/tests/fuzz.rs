@@ -55,7 +55,8 @@ fn assert_usable(api: &str, stream: &[u8], piece_size: usize) {
     let stored = serde_json::from_str(&reply.to_json().to_string()).unwrap();
     let Ok(Entry::Message(message)) = Entry::from_json(&stored) else { panic!("not an entry: {stored}") };
     assert_eq!(message, Message::Reply(reply));
-    let request = model.request(&Default::default(), &[&message], "").body.concat();
+    let request =
+        String::from_utf8(model.request(&Default::default(), &[&message], "").body.concat()).unwrap();
     assert!(serde_json::from_str::<Value>(&request).is_ok(), "{request}");
 }
 

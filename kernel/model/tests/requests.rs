@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use super::*;
 use crate::agent::{Image, Message, Prompt, Text, ToolResult, ToolSpec, UserMessage};
 
@@ -21,7 +19,7 @@ fn thoughtful(api: &str) -> Reply {
 }
 
 fn wire(model: &Model, messages: &[Message]) -> String {
-    model.request(&prompt(), &Vec::from_iter(messages), "session").body.concat()
+    String::from_utf8(model.request(&prompt(), &Vec::from_iter(messages), "session").body.concat()).unwrap()
 }
 
 fn history(model: &Model, messages: &[Message]) -> Value {
@@ -108,7 +106,11 @@ fn each_request_extends_the_last_and_shares_large_text() {
         }
         let Message::Result(ToolResult { text, .. }) = &large else { unreachable!() };
         assert!(
-            model.request(&prompt(), &[&large], "").body.iter().any(|piece| Arc::ptr_eq(piece, text.json()))
+            model
+                .request(&prompt(), &[&large], "")
+                .body
+                .iter()
+                .any(|piece| piece.as_ptr() == text.json().as_ptr())
         );
     }
 }
@@ -158,7 +160,7 @@ fn extra_fields_merge_deeply_and_null_removes() {
         model("chat", json!({ "body": extra, "max_output": 9 })).request(&Prompt::default(), &[], "s");
     let expected = json!({ "model": "m", "stream": true, "stream_options": { "include_usage": true, "more": 1 },
         "effort": "low", "messages": [] });
-    assert_eq!(serde_json::from_str::<Value>(&request.body.concat()).unwrap(), expected);
+    assert_eq!(serde_json::from_slice::<Value>(&request.body.concat()).unwrap(), expected);
 }
 
 #[test]
