@@ -1,6 +1,6 @@
 //! A flag that one thread raises and others notice, also in the middle of a wait.
 
-use std::io::{self, PipeReader, PipeWriter};
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,7 +11,7 @@ pub struct Cancel(Arc<Shared>);
 #[derive(Debug, Default)]
 struct Shared {
     cancelled: AtomicBool,
-    /// Made for the first waiter. Closing the writing end wakes every one of them.
+    /// Made for the first waiter. Nobody reads from it, so one byte wakes every one of them.
     pipe: Mutex<Option<(Arc<PipeReader>, PipeWriter)>>,
 }
 
@@ -19,7 +19,11 @@ impl Cancel {
     /// Raises the flag and wakes whoever waits on it.
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Ordering::SeqCst);
-        self.0.pipe.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some((_reader, mut writer)) = self.0.pipe.lock().unwrap_or_else(PoisonError::into_inner).take()
+        {
+            // Closing would not do on macOS, where a child that starts while the pipe is made can inherit it.
+            _ = writer.write_all(&[0]);
+        }
     }
 
     /// Whether `cancel` has been called on any clone.

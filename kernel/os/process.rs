@@ -4,7 +4,7 @@ mod descendants;
 pub mod orphans;
 mod spawn;
 
-use std::io::{self, ErrorKind, PipeReader};
+use std::io::{self, PipeReader};
 use std::os::fd::BorrowedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
@@ -26,6 +26,7 @@ pub use spawn::{Pipes, find_program};
 
 /// How long a child has between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const WAITING_STACK_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Debug, Default)]
@@ -181,20 +182,25 @@ impl Child {
     }
 
     fn reap(&self) {
-        // SAFETY: all zeroes is a valid `siginfo_t`.
-        let mut info = unsafe { std::mem::zeroed() };
-        // SAFETY: `info` is valid for writes. WNOWAIT keeps the id ours until we hold the lock.
-        while unsafe { libc::waitid(libc::P_PID, self.id(), &mut info, libc::WEXITED | libc::WNOWAIT) } != 0
-            && io::Error::last_os_error().kind() == ErrorKind::Interrupted
-        {}
-        let mut stage = lock(&self.0.stage);
         let mut status = 0;
-        // SAFETY: `status` is valid for writes.
-        let reaped = unsafe { libc::waitpid(self.0.id.as_raw(), &mut status, libc::WNOHANG) } > 0;
+        let (mut stage, answer) = loop {
+            // SAFETY: all zeroes is a valid `siginfo_t`.
+            let mut info = unsafe { std::mem::zeroed() };
+            // SAFETY: `info` is valid for writes. WNOWAIT keeps the id ours until we hold the lock.
+            unsafe { libc::waitid(libc::P_PID, self.id(), &mut info, libc::WEXITED | libc::WNOWAIT) };
+            let stage = lock(&self.0.stage);
+            // SAFETY: `status` is valid for writes.
+            match unsafe { libc::waitpid(self.0.id.as_raw(), &mut status, libc::WNOHANG) } {
+                // The wait was interrupted or, on macOS, the child has only stopped.
+                0 => drop(stage),
+                answer => break (stage, answer),
+            }
+            thread::sleep(POLL_INTERVAL);
+        };
         *stage = Stage::Reaped;
         drop(stage);
         // A host program that ignores SIGCHLD leaves no status to collect.
-        let status = reaped.then(|| ExitStatus::from_raw(status));
+        let status = (answer > 0).then(|| ExitStatus::from_raw(status));
         _ = self
             .0
             .exit
@@ -212,7 +218,7 @@ fn terminate(children: &[Child]) {
     let deadline = Instant::now() + GRACE;
     // No event tells of the exit of a grandchild, so for this short while we have to ask.
     while !alive.is_empty() && Instant::now() < deadline {
-        thread::sleep(Duration::from_millis(10));
+        thread::sleep(POLL_INTERVAL);
         alive.retain(|child| child.signal(None));
     }
     for child in alive {

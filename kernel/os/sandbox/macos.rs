@@ -21,6 +21,9 @@ impl Namespaces {
 }
 
 pub fn confined(program: &Path, _: &Path, sandbox: &Sandbox) -> io::Result<Command> {
+    if sandbox.namespaces.is_some() || !sandbox.overlays.is_empty() {
+        return Err(io::Error::new(ErrorKind::Unsupported, "only Linux has overlays"));
+    }
     let mut profile = String::from(
         "(version 1) (allow default) (deny file-write* network* signal appleevent-send lsopen job-creation)\
          (allow signal (target same-sandbox)) (allow file-write* (subpath \"/dev/fd\"))",
@@ -45,6 +48,10 @@ pub fn confined(program: &Path, _: &Path, sandbox: &Sandbox) -> io::Result<Comma
     for (index, (rule, path)) in each.enumerate() {
         profile += &format!("({rule} (subpath (param \"P{index}\")))");
         command.arg(format!("-DP{index}={}", path.display()));
+    }
+    if sandbox.keeps_metadata {
+        profile +=
+            "(deny file-write-mode file-write-owner file-write-times file-write-xattr file-write-flags)";
     }
     command.args(["-p", &profile, "--"]).arg(program);
     Ok(command)

@@ -12,6 +12,8 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
     Some(0xC000_003E)
 } else if cfg!(all(target_arch = "aarch64", target_endian = "little")) {
     Some(0xC000_00B7)
+} else if cfg!(all(target_arch = "arm", target_endian = "little")) {
+    Some(0x4000_0028)
 } else {
     None
 };
@@ -36,7 +38,15 @@ const OLD_METADATA_CALLS: &[libc::c_long] = &[
     libc::SYS_utimes,
     libc::SYS_futimesat,
 ];
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "arm")]
+#[rustfmt::skip]
+const OLD_METADATA_CALLS: &[libc::c_long] = &[
+    libc::SYS_chmod, libc::SYS_chown, libc::SYS_lchown, libc::SYS_utimes, libc::SYS_futimesat,
+    libc::SYS_chown32, libc::SYS_lchown32, libc::SYS_fchown32,
+    // utimensat_time64
+    412,
+];
+#[cfg(not(any(target_arch = "x86_64", target_arch = "arm")))]
 const OLD_METADATA_CALLS: &[libc::c_long] = &[];
 
 /// Offsets in `seccomp_data`.
@@ -55,7 +65,7 @@ impl Filter {
     /// A Unix socket can lead to Docker or the session bus, so it is allowed only where Landlock guards it.
     pub fn new(sandbox: &Sandbox, unix_sockets: bool) -> io::Result<Self> {
         let architecture = ARCHITECTURE.ok_or_else(|| {
-            io::Error::new(ErrorKind::Unsupported, "the sandbox needs an x86-64 or ARM64 processor")
+            io::Error::new(ErrorKind::Unsupported, "the sandbox needs an x86-64 or ARM processor")
         })?;
         let mut families = vec![libc::AF_NETLINK];
         let mut pairs = vec![libc::SOCK_STREAM, libc::SOCK_SEQPACKET];
