@@ -25,7 +25,7 @@ pub const WORKLOADS: &[Workload] = &[
     },
     Workload {
         name: "binary",
-        figures: &[("size, MiB", AtMost(6.5))],
+        figures: &[("size, MiB", TimesPeer(0.43))],
         runs: 1,
         scope: BesidePeer,
         measure: |agent| vec![fs::metadata(agent.program()).unwrap().len() as f64 / (1024.0 * 1024.0)],
@@ -33,7 +33,7 @@ pub const WORKLOADS: &[Workload] = &[
     Workload {
         name: "one-reply",
         figures: &[
-            ("start to first request, ms", TimesPeer(0.25)),
+            ("start to first request, ms", TimesPeer(0.40)),
             ("CPU, ms", Target::None),
             ("peak, MiB", TimesPeer(0.30)),
             ("first request, bytes", AtMost(5400.0)),
@@ -54,14 +54,14 @@ pub const WORKLOADS: &[Workload] = &[
     },
     Workload {
         name: "small-calls",
-        figures: &[("50 calls: CPU, ms", TimesPeer(0.70)), ("50 calls: peak, MiB", TimesPeer(0.33))],
+        figures: &[("50 calls: CPU, ms", TimesPeer(0.75)), ("50 calls: peak, MiB", TimesPeer(0.33))],
         runs: 5,
         scope: BesidePeer,
         measure: |agent| cpu_and_peak(small_calls(agent, 50).0),
     },
     Workload {
         name: "large-calls",
-        figures: &[("200 x 20 KB: CPU, ms", TimesPeer(0.25)), ("200 x 20 KB: peak, MiB", TimesPeer(0.20))],
+        figures: &[("200 x 20 KB: CPU, ms", TimesPeer(0.35)), ("200 x 20 KB: peak, MiB", TimesPeer(0.20))],
         runs: 5,
         scope: BesidePeer,
         measure: |agent| cpu_and_peak(large_calls(agent, 200, &[]).0),

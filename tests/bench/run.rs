@@ -16,6 +16,7 @@ mod growth;
 mod isolation;
 mod meter;
 mod repository;
+mod small_machine;
 
 use agent::Agent;
 use std::panic;
@@ -68,6 +69,7 @@ fn main() -> ExitCode {
         [
             basics::WORKLOADS,
             features::WORKLOADS,
+            small_machine::WORKLOADS,
             caps::WORKLOADS,
             edits::WORKLOADS,
             repository::WORKLOADS,
