@@ -179,7 +179,7 @@
 ---@field program? string moonlet itself, unless it is embedded
 ---@field sessions string this workspace's sessions
 ---@field outputs string where long outputs are kept
----@field stand_in? moonlet.StandIn not public
+---@field _stand_in? moonlet.StandIn not public
 
 ---A worktree or a copy that moonlet has made. Its settings and its trust are the original's.
 ---@class moonlet.StandIn

@@ -72,7 +72,7 @@ local function declare_kernel_settings()
     name = "disable",
     type = "list",
     placeholder = "SCRIPT",
-    description = "Leave scripts out, by path or glob",
+    description = "Leave out features by name, or scripts by path or glob",
   })
   errors.wants_traceback = declare({
     name = "traceback",

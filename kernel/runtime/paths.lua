@@ -102,8 +102,8 @@ function paths.enter(folder)
   known.sessions = ("%s/sessions/%s-%s"):format(state, name, native.hash(workspace):sub(1, 8))
   known.outputs = known.outputs or state .. "/outputs"
   known.repo, known.project = enclosing(workspace)
-  known.stand_in = stand_in_around(workspace)
-  local stand_in = known.stand_in
+  known._stand_in = stand_in_around(workspace)
+  local stand_in = known._stand_in
   if stand_in then
     known.project = stand_in.root .. stand_in.original.project:sub(#stand_in.original_root + 1)
     known.repo = #(known.repo or "") >= #stand_in.root and known.repo or nil
@@ -116,7 +116,7 @@ end
 
 ---@return string folder whose `.moonlet` and trust count
 function paths.original_project()
-  return (known.stand_in and known.stand_in.original or known).project
+  return (known._stand_in and known._stand_in.original or known).project
 end
 
 ---@type string?

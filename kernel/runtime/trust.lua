@@ -51,7 +51,7 @@ end
 ---@return boolean
 function trust.is_granted(name, content)
   local key, hash = key_of(name), native.hash(content)
-  local inherited = (paths.known.stand_in or NONE).trust or { first_seen = NONE, agreed = NONE }
+  local inherited = (paths.known._stand_in or NONE).trust or { first_seen = NONE, agreed = NONE }
   first_seen[key] = first_seen[key] or inherited.first_seen[key] or hash
   local is_agreed = agreed_for_now[key] == hash or inherited.agreed[key] == hash
   if content == "" or is_agreed or (settings.values.trust and first_seen[key] == hash) then

@@ -17,6 +17,7 @@ moonlet.setting({
 moonlet.setting({
   name = "best_of_pick",
   choices = { "first", "smallest", "model", "user" },
+  placeholder = "HOW",
   description = "Which attempt wins",
 })
 moonlet.setting({

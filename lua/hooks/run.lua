@@ -73,7 +73,7 @@ end
 ---@return string[] words
 local function filled_for_stand_in(hook, variables, folder)
   local stand_in = require("project.api").stand_in()
-  variables.MOONLET_ORIGINAL = moonlet.paths.stand_in.original_root
+  variables._MOONLET_ORIGINAL = moonlet.paths._stand_in.original_root
   if not hook.args then
     local line = stand_in.line_with_original_scripts(hook.command, folder, variables.MOONLET_PROJECT_DIR)
     return filled(setmetatable({ command = line }, { __index = hook }), variables)
@@ -95,7 +95,7 @@ local function run_one(hook, input, agent)
   local timeout = hook.timeout or DEFAULT_TIMEOUT
   local variables = variables_of(hook)
   local folder = (hook.source or {}).folder and variables.MOONLET_PROJECT_DIR
-  local words = moonlet.paths.stand_in
+  local words = moonlet.paths._stand_in
       and filled_for_stand_in(hook, variables, folder or moonlet.paths.workspace)
     or filled(hook, variables)
   local ran, why = child.run({

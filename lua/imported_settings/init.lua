@@ -4,6 +4,7 @@ local choice = moonlet.setting({
   name = "import_settings",
   default = "ask",
   choices = { "ask", "all", "project", "off" },
+  placeholder = "WHICH",
   description = "Use other agents' permissions and hooks",
 })
 

@@ -37,7 +37,7 @@ end
 ---@param path string
 ---@return string
 local function own_or_original(path)
-  local is_missing = paths.stand_in and not moonlet.fs.stat(path)
+  local is_missing = paths._stand_in and not moonlet.fs.stat(path)
   return is_missing and require("project.api").in_original(path) or path
 end
 
@@ -122,7 +122,7 @@ function places.all(agent)
     add_folder(around[index], found, NAMES_ABOVE)
   end
   for _, folder in ipairs(places.project_folders()) do
-    local lacks_claude = not paths.stand_in and not moonlet.fs.stat(folder .. "/.claude")
+    local lacks_claude = not paths._stand_in and not moonlet.fs.stat(folder .. "/.claude")
     add_folder(folder, found, NAMES, lacks_claude)
     add_folder(folder, found, RARER_NAMES, lacks_claude)
     if not lacks_claude then

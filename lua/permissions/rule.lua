@@ -218,7 +218,7 @@ end
 ---@param is_wide boolean
 ---@return string[]
 local function with_counterparts(globs, is_wide)
-  local copy, original = rule.escape(paths.stand_in.root), rule.escape(paths.stand_in.original_root)
+  local copy, original = rule.escape(paths._stand_in.root), rule.escape(paths._stand_in.original_root)
   local more = {}
   for _, glob in ipairs(globs) do
     if (glob .. "/"):sub(1, #copy + 1) == copy .. "/" then
@@ -264,7 +264,7 @@ function rule.globs(self)
     local written = (base .. (fixed or ("/" .. stem)) .. "/"):gsub("/%./", "/"):gsub("/+", "/")
     add(follows_links and fs.resolve(written) or written, wild or "")
   end
-  return paths.stand_in and with_counterparts(globs, is_wide) or globs
+  return paths._stand_in and with_counterparts(globs, is_wide) or globs
 end
 
 ---@param self permissions.Rule

@@ -18,7 +18,7 @@ end
 ---@param path string
 ---@return string path its counterpart in the worktree or copy that this process works in, if there is one
 function around.in_copy(path)
-  local stand_in = paths.stand_in
+  local stand_in = paths._stand_in
   -- The copy may itself be below the original, as when that is the home folder.
   local rest = stand_in and not below(path, stand_in.root) and below(path, stand_in.original_root)
   return stand_in and rest and stand_in.root .. rest or path
@@ -27,13 +27,13 @@ end
 ---@param path string
 ---@return string path its counterpart in the user's own checkout, if this process works in a worktree or copy
 function around.in_original(path)
-  local rest = paths.stand_in and below(path, paths.stand_in.root)
-  return rest and paths.stand_in.original_root .. rest or path
+  local rest = paths._stand_in and below(path, paths._stand_in.root)
+  return rest and paths._stand_in.original_root .. rest or path
 end
 
 ---@return { workspace: string, repo?: string, project: string } place whose settings and memory count
 function around.original()
-  return paths.stand_in and paths.stand_in.original or paths
+  return paths._stand_in and paths._stand_in.original or paths
 end
 
 ---@return string path of the `.moonlet` that is in force

@@ -47,7 +47,7 @@ end
 ---@return string[] lines
 local function marks_of(path, word, is_interpreted)
   local marks = {}
-  for _, each in ipairs({ path, moonlet.paths.stand_in and fs.resolve(around.in_copy(path)) }) do
+  for _, each in ipairs({ path, moonlet.paths._stand_in and fs.resolve(around.in_copy(path)) }) do
     local mark = is_script(each, is_interpreted) and mark_of(each, word)
     marks[#marks + 1] = mark ~= marks[1] and mark or nil
   end

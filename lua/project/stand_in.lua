@@ -20,7 +20,7 @@ end
 ---@param glob string an absolute one
 ---@return string[] tails each, put after the copy's root, matches there what the glob does in the original
 function stand_in.tails_of(glob)
-  local pattern, folders, tails, seen = parts_of(glob), parts_of(paths.stand_in.original_root), {}, {}
+  local pattern, folders, tails, seen = parts_of(glob), parts_of(paths._stand_in.original_root), {}, {}
   local function follow(at, depth)
     local key = at .. " " .. depth
     if seen[key] or not pattern[at] and folders[depth] then
@@ -61,7 +61,7 @@ end
 function stand_in.line_with_original_scripts(line, folder, project)
   local function replacement(path)
     local original = missing_script(path)
-    return original and "${MOONLET_ORIGINAL}", original and original:sub(#paths.stand_in.original_root + 1)
+    return original and "${_MOONLET_ORIGINAL}", original and original:sub(#paths._stand_in.original_root + 1)
   end
   line = line:gsub('%${?%u+_PROJECT_DIR}?("?)(/[%w_./-]+)', function(quote, name)
     local variable, path = replacement(project .. name)

@@ -121,7 +121,7 @@ end
 ---What is changed in a worktree or a copy is changed in the original later, so what has power there is protected here.
 ---@param found sandbox.Powers
 local function add_counterparts(found)
-  local project, place = require("project.api"), paths.stand_in.original
+  local project, place = require("project.api"), paths._stand_in.original
   local own, shared = repository.folders(place.workspace)
   local scripts = project.settings_folder()
   found.protected_paths[#found.protected_paths + 1] = fs.stat(scripts) and scripts
@@ -168,7 +168,7 @@ function powers.survey()
   for _, path in ipairs(candidates) do
     add(found, path)
   end
-  if paths.stand_in then
+  if paths._stand_in then
     add_counterparts(found)
   end
   return found

@@ -41,7 +41,7 @@ local function watched(git)
     paths.project .. "/.moonlet",
     paths.project .. "/.mcp.json",
   }
-  list[#list + 1] = paths.stand_in and require("project.api").settings_folder()
+  list[#list + 1] = paths._stand_in and require("project.api").settings_folder()
   list[#list + 1] = paths.project ~= paths.workspace and paths.workspace .. "/.moonlet" or nil
   list[#list + 1] = places.is_within(paths.config, paths.workspace) and paths.config or nil
   return list

@@ -65,9 +65,9 @@ end
 local paths = moonlet.paths
 local repo = paths.repo ~= paths.workspace and paths.repo or nil
 local folders = { paths.workspace, paths.config, repo }
-if paths.stand_in then
-  table.insert(folders, paths.stand_in.original.workspace)
-  table.insert(folders, paths.stand_in.original_root)
+if paths._stand_in then
+  table.insert(folders, paths._stand_in.original.workspace)
+  table.insert(folders, paths._stand_in.original_root)
 end
 for _, folder in ipairs(folders) do
   if moonlet.fs.stat(folder .. "/.env") then

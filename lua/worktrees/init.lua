@@ -28,9 +28,9 @@ moonlet.setting({
 })
 
 moonlet.store.scripts_loaded_at, moonlet.store.works_in_copy_for_parent =
-  moonlet.now(), os.getenv("MOONLET_WORKER") ~= nil
+  moonlet.now(), os.getenv("_MOONLET_WORKER") ~= nil
 if
-  (moonlet.paths.stand_in or moonlet.store.worktree_presence) and not moonlet.store.works_in_copy_for_parent
+  (moonlet.paths._stand_in or moonlet.store.worktree_presence) and not moonlet.store.works_in_copy_for_parent
 then
   require("worktrees.presence").note()
 end

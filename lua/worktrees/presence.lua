@@ -14,7 +14,7 @@ end
 
 ---Says that this process works where it now is, and no longer where it was.
 function presence.note()
-  local root, store = (moonlet.paths.stand_in or {}).root, moonlet.store
+  local root, store = (moonlet.paths._stand_in or {}).root, moonlet.store
   if store.worktree_presence then
     store.worktree_presence:close()
   end

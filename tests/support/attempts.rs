@@ -45,7 +45,7 @@ pub fn signpost(project: &Project, name: &str) -> std::path::PathBuf {
 
 /// The ids of the processes that work in one of this project's copies.
 pub fn workers(project: &Project) -> Vec<u32> {
-    let mark = format!("MOONLET_COPY={}", project.state_dir.display());
+    let mark = format!("_MOONLET_COPY={}", project.state_dir.display());
     let ids = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     ids.filter(|entry| {
         let variables = std::fs::read(entry.path().join("environ")).unwrap_or_default();

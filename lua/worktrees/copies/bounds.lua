@@ -8,7 +8,7 @@ local fs, paths = moonlet.fs, moonlet.paths
 
 ---@return string[] paths of the other copies, and of the stores that hold their files
 local function others()
-  local own = paths.stand_in.root
+  local own = paths._stand_in.root
   local group = own:match("^(.*)/")
   local found = lists.without(folders.all(), { group })
   for _, name in ipairs(fs.list(group, { mark_folders = true }) or {}) do
@@ -21,7 +21,7 @@ end
 ---@param originals string[]
 ---@return string? reason
 local function objection_to(access, originals)
-  local own = paths.stand_in.root
+  local own = paths._stand_in.root
   for _, path in ipairs(access.writes) do
     local original = not places.is_within(path, own) and places.holder(path, originals)
     if original then
@@ -38,16 +38,16 @@ end
 ---@param source_root string of the tree that was copied
 return function(source_root)
   moonlet.on("permit", function(call, proceed)
-    local reason = objection_to(call.access, { source_root, paths.stand_in.original_root })
+    local reason = objection_to(call.access, { source_root, paths._stand_in.original_root })
     return reason and { decision = "deny", reason = reason } or proceed(call)
   end, { order = "outermost" })
 
   moonlet.on("process", function(event, proceed)
-    event.env.MOONLET_WORKER = false
+    event.env._MOONLET_WORKER = false
     if event.sandbox and event.sandbox.isolated and event.call then
       event.sandbox.hidden = lists.extend(event.sandbox.hidden or {}, others())
     end
-    local turn = event.argv[1] == "git" and not event.call and folders.turn_for_git(paths.stand_in.root)
+    local turn = event.argv[1] == "git" and not event.call and folders.turn_for_git(paths._stand_in.root)
     local process, why = proceed(event)
     if turn then
       moonlet.spawn(function()

@@ -13,7 +13,7 @@ local LONGEST_GIT_WAIT = 10
 local KILL_ROUNDS, KILL_PAUSE = 20, 0.02
 
 ---Every process that works in a copy has this variable, with the copy's path, and hands it down.
-local folders = { MARK = "MOONLET_COPY" }
+local folders = { MARK = "_MOONLET_COPY" }
 
 ---@return string
 function folders.top()

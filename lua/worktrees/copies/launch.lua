@@ -80,7 +80,7 @@ function launch.start(copy)
   )
   -- Model keys are withheld from a child unless they are named.
   local env = moonlet.env()
-  env.MOONLET_WORKER, env[folders.MARK] = "1", copy.root
+  env._MOONLET_WORKER, env[folders.MARK] = "1", copy.root
   return moonlet.process({
     argv = argv,
     cwd = paths.started_in and fs.stat(paths.started_in) and paths.started_in or "/",

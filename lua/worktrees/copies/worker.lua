@@ -121,7 +121,7 @@ end
 ---@param job worktrees.Job
 ---@return integer seq of the last entry that the parent has too
 local function take_up(job)
-  local source, root = assert(job.source_root), paths.stand_in.root
+  local source, root = assert(job.source_root), paths._stand_in.root
   local so_far, seq = job.conversation, 0
   if so_far then
     so_far.state = conversation.moved(so_far.state, source, root)
@@ -191,14 +191,14 @@ local function work(job)
     has_reached_goal = job.goal and not agent:state("goal"),
     conversation = conversation.take(agent, seq),
   }
-  return conversation.moved(report, paths.stand_in.root, job.source_root)
+  return conversation.moved(report, paths._stand_in.root, job.source_root)
 end
 
 ---@param problem? string with the settings or the scripts
 ---@return integer exit_code
 return function(problem)
-  if problem or not paths.stand_in then
-    moonlet.term.write((problem or "MOONLET_WORKER is moonlet's own variable; unset it") .. "\n")
+  if problem or not paths._stand_in then
+    moonlet.term.write((problem or "_MOONLET_WORKER is moonlet's own variable; unset it") .. "\n")
     return 2
   end
   -- Standard output is the link's.

@@ -116,7 +116,7 @@ fn a_check_that_only_sees_the_original_gets_a_hint_and_one_that_names_it_is_poin
     let through_link = format!("cd -P {}; {CHECK}", project.root.join("link").display());
     for (check, has_hint) in [
         (through_link.clone(), true),
-        (format!("echo $MOONLET_COPY | cksum; {through_link} || ls $PWD/none"), true),
+        (format!("echo $_MOONLET_COPY | cksum; {through_link} || ls $PWD/none"), true),
         ("basename $PWD | tr 12 xy; false".into(), false),
     ] {
         let stderr = race(&project, &server, "a,a", &["--until", &check]).run().exits(3).stderr;

@@ -38,7 +38,7 @@ fn at_the_time_limit_the_attempts_are_stopped_and_kept() {
     let (project, server) = (unsolved(), models([("a", vec![bash("echo half > answer.txt; sleep 300")])]));
     project.user_script(
         "clock.lua",
-        r#"if os.getenv("MOONLET_COPY") then return end
+        r#"if os.getenv("_MOONLET_COPY") then return end
         moonlet.on("run", function(event, proceed)
           moonlet.spawn(function()
             repeat moonlet.sleep(0.05) until os.execute("grep -qs half " .. moonlet.paths.state .. "/attempts/*/attempt-1/answer.txt")

@@ -18,7 +18,7 @@ fn paused_at(project: &Project, server: &Server, words: &str) -> Running {
     let (paused, busy) = (signpost(project, "paused"), signpost(project, "busy"));
     let script = format!(
         r#"moonlet.on("process", function(event, proceed)
-          local is_due = "{words}" == "begin-work" or not os.getenv("MOONLET_COPY")
+          local is_due = "{words}" == "begin-work" or not os.getenv("_MOONLET_COPY")
           if os.getenv("PAUSE") and is_due and table.concat(event.argv, " "):find("{words}", 1, true) then
             moonlet.fs.write("{}", "")
             moonlet.sleep(300)
