@@ -20,6 +20,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 #[doc(hidden)]
 pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     system::use_one_heap();
+    system::keep_owners_rights();
     let arguments = arguments.collect();
     let program = || {
         let code = run(arguments);
@@ -44,7 +45,7 @@ fn run(arguments: Vec<OsString>) -> mlua::Result<u8> {
     // The runtime notes what standard output is, so it loads before that is taken.
     let main = runtime.enter::<mlua::Function>("command_line")?;
     let answer = system::take_stdout()?;
-    runtime.define("stdout", move |_, _, ()| Ok(Sink::new(answer.try_clone()?)))?;
+    runtime.define("stdout", move |_, _, ()| Ok(Sink::new(system::Blocking(answer.try_clone()?))))?;
     let code = main.call((arguments, std::env::current_exe().ok()));
     runtime.host.children.end_all();
     // The system takes the memory back faster than Lua can free it.

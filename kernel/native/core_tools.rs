@@ -53,7 +53,7 @@ fn start<R: mlua::IntoLuaMulti + Send + 'static>(
     let mut context = Context {
         workspace: call.get("workspace")?,
         stamps: call.get::<Option<_>>("stamps")?.unwrap_or_default(),
-        hidden: call.get::<Option<_>>("hidden")?.unwrap_or_default(),
+        hidden: super::files::hidden_globs(call)?,
         encoding: label.map_or(Ok(None), |label| legacy::named(&label)).map_err(mlua::Error::runtime)?,
         output_limit: call.get("output_limit")?,
         cancel: cancel.clone(),
@@ -92,11 +92,10 @@ fn collect_bash(
 /// The `process` event that starts a `bash` call's shell.
 fn bash_process(lua: &Lua, _: &Host, (args, workspace): (Json, PathBuf)) -> mlua::Result<Table> {
     let spec = bash::spec(&object(args), &workspace);
-    let env = spec.env.into_iter().map(|(name, value)| (name, value.map_or(Value::Bool(false), Value::from)));
     let event = lua.create_table()?;
     event.set("argv", spec.argv)?;
     event.set("cwd", spec.cwd)?;
-    event.set("env", Json(env.collect()))?;
+    event.set("env", lua.create_table_from(spec.env)?)?;
     Ok(event)
 }
 

@@ -24,10 +24,7 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime
         .define("current_dir", |_, _, ()| Ok(std::env::current_dir().map_err(|error| error.to_string())))?;
     runtime.define("environment", |lua, _, ()| lua.create_table_from(std::env::vars_os()))?;
-    runtime.define("resolve", |_, _, (base, path): (PathBuf, PathBuf)| match path.to_str() {
-        Some(path) => Ok(paths::resolve(&base, path)),
-        None => Ok(paths::real(&base.join(&path))),
-    })?;
+    runtime.define("resolve", |_, _, (base, path): (PathBuf, PathBuf)| Ok(paths::resolve(&base, &path)))?;
     runtime.define("read", |_, _, (path, offset, limit): (PathBuf, Option<u64>, _)| {
         Ok(read(&path, offset.unwrap_or(0), limit).map(BString::from).map_err(at(&path)))
     })?;
@@ -229,12 +226,18 @@ fn remove(path: &Path, recursive: bool) -> io::Result<()> {
     }
 }
 
+/// Globs take any bytes that are not UTF-8 for U+FFFD, in a pattern as in a path.
+pub fn hidden_globs(options: &Table) -> mlua::Result<Vec<String>> {
+    let globs = options.get::<Option<Vec<LuaString>>>("hidden")?;
+    Ok(globs.iter().flatten().map(LuaString::to_string_lossy).collect())
+}
+
 fn start_walk(_: &Lua, host: &Host, (root, options): (PathBuf, Table)) -> mlua::Result<Promise> {
     let options = walk::Options {
         glob: options.get("glob")?,
         depth: options.get("depth")?,
         ignored: options.get("ignored")?,
-        hidden: options.get::<Option<_>>("hidden")?.unwrap_or_default(),
+        hidden: hidden_globs(&options)?,
         only_hidden: options.get("only_hidden")?,
         limit: options.get::<Option<_>>("limit")?.unwrap_or(DEFAULT_WALK_LIMIT),
     };

@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use mlua::{
     BString, IntoLua, IntoLuaMulti, Lua, LuaString, MultiValue, Table, UserData, UserDataMethods,
@@ -17,7 +18,7 @@ use super::requests::Body;
 use super::{Host, Runtime, host, memory, sandbox};
 use crate::os;
 use crate::os::http::{Abort, Request, Response};
-use crate::os::process::{Child, Spawned, Spec, Stderr};
+use crate::os::process::{Child, Spawned, Spec, Stderr, readable};
 
 const CHUNK: usize = 32 * 1024;
 /// What the threads take that wait for a child and read its output.
@@ -69,6 +70,10 @@ impl Source {
                     Reader::File(file) => match file.read(&mut chunk) {
                         // That is how a pseudo-terminal on Linux ends.
                         Err(error) if error.raw_os_error() == Some(libc::EIO) && file.is_terminal() => Ok(0),
+                        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                            readable([Some(file.as_fd())], Duration::MAX)
+                                .and(Err(io::ErrorKind::Interrupted.into()))
+                        }
                         read => read,
                     },
                     Reader::Other(other) => other.read(&mut chunk),
@@ -185,10 +190,15 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     })
 }
 
-fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, String>> {
+fn spawn(lua: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, String>> {
     let mut env = Vec::new();
     event.get::<Table>("env")?.for_each(|name, value: Value| {
-        env.push((name, if value == Value::Boolean(false) { None } else { Some(value.to_string()?) }));
+        let value = match value {
+            Value::Boolean(false) => None,
+            Value::String(_) => Some(lua.unpack(value)?),
+            other => Some(other.to_string()?.into()),
+        };
+        env.push((name, value));
         Ok(())
     })?;
     let sandbox = event.get::<Option<Table>>("sandbox")?.map(|options| sandbox::read(host, &options));
@@ -216,7 +226,7 @@ fn spawn(_: &Lua, host: &Host, event: Table) -> mlua::Result<Result<Spawned, Str
     };
     let program = spec.argv.first().ok_or_else(|| mlua::Error::runtime("argv must name a program"))?;
     let spawned = os::memory::require(CHILD_BYTES).and_then(|()| host.children.spawn(&spec));
-    Ok(spawned.map_err(|error| format!("can't run {program}: {error}")))
+    Ok(spawned.map_err(|error| format!("can't run {}: {error}", program.display())))
 }
 
 impl IntoLua for Spawned {

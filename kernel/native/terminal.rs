@@ -72,10 +72,11 @@ fn install_keyboard(runtime: &Runtime) -> mlua::Result<()> {
 
 fn install_editor(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("edit", |_, host, options: Table| {
+        let text = |name| options.get(name).map(|text: LuaString| text.to_string_lossy());
         let options = editor::Options {
-            prompt: options.get("prompt")?,
-            before_cursor: options.get("before_cursor")?,
-            after_cursor: options.get("after_cursor")?,
+            prompt: text("prompt")?,
+            before_cursor: text("before_cursor")?,
+            after_cursor: text("after_cursor")?,
             history: options.get("history")?,
             vi: options.get("vi")?,
         };

@@ -14,12 +14,20 @@ pub fn home() -> Option<PathBuf> {
 
 /// The one resolver for tools and permission checks, so that what is judged is what is opened.
 /// The file need not exist.
-pub fn resolve(workspace: &Path, path: &str) -> PathBuf {
-    let in_home = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    match in_home.and_then(|rest| Some(home()?.join(rest.trim_start_matches('/')))) {
-        Some(path) => real(&path),
-        None => real(&workspace.join(path)),
-    }
+pub fn resolve(workspace: &Path, path: &(impl AsRef<Path> + ?Sized)) -> PathBuf {
+    let path = path.as_ref();
+    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(home()?.join(rest)));
+    real(&in_home.or_else(|| with_lost_bytes(workspace, path)).unwrap_or_else(|| workspace.join(path)))
+}
+
+/// JSON, and so the model, has U+FFFD for bytes that are not UTF-8. Those of the workspace and the home are known.
+fn with_lost_bytes(workspace: &Path, path: &Path) -> Option<PathBuf> {
+    path.to_str().filter(|text| text.contains(char::REPLACEMENT_CHARACTER))?;
+    let home = real(&home().unwrap_or_default());
+    workspace.ancestors().chain(home.ancestors()).find_map(|folder| {
+        let shown = PathBuf::from(&*folder.to_string_lossy());
+        path.strip_prefix(&shown).ok().filter(|_| !shown.exists()).map(|rest| folder.join(rest))
+    })
 }
 
 /// An absolute path with no `.`, `..` or link in it. A dangling link gives its target.

@@ -4,6 +4,7 @@ mod descendants;
 pub mod orphans;
 mod spawn;
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, PipeReader};
 use std::os::fd::BorrowedFd;
 use std::os::unix::process::ExitStatusExt;
@@ -29,11 +30,11 @@ const WAITING_STACK_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
-    pub argv: Vec<String>,
+    pub argv: Vec<OsString>,
     /// Empty means our own.
     pub cwd: PathBuf,
     /// Changes to the environment, in order. `None` unsets.
-    pub env: Vec<(String, Option<String>)>,
+    pub env: Vec<(OsString, Option<OsString>)>,
     pub clear_env: bool,
     /// A pipe, where the default is `/dev/null`.
     pub stdin: bool,

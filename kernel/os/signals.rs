@@ -59,6 +59,8 @@ pub fn watch(handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
         SIGCHLD,
         if orphans::are_reaped() { SigHandler::Handler(forward) } else { SigHandler::SigDfl },
     );
+    // Whoever started us may also have left some blocked. Threads inherit this.
+    SigSet::empty().thread_set_mask()?;
     // One may have ended before the handler was there.
     orphans::note_exit();
     std::thread::Builder::new().name("signals".into()).spawn(move || {

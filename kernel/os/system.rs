@@ -1,11 +1,13 @@
 //! Small services of the process and the machine.
 
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::{Mode, umask};
 use nix::unistd::dup2_stdout;
 
 /// What one call of `getentropy` gives.
@@ -34,6 +36,30 @@ pub fn take_stdout() -> io::Result<File> {
         dup2_stdout(io::stderr())?;
     }
     Ok(answer)
+}
+
+/// Waits for room in a stream that another program has made non-blocking. The flag is shared, so it stays.
+pub struct Blocking<W>(pub W);
+
+impl<W: Write + AsFd> Write for Blocking<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.0.write(bytes) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                written => return written,
+            }
+            poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLOUT)], PollTimeout::NONE)?;
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Under a mask such as 177, we could not enter the folders that we make.
+pub fn keep_owners_rights() {
+    umask(umask(Mode::all()) - Mode::S_IRWXU);
 }
 
 /// Keeps glibc from giving each thread a heap of its own, which costs memory and buys us no speed. Under a

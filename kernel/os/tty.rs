@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::termios::SpecialCharacterIndices::{VMIN, VQUIT, VSUSP, VTIME};
 use nix::sys::termios::{
     _POSIX_VDISABLE, InputFlags, LocalFlags, SetArg, Termios, cfmakeraw, tcgetattr, tcsetattr,
@@ -58,6 +59,10 @@ pub fn make_raw() -> bool {
     let mut original = ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner);
     *original = original.take().or_else(|| tcgetattr(keyboard()?).ok());
     let Some(mut raw) = original.clone() else { return false };
+    // As a shell does: the line editor fails on a terminal that another program has left non-blocking.
+    _ = fcntl(io::stdout(), FcntlArg::F_GETFL).and_then(|flags| {
+        fcntl(io::stdout(), FcntlArg::F_SETFL(OFlag::from_bits_retain(flags) - OFlag::O_NONBLOCK))
+    });
     raw.input_flags -= InputFlags::ICRNL | InputFlags::INLCR | InputFlags::IXON | InputFlags::ISTRIP;
     raw.local_flags -= LocalFlags::ICANON | LocalFlags::ECHO | LocalFlags::IEXTEN;
     raw.local_flags |= LocalFlags::ISIG | LocalFlags::NOFLSH;

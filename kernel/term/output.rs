@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::Once;
 
 use super::editor;
-use crate::os::tty;
+use crate::os::{system, tty};
 
 /// A front end that is cut short leaves its live rows there.
 const ERASE_BELOW: &str = "\x1b[J";
@@ -17,7 +17,7 @@ pub(super) const SHOW_CURSOR: &str = "\x1b[?25h";
 
 pub fn write(bytes: &[u8]) {
     // With the screen gone there is nowhere to say so.
-    let _ = io::stderr().write_all(bytes);
+    let _ = system::Blocking(io::stderr().lock()).write_all(bytes);
 }
 
 /// Whether the screen is a terminal that understands escape sequences.

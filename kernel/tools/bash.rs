@@ -47,10 +47,10 @@ const UNATTENDED: [(&str, &str); 12] = [
 ];
 
 pub fn spec(args: &Args, workspace: &Path) -> Spec {
-    let shell = ["bash", "sh"].into_iter().find(|name| process::find_program(name, None).is_some());
+    let shell = ["bash", "sh"].into_iter().find(|name| process::find_program(name.as_ref(), None).is_some());
     Spec {
         argv: [shell.unwrap_or("/bin/sh"), "-c", args.optional("command").unwrap_or("")]
-            .map(String::from)
+            .map(Into::into)
             .into(),
         cwd: workspace.into(),
         env: UNATTENDED.map(|(name, value)| (name.into(), Some(value.into()))).into(),

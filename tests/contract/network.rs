@@ -67,6 +67,13 @@ fn self_signed(name: &str, last_year: i32) -> (String, String) {
 }
 
 #[test]
+fn the_named_certificates_may_come_from_a_pipe() {
+    let (url, pem) = self_signed("127.0.0.1", 4000);
+    let line = format!("SSL_CERT_FILE=<(cat ca.pem) moonlet --base-url {url} -m m Hi.");
+    assert_has(Project::new().write("ca.pem", pem).shell(&line).run().exits(1).stderr, "HTTP 418");
+}
+
+#[test]
 fn a_self_signed_certificate_counts_only_if_it_is_named_current_and_for_this_host() {
     for (name, last_year, is_named, outcome) in [
         ("127.0.0.1", 4000, true, "HTTP 418"),

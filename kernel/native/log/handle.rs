@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mlua::{Table, UserData, UserDataMethods};
+use mlua::{LuaString, Table, UserData, UserDataMethods};
 use serde_json::{Value, json};
 
 use super::{Log, item_size};
@@ -44,10 +44,10 @@ impl UserData for Log {
             Ok(log.history.prompt.as_ref().map(describe).map(Json))
         });
         methods.add_method("usage", |_, log, ()| Ok(log.history.usage.map(|usage| Json(usage.to_json()))));
-        methods.add_method("state", |_, log, key: Option<String>| {
+        methods.add_method("state", |_, log, key: Option<LuaString>| {
             let state = &log.history.state;
             Ok(match key {
-                Some(key) => state.get(&key).cloned().map(Json),
+                Some(key) => state.get(&key.to_string_lossy()).cloned().map(Json),
                 None => Some(Json(state.clone().into())),
             })
         });

@@ -1,6 +1,6 @@
 //! Which certificate authorities are trusted. A source is read only when those before it did not do.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::{env, fs};
 
@@ -20,12 +20,16 @@ const SYSTEM_BUNDLES: [&str; 4] = [
     "/etc/ssl/cert.pem",
 ];
 
-static NAMED_FILE: LazyLock<RootCertStore> = LazyLock::new(|| load(named_file()));
-static SYSTEM: LazyLock<RootCertStore> =
-    LazyLock::new(|| load(SYSTEM_BUNDLES.iter().map(PathBuf::from).find(|path| path.exists())));
+/// Read once, since the file may be a pipe.
+static NAMED: LazyLock<Vec<CertificateDer>> = LazyLock::new(|| certificates_in(named_file()));
+static NAMED_FILE: LazyLock<RootCertStore> = LazyLock::new(|| store(NAMED.clone()));
+static SYSTEM: LazyLock<RootCertStore> = LazyLock::new(|| {
+    store(certificates_in(SYSTEM_BUNDLES.iter().map(PathBuf::from).find(|path| path.exists())))
+});
 static FOLDERS: LazyLock<RootCertStore> = LazyLock::new(|| {
     let folders = env::var_os("SSL_CERT_DIR").unwrap_or_else(|| "/etc/ssl/certs".into());
-    load(env::split_paths(&folders).flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path()))
+    let files = env::split_paths(&folders).flat_map(fs::read_dir).flatten().flatten();
+    store(files.flat_map(|file| certificates_in(Some(file.path()))))
 });
 
 fn named_file() -> Option<PathBuf> {
@@ -42,16 +46,14 @@ pub fn advice() -> String {
     }
 }
 
-fn load(paths: impl IntoIterator<Item = PathBuf>) -> RootCertStore {
+fn store(certificates: impl IntoIterator<Item = CertificateDer<'static>>) -> RootCertStore {
     let mut store = RootCertStore::empty();
-    for path in paths {
-        store.add_parsable_certificates(certificates_in(&path));
-    }
+    store.add_parsable_certificates(certificates);
     store
 }
 
-fn certificates_in(path: &Path) -> Vec<CertificateDer<'static>> {
-    let file = fs::read(path).unwrap_or_default();
+fn certificates_in(path: Option<PathBuf>) -> Vec<CertificateDer<'static>> {
+    let file = path.and_then(|path| fs::read(path).ok()).unwrap_or_default();
     let pem = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&file);
     CertificateDer::pem_slice_iter(pem).flatten().collect()
 }
@@ -59,11 +61,6 @@ fn certificates_in(path: &Path) -> Vec<CertificateDer<'static>> {
 /// `openssl req -x509` makes such a certificate. webpki refuses it for a server, after it has checked the dates.
 pub fn is_own_authority(refusal: &CertificateError) -> bool {
     matches!(refusal, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
-}
-
-/// Like curl, we take a self-signed certificate that the user has named, byte for byte.
-fn is_named(leaf: &CertificateDer<'_>) -> bool {
-    named_file().is_some_and(|path| certificates_in(&path).contains(leaf))
 }
 
 /// rustls's usual checks, against one source of roots after another.
@@ -86,7 +83,8 @@ impl ServerCertVerifier for Verifier {
             match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.0.all) {
                 Ok(()) => return check_name(),
                 Err(Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {}
-                Err(Error::InvalidCertificate(why)) if is_own_authority(&why) && is_named(leaf) => {
+                // Like curl, we take a self-signed certificate that the user has named, byte for byte.
+                Err(Error::InvalidCertificate(why)) if is_own_authority(&why) && NAMED.contains(leaf) => {
                     return check_name();
                 }
                 Err(more_telling) => refusal = more_telling,

@@ -28,7 +28,7 @@ pub struct Pipes {
 
 /// Looks a name up in `search`, or else in our own PATH. Relative entries are passed over: they would
 /// let a project stand in for `bash` or `git`.
-pub fn find_program(name: &str, search: Option<&OsStr>) -> Option<PathBuf> {
+pub fn find_program(name: &OsStr, search: Option<&OsStr>) -> Option<PathBuf> {
     let search =
         search.map(OsStr::to_owned).or_else(|| env::var_os("PATH")).unwrap_or("/usr/bin:/bin".into());
     env::split_paths(&search).filter(|folder| folder.is_absolute()).map(|folder| folder.join(name)).find(
@@ -52,11 +52,12 @@ fn command(spec: &Spec) -> io::Result<Command> {
         .argv
         .split_first()
         .ok_or_else(|| io::Error::new(ErrorKind::InvalidInput, "no program was named"))?;
-    let search = spec.env.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.as_ref());
+    let search = spec.env.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.as_deref());
     let program =
-        if name.contains('/') { Some(name.into()) } else { find_program(name, search.map(OsStr::new)) };
-    let program = program
-        .ok_or_else(|| io::Error::new(ErrorKind::NotFound, format!("{name} was not found in PATH")))?;
+        if name.as_encoded_bytes().contains(&b'/') { Some(name.into()) } else { find_program(name, search) };
+    let program = program.ok_or_else(|| {
+        io::Error::new(ErrorKind::NotFound, format!("{} was not found in PATH", name.display()))
+    })?;
     let mut command = match &spec.sandbox {
         // With our terminal it could type commands for the user's shell.
         Some(_) if spec.terminal => {
@@ -146,7 +147,7 @@ fn explain(spec: &Spec, error: &io::Error) -> io::Error {
     } else if error.kind() == ErrorKind::InvalidInput && error.raw_os_error().is_none() {
         "a command or variable cannot hold a NUL character".into()
     } else {
-        format!("{}: {error}", spec.argv[0])
+        format!("{}: {error}", spec.argv[0].display())
     };
     io::Error::new(error.kind(), reason)
 }

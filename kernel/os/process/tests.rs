@@ -3,7 +3,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use super::*;
 
 fn shell(command: &str) -> Spec {
-    Spec { argv: ["bash", "-c", command].map(String::from).into(), ..Spec::default() }
+    Spec { argv: ["bash", "-c", command].map(Into::into).into(), ..Spec::default() }
 }
 
 /// Returns only when every process that holds the pipe has gone.
