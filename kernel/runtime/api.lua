@@ -110,6 +110,9 @@ local api = {
   reload = loader.reload,
   trust = require("runtime.trust").check,
   _trust_so_far = require("runtime.trust").so_far,
+  _read_pipe = function(file)
+    return require("runtime.read_pipe")(file)
+  end,
 
   agent = Agent.new,
   call = function(name, event, base)

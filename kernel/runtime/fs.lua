@@ -68,7 +68,11 @@ end
 ---@param path string
 ---@return runtime.Stream?, string?
 function fs.open(path)
-  local source, why = tasks.await(native.open(fs.resolve(path)))
+  -- Standard input can't always be opened by its name: it may be a socket, or another user's.
+  if path == "/dev/stdin" then
+    return Stream.new(native.stdin(), nil), nil
+  end
+  local source, why = tasks.await(native.open(needs_no_resolving(path) and path or fs.resolve(path)))
   return source and Stream.new(source, nil), why
 end
 

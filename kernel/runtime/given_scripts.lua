@@ -5,35 +5,18 @@ local paths = require("runtime.paths")
 local scripts = require("runtime.scripts")
 local settings = require("runtime.settings")
 
-local MAX_PIPED_BYTES = 10 * 1024 * 1024
-
 local given_scripts = {}
-
----A pipe can be read only once, however often the scripts are loaded.
----@type table<string, string?>
-local piped = {}
 
 ---@param file string as --script names it
 ---@return string path
 ---@return string? source
 ---@return string? why
 local function read(file)
-  local folder = paths.known.started_in or "/"
-  -- The link to a pipe, as from `<(...)`, leads nowhere once it is resolved.
-  local path = file:find("^/") and file or folder .. "/" .. file
-  local kind = (native.stat(path) or {}).kind
-  if not piped[path] and kind and kind ~= "file" and kind ~= "folder" then
-    local pipe <close> = io.open(path, "rb")
-    local source = pipe and (pipe:read(MAX_PIPED_BYTES + 1) or "")
-    if #(source or "") > MAX_PIPED_BYTES then
-      return path, nil, path .. ": over the limit of 10 MiB for a pipe; name a file instead"
-    end
-    piped[path] = source
+  local path, source, why = require("runtime.read_pipe")(file)
+  if path then
+    return path, source, why
   end
-  if piped[path] then
-    return path, piped[path]
-  end
-  path = native.resolve(folder, file)
+  path = native.resolve(paths.known.started_in or "/", file)
   return path, native.read(path)
 end
 

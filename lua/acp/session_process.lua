@@ -97,7 +97,7 @@ end
 ---@return string[]
 local function argv_for(folder)
   local argv, ending = { moonlet.paths.program }, { "--dir=" .. folder, "/acp", "session" }
-  for _, word in ipairs(moonlet.arguments) do
+  for _, word in ipairs(require("front.arguments_again")()) do
     if word == "--literal" or word:find("^%-%-literal=") then
       -- Before the command, this one would make a prompt of it.
       table.insert(ending, word)

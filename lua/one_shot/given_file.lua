@@ -1,4 +1,4 @@
--- Reads a file that an option names. It may be a pipe, as from `<(git diff)`, which only Lua's own `io` opens.
+-- Reads a file that an option names. It may be a pipe, as from `<(git diff)`.
 
 local MAX_BYTES = 10 * 1024 * 1024
 
@@ -6,7 +6,10 @@ local MAX_BYTES = 10 * 1024 * 1024
 ---@return string? bytes
 ---@return string path_or_why
 return function(file)
-  -- Not resolved, since the link to a pipe leads nowhere.
+  local pipe, piped, refusal = moonlet._read_pipe(file)
+  if pipe then
+    return piped, refusal or pipe
+  end
   local folder = not file:find("^/") and moonlet.paths.started_in
   local path = file:find("^~/") and moonlet.fs.resolve(file) or folder and folder .. "/" .. file or file
   local handle <close>, why = io.open(path, "rb")

@@ -63,8 +63,9 @@ if attached[1] then
   require("one_shot.attach")(attached)
   leaves_stdin = leaves_stdin
     or require("std.lists").find(attached, function(file)
-      return file == "/dev/stdin"
-    end) ~= nil
+        return file == "/dev/stdin" or file == "/dev/fd/0" or file == "/proc/self/fd/0"
+      end)
+      ~= nil
 end
 -- The Rust API can give an empty list, and means none by it.
 if tools_setting.source then

@@ -17,13 +17,11 @@ end
 ---@param path string
 ---@return true?, string?
 local function read_schema(path)
-  local text, why = moonlet.fs.read(path)
-  -- With --dir, the path may still be meant from where moonlet was started. Or it is a pipe, which the next load
-  -- of the scripts would find empty.
-  if not text then
-    text = require("one_shot.given_file")(path)
-    text = (text or "") == "" and moonlet.store.schema_text or text
-    moonlet.store.schema_text = text
+  local pipe, text, why = moonlet._read_pipe(path)
+  if not pipe then
+    text, why = moonlet.fs.read(path)
+    -- With --dir, the path may still be meant from where moonlet was started.
+    text = text or require("one_shot.given_file")(path)
   end
   if not text then
     return nil, why

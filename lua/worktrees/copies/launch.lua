@@ -20,17 +20,11 @@ function launch.obstacle()
   elseif moonlet.store.works_in_copy_for_parent then
     return "this is a copy of the workspace already"
   end
-  for _, file in ipairs(lists.extend({ settings.schema }, settings.script)) do
-    local kind = (fs.stat(from_start(file)) or {}).kind
-    if kind and kind ~= "file" then
-      return file .. " is a pipe, which another process can't read again; name a file"
-    end
-  end
   -- Leave to write a file is not leave to run it.
   for _, file in ipairs(settings.script) do
     local path = fs.resolve(from_start(file))
     local stat = moonlet.find("script", path) and fs.stat(path)
-    if not stat or stat.changed > moonlet.store.scripts_loaded_at then
+    if (not stat or stat.changed > moonlet.store.scripts_loaded_at) and not moonlet._read_pipe(file) then
       return file .. " has changed since it was loaded; /reload loads it again"
     end
   end
@@ -67,7 +61,7 @@ end
 ---@return moonlet.Process?, string?
 function launch.start(copy)
   local argv = { paths.program }
-  for _, word in ipairs(moonlet.arguments) do
+  for _, word in ipairs(require("front.arguments_again")()) do
     if word == "--" then
       break
     end

@@ -175,8 +175,6 @@ fn wrong_usage_is_named_before_any_request() {
     ] {
         assert_has(project.run(&server, args).exits(2).stderr, message);
     }
-    let piped = project.shell("moonlet --script <(echo) --best-of 2 Hi.").server(&server).run();
-    assert_has(piped.exits(2).stderr, "is a pipe");
 }
 
 #[test]
