@@ -12,6 +12,7 @@ local api = {
   is_installed = require("project.is_installed"),
   original = around.original,
   other_settings = around.other_settings,
+  other_shell = require("project.other_shell"),
   places = require("project.places"),
   repository = require("project.repository"),
   settings_folder = around.settings_folder,
@@ -21,6 +22,27 @@ local api = {
 ---@return project.SavedList
 function api.saved_list(options)
   return require("project.saved_list").new(options)
+end
+
+---@return boolean
+function api.has_utf8()
+  return require("project.has_utf8")()
+end
+
+---A log has U+FFFD for bytes that are not UTF-8. This puts back those that the workspace's own path has.
+---@param path string
+---@return string
+function api.from_log(path)
+  ---@type string?
+  local folder = path:find("\u{FFFD}", 1, true) and moonlet.paths.workspace or nil
+  while folder do
+    local logged = assert(moonlet.text.decode(folder))
+    if api.places.is_within(path, logged) then
+      return folder .. path:sub(#logged + 1)
+    end
+    folder = folder:match("^(.+)/")
+  end
+  return path
 end
 
 ---Only for a process that works in a worktree or a copy.

@@ -1,5 +1,6 @@
 -- The system prompt, and the date, which is told in a message when it changes.
 
+local other_shell = require("project.api").other_shell
 local profile = require("std.profile")
 local tool_choice = require("one_shot.api").tool_choice
 
@@ -75,16 +76,28 @@ local function today()
   return os.date("%Y-%m-%d") --[[@as string]]
 end
 
+---@param shell? string
+---@return string
+local function shell_line(shell)
+  return shell and ("Shell: %s. There is no bash, so write POSIX sh: no &>, [[ or arrays."):format(shell)
+    or "Shell: bash"
+end
+
 moonlet.on("prompt", function(event)
   local instructions = event.agent.options.prompt or wishes_for(event.agent).instructions
   local facts = profile.includes("coding") and require("prompt.facts")() or ""
+  local shell, workspace = other_shell(), moonlet.paths.workspace
+  facts = shell and "\n" .. shell_line(shell) .. facts or facts
+  if shell ~= event.agent:state("shell") then
+    event.agent:append({ type = "state", key = "shell", value = shell })
+  end
   if profile.is_small(event.agent) then
     return ("%s\n\nOS: %s%s"):format(instructions or INSTRUCTIONS_FOR_SMALL, moonlet.os, facts)
   end
   event.agent:append({ type = "state", key = "date", value = today() })
   return ("%s\n\nFolder: %s\nOS: %s\nDate: %s%s"):format(
     instructions or built_in_instructions(event.agent),
-    moonlet.paths.workspace,
+    utf8.len(workspace) and workspace or workspace .. " (not UTF-8: in commands, use relative paths or $PWD)",
     moonlet.os,
     today(),
     facts
@@ -109,12 +122,17 @@ moonlet.on("run", function(event, proceed)
   return proceed(event)
 end, { order = "workspace" })
 
--- A new prompt would forfeit the provider's cache, so the date is told in a message.
+-- A new prompt would forfeit the provider's cache, so a new date or shell is told in a message.
 moonlet.on("run", function(event, proceed)
   local known = event.agent:state("date")
   if known and known ~= today() then
     event.agent:append({ type = "state", key = "date", value = today() })
     event.agent:append({ type = "user", source = "date", text = "The date is now " .. today() .. "." })
+  end
+  local shell = other_shell()
+  if shell ~= event.agent:state("shell") and event.agent:prompt({ brief = true }) then
+    event.agent:append({ type = "state", key = "shell", value = shell })
+    event.agent:append({ type = "user", source = "shell", text = shell_line(shell) })
   end
   return proceed(event)
 end)

@@ -100,6 +100,9 @@ end
 ---@param command shell.Command
 ---@param operator string
 local function redirect(parser, command, operator)
+  if operator:find("^&") then
+    words.need_bash(operator)
+  end
   command.is_fed = command.is_fed or operator:find("^<") ~= nil
   take(parser, "^[ \t]+")
   local target = not parser.text:find("^#", parser.at) and words.read(parser)
@@ -160,6 +163,7 @@ end
 ---@param parser shell.Parser
 ---@param opening shell.Word
 local function read_condition(parser, opening)
+  words.need_bash("[[")
   local list = { opening }
   repeat
     take(parser, "^[ \t]+")

@@ -23,6 +23,14 @@ function words.give_up(what)
   error({ what = what })
 end
 
+---For syntax in which another shell would find other commands, as dash does in `[[ a || rm b ]]`.
+---@param syntax string
+function words.need_bash(syntax)
+  if require("project.api").other_shell() then
+    words.give_up(('"%s" where there is no bash'):format(syntax))
+  end
+end
+
 ---@param condition any
 ---@param what string the obstacle, if the condition does not hold
 ---@return any condition
@@ -111,6 +119,7 @@ local function quoted_or_expanded(reader, word)
   elseif take(reader, "^\\[^\n]") then
     return text:sub(start + 1, start + 1)
   elseif take(reader, "^%$'") then
+    words.need_bash("$'")
     while take(reader, "^[^'\\]+") or take(reader, "^\\.") do
       word.dynamic = true
     end
