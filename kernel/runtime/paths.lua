@@ -60,6 +60,8 @@ local function stand_in_around(workspace)
   if type(origin) ~= "table" or type(origin.root) ~= "string" then
     return nil
   end
+  -- That is how a path that is not UTF-8 is stored.
+  origin.root = origin.root:find("^base64:") and native.from_base64(origin.root:match(":(.*)")) or origin.root
   local root = ("%s%s/%s"):format(state, group, name)
   local original = origin.root .. workspace:sub(#root + 1)
   local repo, project = enclosing(original)

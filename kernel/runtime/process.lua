@@ -81,7 +81,9 @@ return function(options)
   local event = copy(options)
   if options.command then
     errors.expect(options.command, "string", 'process: "command"')
-    local shell = native.bash_process({ command = options.command }, paths.known.workspace)
+    local shell = native.bash_process({ command = "" }, paths.known.workspace)
+    -- Put in afterwards, since it may hold a path that is not UTF-8.
+    shell.argv[#shell.argv] = options.command
     for name, value in pairs(options.env or {}) do
       shell.env[name] = value
     end

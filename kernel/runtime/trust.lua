@@ -40,10 +40,17 @@ local function parse(text)
   return store
 end
 
+---JSON holds only UTF-8, and two paths that differ in other bytes must not share their trust.
+---@param text string
+---@return string
+local function storable(text)
+  return utf8.len(text) and text or "base64:" .. native.base64(text)
+end
+
 ---@param name string
 ---@return string
 local function key_of(name)
-  return paths.original_project() .. "\0" .. name
+  return storable(paths.original_project() .. "\0" .. name)
 end
 
 ---@param name string
@@ -58,8 +65,8 @@ function trust.is_granted(name, content)
     return true
   end
   local store = parse((native.read(store_path())))
-  local agreed = store and store.projects[paths.original_project()]
-  return type(agreed) == "table" and agreed[name] == hash
+  local agreed = store and store.projects[storable(paths.original_project())]
+  return type(agreed) == "table" and agreed[storable(name)] == hash
 end
 
 ---Trusts the content until this process ends.
@@ -83,9 +90,9 @@ local function remember(name, content)
     if not store then
       return nil, why
     end
-    local project = paths.original_project()
+    local project = storable(paths.original_project())
     store.projects[project] = store.projects[project] or {}
-    store.projects[project][name] = native.hash(content)
+    store.projects[project][storable(name)] = native.hash(content)
     return native.json_encode(store, true) .. "\n"
   end, { private = true })
   if problem then

@@ -13,8 +13,10 @@ return function(params)
     return nil, { code = rpc.INVALID_PARAMS, message = "the cursor is not one that session/list gave" }
   end
   local folder, matching = cwd and moonlet.fs.resolve(cwd), {}
+  -- A log has U+FFFD for bytes that are not UTF-8.
+  local stored = folder and moonlet.text.decode(folder)
   for _, session in ipairs((require("sessions.api").list({ all = folder ~= moonlet.paths.workspace }))) do
-    matching[#matching + 1] = session.cwd and session.cwd == (folder or session.cwd) and session or nil
+    matching[#matching + 1] = session.cwd and session.cwd == (stored or session.cwd) and session or nil
   end
   local page = moonlet.json.array()
   for index = skipped + 1, math.min(skipped + PAGE, #matching) do

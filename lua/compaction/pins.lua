@@ -20,7 +20,11 @@ local pins = {}
 ---@param agent moonlet.Agent
 ---@return compaction.Pin[]
 function pins.of(agent)
-  return agent:state(KEY) or {}
+  local list = agent:state(KEY) or {}
+  for _, pin in ipairs(list) do
+    pin.path = pin.path and require("project.api").from_log(pin.path)
+  end
+  return list
 end
 
 ---@param agent moonlet.Agent

@@ -46,7 +46,7 @@ local function in_play(root, asked, agent)
   for key in pairs(agent:state() or {}) do
     local path = key:match("^file:(.*)")
     if path then
-      add_path(path)
+      add_path(require("project.api").from_log(path))
     end
   end
   for _, word in ipairs(asked) do

@@ -20,6 +20,16 @@ local paths = moonlet.paths
 
 local places = {}
 
+---@param agent moonlet.Agent
+---@return string[] paths
+local function touched_by(agent)
+  local touched = agent:state(TOUCHED) or {}
+  for index, path in ipairs(touched) do
+    touched[index] = require("project.api").from_log(path)
+  end
+  return touched
+end
+
 ---@param found memory.Place[]
 ---@param path string
 ---@param owner "user"|"project"|"notes"
@@ -133,7 +143,7 @@ function places.all(agent)
   if found[1] then
     table.insert(groups, found)
   end
-  for _, path in ipairs(agent:state(TOUCHED) or {}) do
+  for _, path in ipairs(touched_by(agent)) do
     if limited_rules[path] then
       table.insert(rules, limited_rules[path])
     else
@@ -197,7 +207,7 @@ function places.touch(agent, path)
   if not due[1] then
     return false
   end
-  local touched = agent:state(TOUCHED) or {}
+  local touched = touched_by(agent)
   local is_known = {}
   for _, known in ipairs(touched) do
     is_known[known] = true

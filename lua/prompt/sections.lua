@@ -28,8 +28,10 @@ end
 local function update(section, agent, told)
   local hashes, changed, gone = {}, {}, {}
   for _, item in ipairs(section.gather(agent)) do
-    hashes[item.id] = moonlet.hash(item.text):sub(1, 12)
-    if hashes[item.id] ~= told[item.id] then
+    -- It may be a path, and the log has U+FFFD for bytes that are not UTF-8.
+    local id = utf8.len(item.id) and item.id or assert(moonlet.text.decode(item.id))
+    hashes[id] = moonlet.hash(item.text):sub(1, 12)
+    if hashes[id] ~= told[id] then
       table.insert(changed, item.text)
     end
   end

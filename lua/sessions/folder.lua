@@ -15,11 +15,18 @@ function folder.remember(agent, origin)
   return origins[agent]
 end
 
+---@param path? string
+---@return boolean
+function folder.is_workspace(path)
+  -- A log has U+FFFD for bytes that are not UTF-8.
+  return path == moonlet.paths.workspace or path == moonlet.text.decode(moonlet.paths.workspace)
+end
+
 ---Before a run in another folder: the stored prompt has the old one's instructions, skills and tools.
 ---@param agent moonlet.Agent
 function folder.settle(agent)
   local before, now = origins[agent], moonlet.paths.workspace
-  if before ~= now then
+  if not folder.is_workspace(before) then
     if agent:prompt() then
       require("deferred_tools.api").declare_anew(agent, assert(moonlet.call("prompt", { agent = agent })))
       local message = "The workspace is now %s. What came before took place in %s."

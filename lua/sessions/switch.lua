@@ -63,7 +63,7 @@ function switch.open(session)
   end
   local workspace = moonlet.paths.workspace
   local origin = require("sessions.folder").remember(agent, session.cwd or workspace)
-  if origin ~= workspace then
+  if not require("sessions.folder").is_workspace(origin) then
     local warning = "this session worked in %s, and goes on in %s; --dir or /cwd takes it back"
     warn(warning:format(origin, workspace))
   end

@@ -2,6 +2,7 @@
 
 local Change = require("worktrees.copies.change")
 local Store = require("worktrees.copies.store")
+local exact_path = require("worktrees.exact_path")
 local folders = require("worktrees.copies.folders")
 local lists = require("std.lists")
 local must = require("worktrees.must")
@@ -26,7 +27,7 @@ local function record_in(folder)
   local record = json.decode(fs.read(folder .. "/kept.json") or "")
   local is_ours = type(record) == "table"
     and record.version == VERSION
-    and record.workspace == moonlet.paths.workspace
+    and record.workspace == exact_path.encode(moonlet.paths.workspace)
   return is_ours and record or nil
 end
 
@@ -44,10 +45,10 @@ function Kept.save(copies, attempts)
   end)
   -- A moonlet that the user starts in one must not have this one's trust.
   require("worktrees.origin")(copies.folder, copies.root)
-  local workspace = moonlet.paths.workspace
+  local workspace, root = exact_path.encode(moonlet.paths.workspace), exact_path.encode(copies.root)
   write(
     copies.folder,
-    { version = VERSION, workspace = workspace, root = copies.root, base = copies.base, attempts = attempts }
+    { version = VERSION, workspace = workspace, root = root, base = copies.base, attempts = attempts }
   )
 end
 
@@ -68,7 +69,7 @@ end
 ---@return worktrees.Change
 function Kept:change()
   local store, tree = Store.at(self.folder), self.attempt.tree
-  return Change.between(store, self.record.root, self.record.base, tree)
+  return Change.between(store, exact_path.decode(self.record.root), self.record.base, tree)
 end
 
 ---@return string

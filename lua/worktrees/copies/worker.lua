@@ -1,6 +1,7 @@
 -- The front end of a moonlet that works in a copy for another. That one keeps the budgets, and has the user.
 
 local conversation = require("worktrees.copies.conversation")
+local exact_path = require("worktrees.exact_path")
 local link = require("worktrees.copies.link")
 local lists = require("std.lists")
 
@@ -91,7 +92,11 @@ end
 local function report_work()
   moonlet.on("execute", function(call, proceed)
     if call.access.writes[1] and not call.access.commands[1] then
-      parent:notify("writes", { writes = call.access.writes })
+      local writes = {}
+      for index, path in ipairs(call.access.writes) do
+        writes[index] = exact_path.encode(path)
+      end
+      parent:notify("writes", { writes = writes })
     end
     return proceed(call)
   end)
@@ -171,6 +176,7 @@ end
 ---@param job worktrees.Job
 ---@return worktrees.Report
 local function work(job)
+  job.source_root = exact_path.decode(assert(job.source_root))
   prepare(job)
   local seq = take_up(job)
   local message = { text = job.text, images = job.images }

@@ -1,6 +1,7 @@
 -- This end of a moonlet that works in a copy. Its requests count in our budgets, and its questions come to our user.
 
 local conversation = require("worktrees.copies.conversation")
+local exact_path = require("worktrees.exact_path")
 local launch = require("worktrees.copies.launch")
 local link = require("worktrees.copies.link")
 local mode = require("std.mode")
@@ -112,7 +113,9 @@ function Worker:methods()
       moonlet.call("show", event)
     end,
     writes = function(access)
-      require("std.lists").extend(self.copy.written, access.writes)
+      for _, path in ipairs(access.writes) do
+        table.insert(self.copy.written, exact_path.decode(path))
+      end
     end,
     begin_aside = function(aside)
       self.check = aside.is_check and "running" or self.check
@@ -168,7 +171,7 @@ end
 ---@return worktrees.Report
 function Worker:work(job)
   local parent = self.agent.options.parent --[[@as moonlet.Agent]]
-  job.source_root, job.projects_parts = self.copy.copies.root, launch.projects_parts()
+  job.source_root, job.projects_parts = exact_path.encode(self.copy.copies.root), launch.projects_parts()
   job.settings, job.usual_model = launch.plain_settings(), require("models.api").full_name(parent:model())
   job.settings.mode = mode.of(parent)
   job.settings.sandbox = mode.is_sandboxed(parent) or job.settings.sandbox
