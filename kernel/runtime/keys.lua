@@ -1,6 +1,7 @@
 -- Names for the bytes that a keyboard sends.
 
 local native = require("native")
+local settings = require("runtime.settings")
 
 local PASTE_START, PASTE_END = "\27[200~", "\27[201~"
 ---Nobody types this many letters between two reads.
@@ -167,7 +168,12 @@ end
 ---@param bytes string
 ---@return number
 function keys.patience(bytes)
-  return bytes:sub(1, #PASTE_START) == PASTE_START and PASTE_PATIENCE or KEY_PATIENCE
+  local chosen = tonumber(settings.values.escape_timeout) or KEY_PATIENCE
+  if bytes:sub(1, #PASTE_START) == PASTE_START then
+    return math.max(chosen, PASTE_PATIENCE)
+  end
+  -- A short wait is chosen for a prompt Esc, and must not cut up a paste or a letter.
+  return bytes == "\27" and chosen or math.max(chosen, KEY_PATIENCE)
 end
 
 return keys

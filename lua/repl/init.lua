@@ -11,6 +11,13 @@ moonlet.setting({
   description = "The line editor's keys",
 })
 moonlet.setting({
+  name = "escape_timeout",
+  -- A network may deliver an arrow key's first byte, which is Esc, well before the rest.
+  default = (os.getenv("SSH_CONNECTION") or os.getenv("SSH_CLIENT") or os.getenv("SSH_TTY")) and 0.3 or 0.05,
+  sources = UNLISTED,
+  description = "Seconds to wait after Esc for the rest of a key",
+})
+moonlet.setting({
   name = "bell",
   default = true,
   sources = UNLISTED,
