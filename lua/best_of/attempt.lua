@@ -1,5 +1,6 @@
 -- One attempt: its work in a copy, and how it stands.
 
+local glyphs = require("front.glyphs")
 local lists = require("std.lists")
 local worktrees = require("worktrees.api")
 
@@ -139,7 +140,7 @@ function Attempt:progress()
   parts[#parts + 1] = check and not (check == "running" and self.status ~= "working") and "check " .. check
     or nil
   parts[#parts + 1] = self.tampered[1] and "flagged"
-  return table.concat(parts, " · ")
+  return table.concat(parts, glyphs.own(" · "))
 end
 
 ---@return string? line
@@ -152,7 +153,7 @@ end
 
 ---@return string line
 function Attempt:summary()
-  local text = self:progress() .. (self.change and " · " .. self.change:summary() or "")
+  local text = self:progress() .. (self.change and glyphs.own(" · ") .. self.change:summary() or "")
   return table.concat({ text, self:trouble() }, ": ")
 end
 

@@ -1,5 +1,6 @@
 -- /context: what fills the model's window.
 
+local glyphs = require("front.glyphs")
 local items = require("compaction.items")
 local lists = require("std.lists")
 local measure = require("compaction.measure")
@@ -89,7 +90,7 @@ local function item_rows(list, limit)
       item.tokens,
       item.who,
       start,
-      #start < #label and "…" or ""
+      #start < #label and glyphs.own("…") or ""
     )
   end
   if #shown < #list then

@@ -1,5 +1,6 @@
 -- Putting other agents' settings in force: their guards at once, and their powers once the user has agreed.
 
+local glyphs = require("front.glyphs")
 local lists = require("std.lists")
 local once = require("std.once")
 local permissions = require("permissions.api")
@@ -32,7 +33,8 @@ local function in_short(texts)
   local shown = {}
   for index = 1, math.min(#texts, MAX_SHOWN) do
     local text = texts[index]:gsub("%s+", " ")
-    shown[index] = #text > MAX_SHOWN_BYTES and moonlet.text.clip(text, MAX_SHOWN_BYTES) .. "…" or text
+    shown[index] = #text > MAX_SHOWN_BYTES and moonlet.text.clip(text, MAX_SHOWN_BYTES) .. glyphs.own("…")
+      or text
   end
   shown[#shown + 1] = texts[MAX_SHOWN + 1]
     and ("and %d more, which /config permissions lists"):format(#texts - MAX_SHOWN)

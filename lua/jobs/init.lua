@@ -81,7 +81,7 @@ end)
 
 ui.look("bash", function(call, result)
   local id = call.args.background and result and type(result.details) == "table" and result.details.job
-  return id and { note = "in the background · job " .. id } or nil
+  return id and { note = require("front.glyphs").own("in the background · job ") .. id } or nil
 end)
 
 ui.look("job_output", function(call)

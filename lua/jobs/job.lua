@@ -1,6 +1,7 @@
 -- A command that runs on while the agent works. The kernel ends it when moonlet exits.
 
 local Output = require("jobs.output")
+local glyphs = require("front.glyphs")
 local ui = require("std.ui")
 
 local MAX_RUNNING = 16
@@ -139,7 +140,7 @@ end
 function Job:name()
   local command = moonlet.text.masked(self.command)
   local start = moonlet.text.clip(command:match("^%s*([^\n]*)"), NAME_BYTES)
-  return #start < #command:match("^%s*(.-)%s*$") and start .. " …" or start
+  return #start < #command:match("^%s*(.-)%s*$") and start .. glyphs.own(" …") or start
 end
 
 return Job

@@ -2,6 +2,7 @@
 
 local Job = require("jobs.job")
 local Output = require("jobs.output")
+local glyphs = require("front.glyphs")
 
 local MAX_PORT = 65535
 
@@ -16,7 +17,7 @@ function view.block()
       or job:status()
     rows[#rows + 1] = not job.is_retired
         and {
-          text = ("%d %s · %s"):format(job.id, status, job:name()),
+          text = glyphs.own("%d %s · %s"):format(job.id, status, job:name()),
           style = job:has_failed() and "bad" or job.code and "faint" or nil,
           action = not job.code and { label = "Stop", input = "/jobs stop " .. job.id } or nil,
         }
@@ -35,7 +36,7 @@ end
 ---@param args table which may not have been checked yet
 ---@return ui.Look
 function view.look(args)
-  local typed = (args.input or "") ~= "" and " ← " .. moonlet.json.encode(args.input) or ""
+  local typed = (args.input or "") ~= "" and glyphs.own(" ← ") .. moonlet.json.encode(args.input) or ""
   return { subject = ("job %s%s"):format(args.id or "?", typed) }
 end
 

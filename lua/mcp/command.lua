@@ -138,7 +138,7 @@ local function add(words, is_from_shell)
     return misuse()
   elseif is_from_shell and not is_url and not ends_command_line({ table.unpack(rest, 2) }) then
     return misuse(
-      ("put -- before the command, or moonlet takes its options: /mcp add %s -- %s …"):format(name, target)
+      ("put -- before the command, or moonlet takes its options: /mcp add %s -- %s ..."):format(name, target)
     )
   elseif not name:find("^[%w_.-]+$") then
     return misuse(('the name "%s" may hold only letters, digits and "_.-"'):format(name))

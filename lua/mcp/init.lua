@@ -97,7 +97,7 @@ end)
 
 moonlet.command({
   name = "mcp",
-  usage = "[add|remove|login|tools|call|…]",
+  usage = "[add|remove|login|tools|call|...]",
   group = "Connect",
   description = "List, add, remove, log in to or call MCP servers.",
   complete = function(text)

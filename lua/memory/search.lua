@@ -1,5 +1,6 @@
 -- Ranking texts for a query by BM25, in one pass and with no index.
 
+local glyphs = require("front.glyphs")
 local terms = require("memory.terms")
 
 local MAX_CANDIDATES = 5000
@@ -31,7 +32,9 @@ local function excerpt(text, position)
   local start = #text > EXCERPT_BYTES and math.max(position - EXCERPT_BYTES // 4, 1) or 1
   start = text:find("[^\128-\191]", start) or 1
   local part = moonlet.text.clip(text:sub(start, start + EXCERPT_BYTES + 4), EXCERPT_BYTES)
-  return (start > 1 and "…" or "") .. part:gsub("%s+", " ") .. (start + #part <= #text and "…" or "")
+  return (start > 1 and glyphs.own("…") or "")
+    .. part:gsub("%s+", " ")
+    .. (start + #part <= #text and glyphs.own("…") or "")
 end
 
 ---@param query string

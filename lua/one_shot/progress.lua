@@ -13,7 +13,7 @@ local progress = {}
 local function first_line(text)
   text = moonlet.text.masked(text)
   local line = moonlet.text.clip(text:match("[^\n]*"), SUMMARY_BYTES)
-  return #line < #text and line .. " …" or line
+  return #line < #text and line .. require("front.glyphs").own(" …") or line
 end
 
 ---@param event table
@@ -45,7 +45,7 @@ function progress.follow(agent)
       if not line then
         return proceed(event)
       end
-      term.write(term.clean(moonlet.text.masked(line)) .. "\n")
+      term.write(require("front.glyphs").clean(moonlet.text.masked(line)) .. "\n")
     end, { order = "base" })
   end
   return {

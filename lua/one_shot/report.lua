@@ -152,15 +152,17 @@ function report.finish(outcome)
   if moonlet.settings.format ~= "text" then
     write_line(result_object(outcome))
   elseif text ~= "" and not (term.stdout and progress and progress.has_shown(text)) then
-    stdout:write((term.stdout and term.clean(text) or text) .. (text:sub(-1) == "\n" and "" or "\n"))
+    stdout:write(
+      (term.stdout and require("front.glyphs").clean(text) or text) .. (text:sub(-1) == "\n" and "" or "\n")
+    )
   end
   local _, why = stdout:flush()
   if receipts[1] and not moonlet.settings.quiet then
-    term.write(term.clean(table.concat(receipts, "\n")) .. "\n")
+    term.write(require("front.glyphs").clean(table.concat(receipts, "\n")) .. "\n")
   end
   local problem = why and not has_reader_left(why) and "can't write the answer: " .. why or nil
   if outcome.error or problem then
-    term.write(term.clean("moonlet: " .. (problem or outcome.error)) .. "\n")
+    term.write(require("front.glyphs").clean("moonlet: " .. (problem or outcome.error)) .. "\n")
   end
   return not problem
 end

@@ -1,5 +1,6 @@
 -- A marketplace, in Claude Code's format: a list of plugins, and where each is.
 
+local glyphs = require("front.glyphs")
 local json_file = require("front.json_file")
 local lists = require("std.lists")
 local pins = require("packs.pins")
@@ -69,7 +70,10 @@ function Marketplace:describe(address)
   for _, entry in ipairs(self.entries) do
     local whole = (text(entry.description) or ""):gsub("%s+", " ")
     local summary = moonlet.text.clip(whole, SUMMARY_BYTES)
-    table.insert(lines, ("  %s  %s%s"):format(entry.name, summary, summary == whole and "" or "…"))
+    table.insert(
+      lines,
+      ("  %s  %s%s"):format(entry.name, summary, summary == whole and "" or glyphs.own("…"))
+    )
   end
   table.insert(
     lines,

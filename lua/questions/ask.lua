@@ -2,6 +2,7 @@
 
 local Draft = require("front.terminal.draft")
 local focus = require("front.terminal.focus")
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local screen = require("front.terminal.screen")
@@ -144,7 +145,7 @@ local function describe(call, preview, limit)
     local change = diff ~= "" and require("front.terminal.diff")(diff) or {}
     if #diff < #preview.diff then
       local rest = layout.count(select(2, preview.diff:sub(#diff + 1):gsub("\n", "")), "more line")
-      table.insert(change, paint("warning", ("  … %s, which v shows"):format(rest)))
+      table.insert(change, paint("warning", glyphs.own("  … %s, which v shows"):format(rest)))
     end
     return lists.extend(
       { "  " .. layout.safe(preview.path or "") .. (preview.created and " (new)" or "") },
@@ -162,7 +163,7 @@ local function describe(call, preview, limit)
     for index, line in
       ipairs(layout.lines(layout.safe(type(value) == "string" and value or moonlet.json.encode(value))))
     do
-      rows[#rows + 1] = "  " .. paint("faint", index == 1 and label or "│ ") .. line
+      rows[#rows + 1] = "  " .. paint("faint", index == 1 and label or glyphs.own("│ ")) .. line
     end
   end
   return rows
@@ -276,6 +277,6 @@ return function(event)
     screen.ring()
   end
   local answer, echo = (KINDS[event.kind] or KINDS.text)(keyboard, event)
-  screen.print({ paint("faint", "  → " .. (echo or "no answer")) }, "question")
+  screen.print({ paint("faint", glyphs.own("  → ") .. (echo or "no answer")) }, "question")
   return answer, not answer and NO_ANSWER or nil
 end

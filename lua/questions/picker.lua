@@ -1,6 +1,7 @@
 -- Choosing from a list, by typing to filter it and moving through what is left.
 
 local Draft = require("front.terminal.draft")
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local theme = require("front.terminal.theme")
@@ -79,14 +80,15 @@ function Picker:rows(columns)
   for index = first, math.min(first + height - 1, #self.matches) do
     local choice = layout.safe(self.matches[index]):gsub("\n", " ")
     local wrapped = index == self.selected
-      and layout.wrap(paint("accent", choice), columns, paint("accent", "› "))
+      and layout.wrap(paint("accent", choice), columns, paint("accent", glyphs.own("› ")))
     lists.extend(
       rows,
       wrapped and table.move(wrapped, 1, math.min(#wrapped, MAX_CHOICE_ROWS), 1, {}) or { "  " .. choice }
     )
   end
   local count = ("%d of %d"):format(#self.matches, #self.choices)
-  local keys = columns >= 50 and " · ↑↓ move · Enter picks · Esc cancels" or " · Esc cancels"
+  local keys = columns >= 50 and glyphs.own(" · ↑↓ move · Enter picks · Esc cancels")
+    or glyphs.own(" · Esc cancels")
   rows[#rows + 1] = paint("faint", count .. keys)
   return rows
 end

@@ -1,12 +1,14 @@
 -- A receipt, in a few lines.
 
+local glyphs = require("front.glyphs")
+
 local MAX_FILES, MAX_CHECKS, MAX_BYTES = 8, 4, 100
 
 ---@param text string anyone's
 ---@return string
 local function one_line(text)
   local line = moonlet.text.clip(text:match("^%C*"), MAX_BYTES)
-  return #line < #text and line .. "…" or line
+  return #line < #text and line .. glyphs.own("…") or line
 end
 
 ---@param changes receipt.Change[]

@@ -1,5 +1,6 @@
 -- What Tab completes, and the hint below a line that starts with a slash.
 
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local slash = require("front.slash")
@@ -149,7 +150,7 @@ local function list(names, selected, are_commands)
       command and layout.pad("/" .. command.name, 14) or names[index]
     )
     local description = command and " " .. paint("faint", layout.line(command.description or "")) or ""
-    rows[#rows + 1] = (index == selected and "› " or "  ") .. label .. description
+    rows[#rows + 1] = (index == selected and glyphs.own("› ") or "  ") .. label .. description
   end
   rows[#rows + 1] = last < #names and paint("faint", ("  and %d more"):format(#names - last)) or nil
   return rows

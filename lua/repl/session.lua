@@ -2,6 +2,7 @@
 
 local Draft = require("front.terminal.draft")
 local focus = require("front.terminal.focus")
+local glyphs = require("front.glyphs")
 local history = require("repl.history")
 local input_area = require("repl.input_area")
 local layout = require("front.terminal.layout")
@@ -155,7 +156,8 @@ end
 function Session:attend(goes_on)
   local _ <close> = input_area.show(self)
   while goes_on() and not self.is_over do
-    self.view.help = self.draft.text == "" and " · Esc stops" or " · Enter steers · Tab queues"
+    self.view.help = self.draft.text == "" and glyphs.own(" · Esc stops")
+      or glyphs.own(" · Enter steers · Tab queues")
     self:take_key()
   end
   if self.is_over then
@@ -306,7 +308,7 @@ function Session.converse(agent, first_line)
   end)
 
   local greeting = paint("strong", "moonlet " .. moonlet.version)
-    .. paint("faint", " · /help shows commands and keys")
+    .. paint("faint", glyphs.own(" · /help shows commands and keys"))
   screen.print(layout.wrap(greeting, layout.columns()))
   transcript.recall(agent)
   history.load()

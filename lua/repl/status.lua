@@ -1,10 +1,11 @@
 -- What stands below the draft: the status line, and the scripts' live blocks.
 
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local theme = require("front.terminal.theme")
 
-local SEPARATOR = " · "
+local SEPARATOR = glyphs.own(" · ")
 local NEARLY_FULL_PERCENT = 80
 local MAX_BLOCK_ROWS, BLOCK_MARGIN = 6, 4
 

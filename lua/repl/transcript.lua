@@ -1,5 +1,6 @@
 -- The REPL's own finished rows: what the user said, and how an input ended.
 
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local screen = require("front.terminal.screen")
@@ -21,7 +22,7 @@ function transcript.echo(text)
     lists.extend(rows, layout.wrap(line, layout.columns(), index == 1 and transcript.PROMPT or "  "))
   end
   rows[#rows + 1] = #lines > ECHO_LINES
-      and paint("faint", ("  … %d more lines"):format(#lines - ECHO_LINES))
+      and paint("faint", glyphs.own("  … %d more lines"):format(#lines - ECHO_LINES))
     or nil
   screen.print(rows)
 end
@@ -36,7 +37,7 @@ function transcript.outcome(outcome, streamed)
   elseif format == "markdown" and moonlet.term.capable then
     screen.print(require("front.terminal.markdown").render(text))
   elseif text ~= "" then
-    screen.print(format == "verbatim" and layout.lines(moonlet.term.clean(text)) or layout.prose(text, ""))
+    screen.print(format == "verbatim" and layout.lines(glyphs.clean(text)) or layout.prose(text, ""))
   end
   -- A shell command's own line has said that it failed.
   if outcome.error and format ~= "verbatim" then
@@ -80,7 +81,10 @@ function transcript.recall(agent)
   end
   local rows = answered and require("front.terminal.markdown").render(answered) or {}
   screen.print(
-    lists.extend({ #rows > RECALLED_ROWS and paint("faint", "…") or nil }, layout.last(rows, RECALLED_ROWS))
+    lists.extend(
+      { #rows > RECALLED_ROWS and paint("faint", glyphs.own("…")) or nil },
+      layout.last(rows, RECALLED_ROWS)
+    )
   )
 end
 

@@ -14,8 +14,10 @@ local head = {}
 ---@param text string
 ---@return string
 function head.title(text)
-  local line = moonlet.term.clean(text):gsub("%s+", " "):match("^ ?(.-) ?$")
-  return #line > TITLE_BYTES and moonlet.text.clip(line, TITLE_BYTES) .. "…" or line
+  local has_utf8 = require("project.api").has_utf8()
+  local line =
+    moonlet.term.clean(has_utf8 and text or (text:gsub("%c", " "))):gsub("%s+", " "):match("^ ?(.-) ?$")
+  return #line > TITLE_BYTES and moonlet.text.clip(line, TITLE_BYTES) .. (has_utf8 and "…" or "...") or line
 end
 
 ---@param text string of a user's message

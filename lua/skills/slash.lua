@@ -14,7 +14,8 @@ local function add(definition, names, displaced)
   return moonlet.command({
     name = table.remove(names, 1),
     aliases = names[1] and names,
-    description = summary == definition.description and summary or summary .. "…",
+    description = summary == definition.description and summary
+      or summary .. require("front.glyphs").own("…"),
     usage = definition.usage,
     group = "Project",
     run = function(text, agent)

@@ -33,7 +33,7 @@ return function(body, text, agent)
     if not values[name] then
       local answer = moonlet.call("ask", { kind = "text", question = name .. ":", agent = agent })
       if answer.is_error then
-        return nil, ("%s has no value; give the command %s=…"):format(name, table.concat(names, "=… "))
+        return nil, ("%s has no value; give the command %s=..."):format(name, table.concat(names, "=... "))
       end
       values[name] = answer.text
     end

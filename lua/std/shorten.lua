@@ -19,7 +19,7 @@ function shorten.to_both_ends(text, bytes)
   if #text <= bytes then
     return text
   end
-  return moonlet.text.clip(text, bytes // 2) .. " […] " .. shorten.to_end(text, bytes // 2)
+  return moonlet.text.clip(text, bytes // 2) .. " [...] " .. shorten.to_end(text, bytes // 2)
 end
 
 return shorten

@@ -1,5 +1,7 @@
 -- The todo list. It is the state key "todos", so it is resumed and rewound with the session.
 
+local glyphs = require("front.glyphs")
+
 ---While items are open, this state key holds the entry at which the model last wrote the list or was shown it.
 local SEEN = "todos_seen"
 local STALE_TURNS = 10
@@ -54,7 +56,11 @@ function todos.block(list)
     done = done + (item.status == "completed" and 1 or 0)
     current = current or item.status == "in_progress" and item.content
   end
-  local title = ("Todos: %d of %d done%s"):format(done, #list, current and " · " .. current or "")
+  local title = ("Todos: %d of %d done%s"):format(
+    done,
+    #list,
+    current and glyphs.own(" · ") .. current or ""
+  )
   return done < #list and { title = title, rows = rows, folded = true } or nil
 end
 

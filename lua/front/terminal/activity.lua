@@ -1,6 +1,7 @@
 -- What is under way, as live rows: running calls with their last lines, subagents, the state and the time.
 
 local calls = require("front.terminal.calls")
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local theme = require("front.terminal.theme")
@@ -97,9 +98,9 @@ end
 ---@return string
 function Activity.agent_row(entry, mark, columns)
   local seconds = layout.duration(math.floor(moonlet.now() - entry.started))
-  local notes = layout.count(entry.call_count, "call") .. " · " .. seconds
+  local notes = layout.count(entry.call_count, "call") .. glyphs.own(" · ") .. seconds
   if entry.call then
-    local doing = entry.doing and layout.fit(entry.doing, columns // 4) .. " · " or ""
+    local doing = entry.doing and layout.fit(entry.doing, columns // 4) .. glyphs.own(" · ") or ""
     return calls.row(mark, calls.title(entry.call, entry.look), doing .. notes, columns)
   end
   local name = paint("strong", layout.line(entry.agent.options.name or "subagent"))
@@ -115,11 +116,11 @@ function Activity:rows(columns)
       rows[#rows + 1] = paint("faint", ("  and %d more"):format(#self.running - index + 1))
       break
     elseif entry.agent then
-      rows[#rows + 1] = Activity.agent_row(entry, paint("accent", "↳"), columns)
+      rows[#rows + 1] = Activity.agent_row(entry, paint("accent", glyphs.own("↳")), columns)
     elseif not entry.look.is_hidden then
       local look = entry.look
       local note = look.note and "  " .. paint("faint", layout.line(look.note)) or ""
-      rows[#rows + 1] = paint("accent", "•") .. " " .. calls.title(entry.call, look) .. note
+      rows[#rows + 1] = paint("accent", glyphs.own("•")) .. " " .. calls.title(entry.call, look) .. note
       local body = look.rows and layout.last(calls.styled(look.rows), TAIL_ROWS)
       lists.extend(rows, body or calls.tail(entry.output, TAIL_ROWS))
     end
@@ -138,8 +139,8 @@ function Activity:summary()
   end
   local seconds = math.max(now - self.started, 0)
   local spinner = SPINNER[math.floor(seconds * TURNS_PER_SECOND) % #SPINNER + 1]
-  return paint("accent", spinner .. " " .. state)
-    .. paint("faint", " · " .. layout.duration(math.floor(seconds)))
+  return paint("accent", glyphs.own(spinner) .. " " .. state)
+    .. paint("faint", glyphs.own(" · ") .. layout.duration(math.floor(seconds)))
 end
 
 return Activity

@@ -1,6 +1,7 @@
 -- How a tool call looks: a line that says what it was and how it went, and below it what is worth seeing.
 
 local folds = require("front.terminal.folds")
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local looks = require("front.looks")
@@ -101,7 +102,7 @@ local function shortened(rows, limit, number)
   if #rows <= limit + 1 or moonlet.settings.verbose then
     return rows
   end
-  local more = ("%s… %d more lines: /output %d"):format(INDENT, #rows - limit, number)
+  local more = glyphs.own("%s… %d more lines: /output %d"):format(INDENT, #rows - limit, number)
   return lists.extend(lists.slice(rows, 1, limit), { paint("faint", more) })
 end
 
@@ -137,12 +138,11 @@ function calls.finished(call, result, seconds, is_seen)
   local details = type(result.details) == "table" and result.details or {}
   local diff = type(details.diff) == "string" and details.diff
   local number = folds.add({ title = calls.label(call), text = diff or result.text, is_diff = diff and true })
-  local notes = ("%s · %s · #%d"):format(
-    layout.line(look.note or outcome_of(result, details)),
-    layout.duration(seconds),
-    number
-  )
-  local mark = result.is_error and paint("bad", "✗") or paint("good", "✓")
+  local notes =
+    glyphs
+      .own("%s · %s · #%d")
+      :format(layout.line(look.note or outcome_of(result, details)), layout.duration(seconds), number)
+  local mark = result.is_error and paint("bad", glyphs.own("✗")) or paint("good", glyphs.own("✓"))
   local rows = { calls.row(mark, calls.title(call, look), notes, layout.columns()) }
   if look.rows then
     return lists.extend(rows, shortened(calls.styled(look.rows), DIFF_ROWS, number))

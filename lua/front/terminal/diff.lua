@@ -1,5 +1,6 @@
 -- A unified diff, coloured and numbered.
 
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local theme = require("front.terminal.theme")
 
@@ -14,7 +15,7 @@ return function(diff)
     local sign = line:sub(1, 1)
     local old_start, old_count, new_start, new_count = line:match("^@@ %-(%d+),?(%d*) %+(%d+),?(%d*)")
     if old_start then
-      rows[#rows + 1] = old + new > 0 and theme.paint("faint", "    ⋮") or nil
+      rows[#rows + 1] = old + new > 0 and theme.paint("faint", glyphs.own("    ⋮")) or nil
       old, new = tonumber(old_start) or 0, tonumber(new_start) or 0
       old_left, new_left = tonumber(old_count) or 1, tonumber(new_count) or 1
     elseif old_left + new_left > 0 and (STYLES[sign] or sign == " ") then

@@ -1,5 +1,6 @@
 -- Fitting styled text into columns.
 
+local glyphs = require("front.glyphs")
 local theme = require("front.terminal.theme")
 
 local term = moonlet.term
@@ -20,7 +21,7 @@ end
 ---@param text any
 ---@return string
 function layout.safe(text)
-  return (term.clean(moonlet.text.masked(tostring(text))):gsub("\t", "    "))
+  return (glyphs.clean(moonlet.text.masked(tostring(text))):gsub("\t", "    "))
 end
 
 ---@param text any
@@ -62,8 +63,10 @@ function layout.fit(text, columns)
   if #term.clip(text, columns) == #text then
     return text
   end
-  local head = term.clip(text, columns - 1)
-  return head .. "…" .. (open_styles(head) ~= "" and theme.RESET or "")
+  local dots = glyphs.own("…")
+  dots = term.width(dots) < columns and dots or "."
+  local head = term.clip(text, columns - term.width(dots))
+  return head .. dots .. (open_styles(head) ~= "" and theme.RESET or "")
 end
 
 ---@param text string

@@ -3,6 +3,7 @@
 -- Each step looks at most WINDOW bytes ahead, and waits until it has them or the end of the line.
 -- So how the text was split never shows, and a long paragraph is finished row by row.
 
+local glyphs = require("front.glyphs")
 local inline = require("front.terminal.markdown.inline")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
@@ -93,7 +94,7 @@ function Markdown:add_whole_line(line)
     self.fence = { mark = mark, language = language:lower() }
     self:emit(theme.paint("faint", line))
   elseif line:find("^%s*([-*_])%1%1[-*_]*%s*$") then
-    self:emit(theme.paint("faint", ("─"):rep(math.min(self.columns(), 40))))
+    self:emit(theme.paint("faint", glyphs.own("─"):rep(math.min(self.columns(), 40))))
   elseif line:find("%S") then
     return false
   else
@@ -110,11 +111,11 @@ function Markdown:begin_paragraph(text)
   if mark:find("^#+$") and #mark <= 6 then
     lead, style = theme.is_on and "" or mark .. " ", #mark <= 2 and "heading" or "strong"
   elseif mark:find("^[-*+]$") then
-    lead = "• "
+    lead = glyphs.own("• ")
   elseif mark:find("^%d%d?%d?[.)]$") then
     lead = mark .. " "
   elseif mark == ">" then
-    lead, style = theme.paint("faint", "│ "), "emphasis"
+    lead, style = theme.paint("faint", glyphs.own("│ ")), "emphasis"
   else
     after = #margin + 1
   end
@@ -167,7 +168,7 @@ end
 ---@param text string
 ---@return string[] rows that are now finished
 function Markdown:feed(text)
-  self.buffer, self.at = self.buffer:sub(self.at) .. moonlet.term.clean((text:gsub("\r", ""))), 1
+  self.buffer, self.at = self.buffer:sub(self.at) .. glyphs.clean((text:gsub("\r", ""))), 1
   local stop = self.buffer:find("\n", 1, true)
   if stop and self.held then
     local start = table.concat(self.held)

@@ -2,6 +2,7 @@
 
 local Activity = require("front.terminal.activity")
 local calls = require("front.terminal.calls")
+local glyphs = require("front.glyphs")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
 local screen = require("front.terminal.screen")
@@ -47,10 +48,10 @@ function View:settle()
   if thought then
     local text = table.concat(thought)
     local number = require("front.terminal.folds").add({ title = "reasoning", text = text })
-    local notes = ("%s · #%d"):format(layout.duration(moonlet.now() - thought.started), number)
+    local notes = glyphs.own("%s · #%d"):format(layout.duration(moonlet.now() - thought.started), number)
     local rows = {
       calls.row(
-        paint("faint", "∴"),
+        paint("faint", glyphs.own("∴")),
         paint("faint", "thought: " .. layout.line(text)),
         notes,
         layout.columns()
@@ -167,7 +168,7 @@ function View:show_other(event)
   elseif entry and event.type == "done" then
     self.activity:remove(event.agent)
     entry.doing = layout.line(event.outcome.error or event.outcome.text)
-    local mark = paint(event.outcome.is_error and "bad" or "good", "↳")
+    local mark = paint(event.outcome.is_error and "bad" or "good", glyphs.own("↳"))
     screen.print({ Activity.agent_row(entry, mark, layout.columns()) }, "step")
   end
 end
@@ -202,7 +203,7 @@ function View:draw(columns)
   local steps = activity:rows(columns)
   if self.thought then
     local rows = layout.wrap(layout.line(self.thought.recent), columns - 2)
-    steps[#steps + 1] = paint("faint", "∴ " .. rows[#rows])
+    steps[#steps + 1] = paint("faint", glyphs.own("∴ ") .. rows[#rows])
   end
   local rows = preview[1] and lists.extend(screen.gap("text"), layout.last(preview, PREVIEW_ROWS)) or {}
   lists.extend(rows, steps[1] and lists.extend(preview[1] and { "" } or screen.gap("step"), steps) or {})

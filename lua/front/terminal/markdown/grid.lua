@@ -1,5 +1,6 @@
 -- Markdown tables. Wide columns wrap; when even that is too wide, each row becomes a list.
 
+local glyphs = require("front.glyphs")
 local inline = require("front.terminal.markdown.inline")
 local layout = require("front.terminal.layout")
 local lists = require("std.lists")
@@ -55,7 +56,7 @@ local function as_lists(records, columns)
   for number = math.min(2, #records), #records do
     for index, cell in ipairs(records[number]) do
       local label = number > 1 and records[1][index] and records[1][index] .. ": " or ""
-      lists.extend(rows, layout.wrap(label .. cell, columns, index == 1 and "• " or "  "))
+      lists.extend(rows, layout.wrap(label .. cell, columns, index == 1 and glyphs.own("• ") or "  "))
     end
   end
   return rows
@@ -110,7 +111,7 @@ return function(lines, columns)
     if number == 1 and rules then
       local dashes = {}
       for index, width in ipairs(widths) do
-        dashes[index] = ("─"):rep(width)
+        dashes[index] = glyphs.own("─"):rep(width)
       end
       rows[#rows + 1] = theme.paint("faint", table.concat(dashes, (" "):rep(GAP)))
     end
