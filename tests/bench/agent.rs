@@ -36,7 +36,7 @@ pub enum Agent {
 impl Agent {
     pub fn program(&self) -> &str {
         match self {
-            Agent::Moonlet => BINARY,
+            Agent::Moonlet => binary(),
             Agent::Peer(path) => path.to_str().unwrap(),
         }
     }

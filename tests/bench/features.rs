@@ -121,7 +121,7 @@ fn tls(agent: &Agent, secured: fn(Server) -> Server) -> Vec<f64> {
     let [plain, secure] = [plain, secure].map(|server| {
         let project = Project::new();
         project.write("roots.pem", &roots);
-        let cost = measure(&project, BINARY, |launch| {
+        let cost = measure(&project, binary(), |launch| {
             agent
                 .configure(launch, &project, &server)
                 .env("SSL_CERT_FILE", project.path("roots.pem"))
@@ -246,7 +246,7 @@ fn write_sources(project: &Project, count: usize) {
 }
 
 fn command(project: &Project, name: &str) -> Cost {
-    measure(project, BINARY, |launch| launch.args(&[name]))
+    measure(project, binary(), |launch| launch.args(&[name]))
 }
 
 fn map(_: &Agent) -> Vec<f64> {

@@ -4,7 +4,7 @@
 //! benchmark holds large requests. So it starts a fresh copy of itself, which forks the program and waits.
 #![allow(unsafe_code)]
 
-use crate::support::{BINARY, Launch, Output, Project, Request};
+use crate::support::{Launch, Output, Project, Request, binary};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
@@ -42,7 +42,7 @@ pub fn measure(project: &Project, program: &str, prepare: impl FnOnce(Launch) ->
 /// Runs moonlet, which must succeed, under a cap of 32 MiB. `option` is that of `ulimit`: `-d` or `-v`.
 pub fn measure_capped(project: &Project, option: &str, prepare: impl FnOnce(Launch) -> Launch) -> Cost {
     let script = format!("ulimit {option} 32768 && exec \"$@\"");
-    measure(project, "bash", |launch| prepare(launch.args(&["-c", &script, "bash", BINARY])))
+    measure(project, "bash", |launch| prepare(launch.args(&["-c", &script, "bash", binary()])))
 }
 
 /// The process in between: `--meter REPORT PROGRAM ARGUMENT...`.

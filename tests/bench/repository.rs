@@ -114,7 +114,7 @@ fn five_commands(agent: &Agent, project: &Project) -> Vec<f64> {
         let server = Server::new(commands.iter().map(|command| bash(command)).chain([say("Done.")]));
         let run = agent.run(project, &server, &[]);
         assert_eq!(status().output.stdout.lines().count(), clean.lines().count() + 6);
-        let undo = meter::measure(project, BINARY, |launch| launch.args(&["/undo"]));
+        let undo = meter::measure(project, binary(), |launch| launch.args(&["/undo"]));
         assert_eq!(status().output.stdout, clean);
         project.sh("sync");
         (run, undo.wall_ms)

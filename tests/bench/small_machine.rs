@@ -71,5 +71,5 @@ fn model() -> Server {
 
 fn on_small_machine(project: &Project, prepare: impl FnOnce(Launch) -> Launch) -> Cost {
     let script = r#"ulimit -d 32768 && exec taskset -c 0 "$@""#;
-    meter::measure(project, "bash", |launch| prepare(launch.args(&["-c", script, "bash", BINARY])))
+    meter::measure(project, "bash", |launch| prepare(launch.args(&["-c", script, "bash", binary()])))
 }

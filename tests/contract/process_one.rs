@@ -9,7 +9,7 @@ fn as_process_one(project: &Project, server: &Server, args: &[&str]) -> Option<L
         eprintln!("skipped: this system does not allow new namespaces");
         return None;
     }
-    let moonlet = [BINARY, "--base-url", &server.url(), "--model", "mock", "--yolo"];
+    let moonlet = [binary(), "--base-url", &server.url(), "--model", "mock", "--yolo"];
     Some(project.program("unshare").args(&UNSHARE).args(&moonlet).args(args))
 }
 

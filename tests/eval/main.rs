@@ -41,7 +41,7 @@ fn evaluate(project: &Project, server: &Server, args: &[&str]) -> Option<Vec<Str
         return None;
     }
     let runner =
-        project.program(example("eval")).args(&["--binary", BINARY, "--transcripts", "said"]).args(args);
+        project.program(example("eval")).args(&["--binary", binary(), "--transcripts", "said"]).args(args);
     let output = runner.env("LLM_BASE_URL", server.url()).env("LLM_MODEL", "mock").run().exits(0);
     let row = |line: &str| Some(Vec::from_iter(line.split_whitespace()).split_last()?.1.join(" "));
     Some(output.stdout.lines().skip(1).filter_map(row).collect())

@@ -71,7 +71,7 @@ pub use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 pub use picture::PNG;
 pub use probes::{add_each_command, carried, command_script};
 pub use process::{Launch, Output, Running, is_alive};
-pub use project::{BINARY, Project};
+pub use project::{Project, binary};
 pub use reply::{
     Reply, Stop, bash, call, error, json_page, page, raw, raw_call, read_file, say, sse, task, think,
     write_file,

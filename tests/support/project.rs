@@ -5,13 +5,14 @@ use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use tempfile::TempDir;
 
 /// The variable names another build to test, such as an installed one.
-pub const BINARY: &str = match option_env!("MOONLET_TEST_BINARY") {
-    Some(path) => path,
-    None => env!("CARGO_BIN_EXE_moonlet"),
-};
+pub fn binary() -> &'static str {
+    static OTHER: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("MOONLET_TEST_BINARY").ok());
+    OTHER.as_deref().unwrap_or(env!("CARGO_BIN_EXE_moonlet"))
+}
 
 /// Paths given to its methods are relative to the workspace, unless they are absolute.
 pub struct Project {
@@ -148,7 +149,7 @@ impl Project {
 
     /// The binary with these arguments, ready to be given a server, input or variables, and then run.
     pub fn moonlet(&self, args: &[&str]) -> Launch {
-        self.program(BINARY).args(args)
+        self.program(binary()).args(args)
     }
 
     #[track_caller]
@@ -177,7 +178,7 @@ impl Project {
 
     /// A bash script, in which `moonlet` is the binary under test.
     pub fn shell(&self, script: &str) -> Launch {
-        let folder = Path::new(BINARY).parent().unwrap().display();
+        let folder = Path::new(binary()).parent().unwrap().display();
         let path = format!("{folder}:{}", std::env::var("PATH").unwrap_or_default());
         let mut launch = self.program("bash").args(&["-c", script]).env("PATH", path);
         launch.takes_options = false;

@@ -21,7 +21,7 @@ pub fn fake(project: &Project, manner: &str) -> Value {
     let script = r#"PID=$$ exec "$0" --profile bare /fake "$@""#;
     json!({
         "command": "sh",
-        "args": ["-c", script, BINARY, manner],
+        "args": ["-c", script, binary(), manner],
         "env": {"XDG_CONFIG_HOME": project.root.join("fake")},
     })
 }

@@ -154,7 +154,7 @@ fn the_models_tools_do_not_show_the_tokens() {
     let site = logged_in();
     let store = site.project.state_dir.join("secrets.json").display().to_string();
     // Another process renews them after this one has learnt what the store holds.
-    let renew = format!("{BINARY} /mcp call wiki ask; cat {store}");
+    let renew = format!("{} /mcp call wiki ask; cat {store}", binary());
     site.state().access_tokens.clear();
     let calls = [
         read_file(&store),

@@ -12,7 +12,7 @@ fn project_with_servers() -> Project {
     project.write("fake.lua", include_str!("../mcp/fake.lua"));
     let server = |name: &str| {
         let line = r#"touch "$1.started"; PID=$$ exec "$0" --profile bare --script fake.lua /fake plain"#;
-        json!({"command": "sh", "args": ["-c", line, BINARY, name]})
+        json!({"command": "sh", "args": ["-c", line, binary(), name]})
     };
     project.user_config(json!({"mcpServers": {"one": server("one"), "two": server("two")}}));
     project

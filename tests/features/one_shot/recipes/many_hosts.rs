@@ -61,7 +61,7 @@ fn start_sshd(local: &Project, remote: &Project, server: &Server) -> Running {
 }
 
 fn install_moonlet(remote: &Project) {
-    remote.link(BINARY, "../bin/moonlet");
+    remote.link(binary(), "../bin/moonlet");
 }
 
 fn recipe(local: &Project, remote: &Project, task: &str, folders: &[&str]) -> Launch {
