@@ -14,7 +14,7 @@ use super::{Host, Json, Runtime};
 use crate::agent::Image;
 use crate::os::cancel::Cancel;
 use crate::os::process::Child;
-use crate::tools::{self, Context, Output, Spill, apply_patch, bash, legacy};
+use crate::tools::{self, Context, Output, Spill, bash, legacy};
 
 type Args = Map<String, Value>;
 
@@ -31,8 +31,6 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
             tools::preview(&name, args, context).map(|details| details.map(Json))
         })
     })?;
-    runtime
-        .define("patch_paths", |_, _, input: LuaString| Ok(apply_patch::paths(&input.to_string_lossy())))?;
     runtime.define("check_encoding", |_, _, label: String| Ok(legacy::named(&label).map(|_| true)))?;
     runtime.define("bash_process", bash_process)?;
     runtime.define("collect_bash", collect_bash)?;

@@ -101,11 +101,6 @@ function native.run_tool(name, call) end
 ---@return native.Promise
 function native.preview_tool(name, call) end
 
----The paths that a patch names, as it writes them.
----@param patch string
----@return string[]
-function native.patch_paths(patch) end
-
 ---Whether the file tools can work in the encoding that has this label.
 ---@param label string
 ---@return true?, string?

@@ -16,13 +16,27 @@ local WRITERS = { write_file = true, edit_file = true, apply_patch = true }
 ---With a path after it, the key under which a session remembers what the agent has seen of that file.
 local STAMP_KEY = "file:"
 
+---The arguments that the Rust takes for a patch.
+---@param input any
+---@return { sections?: runtime.Section[], paths: string[], problem?: string }
+local function read_patch(input)
+  local patch = require("runtime.patch")
+  local sections, problem = patch.parse(input)
+  return { sections = sections, paths = patch.paths(sections), problem = problem }
+end
+
+---@param name string
 ---@param args table
 ---@param call moonlet.Call
 ---@return native.ToolCall
-local function tool_call(args, call)
-  local stamps = {}
-  for _, name in ipairs(type(args.input) == "string" and native.patch_paths(args.input) or { args.path }) do
-    local path = paths.resolve(name)
+local function tool_call(name, args, call)
+  local named, stamps = { args.path }, {}
+  if name == "apply_patch" then
+    args = read_patch(args.input)
+    named = args.paths
+  end
+  for _, written in ipairs(named) do
+    local path = paths.resolve(written)
     stamps[path] = call.agent:state(STAMP_KEY .. path)
   end
   return {
@@ -45,7 +59,7 @@ local function file_tool(name)
         args.path
           .. ": bundled files can't be changed or searched, and reading one needs a script that offers it"
     end
-    local given = tool_call(args, call)
+    local given = tool_call(name, args, call)
     local result, stamps = tasks.await(native.run_tool(name, given))
     if not result then
       return nil, stamps
@@ -77,7 +91,8 @@ local function bash(args, call)
   if not shell then
     return nil, why
   end
-  local promise, printed_so_far = native.collect_bash(shell.child, shell.source, tool_call(args, call))
+  local promise, printed_so_far =
+    native.collect_bash(shell.child, shell.source, tool_call("bash", args, call))
   local result, problem
   local _ <close> = tasks.defer(function()
     if not result then
@@ -98,7 +113,7 @@ end
 
 local ACCESS = {
   apply_patch = function(args)
-    return { writes = native.patch_paths(args.input) }
+    return { writes = read_patch(args.input).paths }
   end,
   bash = function(args)
     return { commands = args.command and command_folder.lines_to_judge(args.command) }
@@ -135,7 +150,7 @@ function core_tools.preview(call)
   if not WRITERS[call.name] then
     return nil, nil
   end
-  local details, problem = tasks.await(native.preview_tool(call.name, tool_call(call.args, call)))
+  local details, problem = tasks.await(native.preview_tool(call.name, tool_call(call.name, call.args, call)))
   -- A script's tool of that name may well succeed where ours would not.
   local is_ours = registry.find("tool", call.name).run == runners[call.name]
   return details, is_ours and problem or nil

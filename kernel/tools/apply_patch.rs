@@ -1,7 +1,8 @@
 //! `apply_patch`: several files added, changed, moved and deleted, all together or not at all.
+//!
+//! `runtime/patch.lua` reads the patch. The arguments here are its `sections` and their `paths`, or its `problem`.
 
 mod hunks;
-mod parse;
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -15,24 +16,15 @@ use super::target::Target;
 use super::{Args, Arguments, CANCELLED, Context, Outcome, Output, write_file};
 use crate::os::files::Batch;
 use crate::os::paths;
-use parse::{Action, Section};
-
-/// Every path that a patch names, for the gate. One that can't be read names none, and changes none.
-pub fn paths(input: &str) -> Vec<String> {
-    let mut paths = Vec::new();
-    for Section { path, action } in parse::parse(input).unwrap_or_default() {
-        paths.push(path.into());
-        if let Action::Update { move_to: Some(path), .. } = action {
-            paths.push(path.into());
-        }
-    }
-    paths
-}
+use hunks::Hunk;
 
 pub fn plan(args: &Args, context: &Context) -> Outcome<Patch> {
     let planned = || {
+        if let Some(problem) = args.optional("problem") {
+            return Err(problem.into());
+        }
         let mut stage = Stage { files: Vec::new(), context };
-        for section in parse::parse(args.required("input")?)? {
+        for section in args.list("sections") {
             stage.take(section)?;
         }
         stage.into_patch()
@@ -59,26 +51,28 @@ struct Staged {
 }
 
 impl Stage<'_> {
-    fn take(&mut self, Section { path, action }: Section) -> Outcome<()> {
+    fn take(&mut self, section: &Value) -> Outcome<()> {
+        let section = section.as_object().ok_or("A section must be an object.")?;
+        let (action, path) = (section.required("action")?, section.required("path")?);
         let index = self.find(path)?;
         let Staged { original, is_present, hunk_lines, .. } = &mut self.files[index];
-        if !*is_present && !matches!(action, Action::Add(_)) {
+        if !*is_present && action != "add" {
             return Err(original.missing_error());
         }
         match action {
-            Action::Add(lines) => {
-                let content: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-                write_file::overwrite(original, &content)?;
+            "add" => {
+                write_file::overwrite(original, section.required("content")?)?;
                 *is_present = true;
             }
-            Action::Delete => {
+            "delete" => {
                 *is_present = false;
                 self.refuse_link(path)?;
             }
-            Action::Update { move_to, hunks } => {
+            _ => {
+                let hunks: Vec<_> = section.list("hunks").iter().map(Hunk::read).collect::<Outcome<_>>()?;
                 original.require_text()?;
                 hunk_lines.extend(hunks::apply(original, &hunks, self.context)?);
-                if let Some(destination) = move_to {
+                if let Some(destination) = section.optional("move_to") {
                     self.refuse_link(path)?;
                     self.move_to(index, destination)?;
                 }
@@ -242,6 +236,3 @@ impl Patch {
         })
     }
 }
-
-#[cfg(test)]
-mod tests;

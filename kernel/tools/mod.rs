@@ -1,6 +1,6 @@
 //! The core tools, a file each, and what they share.
 
-pub mod apply_patch;
+mod apply_patch;
 pub mod bash;
 mod change;
 pub mod diff;
@@ -105,8 +105,8 @@ pub fn run(name: &str, args: &Args, context: &Context) -> Output {
 /// Runs a writer, with its files held from their reading to their replacement.
 fn write(name: &str, args: &Args, context: &Context) -> Outcome {
     let named = match name {
-        "apply_patch" => apply_patch::paths(args.required("input")?),
-        _ => vec![args.required("path")?.into()],
+        "apply_patch" => args.list("paths").iter().filter_map(Value::as_str).collect(),
+        _ => vec![args.required("path")?],
     };
     let targets = Vec::from_iter(named.iter().map(|path| Target::new(path, context)));
     let paths = Vec::from_iter(targets.iter().map(|target| target.path.as_path()));
@@ -143,6 +143,7 @@ trait Arguments {
     /// Likewise, zero counts as none.
     fn count(&self, name: &str) -> Outcome<Option<usize>>;
     fn flag(&self, name: &str) -> bool;
+    fn list(&self, name: &str) -> &[Value];
     /// An optional glob or regular expression.
     fn pattern(&self, name: &str) -> Outcome<Option<&str>>;
 }
@@ -165,6 +166,10 @@ impl Arguments for Args {
 
     fn flag(&self, name: &str) -> bool {
         self.get(name).and_then(Value::as_bool).unwrap_or(false)
+    }
+
+    fn list(&self, name: &str) -> &[Value] {
+        self.get(name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
     fn pattern(&self, name: &str) -> Outcome<Option<&str>> {

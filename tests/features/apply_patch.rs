@@ -1,6 +1,9 @@
 //! `apply_patch`.
 
 use crate::support::*;
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
@@ -184,4 +187,75 @@ fn a_patch_that_is_run_as_a_program_works_too() {
     let command = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+$HOME\n*** End Patch\nEOF\n";
     project.tool("bash", json!({ "command": command }));
     assert_eq!(project.read("a"), "$HOME\n");
+}
+
+fn samples<T>(strategy: impl Strategy<Value = T>) -> Vec<T> {
+    let mut runner = TestRunner::deterministic();
+    Vec::from_iter((0..200).map(|_| strategy.new_tree(&mut runner).unwrap().current()))
+}
+
+/// Applies each patch in turn, and gives the results.
+fn apply_each(project: &Project, patches: impl Iterator<Item = Value>) -> Vec<Value> {
+    let script = r#"moonlet.command { name = "each", run = function(path, agent)
+      local results = {}
+      for index, args in ipairs(moonlet.json.decode(moonlet.fs.read(path))) do
+        results[index] = agent:call("apply_patch", args)
+      end
+      return moonlet.json.encode(results)
+    end }"#;
+    project.write("patches", Value::from_iter(patches).to_string()).user_script("each.lua", script);
+    let output = project.command(&["--yolo", "--profile", "bare", "/each", "patches"]).exits(0);
+    serde_json::from_str(&output.stdout).unwrap()
+}
+
+/// Each line is kept, dropped, changed or followed by a new one.
+#[test]
+fn a_patch_gives_the_text_that_it_was_made_for() {
+    let fates = prop::collection::vec(0..8u8, 1..30)
+        .prop_filter("a line is changed", |fates| fates.iter().any(|fate| *fate < 4));
+    let cases = samples((fates, prop::sample::select(vec!["\n", "\r\n"]), any::<bool>()));
+    let (project, mut patches, mut expected) = (Project::new(), Vec::new(), Vec::new());
+    for (name, (fates, ending, has_last_ending)) in cases.into_iter().enumerate() {
+        let (mut old, mut new, mut hunks) = (vec!["top".to_owned()], vec!["top".to_owned()], String::new());
+        for (number, fate) in fates.iter().enumerate() {
+            let (line, fresh) = (format!("  line {number}"), format!("é {number}"));
+            let (hunk, kept) = match fate {
+                0 => (format!("\n@@\n-{line}"), vec![]),
+                1 => (format!("\n@@\n-{line}\n+{fresh}"), vec![fresh]),
+                2 => (format!("\n@@\n {line}\n+{fresh}"), vec![line.clone(), fresh]),
+                3 => (format!("\n@@ {line}\n+{fresh}"), vec![line.clone(), fresh]),
+                _ => (String::new(), vec![line.clone()]),
+            };
+            old.push(line);
+            new.extend(kept);
+            hunks += &hunk;
+        }
+        let [old, new] =
+            [old, new].map(|lines| lines.join(ending) + if has_last_ending { ending } else { "" });
+        project.write(name.to_string(), old);
+        patches.push(patch(&format!("*** Update File: {name}{hunks}")));
+        expected.push(new);
+    }
+    let results = apply_each(&project, patches.into_iter());
+    for (name, new) in expected.iter().enumerate() {
+        assert_eq!(&project.read(name.to_string()), new, "{}", results[name]);
+    }
+}
+
+#[test]
+fn a_patch_that_fails_has_changed_nothing() {
+    let lines = "*** Update File: DIR/a|*** Add File: DIR/d/b|*** Delete File: DIR/a|*** Move to: DIR/c|\
+        *** End of File|@@|@@ two| one|-one|-two|+é|é||-";
+    let bodies = samples(prop::collection::vec(prop::sample::select(Vec::from_iter(lines.split('|'))), 0..9));
+    let project = Project::new();
+    let patches = bodies.iter().enumerate().map(|(folder, body)| {
+        project.write(format!("{folder}/a"), "one\ntwo");
+        patch(&body.join("\n").replace("DIR", &folder.to_string()))
+    });
+    let results = apply_each(&project, patches);
+    assert!(results.iter().any(|result| result["is_error"] != true));
+    for (folder, result) in results.iter().enumerate().filter(|(_, result)| result["is_error"] == true) {
+        assert_eq!(project.read(format!("{folder}/a")), "one\ntwo", "{result}");
+        assert_eq!(project.path(folder.to_string()).read_dir().unwrap().count(), 1, "{result}");
+    }
 }

@@ -3,12 +3,34 @@
 use std::ops::Range;
 
 use memchr::memchr_iter;
+use serde_json::Value;
 
-use super::parse::Hunk;
 use crate::tools::change::Original;
 use crate::tools::edit_file::locate::{self, Found, Leeway};
 use crate::tools::edit_file::nearest;
-use crate::tools::{CANCELLED, Context, Outcome};
+use crate::tools::{Arguments, CANCELLED, Context, Outcome};
+
+/// A `runtime.Hunk`, which `runtime/patch.lua` describes.
+pub struct Hunk<'a> {
+    anchors: Vec<&'a str>,
+    old: &'a str,
+    new: &'a str,
+    is_at_end: bool,
+    has_numbers: bool,
+}
+
+impl<'a> Hunk<'a> {
+    pub fn read(hunk: &'a Value) -> Outcome<Self> {
+        let hunk = hunk.as_object().ok_or("A hunk must be an object.")?;
+        Ok(Self {
+            anchors: hunk.list("anchors").iter().filter_map(Value::as_str).collect(),
+            old: hunk.required("old")?,
+            new: hunk.required("new")?,
+            is_at_end: hunk.flag("is_at_end"),
+            has_numbers: hunk.flag("has_numbers"),
+        })
+    }
+}
 
 /// Edits the file's draft, and gives the line at which each hunk now begins.
 pub fn apply(file: &mut Original, hunks: &[Hunk], context: &Context) -> Outcome<Vec<usize>> {
@@ -26,7 +48,7 @@ pub fn apply(file: &mut Original, hunks: &[Hunk], context: &Context) -> Outcome<
         if context.cancel.is_cancelled() {
             return Err(CANCELLED.into());
         }
-        let [old, new] = [&hunk.old, &hunk.new].map(|lines| between_line_ends(lines));
+        let [old, new] = [hunk.old, hunk.new].map(|lines| ["\n", lines].concat());
         file.refuse_placeholder(old.as_bytes(), &new)?;
         let text = file.text();
         let search = Search { file, text, context, hunk, cursor };
@@ -50,10 +72,6 @@ pub fn apply(file: &mut Original, hunks: &[Hunk], context: &Context) -> Outcome<
 
 fn first_line_start(text: &[u8]) -> usize {
     memchr::memchr(b'\n', text).map_or(0, |end| end + 1)
-}
-
-fn between_line_ends(lines: &[&str]) -> String {
-    ["\n"].into_iter().chain(lines.iter().flat_map(|line| [line, "\n"])).collect()
 }
 
 /// Where the line end is with which `text` ends.

@@ -68,13 +68,13 @@ proptest! {
         let line = text.lines().find(|line| line.contains('X')).unwrap();
         let changed = |old: &str| old.replace('X', "日本");
         let is_moved = is_moved && tool == "apply_patch";
-        let heading = if is_moved { "f\n*** Move to: g" } else { "f" };
+        let hunk = json!({ "old": format!("{line}\n"), "new": changed(line) + "\n" });
         let output = scratch.call(tool, json!({
             "path": "f",
             "old_string": near,
             "new_string": changed(&near),
             "content": changed(&text),
-            "input": format!("*** Begin Patch\n*** Update File: {heading}\n@@\n-{line}\n+{}\n*** End Patch", changed(line)),
+            "sections": [{ "action": "update", "path": "f", "move_to": is_moved.then_some("g"), "hunks": [hunk] }],
         }));
         prop_assert!(!output.is_error, "{}", output.text);
         let inserted = encoding.encode("日本").0;
