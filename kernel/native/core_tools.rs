@@ -11,7 +11,6 @@ use serde_json::{Map, Value, json};
 use super::promises::Promise;
 use super::streams::Source;
 use super::{Host, Json, Runtime};
-use crate::agent::Image;
 use crate::os::cancel::Cancel;
 use crate::os::process::Child;
 use crate::tools::{self, Context, Output, Spill, bash, legacy};
@@ -105,14 +104,11 @@ fn object(Json(value): Json) -> Args {
     }
 }
 
-fn result(output: Output) -> (Json, HashMap<PathBuf, String>) {
+fn result(output: Output) -> (Json, HashMap<PathBuf, String>, Option<PathBuf>) {
     let mut result = json!({ "is_error": output.is_error });
     result["text"] = output.text.into();
-    if !output.images.is_empty() {
-        result["images"] = Image::list_to_json(&output.images);
-    }
     if let Some(details) = output.details {
         result["details"] = details;
     }
-    (Json(result), output.stamps.into_iter().collect())
+    (Json(result), output.stamps.into_iter().collect(), output.picture)
 }

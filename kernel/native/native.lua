@@ -89,7 +89,7 @@ function native.bundled_chunk(name, globals) end
 ---@field encoding? string that of files which are not UTF-8
 ---@field stamps table<string, string> by path: what the agent has seen of the files that the call names
 
----Runs a file tool. The promise gives its result, and the new stamps by path.
+---Runs a file tool. The promise gives its result, the new stamps by path, and the path of a picture to attach.
 ---@param name string
 ---@param call native.ToolCall
 ---@return native.Promise
@@ -659,10 +659,15 @@ function native.glob(pattern, path) end
 ---@return fun(chunk?: string, wants_rest?: boolean): string, string?
 function native.output_filter() end
 
----A picture as a model takes it, or why none would.
+---A picture's media type, judged by its first bytes.
 ---@param bytes string
----@return moonlet.Image?, string?
-function native.image(bytes) end
+---@return string?
+function native.image_type(bytes) end
+
+---Whether a cap on memory leaves room for this many bytes more.
+---@param bytes integer
+---@return true?, string?
+function native.has_room(bytes) end
 
 ---Has a value masked from now on.
 ---@param secret string

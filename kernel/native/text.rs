@@ -8,8 +8,9 @@ use encoding_rs::Encoding;
 use mlua::{Lua, LuaString, Value, Variadic};
 
 use super::pattern::Pattern;
-use super::{Host, Json, Runtime, memory};
+use super::{Host, Runtime, memory};
 use crate::agent::clip;
+use crate::os::memory::refusal;
 use crate::os::system;
 use crate::tools::bash::Filter;
 use crate::tools::{diff, glob, image, spelling};
@@ -81,8 +82,9 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
             Ok(texts)
         })
     })?;
-    runtime.define("image", |_, _, bytes: LuaString| {
-        Ok(image::load(&bytes.as_bytes()).map(|image| Json(image.to_json())))
+    runtime.define("image_type", |_, _, bytes: LuaString| Ok(image::sniff(&bytes.as_bytes())))?;
+    runtime.define("has_room", |lua, _, bytes: usize| {
+        Ok(memory::require(lua, bytes).map(|()| true).map_err(|_| refusal().to_string()))
     })?;
     runtime.define("add_secret", |_, host, secret: LuaString| {
         host.secrets.add(&secret.to_string_lossy());

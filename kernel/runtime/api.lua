@@ -160,7 +160,9 @@ local api = {
     base64 = native.base64,
     from_base64 = native.from_base64,
     from_percent = native.from_percent,
-    image = native.image,
+    image = function(bytes)
+      return require("runtime.image").load(bytes)
+    end,
   },
 }
 

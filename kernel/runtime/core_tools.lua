@@ -30,17 +30,13 @@ end
 ---@param call moonlet.Call
 ---@return native.ToolCall
 local function tool_call(name, args, call)
-  local named, stamps = { args.path }, {}
-  if name == "apply_patch" then
-    args = read_patch(args.input)
-    named = args.paths
-  end
-  for _, written in ipairs(named) do
+  local patch, stamps = name == "apply_patch" and read_patch(args.input), {}
+  for _, written in ipairs(patch and patch.paths or { args.path }) do
     local path = paths.resolve(written)
     stamps[path] = call.agent:state(STAMP_KEY .. path)
   end
   return {
-    args = args,
+    args = patch or args,
     workspace = paths.known.workspace,
     outputs = paths.known.outputs,
     output_limit = call.output_limit,
@@ -60,9 +56,11 @@ local function file_tool(name)
           .. ": bundled files can't be changed or searched, and reading one needs a script that offers it"
     end
     local given = tool_call(name, args, call)
-    local result, stamps = tasks.await(native.run_tool(name, given))
+    local result, stamps, picture = tasks.await(native.run_tool(name, given))
     if not result then
       return nil, stamps
+    elseif picture then
+      require("runtime.image").attach(result, picture)
     end
     for path, stamp in pairs(stamps) do
       if stamp ~= given.stamps[path] then

@@ -128,17 +128,6 @@ proptest! {
     }
 
     #[test]
-    fn a_picture_with_any_header_is_judged(
-        start in select(vec![&b"\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR"[..], b"\xff\xd8\xff", b"GIF89a", b"RIFF\0\0\0\0WEBPVP8"]),
-        rest in joined(&[b"\0", b"\x01", b"\xff", b"\xc0", b"\xd9", b"L", b" ", b";", b"IEND"], 24),
-    ) {
-        let bytes = [start, &rest].concat();
-        if let Ok(picture) = image::load(&bytes) {
-            prop_assert_eq!(Some(picture.media_type.as_str()), image::sniff(&bytes));
-        }
-    }
-
-    #[test]
     fn any_value_fits_either_a_schema_or_its_opposite(schema in any_json(), value in any_json()) {
         prop_assert!(schema::shape(&schema).len() < 100_000);
         let mended = schema::coerce(&schema, value);

@@ -31,7 +31,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use crate::agent::{Image, clip};
+use crate::agent::clip;
 use crate::os::cancel::Cancel;
 use crate::os::files::Hold;
 use crate::os::secrets::Secrets;
@@ -70,7 +70,8 @@ impl Context {
 pub struct Output {
     pub text: String,
     pub is_error: bool,
-    pub images: Vec<Image>,
+    /// A file for the runtime to attach.
+    pub picture: Option<PathBuf>,
     /// For the screen, not the model.
     pub details: Option<Value>,
     /// What the agent has now seen of the files that it read or wrote.

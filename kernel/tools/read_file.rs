@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use super::lines::{Buffers, Lines, excerpt};
 use super::stamp::LAST_LINE;
 use super::target::Target;
-use super::{Args, Arguments, Context, Outcome, Output, counted, image, legacy, notebook, stamp};
+use super::{Args, Arguments, Context, Outcome, Output, counted, legacy, notebook, stamp};
 use crate::agent::clip;
 use crate::agent::json::parsed_size;
 use crate::os::memory;
@@ -40,7 +40,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
             }
             Err(kind) => {
                 page.whole_lines.push(1..=LAST_LINE);
-                describe(&file, kind, &target.name).map_err(unreadable)?
+                describe(&file, kind, &target).map_err(unreadable)?
             }
         }
     };
@@ -65,24 +65,14 @@ fn read_notebook(mut file: &File, name: &str) -> io::Result<Option<String>> {
     Ok(room.ok().and_then(|()| notebook::render(&bytes)))
 }
 
-fn describe(mut file: &File, kind: &str, name: &str) -> io::Result<Output> {
-    let size = file.metadata()?.len();
+fn describe(file: &File, kind: &str, target: &Target) -> io::Result<Output> {
+    let (name, size) = (&target.name, file.metadata()?.len());
     if !kind.starts_with("image/") {
         let text = format!("{name} is a binary file: {kind}, {size} bytes. It cannot be shown as text.");
         return Ok(Output { text, ..Output::default() });
     }
-    let (_turn, wanted) = (memory::take_turn(), size.min(image::MAX_BYTES + 1));
-    memory::require(wanted as usize)?;
-    let mut bytes = Vec::with_capacity(wanted as usize);
-    file.rewind()?;
-    file.take(wanted).read_to_end(&mut bytes)?;
     let text = format!("{name} is an image: {kind}, {size} bytes.");
-    Ok(match image::load(&bytes) {
-        Ok(image) => Output { text, images: vec![image], ..Output::default() },
-        Err(why) => {
-            Output { text: format!("{text} It cannot be shown: {why}."), is_error: true, ..Output::default() }
-        }
-    })
+    Ok(Output { text, picture: Some(target.path.clone()), ..Output::default() })
 }
 
 #[derive(Default)]

@@ -112,6 +112,29 @@ fn only_a_sound_picture_is_sent_as_one() {
 }
 
 #[test]
+fn a_picture_with_any_header_is_judged() {
+    let script = r#"local STARTS = {
+      { "image/png", "\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR" }, { "image/jpeg", "\xff\xd8\xff" },
+      { "image/gif", "GIF89a" }, { "image/webp", "RIFF\0\0\0\0WEBPVP8" },
+    }
+    local PIECES = { "\0", "\1", "\xff", "\xc0", "\xd9", "L", " ", ";", "IEND" }
+    moonlet.command { name = "judge", run = function()
+      math.randomseed(1)
+      for _ = 1, 4000 do
+        local media_type, bytes = table.unpack(STARTS[math.random(#STARTS)])
+        for _ = 1, math.random(0, 23) do bytes = bytes .. PIECES[math.random(#PIECES)] end
+        local picture, why = moonlet.text.image(bytes)
+        assert(why or picture.media_type == media_type)
+      end
+      return "judged"
+    end }"#;
+    assert_eq!(
+        Project::new().user_script("judge.lua", script).command(&["/judge"]).exits(0).stdout,
+        "judged\n"
+    );
+}
+
+#[test]
 fn a_miss_names_what_is_there() {
     let project = Project::new();
     project.write("Shots/at 9\u{202f}AM.txt", "").shell("mkfifo pipe; ln -s loop loop").run().exits(0);
