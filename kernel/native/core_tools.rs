@@ -11,10 +11,9 @@ use serde_json::{Map, Value, json};
 use super::promises::Promise;
 use super::streams::Source;
 use super::{Host, Json, Runtime};
-use crate::agent::Image;
 use crate::os::cancel::Cancel;
 use crate::os::process::Child;
-use crate::tools::{self, Context, Output, Spill, apply_patch, bash, legacy};
+use crate::tools::{self, Context, Output, Spill, bash, legacy};
 
 type Args = Map<String, Value>;
 
@@ -31,8 +30,6 @@ pub fn install(runtime: &Runtime) -> mlua::Result<()> {
             tools::preview(&name, args, context).map(|details| details.map(Json))
         })
     })?;
-    runtime
-        .define("patch_paths", |_, _, input: LuaString| Ok(apply_patch::paths(&input.to_string_lossy())))?;
     runtime.define("check_encoding", |_, _, label: String| Ok(legacy::named(&label).map(|_| true)))?;
     runtime.define("bash_process", bash_process)?;
     runtime.define("collect_bash", collect_bash)?;
@@ -106,14 +103,11 @@ fn object(Json(value): Json) -> Args {
     }
 }
 
-fn result(output: Output) -> (Json, HashMap<PathBuf, String>) {
+fn result(output: Output) -> (Json, HashMap<PathBuf, String>, Option<PathBuf>) {
     let mut result = json!({ "is_error": output.is_error });
     result["text"] = output.text.into();
-    if !output.images.is_empty() {
-        result["images"] = Image::list_to_json(&output.images);
-    }
     if let Some(details) = output.details {
         result["details"] = details;
     }
-    (Json(result), output.stamps.into_iter().collect())
+    (Json(result), output.stamps.into_iter().collect(), output.picture)
 }
