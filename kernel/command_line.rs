@@ -21,6 +21,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 pub fn command_line(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     system::use_one_heap();
     system::keep_owners_rights();
+    system::shun_foreign_modules();
     let arguments = arguments.collect();
     let program = || {
         let code = run(arguments);

@@ -74,3 +74,20 @@ pub fn use_one_heap() {
         }
     }
 }
+
+/// A static glibc would load the machine's own modules for the names of hosts and users, such as that for mDNS, and
+/// one from another version of glibc crashes it. So it keeps to the sources that are built in.
+pub fn shun_foreign_modules() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the strings end in NUL, and no other thread runs yet. Only a static program has no loader's address.
+    unsafe {
+        unsafe extern "C" {
+            fn __nss_configure_lookup(name: *const libc::c_char, sources: *const libc::c_char)
+            -> libc::c_int;
+        }
+        if libc::getauxval(libc::AT_BASE) == 0 {
+            __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr());
+            __nss_configure_lookup(c"passwd".as_ptr(), c"files".as_ptr());
+        }
+    }
+}

@@ -7,7 +7,7 @@ local BUNDLED = {
   { name = "commit", usage = "[WHAT TO COMMIT]", description = "Make a git commit, when asked to." },
   {
     name = "moonlet",
-    description = "Explain or configure moonlet, or extend it with a tool, command, hook or skill.",
+    description = "Explain, configure or extend moonlet itself.",
   },
   { name = "review", usage = "[REVISION|PATH]", description = "Review a diff, branch or file for faults." },
 }

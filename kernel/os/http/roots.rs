@@ -42,6 +42,9 @@ pub fn advice() -> String {
         Some(path) if NAMED_FILE.is_empty() => {
             format!("SSL_CERT_FILE names {}, where no PEM certificate could be read", path.display())
         }
+        None if SYSTEM.is_empty() && FOLDERS.is_empty() => {
+            "this machine has no root certificates; install ca-certificates, or set SSL_CERT_FILE to a PEM file".into()
+        }
         _ => "if a private authority signed it, set SSL_CERT_FILE to that authority's PEM file".into(),
     }
 }

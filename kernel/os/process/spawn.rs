@@ -142,6 +142,8 @@ fn pipe() -> io::Result<(File, File)> {
 fn explain(spec: &Spec, error: &io::Error) -> io::Error {
     let reason = if !spec.cwd.as_os_str().is_empty() && !spec.cwd.is_dir() {
         format!("the folder {} does not exist", spec.cwd.display())
+    } else if error.kind() == ErrorKind::NotFound && File::open("/dev/null").is_err() {
+        "commands need /dev/null, which is missing; mount /dev".into()
     } else if error.kind() == ErrorKind::ArgumentListTooLong {
         "the command is too long for the system (128 KiB on Linux); put it in a file and run that".into()
     } else if error.kind() == ErrorKind::InvalidInput && error.raw_os_error().is_none() {
