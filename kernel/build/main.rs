@@ -13,20 +13,22 @@ use flate2::bufread::DeflateEncoder;
 const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
+/// Neighbouring texts are deflated together until they come to this, which saves a ninth of their room. More would
+/// make each slower to read.
+const BLOCK_BYTES: usize = 16 << 10;
 /// Bytecode loads faster than text, but takes several times the room, and to unpack it would cost more than to load
 /// it. So only these have any: the runtime, what the index lists, and the files whose paths begin so, which nearly every
 /// run needs. The rest is compiled on first use.
 const OFTEN_USED: &str = "\
-    index stages compaction/api compaction/carry compaction/measure compaction/tokens front/looks front/secrecy \
-    front/slash front/subject front/terminal/draft front/terminal/focus front/terminal/follow front/terminal/layout \
-    front/terminal/screen front/terminal/theme memory/places models/catalog models/choice models/describe \
-    models/effort models/families models/given models/keys models/mend_memory models/mends models/naming \
-    models/places models/presets models/registry models/route models/seller models/variables one_shot/api \
-    one_shot/progress one_shot/report other_agents/aliases other_agents/api permissions/api permissions/audit_log \
-    permissions/shell/harmless project/api project/around project/commands project/imports project/is_installed \
-    project/places project/repository prompt/ receipt/api receipt/ledger repl/history repl/input_area repl/keys \
-    repl/outbox repl/session repl/status repl/transcript secrets/names skills/api skills/catalog skills/find \
-    skills/listing skills/places skills/slash std/encoding std/lists std/mode std/once std/profile std/ui undo/api";
+    index stages compaction/measure compaction/tokens front/glyphs front/slash front/subject memory/places \
+    models/catalog models/choice models/describe models/effort models/families models/given models/keys \
+    models/mend_memory models/mends models/naming models/places models/presets models/registry models/route \
+    models/seller models/variables one_shot/api one_shot/progress one_shot/report other_agents/aliases \
+    other_agents/api permissions/api permissions/audit_log permissions/shell/harmless project/api \
+    project/around project/commands project/has_utf8 project/imports project/is_installed \
+    project/other_shell project/places project/repository prompt/api prompt/facts prompt/sections \
+    receipt/api receipt/ledger secrets/names skills/api skills/catalog skills/find skills/listing \
+    skills/places skills/slash std/encoding std/lists std/mode std/once std/profile std/ui undo/api";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
@@ -40,22 +42,31 @@ fn main() {
         collect(&root.join(folder), name, &mut files);
     }
 
-    let (mut entries, mut texts, mut bytecode) = (String::new(), Vec::new(), Vec::new());
+    let (mut entries, mut bytecode) = (String::new(), Vec::new());
+    let mut blocks = vec![Vec::new()];
     for (name, source) in &files {
+        if blocks.last().unwrap().len() > BLOCK_BYTES {
+            blocks.push(Vec::new());
+        }
+        let block = blocks.len() - 1;
         let is_runtime = name.starts_with("runtime/");
         // The runtime is not for users to copy, so it needs no text.
-        let text = append(&mut texts, &deflate(if is_runtime { b"" } else { source.as_bytes() }));
+        let text = append(&mut blocks[block], if is_runtime { b"" } else { source.as_bytes() });
         let is_code = name.ends_with(".lua") && !source.starts_with("---@meta");
         let path = name.trim_start_matches("lua/");
         let is_often_used = is_runtime
             || files["lua/index.lua"].contains(path)
             || OFTEN_USED.split(' ').any(|start| path.starts_with(start));
         let code = (is_code && is_often_used).then(|| append(&mut bytecode, &compile(name, source)));
-        entries += &format!("Embedded {{ name: {name:?}, text: {text:?}, bytecode: {code:?} }},\n");
+        entries +=
+            &format!("Embedded {{ name: {name:?}, block: {block}, text: {text:?}, bytecode: {code:?} }},\n");
     }
+    let mut texts = Vec::new();
+    let blocks = Vec::from_iter(blocks.iter().map(|block| append(&mut texts, &deflate(block))));
     let index = [
         format!("const FOLDERS: [(&str, &str); 4] = {FOLDERS:?};"),
         format!("const CHECKOUT: Option<&str> = {checkout:?};"),
+        format!("static BLOCKS: &[Range<usize>] = &{blocks:?};"),
         format!("static FILES: &[Embedded] = &[\n{entries}];"),
     ];
     fs::write(out.join("bundle.rs"), index.join("\n")).unwrap();

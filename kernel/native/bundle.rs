@@ -1,9 +1,10 @@
 //! The scripts, skills and manual that ship inside the binary.
 
 use std::borrow::Cow;
+use std::fs;
+use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use flate2::bufread::DeflateDecoder;
 use mlua::chunk::ChunkMode;
@@ -11,18 +12,18 @@ use mlua::{Function, Lua, Table};
 
 use super::Runtime;
 
-/// A file, by its places in `TEXTS` and `BYTECODE`.
+/// A file, by its places in one of the `BLOCKS` of `TEXTS`, once that is unpacked, and in `BYTECODE`.
 struct Embedded {
     name: &'static str,
+    block: usize,
     text: Range<usize>,
     bytecode: Option<Range<usize>>,
 }
 
-/// Each text is deflated by itself, so that reading one unpacks no other.
 static TEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/texts"));
 static BYTECODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bytecode"));
 
-// FOLDERS, CHECKOUT (in a debug build) and FILES (in a release build, sorted by name).
+// FOLDERS, CHECKOUT (in a debug build) and in a release build BLOCKS and FILES, which is sorted by name.
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
@@ -43,10 +44,10 @@ pub fn compiled(lua: &Lua, name: &str, globals: Option<Table>) -> mlua::Result<O
 }
 
 fn text(name: &str) -> Option<String> {
-    match embedded(name) {
-        Some(file) => io::read_to_string(DeflateDecoder::new(&TEXTS[file.text.clone()])).ok(),
-        None => fs::read_to_string(in_checkout(name)?).ok(),
-    }
+    let Some(file) = embedded(name) else { return fs::read_to_string(in_checkout(name)?).ok() };
+    let mut block = vec![0; file.text.end];
+    DeflateDecoder::new(&TEXTS[BLOCKS[file.block].clone()]).read_exact(&mut block).ok()?;
+    String::from_utf8(block.split_off(file.text.start)).ok()
 }
 
 /// Every file below `folder`, relative to it, in order.

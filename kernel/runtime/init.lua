@@ -2,8 +2,8 @@
 
 local native, memory, entry = ...
 
--- Nearly all garbage dies young, and this mode keeps the heap a third smaller.
-collectgarbage("generational")
+-- Most of what loading makes is kept. The loader changes the mode when it is done.
+collectgarbage("incremental", 300)
 
 if memory.is_capped then
   -- Garbage counts against the cap, so less of it may gather.

@@ -6,6 +6,7 @@ local discovery = require("runtime.discovery")
 local display = require("runtime.display")
 local errors = require("runtime.errors")
 local given_scripts = require("runtime.given_scripts")
+local memory = require("memory")
 local operations = require("runtime.operations")
 local paths = require("runtime.paths")
 local registry = require("runtime.registry")
@@ -254,6 +255,11 @@ function loader.boot(how)
     start(load, { reason = "launch" })
   end
   is_loading = false
+  if not memory.is_capped then
+    -- From here on nearly all garbage dies young. Begun while the heap grows, this mode would first let it double.
+    collectgarbage("incremental", 200)
+    collectgarbage("generational")
+  end
   return load
 end
 
