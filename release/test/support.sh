@@ -4,6 +4,7 @@
 set -euo pipefail
 binary=$1 dist=$2 work=$3 repository=$PWD
 source release/identify.sh "$binary"
+source release/test/emulate.sh "$binary"
 # A version manager's python3 may need the real HOME.
 python=$(python3 -c 'import sys; print(sys.executable)')
 
@@ -12,12 +13,6 @@ unset "${!XDG_@}" "${!MOONLET_@}" "${!LLM_@}" {http,https,all}_proxy {HTTP,HTTPS
 export HOME=$work/home TMPDIR=$work/tmp LC_ALL=C.UTF-8
 mkdir "$HOME" "$TMPDIR"
 
-# Only this user namespace hands ARM binaries to the emulator. Byte 18 of an ELF file names its machine.
-if [ -n "$emulator" ]; then
-  mkdir binfmt
-  mount -t binfmt_misc none binfmt
-  printf ':arm:M:18:\\x%s\\x00::%s:' "$(od -An -tx1 -j18 -N1 "$binary" | tr -d ' ')" "$(command -v "$emulator")" >binfmt/register
-fi
 version=$("$binary" --version | cut -d ' ' -f 2)
 archive=moonlet-$version-$target.tar.gz
 

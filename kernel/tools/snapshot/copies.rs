@@ -121,5 +121,5 @@ pub fn open(path: &[u8]) -> io::Result<File> {
 }
 
 pub fn require_unchanged(file: &File, stamp: &Stamp) -> io::Result<()> {
-    if Stamp::of(file)? == *stamp { Ok(()) } else { Err(io::ErrorKind::ResourceBusy.into()) }
+    if Stamp::of(&file.metadata()?) == *stamp { Ok(()) } else { Err(io::ErrorKind::ResourceBusy.into()) }
 }

@@ -1,6 +1,6 @@
 //! Finding what has changed. Only a folder in which something differs is listed again.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::OpenOptionsExt;
@@ -88,12 +88,12 @@ impl Snapshot {
             }
             handle => handle?,
         };
-        let stamp = Stamp::of(&handle)?;
-        let is_same = |entry: &Entry| Stamp::within(&handle, &entry.name).is_ok_and(|now| now == entry.stamp);
+        let stamp = Stamp::of(&handle.metadata()?);
+        let is_same = |entry: &Entry| entry.stamp.is_still_that_of(&handle, &entry.name);
         if stamp == old.stamp && old.entries.iter().all(is_same) {
             return Ok(None);
         }
-        let entries = list(path, &handle, old, scan)?;
+        let entries = list(path, old, scan)?;
         // A name that is added within the same tick of the clock would leave the stamp as it is.
         let stamp = if stamp.unsure_for(scan.began).is_zero() { stamp } else { Stamp::default() };
         let mut found = Found { stamp, entries, ..Found::default() };
@@ -204,11 +204,12 @@ impl Snapshot {
     }
 }
 
-fn list(path: &[u8], handle: &File, old: &Folder, scan: &Scan) -> io::Result<Vec<Entry>> {
+fn list(path: &[u8], old: &Folder, scan: &Scan) -> io::Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for listed in fs::read_dir(as_path(path))? {
-        let name = listed?.file_name().into_vec().into_boxed_slice();
-        match Stamp::within(handle, &name) {
+        let listed = listed?;
+        let name = listed.file_name().into_vec().into_boxed_slice();
+        match listed.metadata().map(|about| Stamp::of(&about)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             stamp => entries.push(Entry { name, stamp: stamp?, content: Content::Missing }),
         }

@@ -1,11 +1,12 @@
 //! What the file system says of a file, which changes whenever the file does.
 
-use std::io;
+use std::fs::Metadata;
 use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use nix::fcntl::AtFlags;
-use nix::sys::stat::{FileStat, SFlag, fstat, fstatat};
+use nix::sys::stat::{SFlag, fstatat};
 
 const NANOSECONDS: u64 = 1_000_000_000;
 /// The clock that stamps files lags, by up to a tick of the kernel's timer.
@@ -32,24 +33,25 @@ pub enum Kind {
 }
 
 impl Stamp {
-    pub fn of(file: impl AsFd) -> io::Result<Self> {
-        Ok(Self::new(&fstat(file)?))
-    }
-
-    /// Does not follow a link.
-    pub fn within(folder: impl AsFd, name: &[u8]) -> io::Result<Self> {
-        Ok(Self::new(&fstatat(folder, name, AtFlags::AT_SYMLINK_NOFOLLOW)?))
-    }
-
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
-    fn new(stat: &FileStat) -> Self {
+    pub fn of(about: &Metadata) -> Self {
         Self {
-            inode: stat.st_ino as u64,
-            size: stat.st_size as u64,
-            modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
-            changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
-            mode: stat.st_mode as u64,
+            inode: about.ino(),
+            size: about.size(),
+            modified: time(about.mtime(), about.mtime_nsec()),
+            changed: time(about.ctime(), about.ctime_nsec()),
+            mode: about.mode().into(),
         }
+    }
+
+    /// A quick look, which does not follow a link. On a 32-bit system it says no for a file of over 2 GiB.
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    pub fn is_still_that_of(&self, folder: impl AsFd, name: &[u8]) -> bool {
+        fstatat(folder, name, AtFlags::AT_SYMLINK_NOFOLLOW).is_ok_and(|stat| {
+            let modified = time(stat.st_mtime as i64, stat.st_mtime_nsec as i64);
+            let changed = time(stat.st_ctime as i64, stat.st_ctime_nsec as i64);
+            self.numbers()
+                == [stat.st_ino as u64, stat.st_size as u64, modified, changed, stat.st_mode as u64]
+        })
     }
 
     pub fn kind(&self) -> Kind {

@@ -157,3 +157,13 @@ fn a_clone_that_borrows_its_objects_may_lose_its_own_folder() {
     let lender = format!("git init -q ../lender; cd ../lender; echo old > a; {COMMIT}; cd -");
     undone(&format!("{lender}; git clone -q --shared ../lender .; sleep 0.05"), "rm -rf .git a");
 }
+
+#[test]
+fn a_file_too_large_for_32_bits_does_not_hide_what_a_command_changed() {
+    let project = Project::new();
+    project.write("notes.md", "notes\n").git_init();
+    std::fs::File::create(project.path("data.bin")).unwrap().set_len(5 << 30).unwrap();
+    work(&project, &["Go."], [bash("echo more >> notes.md")]);
+    command(&project, &["/undo"]);
+    assert_eq!(project.read("notes.md"), "notes\n");
+}
