@@ -43,9 +43,9 @@ fn main() {
     }
 
     let (mut entries, mut bytecode) = (String::new(), Vec::new());
-    let mut blocks = vec![Vec::new()];
+    let mut blocks = Vec::<Vec<u8>>::new();
     for (name, source) in &files {
-        if blocks.last().unwrap().len() > BLOCK_BYTES {
+        if blocks.last().is_none_or(|block| block.len() > BLOCK_BYTES) {
             blocks.push(Vec::new());
         }
         let block = blocks.len() - 1;

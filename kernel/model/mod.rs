@@ -134,6 +134,11 @@ impl Model {
         self.dialect.translates()
     }
 
+    /// Whether a request shares each call's `quoted_args`, where it would otherwise write them anew.
+    pub fn shares_arguments(&self) -> bool {
+        self.api != Api::Messages && !self.copies_text()
+    }
+
     pub fn decoder(&self) -> Decoder {
         Decoder::new(self)
     }

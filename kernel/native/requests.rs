@@ -103,7 +103,7 @@ fn build(
     messages.splice(slot..slot, &pending);
     if is_capped() {
         let rewritten = |message: &Message| if model.copies_text() { 2 * message.size() } else { 0 };
-        let sizes = || messages.iter().map(|message| copied_size(message) + rewritten(message));
+        let sizes = || messages.iter().map(|message| copied_size(message, &model) + rewritten(message));
         // While a message is written, it is held once more.
         memory::require(lua, sizes().sum::<usize>() + sizes().max().unwrap_or(0))?;
     }
@@ -118,12 +118,13 @@ fn build(
 }
 
 /// About how much of a message a request copies. Long text it shares with the history.
-fn copied_size(message: &Message) -> usize {
+fn copied_size(message: &Message, model: &Model) -> usize {
     let images = match message {
         Message::User(user) => &user.images,
         Message::Result(result) => &result.images,
         Message::Reply(reply) => {
-            let shared = reply.calls.iter().filter_map(|call| Some(call.quoted_args.get()?.json().len()));
+            let calls = reply.calls.iter().filter(|_| model.shares_arguments());
+            let shared = calls.filter_map(|call| Some(call.quoted_args.get()?.json().len()));
             return MESSAGE_BYTES + 2 * message.size().saturating_sub(shared.sum());
         }
     };

@@ -27,6 +27,7 @@ pub use spawn::{Pipes, find_program};
 
 /// How long a child has between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(500);
+const SHORT_COMMAND: Duration = Duration::from_millis(200);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const WAITING_STACK_BYTES: usize = 128 << 10;
 
@@ -183,7 +184,7 @@ impl Child {
     }
 
     fn reap(&self) {
-        let mut status = 0;
+        let (began, mut status) = (Instant::now(), 0);
         let (mut stage, answer) = loop {
             // SAFETY: all zeroes is a valid `siginfo_t`.
             let mut info = unsafe { std::mem::zeroed() };
@@ -198,7 +199,8 @@ impl Child {
             }
             thread::sleep(POLL_INTERVAL);
         };
-        *stage = Stage::Reaped;
+        let is_gone = began.elapsed() < SHORT_COMMAND && descendants::left_nothing(self.0.id);
+        *stage = if is_gone { Stage::Gone } else { Stage::Reaped };
         drop(stage);
         // A host program that ignores SIGCHLD leaves no status to collect.
         let status = (answer > 0).then(|| ExitStatus::from_raw(status));

@@ -3,6 +3,8 @@
 local native = require("native")
 
 ---What is 5 MiB in Base64, the lowest limit among the providers.
+---A real JPEG has a few dozen before its frame. To walk millions would hold up all else.
+local MAX_SEGMENTS = 10000
 local MAX_BYTES = 3840 << 10
 local MAX_SIDE = 8000
 ---How many times its size a picture takes on its way to the log.
@@ -59,9 +61,13 @@ local function starts_frame(marker)
 end
 
 SIDES["image/jpeg"] = function(bytes)
-  local offset = 2
+  local offset, steps = 2, 0
   local marker, length = numbers_at(">I2I2", bytes, offset)
   while marker and not starts_frame(marker) do
+    steps = steps + 1
+    if steps > MAX_SEGMENTS then
+      return nil
+    end
     local is_padding = marker == 0xffff
     offset = offset + (is_padding and 1 or 2 + length)
     marker, length = numbers_at(">I2I2", bytes, offset)

@@ -58,6 +58,23 @@ fn a_rule_does_not_allow_what_only_bash_would_take_for_one_command() {
 }
 
 #[test]
+fn a_deny_rule_sees_what_another_shell_would_run_though_there_is_bash() {
+    let project = Project::new();
+    project.write("kept", "");
+    let lines = [
+        "sh -c '[[ a || rm kept ]]'",
+        "sh -c 'echo &>/dev/null rm kept'",
+        "sh -c 'eval \"[[ a || rm kept ]]\"'",
+    ];
+    for line in lines {
+        let server = Server::new([bash(line), say("Done.")]);
+        project.run(&server, &["--yolo", "--deny", "Bash(rm *)", "Go."]);
+        assert_has(server.last().last_result(), "Bash(rm *)");
+        assert!(project.exists("kept"), "{line}");
+    }
+}
+
+#[test]
 fn a_whole_task_is_done_and_undone_with_busybox_alone() {
     let project = Project::new();
     let Some(path) = path_with(&project, "busybox") else { return };

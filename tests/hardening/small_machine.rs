@@ -138,3 +138,24 @@ fn files_that_outweigh_the_cap_are_removed_and_come_back() {
     capped_at(MIB, &project, &Server::new([]), "/undo").exits(0);
     assert_eq!(project.sh("cksum *.bin"), before);
 }
+
+#[test]
+fn a_change_to_a_protocol_that_copies_large_arguments_is_refused() {
+    let project = Project::new();
+    project.user_script(
+        "switch.lua",
+        r#"moonlet.tool { name = "take", params = { text = "string" }, readonly = true, run = function() return moonlet.now() end }
+        moonlet.on("model", function(event, proceed)
+          event.model.api = #event.agent:entries({ brief = true }) > 80 and "messages" or "chat"
+          return proceed(event)
+        end)"#,
+    );
+    let server = Server::with(|request| match request.index {
+        index @ ..40 => call("take", json!({"text": format!("{index} {}", "x".repeat(200_000))})),
+        _ => say("Done."),
+    });
+    let server = server.lenient().forgetful();
+    let output = capped_at(MIB, &project, &server, "--yolo --context-window 100000000 Go.");
+    assert_eq!(server.count(), 40, "{output}");
+    assert_has(output.exits(1).stderr, REFUSAL);
+}

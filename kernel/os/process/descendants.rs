@@ -22,6 +22,16 @@ pub fn signal(leader: Pid, signal: Option<Signal>) -> bool {
     !members.is_empty()
 }
 
+/// A quick look, for a command so short that ids can't have started over. They are given out in turn, so all that it
+/// has started lies between its own id and the newest. False if that is not known.
+pub fn left_nothing(leader: Pid) -> bool {
+    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    let newest = load.split_whitespace().last().and_then(|id| id.parse().ok()).unwrap_or(0);
+    (0..FEW_IDS).contains(&(newest - leader.as_raw()))
+        && !(leader.as_raw()..=newest).any(|id| getsid(Some(Pid::from_raw(id))) == Ok(leader))
+        && killpg(leader, None).is_err()
+}
+
 pub fn exists(id: Pid) -> bool {
     kill(id, None) != Err(Errno::ESRCH)
 }
@@ -31,19 +41,8 @@ fn members(leader: Pid) -> Option<Vec<Pid>> {
     if fs::read_link("/proc/self").ok()?.to_str()? != std::process::id().to_string() {
         return None;
     }
-    if has_ended_at_once(leader) {
-        return Some(Vec::new());
-    }
     let ids = fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     Some(ids.map(Pid::from_raw).filter(|&id| getsid(Some(id)) == Ok(leader) && !is_dead(id)).collect())
-}
-
-/// Ids are given out in turn, so all that a short command has started lies between its own id and the newest.
-fn has_ended_at_once(leader: Pid) -> bool {
-    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    let newest = load.split_whitespace().last().and_then(|id| id.parse().ok()).unwrap_or(0);
-    (0..FEW_IDS).contains(&(newest - leader.as_raw()))
-        && !(leader.as_raw()..=newest).any(|id| getsid(Some(Pid::from_raw(id))) == Ok(leader))
 }
 
 /// In a container without an init, nobody reaps orphans.

@@ -54,6 +54,7 @@ local function nested(parser, text)
     script = parser.script,
     input = parser.input,
     takes_sums = parser.takes_sums,
+    is_for_other_shell = parser.is_for_other_shell,
     depth = parser.depth,
     substitute = parser.substitute,
   }
@@ -101,7 +102,7 @@ end
 ---@param operator string
 local function redirect(parser, command, operator)
   if operator:find("^&") then
-    words.need_bash(operator)
+    words.need_bash(parser, operator)
   end
   command.is_fed = command.is_fed or operator:find("^<") ~= nil
   take(parser, "^[ \t]+")
@@ -163,7 +164,7 @@ end
 ---@param parser shell.Parser
 ---@param opening shell.Word
 local function read_condition(parser, opening)
-  words.need_bash("[[")
+  words.need_bash(parser, "[[")
   local list = { opening }
   repeat
     take(parser, "^[ \t]+")
@@ -242,12 +243,13 @@ end
 
 ---@param text string
 ---@param takes_sums? boolean of variables, whose values could run commands that are not found
+---@param is_for_other_shell? boolean than bash, as the text of `sh -c` is
 ---@return shell.Script? script
 ---@return string? obstacle what in it could not be read
-return function(text, takes_sums)
+return function(text, takes_sums, is_for_other_shell)
   local parser =
     { text = text, at = 1, documents = {}, script = {}, input = {}, depth = 0, substitute = substitute }
-  parser.takes_sums = takes_sums
+  parser.takes_sums, parser.is_for_other_shell = takes_sums, is_for_other_shell
   local is_read, problem = pcall(read_list, parser, false)
   if is_read then
     -- As in `>(sh)`, and in `a | b $(sh)`.

@@ -128,13 +128,13 @@ return function(text)
       obstacle = obstacle or is_opaque and "a shell whose commands are not in sight" or nil
       for _, inner in ipairs(sources) do
         room = room - 1 - #inner // BYTES_PER_WORD
-        add_source(room >= 0 and inner or "", depth + 1)
+        add_source(room >= 0 and inner or "", depth + 1, name ~= "bash" and (name ~= "eval" or depth > 0))
       end
     end
   end
 
-  function add_source(source, depth)
-    local script, problem = parse(source)
+  function add_source(source, depth, is_for_other_shell)
+    local script, problem = parse(source, false, is_for_other_shell)
     obstacle = obstacle or problem or depth > MAX_DEPTH and "shells within shells" or nil
     for _, command in ipairs(depth <= MAX_DEPTH and (script or rough(source)) or {}) do
       local outer = command.words

@@ -11,6 +11,7 @@
 ---@field text string
 ---@field at integer
 ---@field takes_sums? boolean
+---@field is_for_other_shell? boolean
 ---@field substitute fun(reader: shell.Reader, source?: string) reads commands: those of `source`, or up to ")"
 
 ---`${x}`, `${#x}`, `${x:-a}`, `${x%a}` and the like. Other forms can assign, or do arithmetic, which runs code.
@@ -24,10 +25,11 @@ function words.give_up(what)
 end
 
 ---For syntax in which another shell would find other commands, as dash does in `[[ a || rm b ]]`.
+---@param reader shell.Reader
 ---@param syntax string
-function words.need_bash(syntax)
-  if require("project.api").other_shell() then
-    words.give_up(('"%s" where there is no bash'):format(syntax))
+function words.need_bash(reader, syntax)
+  if reader.is_for_other_shell or require("project.api").other_shell() then
+    words.give_up(('"%s" in another shell than bash'):format(syntax))
   end
 end
 
@@ -119,7 +121,7 @@ local function quoted_or_expanded(reader, word)
   elseif take(reader, "^\\[^\n]") then
     return text:sub(start + 1, start + 1)
   elseif take(reader, "^%$'") then
-    words.need_bash("$'")
+    words.need_bash(reader, "$'")
     while take(reader, "^[^'\\]+") or take(reader, "^\\.") do
       word.dynamic = true
     end
