@@ -24,11 +24,12 @@ const OFTEN_USED: &str = "\
     models/catalog models/choice models/describe models/effort models/families models/given models/keys \
     models/mend_memory models/mends models/naming models/places models/presets models/registry models/route \
     models/seller models/variables one_shot/api one_shot/progress one_shot/report other_agents/aliases \
-    other_agents/api permissions/api permissions/audit_log permissions/shell/harmless project/api \
-    project/around project/commands project/has_utf8 project/imports project/is_installed \
-    project/other_shell project/places project/repository prompt/api prompt/facts prompt/sections \
-    receipt/api receipt/ledger secrets/names skills/api skills/catalog skills/find skills/listing \
-    skills/places skills/slash std/encoding std/lists std/mode std/once std/profile std/ui undo/api";
+    other_agents/api packs/contents packs/hand_over packs/pins packs/scripts permissions/api \
+    permissions/audit_log permissions/shell/harmless project/api project/around project/commands \
+    project/has_utf8 project/imports project/is_installed project/other_shell project/places \
+    project/repository prompt/api prompt/facts prompt/sections receipt/api receipt/ledger secrets/names \
+    skills/api skills/cache skills/catalog skills/find skills/listing skills/names skills/places \
+    skills/slash std/encoding std/lists std/mode std/once std/profile std/ui undo/api";
 
 fn main() {
     println!("cargo::rerun-if-changed=kernel/build");
