@@ -13,9 +13,9 @@ use flate2::bufread::DeflateEncoder;
 const FOLDERS: [(&str, &str); 4] =
     [("kernel/runtime", "runtime"), ("lua", "lua"), ("skills", "skills"), ("docs", "docs")];
 const TEXT_EXTENSIONS: [&str; 6] = ["lua", "md", "html", "css", "js", "json"];
-/// Neighbouring texts are deflated together until they come to this, which saves a ninth of their room. More would
+/// Neighbouring texts are deflated together until they come to this, which saves an eighth of their room. More would
 /// make each slower to read.
-const BLOCK_BYTES: usize = 16 << 10;
+const BLOCK_BYTES: usize = 24 << 10;
 /// Bytecode loads faster than text, but takes several times the room, and to unpack it would cost more than to load
 /// it. So only these have any: the runtime, what the index lists, and the files whose paths begin so, which nearly every
 /// run needs. The rest is compiled on first use.
