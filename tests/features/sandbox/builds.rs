@@ -96,7 +96,8 @@ fn rust() {
     let test = format!("PATH={folder}:$PATH cargo test -q --lib");
     assert_builds(&project, "127.0.0.1", ".cargo", &[&test]);
     // What the user has downloaded serves with no host named.
-    project.sh(&format!("rm -rf target {}/sandbox && {test}", project.state_dir.display()));
+    let caches = format!("{}/sandbox", project.state_dir.display());
+    project.sh(&format!("chmod -R u+rwx {caches} && rm -rf target {caches} && {test}"));
     let offline = bash(&format!("rm -rf target && {test} --offline && echo passed"));
     assert_has(&attempt(&project, &["--auto"], [offline]).1[0], "passed\n");
 }
