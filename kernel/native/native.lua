@@ -484,6 +484,9 @@ function Child:wait() end
 ---@return { child: native.Child, stdin?: native.Sink, stdout?: native.Source, stderr?: native.Source }?, string?
 function native.spawn(event) end
 
+---Ends every process that was started, and all that those started. It blocks until that is done.
+function native.end_children() end
+
 ---Sends an HTTP request. The promise gives `{ status, headers, body }`, or nil, why, and whether that is permanent.
 ---@param event { method: string, url: string, headers: table, body?: string|native.Body, public_only?: boolean, model?: table }
 ---@return native.Promise

@@ -176,6 +176,10 @@ impl UserData for Child {
 
 pub fn install(runtime: &Runtime) -> mlua::Result<()> {
     runtime.define("spawn", spawn)?;
+    runtime.define("end_children", |_, host, ()| {
+        host.children.end_all();
+        Ok(())
+    })?;
     runtime.define("send", send)?;
     runtime.define("stdin", |_, _, ()| {
         Ok(Source::from_file(io::stdin().as_fd().try_clone_to_owned()?.into()))

@@ -61,6 +61,7 @@ end)
 return function(argv, program)
   api.arguments = table.move(argv, 1, #argv, 1, {})
   api.paths.program = program
+  local _ <close> = tasks.defer(paths.remove_temporary_outputs)
   return tasks.run(function()
     main = tasks.spawn(function()
       local load = loader.boot({ argv = argv })
@@ -77,7 +78,6 @@ return function(argv, program)
     end
     loader.run_exit_layers("exit")
     stdio.flush(LAST_FLUSH_TIMEOUT)
-    paths.remove_temporary_outputs()
     if signal_code then
       return signal_code
     end

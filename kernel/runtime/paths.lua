@@ -143,8 +143,10 @@ function paths.leave_users_folders()
   return native.mkdir(own_folder, true)
 end
 
+---For when no task will run again. A child that outlived the folder could make it anew, so they end first.
 function paths.remove_temporary_outputs()
   if temporary then
+    native.end_children()
     native.remove(temporary, true)
   end
 end

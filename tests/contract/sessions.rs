@@ -73,6 +73,26 @@ fn no_session_stores_nothing() {
 }
 
 #[test]
+fn no_session_leaves_nothing_of_a_task_or_a_child_that_writes_to_the_last() {
+    let task = r#"moonlet.on("exit", function()
+      moonlet.spawn(function()
+        while moonlet.fs.write(moonlet.paths.outputs .. "/late", "") do moonlet.sleep(0) end
+      end, { detached = true })
+      moonlet.sleep(0)
+    end)"#;
+    let child = r#"moonlet.on("exit", function()
+      local command = [[trap 'mkdir -p "$0"; : > "$0/late"; exit' TERM; echo; while :; do sleep 0.01; done]]
+      moonlet.process({ argv = { "sh", "-c", command, moonlet.paths.outputs }, detached = true }):read("line")
+    end)"#;
+    for script in [task, child] {
+        let (project, server) = (Project::new(), echo());
+        project.write("../late.lua", script);
+        project.run(&server, &["--no-session", "--script", "../late.lua", "go"]).exits(0);
+        assert_eq!(project.files("../tmp"), Vec::<std::path::PathBuf>::new(), "{script}");
+    }
+}
+
+#[test]
 fn a_command_that_needs_no_model_leaves_no_session_to_continue() {
     let (project, server) = (Project::new(), echo());
     start_session(&project, &server, &["one"]);

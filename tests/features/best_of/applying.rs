@@ -179,7 +179,8 @@ fn a_schema_a_goal_with_no_prompt_and_no_session_all_work() {
     let (project, server) = (unsolved(), models([("mock", vec![bash(FIX)])]));
     project.run(&server, &["--best-of", "2", "--yolo", "--no-session", "--until", CHECK]).exits(0);
     assert_eq!(project.read("answer.txt"), "right\n");
-    assert!(project.sessions().is_empty() && project.files("../tmp").is_empty());
+    assert!(project.sessions().is_empty());
+    assert_eq!(project.files("../tmp"), Vec::<std::path::PathBuf>::new());
 }
 
 #[test]
