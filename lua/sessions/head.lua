@@ -61,6 +61,13 @@ local function first_words(text, line)
 end
 
 ---@param path string
+---@return number seconds since 1970, or 0 if the header is damaged
+function head.begun(path)
+  local header = json.decode((fs.read(path, { limit = HEAD_SIZES[1] }) or ""):match("[^\n]*"))
+  return type(header) == "table" and tonumber(header.time) or 0
+end
+
+---@param path string
 ---@return string? cwd the folder in which the session began
 ---@return string? words with which it began
 function head.read(path)

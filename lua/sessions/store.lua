@@ -80,14 +80,37 @@ local function scan(all, prefix)
   return found
 end
 
+---A handoff or a fork can write two logs within one tick of the file clock. The one begun last is then the newer.
+---@param found sessions.Stored[] newest first, by their files' times
+---@param count integer
+---@return sessions.Stored[] newest_first at least that many, and those that tie with the last of them
+local function newest(found, count)
+  local leading, begun = {}, {}
+  for index, session in ipairs(found) do
+    if index > count and session.modified ~= (found[count] or {}).modified then
+      break
+    end
+    leading[index], begun[session] = session, head.begun(session.path)
+  end
+  table.sort(leading, function(a, b)
+    if a.modified == b.modified then
+      return begun[a] > begun[b]
+    end
+    return a.modified > b.modified
+  end)
+  return leading
+end
+
 ---@param options? { all?: boolean, limit?: integer }
 ---@return sessions.Stored[] newest_first
 ---@return integer total how many there are without the limit
 function sessions.list(options)
   options = options or {}
   local found, listed = scan(options.all, ""), {}
-  for index = 1, math.min(#found, options.limit or #found) do
-    listed[index] = describe(found[index])
+  local count = math.min(#found, options.limit or #found)
+  local leading = newest(found, count)
+  for index = 1, count do
+    listed[index] = describe(leading[index])
   end
   return listed, #found
 end

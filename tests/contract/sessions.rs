@@ -54,6 +54,25 @@ fn continue_takes_this_folder_s_latest_session() {
 }
 
 #[test]
+fn of_sessions_written_in_one_tick_of_the_clock_the_one_begun_last_is_the_latest() {
+    let (project, server) = (Project::new(), echo());
+    let prompts = ["a", "b", "c", "d", "e", "f", "g"];
+    let newest_first: Vec<_> =
+        prompts.map(|text| start_session(&project, &server, &[text])).into_iter().rev().collect();
+    for file in project.sessions() {
+        std::fs::File::open(file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    for count in 1..=prompts.len() {
+        let listed = project.command(&["-f", "json", &format!("/sessions {count}")]).exits(0).json();
+        let sessions = listed["details"]["sessions"].as_array().unwrap();
+        let ids: Vec<_> = sessions.iter().map(|session| session["id"].as_str().unwrap()).collect();
+        assert_eq!(ids, newest_first[..count]);
+    }
+    project.run(&server, &["--continue", "next"]).exits(0);
+    assert_eq!(server.last().texts("user"), ["g", "next"]);
+}
+
+#[test]
 fn resume_takes_an_id_a_prefix_or_the_latest() {
     let (project, server) = (Project::new(), echo());
     let id = start_session(&project, &server, &["older"]);

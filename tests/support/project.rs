@@ -217,7 +217,10 @@ impl Project {
     pub fn sessions(&self) -> Vec<PathBuf> {
         let mut files = self.files(self.state_dir.join("sessions"));
         files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
-        files.sort_by_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
+        // Two can be written within one tick of the file clock.
+        files.sort_by_key(|file| {
+            file.metadata().ok().map(|about| (about.modified().ok(), about.created().ok()))
+        });
         files
     }
 
