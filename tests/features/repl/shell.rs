@@ -44,7 +44,8 @@ fn a_full_screen_program_gets_every_byte_and_its_screen_stays_private() {
 fn ctrl_c_ends_the_command_and_what_it_never_read_returns_to_the_draft() {
     let (project, server) = (Project::new(), parrot());
     let terminal = start(&project, &server, &[]);
-    terminal.line(&format!("!{UNTIL_GO}"));
+    // Not a loop: bash overlooks a Ctrl-C that comes just as a child ends by itself.
+    terminal.line("!echo waiting-$((1+1)); exec sleep 600");
     terminal.wait_for("waiting-2");
     terminal.send(CTRL_C);
     terminal.wait_for("exit 130");
