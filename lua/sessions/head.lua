@@ -60,11 +60,17 @@ local function first_words(text, line)
   return (json.decode('"' .. literal:gsub("\\u?%x?%x?%x?$", "") .. '"'))
 end
 
+---@param text string
+---@return table header empty if it is damaged
+local function header_of(text)
+  local header = json.decode(text:match("[^\n]*"))
+  return type(header) == "table" and header or {}
+end
+
 ---@param path string
 ---@return number seconds since 1970, or 0 if the header is damaged
 function head.begun(path)
-  local header = json.decode((fs.read(path, { limit = HEAD_SIZES[1] }) or ""):match("[^\n]*"))
-  return type(header) == "table" and tonumber(header.time) or 0
+  return tonumber(header_of(fs.read(path, { limit = HEAD_SIZES[1] }) or "").time) or 0
 end
 
 ---@param path string
@@ -80,9 +86,8 @@ function head.read(path)
       break
     end
   end
-  local header = json.decode(text:match("[^\n]*"))
-  local has_cwd = type(header) == "table" and type(header.cwd) == "string"
-  return has_cwd and header.cwd or nil, words and head.as_typed(words)
+  local cwd = header_of(text).cwd
+  return type(cwd) == "string" and cwd or nil, words and head.as_typed(words)
 end
 
 return head

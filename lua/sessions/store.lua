@@ -57,6 +57,19 @@ function sessions.at(path)
   return describe({ id = path:match("([^/]*)%.jsonl$"), path = path, modified = modified })
 end
 
+---A handoff or a fork can write two logs within one tick of the file clock. The one begun last is then the newer.
+---@param found sessions.Stored[]
+local function sort_newest_first(found)
+  local begun = {}
+  table.sort(found, function(a, b)
+    if a == b or a.modified ~= b.modified then
+      return a.modified > b.modified
+    end
+    begun[a], begun[b] = begun[a] or head.begun(a.path), begun[b] or head.begun(b.path)
+    return begun[a] > begun[b]
+  end)
+end
+
 ---@param all? boolean of every folder, not just the workspace
 ---@param prefix string
 ---@return sessions.Stored[] newest_first
@@ -74,31 +87,8 @@ local function scan(all, prefix)
       end
     end
   end
-  table.sort(found, function(a, b)
-    return a.modified > b.modified
-  end)
+  sort_newest_first(found)
   return found
-end
-
----A handoff or a fork can write two logs within one tick of the file clock. The one begun last is then the newer.
----@param found sessions.Stored[] newest first, by their files' times
----@param count integer
----@return sessions.Stored[] newest_first at least that many, and those that tie with the last of them
-local function newest(found, count)
-  local leading, begun = {}, {}
-  for index, session in ipairs(found) do
-    if index > count and session.modified ~= (found[count] or {}).modified then
-      break
-    end
-    leading[index], begun[session] = session, head.begun(session.path)
-  end
-  table.sort(leading, function(a, b)
-    if a.modified == b.modified then
-      return begun[a] > begun[b]
-    end
-    return a.modified > b.modified
-  end)
-  return leading
 end
 
 ---@param options? { all?: boolean, limit?: integer }
@@ -107,10 +97,8 @@ end
 function sessions.list(options)
   options = options or {}
   local found, listed = scan(options.all, ""), {}
-  local count = math.min(#found, options.limit or #found)
-  local leading = newest(found, count)
-  for index = 1, count do
-    listed[index] = describe(leading[index])
+  for index = 1, math.min(#found, options.limit or #found) do
+    listed[index] = describe(found[index])
   end
   return listed, #found
 end
